@@ -1,0 +1,204 @@
+// The shapes of the API's answers. They give the OpenAPI document its schemas, and the server and client their types.
+import { z } from "zod";
+import { roles } from "../auth/roles.js";
+import { webhookEvents } from "../handles/events.js";
+import { outcomes, states } from "../handles/handle.js";
+import { statuses } from "../signals/signal.js";
+
+const time = z.iso.datetime();
+const state = z.enum(states);
+const note = z.object({ code: z.string(), detail: z.string() });
+
+export const handleSummary = z.object({
+  name: z.string(),
+  id: z.string(),
+  project: z.string(),
+  generation: z.int(),
+  state,
+  reason: z.string().describe("One line for people"),
+  count: z.int(),
+  received: z.int().describe("Stored successes"),
+  failures: z.int().describe("Stored failures"),
+  late: z.int().describe("How many of the stored results came after the handle settled"),
+  rejections: z.int().describe("Signals refused"),
+  timeout: z.number(),
+  start: z.enum(["now", "manual"]),
+  max_failures: z.int(),
+  idle_timeout: z.number().nullable(),
+  strict: z.boolean(),
+  fail_on_malformed: z.boolean(),
+  keep: z.union([z.number(), z.literal("forever")]),
+  labels: z.record(z.string(), z.string()),
+  created_at: time,
+  started_at: time.nullable(),
+  deadline: time.nullable(),
+  settled_at: time.nullable(),
+});
+
+export const handle = handleSummary.extend({
+  expect: z.array(z.string()).nullable(),
+  missing: z.array(z.string()).nullable().describe("The ids of expect that have no result"),
+});
+
+export const credentials = z.object({
+  token: z.string(),
+  endpoint: z.string(),
+  signal_url: z.string(),
+  curl_cli: z.string(),
+});
+
+export const boundCredentials = credentials.extend({ id: z.string() });
+export const ownedHandle = handle.extend(credentials.shape);
+export const shownHandle = handle.extend(credentials.partial().shape).describe("A read key gets no credentials");
+export const changedHandle = ownedHandle.extend({ changed: z.boolean() });
+export const handleAfterForgetting = handle.extend({ forgotten: z.boolean() });
+
+export const signal = z.object({
+  id: z.string(),
+  status: z.enum(statuses),
+  reason: z.string(),
+  data: z.unknown().optional().describe("Never for a read key"),
+  log: z.string().nullable().optional().describe("Never for a read key"),
+  notes: z.array(note),
+  source: z.string().describe("The sender's address, or key:NAME for an operator's signal"),
+  late: z.boolean(),
+  at: time,
+});
+
+export const dataMap = z.record(z.string(), z.unknown());
+export const awaitedHandle = handle.extend({
+  signal: signal.nullable().optional().describe("With ?id=: that machine's result, or null while it has none"),
+});
+export const result = awaitedHandle.extend({ data: dataMap.optional().describe("Never for a read key") });
+
+export const signalAnswer = z.object({
+  counted: z.boolean(),
+  outcome: z.enum(outcomes),
+  id: z.string().nullable().describe("Null for progress without an id"),
+  state,
+  received: z.int(),
+  count: z.int(),
+  notes: z.array(note),
+});
+
+const eventBase = z.object({ seq: z.int(), at: time, generation: z.int() });
+const heard = { reason: z.string(), source: z.string(), notes: z.array(note) };
+
+export const event = z.discriminatedUnion("type", [
+  eventBase.extend({ type: z.literal("created") }),
+  eventBase.extend({ type: z.literal("started"), reopened: z.boolean(), deadline: time.nullable() }),
+  eventBase.extend({ type: z.literal("updated"), settings: z.array(z.string()), reopened: z.boolean() }),
+  eventBase.extend({ type: z.literal("reset") }),
+  eventBase.extend({ type: z.literal("forgotten"), id: z.string(), reopened: z.boolean() }),
+  eventBase.extend({
+    type: z.literal("signal"),
+    id: z.string(),
+    status: z.enum(statuses),
+    outcome: z.enum(outcomes),
+    received: z.int(),
+    count: z.int(),
+    ...heard,
+  }),
+  eventBase.extend({ type: z.literal("progress"), id: z.string().nullable(), ...heard }),
+  eventBase.extend({
+    type: z.literal("rejected"),
+    id: z.string().nullable().describe("Who sent it, where a good token came with it and that much is known"),
+    code: z.string(),
+    cause: z.string().nullable(),
+    detail: z.string(),
+    hint: z.string(),
+    source: z.string(),
+    request_id: z.string(),
+    excerpt: z.string().optional().describe("Never for a read key"),
+  }),
+  eventBase.extend({ type: z.literal("settled"), state, reason: z.string() }),
+]);
+
+export const rejection = z.object({
+  at: time.describe("When it last happened"),
+  handle: z.string().nullable(),
+  code: z.string(),
+  cause: z.string().nullable(),
+  detail: z.string(),
+  hint: z.string(),
+  source: z.string(),
+  user_agent: z.string().nullable(),
+  request_id: z.string(),
+  times: z.int(),
+  good_token: z.boolean(),
+  excerpt: z.string().optional().describe("Up to 2 KiB of the body. Never for a read key"),
+});
+
+export const caller = z.object({ name: z.string(), role: z.enum(roles), project: z.string() });
+export const apiKey = caller.extend({ created_at: time });
+export const newApiKey = apiKey.extend({ key: z.string().describe("Shown this once") });
+export const signingKey = z.object({ id: z.int(), created_at: time });
+
+export const webhook = z.object({
+  name: z.string(),
+  project: z.string(),
+  url: z.string(),
+  socket_path: z.string().nullable(),
+  events: z.array(z.enum(webhookEvents)),
+  secret: z.string(),
+  created_at: time,
+});
+
+export const delivery = z.object({
+  id: z.string().describe("Sent as webhook-id"),
+  event: z.enum(webhookEvents),
+  handle: z.string(),
+  state: z.enum(["pending", "delivered", "abandoned"]),
+  attempts: z.int(),
+  last_error: z.string().nullable(),
+  created_at: time,
+  next_attempt_at: time.nullable(),
+});
+
+export const summary = z.object({ now: time.describe("The server's clock"), handles: z.record(state, z.int()) });
+export const deletion = z.object({ deleted: z.boolean() });
+export const health = z.object({ status: z.literal("ok") });
+
+export const problemDocument = z.object({
+  type: z.string(),
+  status: z.int(),
+  code: z.string(),
+  title: z.string(),
+  detail: z.string(),
+  hint: z.string(),
+  cause: z.string().optional(),
+  position: z.int().optional(),
+  request_id: z.string(),
+});
+
+export const page = <Item extends z.ZodType>(item: Item) =>
+  z.object({ items: z.array(item), next: z.string().nullable().describe("The cursor of the next page") });
+
+export interface Page<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+export type HandleSummary = z.infer<typeof handleSummary>;
+export type Handle = z.infer<typeof handle>;
+export type Credentials = z.infer<typeof credentials>;
+export type BoundCredentials = z.infer<typeof boundCredentials>;
+export type OwnedHandle = z.infer<typeof ownedHandle>;
+export type ShownHandle = z.infer<typeof shownHandle>;
+export type ChangedHandle = z.infer<typeof changedHandle>;
+export type HandleAfterForgetting = z.infer<typeof handleAfterForgetting>;
+export type AwaitedHandle = z.infer<typeof awaitedHandle>;
+export type Result = z.infer<typeof result>;
+export type Signal = z.infer<typeof signal>;
+export type SignalAnswer = z.infer<typeof signalAnswer>;
+export type Event = z.infer<typeof event>;
+export type Rejection = z.infer<typeof rejection>;
+export type Caller = z.infer<typeof caller>;
+export type ApiKey = z.infer<typeof apiKey>;
+export type NewApiKey = z.infer<typeof newApiKey>;
+export type SigningKey = z.infer<typeof signingKey>;
+export type Webhook = z.infer<typeof webhook>;
+export type Delivery = z.infer<typeof delivery>;
+export type Summary = z.infer<typeof summary>;
+export type Deletion = z.infer<typeof deletion>;
+export type ProblemDocument = z.infer<typeof problemDocument>;

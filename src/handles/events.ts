@@ -1,0 +1,53 @@
+// A handle's timeline. An entry is stored as JSON and shown as it is stored, so its keys are the API's.
+import type { Note, Status } from "../signals/signal.js";
+import type { Outcome, State } from "./handle.js";
+
+export const webhookEvents = [
+  "handle.succeeded",
+  "handle.failed",
+  "handle.timed_out",
+  "handle.cancelled",
+  "signal.rejected",
+] as const;
+export type WebhookEvent = (typeof webhookEvents)[number];
+
+interface Heard {
+  reason: string;
+  source: string;
+  notes: Note[];
+}
+
+export type Entry =
+  | { type: "created" | "reset" }
+  | { type: "started"; reopened: boolean; deadline: string | null }
+  | { type: "updated"; settings: string[]; reopened: boolean }
+  | { type: "forgotten"; id: string; reopened: boolean }
+  | ({ type: "signal"; id: string; status: Status; outcome: Outcome; received: number; count: number } & Heard)
+  | ({ type: "progress"; id: string | null } & Heard)
+  | {
+      type: "rejected";
+      id: string | null;
+      code: string;
+      cause: string | null;
+      detail: string;
+      hint: string;
+      source: string;
+      request_id: string;
+      excerpt: string;
+    }
+  | { type: "settled"; state: State; reason: string };
+
+/** How many entries of each kind a handle keeps. Each kind has its own cap, so a flood of one pushes out no other. */
+export const laneCaps = {
+  /** What the owner did, and settlements. */
+  life: 20_000,
+  /** Results that changed the tally. */
+  result: 120_000,
+  /** Progress and duplicates. */
+  chatter: 1000,
+  /** Refusals that came with a good token. */
+  refusal: 1000,
+  /** Refusals that came without one. */
+  stranger: 100,
+} as const;
+export type Lane = keyof typeof laneCaps;

@@ -1,0 +1,111 @@
+// The stored facts about a handle. `Settings` and `Tally` are stored as JSON, so their keys are part of the data format.
+import type { RefusalCode } from "../problems/refusals.js";
+import type { Note, Status } from "../signals/signal.js";
+
+export const states = ["pending", "succeeded", "failed", "timed_out", "cancelled"] as const;
+export type State = (typeof states)[number];
+export type SettledState = Exclude<State, "pending">;
+
+export const outcomes = ["counted", "late", "duplicate", "progress"] as const;
+export type Outcome = (typeof outcomes)[number];
+
+/** All that the owner chooses, but for the ids of `expect`: those are stored apart, since there can be 10,000. */
+export interface Settings {
+  /** Null while it follows the length of `expect`. */
+  readonly count: number | null;
+  readonly timeoutSeconds: number;
+  readonly start: "now" | "manual";
+  /** The length of `expect`, or null when any id may signal. */
+  readonly expected: number | null;
+  readonly maxFailures: number;
+  readonly idleTimeoutSeconds: number | null;
+  readonly strict: boolean;
+  readonly failOnMalformed: boolean;
+  readonly keepSeconds: number | "forever";
+  readonly labels: Readonly<Record<string, string>>;
+}
+
+/** As much of a refusal as the reason line may tell. `detail` and `id` are null unless a good token came with it. */
+export interface RefusalDigest {
+  readonly code: RefusalCode;
+  readonly cause: string | null;
+  readonly detail: string | null;
+  readonly id: string | null;
+}
+
+/** Running totals of what a handle has heard, so that no signal has to count the others. */
+export interface Tally {
+  readonly received: number;
+  readonly failures: number;
+  /** Failures under ids outside `expect`. They count as failures, but take no expected machine out of the running. */
+  readonly strays: number;
+  /** Ids that have reported progress and no result. */
+  readonly inProgress: number;
+  readonly late: number;
+  readonly bytes: number;
+  readonly nextAutomaticId: number;
+  readonly boundTokens: number;
+  readonly rejections: number;
+  readonly lastSignalMs?: number;
+  readonly lastLateMs?: number;
+  readonly lastRefusal?: RefusalDigest;
+  /** The refusal that fails the handle under `fail_on_malformed`. */
+  readonly malformed?: RefusalDigest;
+  /** The first few ids that seem to have several senders. */
+  readonly sharedIds?: readonly string[];
+}
+
+export interface Handle {
+  readonly id: string;
+  readonly project: string;
+  readonly name: string;
+  readonly generation: number;
+  readonly state: State;
+  readonly settings: Settings;
+  readonly tally: Tally;
+  readonly createdMs: number;
+  /** The last signal or change, from which `keep` runs. */
+  readonly touchedMs: number;
+  /** Null while the clock is held. */
+  readonly startedMs: number | null;
+  /** The earlier of the timeout's end and the idle timeout's. It stays as it was once the handle settles. */
+  readonly deadlineMs: number | null;
+  readonly timeoutEndsMs: number | null;
+  readonly settledMs: number | null;
+  /** The beginning of the reason line, as it was when the handle settled. */
+  readonly verdict: string | null;
+}
+
+/** The latest that one id has said. Progress without an id stands under the empty id. */
+export interface SignalRecord {
+  readonly id: string;
+  readonly status: Status;
+  readonly reason: string;
+  readonly notes: readonly Note[];
+  readonly source: string;
+  readonly atMs: number;
+  readonly late: boolean;
+  /** The server chose the id. */
+  readonly automatic: boolean;
+  /** The id is not in the handle's `expect`. */
+  readonly stray: boolean;
+  readonly dataJson: string | null;
+  readonly log: string | null;
+}
+
+export const emptyTally: Tally = {
+  received: 0,
+  failures: 0,
+  strays: 0,
+  inProgress: 0,
+  late: 0,
+  bytes: 0,
+  nextAutomaticId: 1,
+  boundTokens: 0,
+  rejections: 0,
+};
+
+/** The successes that are needed. */
+export function countOf({ count, expected }: Settings): number {
+  return count ?? expected ?? 1;
+}

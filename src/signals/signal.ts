@@ -1,0 +1,46 @@
+import type { Refusal } from "../problems/problem.js";
+import type { RefusalCode } from "../problems/refusals.js";
+
+export const BODY_LIMIT_BYTES = 1024 * 1024;
+
+export const statuses = ["SUCCESS", "FAILURE", "PROGRESS"] as const;
+export type Status = (typeof statuses)[number];
+
+/** Something odd about a signal that was taken all the same. On a failure, a refusal's code can be a note's too. */
+export interface Note {
+  readonly code: RefusalCode | "truncated" | "unexpanded_variable" | "id_shared";
+  readonly detail: string;
+}
+
+/** What a request says, before any handle has had its say. Tokens are masked in all of it but `dataJson`. */
+export interface Signal {
+  readonly status: Status;
+  /** The id that the sender gave. */
+  readonly id: string | null;
+  /** Where none was given, what else the sender is known by, best first. A bound token outranks these. */
+  readonly fallbackIds: readonly string[];
+  readonly reason: string | null;
+  /** JSON text, so that long numbers keep their digits. Null when the field was not sent. */
+  readonly dataJson: string | null;
+  readonly log: string | null;
+  readonly notes: readonly Note[];
+}
+
+/** The parts of a request that can hold a signal. */
+export interface SignalRequest {
+  /** As sent, without the question mark. */
+  readonly query: string;
+  readonly contentType: string | undefined;
+  readonly contentEncoding: string | undefined;
+  readonly body: Buffer;
+  /**
+   * Set when the request was faulty on the wire (`too_large`, `bad_http`), so `body` may be only its beginning.
+   * Nothing but a legible failure is taken from such a request.
+   */
+  readonly fault?: Refusal;
+}
+
+export type Reading =
+  | { readonly signal: Signal }
+  /** `id` is who sent it, where that much could be read. */
+  | { readonly refusal: Refusal; readonly id: string | null };

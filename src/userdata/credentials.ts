@@ -1,0 +1,23 @@
+export interface Credentials {
+  readonly token: string;
+  readonly endpoint: string;
+  readonly signal_url: string;
+  readonly curl_cli: string;
+}
+
+/**
+ * `curl_cli` holds no quotes and no shell metacharacters, so it also works from an unquoted variable, and no option
+ * newer than curl 7.29. It does not retry: without an id, a retry could count twice.
+ */
+const CURL = "curl -fsS --connect-timeout 20 --max-time 60 -X POST -H Content-Type:application/json";
+
+/** Everything that a machine needs to signal. The same arguments always give the same bytes. */
+export function credentialsFor(publicUrl: string, handleId: string, token: string): Credentials {
+  const endpoint = `${publicUrl}/signal/${handleId}`;
+  return {
+    token,
+    endpoint,
+    signal_url: `${endpoint}/${token}`,
+    curl_cli: `${CURL} -H X-Auth-Token:${token} ${endpoint}`,
+  };
+}
