@@ -1,0 +1,85 @@
+// A body's bytes to its fields. The text decides which form it has, since real clients get Content-Type wrong.
+import { getBOMEncoding } from "@exodus/bytes/encoding.js";
+import { declaredEncoding, decodeText } from "./charset.js";
+import { fieldNamed, type Field, type FieldName } from "./fields.js";
+import type { Findings } from "./findings.js";
+import { looksLikeForm, readForm } from "./form.js";
+import { compressionOf, gunzip } from "./gzip.js";
+import { hint } from "./hints.js";
+import { UTF_16_WITHOUT_MARK } from "./json-mistakes.js";
+import { looksLikeJson, readJson } from "./json.js";
+import { boundaryOf, readMultipart } from "./multipart.js";
+import { looksUnexpanded } from "./quote.js";
+import type { SignalRequest } from "./signal.js";
+import { statusNamed } from "./status.js";
+
+export interface Body {
+  readonly form: "nothing" | "json" | "urlencoded" | "other";
+  readonly fields: readonly Field[];
+}
+
+const UNREADABLE: Body = { form: "other", fields: [] };
+
+function explainUnreadable(text: string, bytes: Buffer): [what: string, hint: string] {
+  if (bytes[0] === 0x1f && bytes[1] === 0x8b) {
+    return ["It is gzipped, but no header says so.", hint("Add Content-Encoding.", "gzip")];
+  }
+  if (text.includes("\0")) return [UTF_16_WITHOUT_MARK.what, UTF_16_WITHOUT_MARK.hint];
+  if (/^(?:@\{|System\.)/.test(text)) {
+    return ["PowerShell turned an object into text.", hint("Give -Body the hashtable itself.", "powershell")];
+  }
+  if (!/\s/.test(text) && looksUnexpanded(text)) {
+    return ["It is a variable that was not expanded.", hint("Use double quotes around a variable.", "exitCode")];
+  }
+  return ["Free text needs body=log or body=reason in the query.", hint("Put the status in the query too.", "log")];
+}
+
+function readUrlEncoded(text: string, encoding: string, findings: Findings): Body {
+  const fields = readForm(text, encoding, findings);
+  // What is left of "web-12" may be another machine's id.
+  if (findings.cutOff && fieldNamed(fields.at(-1)?.name ?? "") === "id") fields.pop();
+  return { form: "urlencoded", fields };
+}
+
+/** `wholeField` is the field whose text the whole body is, if the query names one. */
+export async function readBody(
+  request: SignalRequest,
+  wholeField: FieldName | null,
+  findings: Findings,
+): Promise<Body> {
+  // Under an unknown encoding or charset the bytes are still tried as UTF-8, but only a failure can come of that.
+  const compression = compressionOf(request.contentEncoding);
+  if (compression === "unknown") {
+    const advice = hint("Send gzip, or no Content-Encoding. A charset belongs in Content-Type.", "gzip");
+    findings.fault("unreadable_body", "The Content-Encoding is not gzip.", advice);
+  }
+  const bytes = compression === "gzip" ? await gunzip(request.body, findings) : request.body;
+  if (bytes === null) return UNREADABLE;
+
+  const named = getBOMEncoding(bytes) ?? declaredEncoding(request.contentType);
+  if (named === null) {
+    const advice = hint("Send UTF-8, which needs no charset.", "json");
+    findings.fault("unreadable_body", "The Content-Type names an unknown charset.", advice);
+  }
+  const encoding = named ?? "utf-8";
+  const boundary = wholeField === null ? boundaryOf(bytes, request.contentType) : undefined;
+  if (boundary !== undefined)
+    return { form: "other", fields: await readMultipart(bytes, boundary, encoding, findings) };
+
+  const text = decodeText(bytes, encoding, findings);
+  if (wholeField !== null) return { form: "other", fields: [{ name: wholeField, text }] };
+
+  const trimmed = text.trim();
+  if (trimmed === "" || trimmed === "null") return { form: "nothing", fields: [] };
+  if (looksLikeJson(trimmed)) {
+    const fields = readJson(text, findings);
+    return fields === null ? UNREADABLE : { form: "json", fields };
+  }
+  if (looksLikeForm(trimmed)) return readUrlEncoded(trimmed, encoding, findings);
+  if (statusNamed(trimmed) !== undefined) return { form: "other", fields: [{ name: "status", text: trimmed }] };
+  if (!findings.cutOff) {
+    const [what, advice] = explainUnreadable(trimmed, bytes);
+    findings.fault("unreadable_body", `The body is not a JSON object, a form or a status word. ${what}`, advice);
+  }
+  return UNREADABLE;
+}

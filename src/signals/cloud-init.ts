@@ -1,0 +1,71 @@
+// The two things that cloud-init sends by itself, put into a signal's terms. Neither has a status, so both are
+// recognised narrowly: what only resembles them must not turn a failure into a success.
+import { maskSecrets } from "../text/mask.js";
+import { fieldNamed, foldName, probablyMeant, type Field } from "./fields.js";
+import type { Findings } from "./findings.js";
+import { hint } from "./hints.js";
+import { isValidId } from "./id.js";
+import type { Status } from "./signal.js";
+import { statusNamed } from "./status.js";
+
+/** A body in a signal's terms. */
+export interface Translation {
+  readonly fields: readonly Field[];
+  /** What the body says without a `status` field. */
+  readonly implied: readonly Status[];
+  readonly fallbackIds: readonly string[];
+}
+
+const PHONE_HOME_IDS = ["instance_id", "hostname", "fqdn"];
+/** A status that ended up inside a value, for want of an & before it. */
+const BURIED_STATUS = /(?:status|exit.?code)["' ]{0,3}[=:]/i;
+
+function isPhoneHomeField({ name, text }: Field): boolean {
+  return (PHONE_HOME_IDS.includes(name) || /^pub_key_\w+$/.test(name)) && !BURIED_STATUS.test(text);
+}
+
+export function translatePhoneHome(form: readonly Field[]): Translation | null {
+  if (form.length === 0 || !form.every(isPhoneHomeField)) return null;
+  const values = Object.fromEntries(form.map(({ name, text }) => [name, text]));
+  const json = JSON.stringify(values);
+  // cloud-init sends "N/A" for what it does not know.
+  const ids = PHONE_HOME_IDS.map((name) => maskSecrets(values[name]?.trim() ?? "")).filter((id) => id !== "N/A");
+  return { fields: [{ name: "data", text: json, json }], implied: ["SUCCESS"], fallbackIds: ids.filter(isValidId) };
+}
+
+const EVENT_KEYS = ["name", "description", "eventtype", "origin", "timestamp", "result", "files"];
+
+/** Newer releases add keys of their own, which do no harm unless they could be a verdict. */
+function mustBeRead({ name, text }: Field): boolean {
+  if (fieldNamed(name) !== undefined) return true;
+  if (EVENT_KEYS.includes(foldName(name))) return false;
+  const meant = probablyMeant(name);
+  return meant === "status" || meant === "exit_code" || statusNamed(text) === "FAILURE";
+}
+
+/** An event of the `reporting` webhook. */
+export function translateReport(members: readonly Field[], findings: Findings): Translation | null {
+  if (!members.some(({ name, text }) => name === "origin" && text === "cloudinit")) return null;
+  const valuesOf = (key: string) => members.filter(({ name }) => foldName(name) === key).map(({ text }) => text);
+  const isOnly = (key: string, value: string) => new Set(valuesOf(key)).size === 1 && valuesOf(key)[0] === value;
+  const isLast = isOnly("eventtype", "finish") && isOnly("name", "modules-final");
+
+  const results = valuesOf("result");
+  const implied = results.map((result): Status => {
+    if (statusNamed(result) === "FAILURE") return "FAILURE";
+    return isLast ? "SUCCESS" : "PROGRESS";
+  });
+  const isKnown = (result: string) => result === "SUCCESS" || result === "WARN" || statusNamed(result) === "FAILURE";
+  if (isLast && (results.length === 0 || !results.every(isKnown))) {
+    findings.fault(
+      "invalid_status",
+      "The result of cloud-init's last event is missing, or is not SUCCESS, WARN or FAIL.",
+      hint("Leave origin out of a signal that cloud-init itself does not send.", "json"),
+    );
+  }
+
+  const fields = members.filter(mustBeRead);
+  const reason = [valuesOf("name")[0], valuesOf("description")[0]].filter(Boolean).join(": ");
+  if (reason !== "") fields.push({ name: "reason", text: reason });
+  return { fields, implied: implied.length > 0 ? implied : ["PROGRESS"], fallbackIds: ["cloud-init"] };
+}

@@ -1,0 +1,48 @@
+// URL-encoded fields, in a query or a body. URLSearchParams will not do: it knows no charset but UTF-8, and it does
+// not tell when it has replaced bytes.
+import { decodeText } from "./charset.js";
+import { fieldNamed, type Field } from "./fields.js";
+import type { Findings } from "./findings.js";
+import { hint } from "./hints.js";
+
+const ESCAPE = /%[\da-f]{2}/gi;
+const PLAIN_NAME = /^[\w.;%[\]-]{1,64}$/;
+
+export function looksLikeForm(text: string): boolean {
+  return /^&?[\w.%[\]-]{1,64} ?=/.test(text);
+}
+
+function unescape(escaped: string, encoding: string, findings: Findings): string {
+  const text = escaped.replaceAll("+", " ");
+  if (!text.includes("%")) return text;
+  const utf8 = Buffer.from(text);
+  const bytes = utf8.toString("latin1").replace(ESCAPE, (code) => String.fromCharCode(parseInt(code.slice(1), 16)));
+  // Escapes stand for single bytes, so never for UTF-16; and what stood unescaped beside them is UTF-8 by now.
+  const isUtf8 = encoding.startsWith("utf-16") || utf8.length !== text.length;
+  return decodeText(Buffer.from(bytes, "latin1"), isUtf8 ? "utf-8" : encoding, findings);
+}
+
+export function readForm(text: string, encoding: string, findings: Findings): Field[] {
+  const fields: Field[] = [];
+  let hasStrayText = false;
+  for (const pair of text.split("&")) {
+    if (pair === "") continue;
+    const equals = pair.indexOf("=");
+    const name = equals === -1 ? pair : pair.slice(0, equals);
+    // What follows a raw ampersand in a value is no field name, and must not be quoted as one.
+    if (fieldNamed(name) !== undefined || (equals !== -1 && PLAIN_NAME.test(name))) {
+      const value = pair.slice(name.length + 1);
+      fields.push({ name: unescape(name, encoding, findings), text: unescape(value, encoding, findings) });
+    } else {
+      hasStrayText = true;
+    }
+  }
+  if (hasStrayText) {
+    findings.fault(
+      "unknown_field",
+      "Part of the form or query is not name=value. An & inside a value ends that value, unless it is written %26.",
+      hint("Let curl encode the value.", "reason"),
+    );
+  }
+  return fields;
+}

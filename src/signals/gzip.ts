@@ -1,0 +1,36 @@
+import { createGunzip } from "node:zlib";
+import type { Findings } from "./findings.js";
+import { hint } from "./hints.js";
+import { BODY_LIMIT_BYTES } from "./signal.js";
+
+export function compressionOf(contentEncoding: string | undefined): "none" | "gzip" | "unknown" {
+  const name = contentEncoding?.trim().toLowerCase() ?? "";
+  if (name === "" || name === "identity") return "none";
+  return name === "gzip" || name === "x-gzip" ? "gzip" : "unknown";
+}
+
+/** The unpacked body, only its beginning if it is too large, or null if it is broken. Unpacking stops at the limit. */
+export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer | null> {
+  const chunks: Buffer[] = [];
+  let sizeBytes = 0;
+  try {
+    for await (const chunk of createGunzip().end(body) as AsyncIterable<Buffer>) {
+      chunks.push(chunk);
+      sizeBytes += chunk.length;
+      if (sizeBytes > BODY_LIMIT_BYTES) {
+        findings.fault("too_large", "The body unpacks to more than 1 MiB.", hint("Send only a log's tail.", "log"));
+        break;
+      }
+    }
+  } catch {
+    if (!findings.cutOff) {
+      findings.fault(
+        "unreadable_body",
+        "Content-Encoding says gzip, but the body is not a whole gzip stream.",
+        hint("Use --data-binary, since curl -d drops some bytes of a file.", "gzip"),
+      );
+      return null;
+    }
+  }
+  return Buffer.concat(chunks, Math.min(sizeBytes, BODY_LIMIT_BYTES));
+}

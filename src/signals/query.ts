@@ -1,0 +1,35 @@
+import { fieldNamed, foldName, type Field, type FieldName } from "./fields.js";
+import type { Findings } from "./findings.js";
+import { readForm } from "./form.js";
+import { hint } from "./hints.js";
+
+export interface Query {
+  readonly fields: readonly Field[];
+  /** The field whose text the whole body is, by `body=`. */
+  readonly wholeField: FieldName | null;
+}
+
+const NO_QUERY: Query = { fields: [], wholeField: null };
+
+export function readQuery(query: string, findings: Findings): Query {
+  if (query === "") return NO_QUERY;
+  const fields: Field[] = [];
+  let wholeField: FieldName | null = null;
+  for (const field of readForm(query, "utf-8", findings)) {
+    if (foldName(field.name) !== "body") {
+      fields.push(field);
+      continue;
+    }
+    const named = fieldNamed(field.text);
+    if (named !== "log" && named !== "reason" && named !== "data") {
+      const detail = "In the query, body must name the field log, reason or data.";
+      findings.fault("unknown_field", detail, hint("The text itself goes in the request's body.", "log"));
+    } else if (wholeField !== null && wholeField !== named) {
+      const detail = "The field body is given twice with different values.";
+      findings.fault("conflicting_fields", detail, hint("The body can be only one field's text.", "log"));
+    } else {
+      wholeField = named;
+    }
+  }
+  return { fields, wholeField };
+}

@@ -1,0 +1,96 @@
+// What `status` and `exit_code` say.
+import type { Field, SortedFields } from "./fields.js";
+import type { Findings } from "./findings.js";
+import { hint } from "./hints.js";
+import { looksUnexpanded, quote } from "./quote.js";
+import type { Status } from "./signal.js";
+
+const WORDS = new Map<string, Status>([
+  ...["success", "succeeded", "ok"].map((word) => [word, "SUCCESS"] as const),
+  ...["failure", "failed", "fail", "error"].map((word) => [word, "FAILURE"] as const),
+  ...["progress", "started", "in_progress"].map((word) => [word, "PROGRESS"] as const),
+]);
+
+export function statusNamed(word: string): Status | undefined {
+  return WORDS.get(word.trim().toLowerCase());
+}
+
+/** The rest of a sentence that begins "The status" or "The exit code". */
+function whyInvalid({ text, json }: Field, wanted: string): string {
+  if (json === "null") return "is null, as when a variable is not set.";
+  if (text.trim() === "") return "is empty, as when a variable is not set.";
+  if (json !== undefined && /^[{[]/.test(json)) return `is an object or array, not ${wanted}.`;
+  if (looksUnexpanded(text)) {
+    return `${quote(text)} is a variable that was not expanded. A shell expands nothing inside single quotes.`;
+  }
+  if (/^[^=]+\w=/.test(text)) return `${quote(text)} runs into another field. Only an & separates fields.`;
+  return `${quote(text)} is not ${wanted}.`;
+}
+
+function readStatus(field: Field, findings: Findings): Status | undefined {
+  const status = statusNamed(field.text);
+  if (status !== undefined) {
+    if (field.text !== status)
+      findings.note("status_spelling", `The status ${quote(field.text)} stands for ${status}.`);
+  } else if (!findings.has("invalid_status")) {
+    findings.fault(
+      "invalid_status",
+      `The status ${whyInvalid(field, "SUCCESS, FAILURE or PROGRESS")}`,
+      hint("Send one of the three words, or let the exit code decide.", "exitCode"),
+    );
+  }
+  return status;
+}
+
+/** The exit code's digits without leading zeros. They stay text, since no length of them may round to another. */
+function readExitCode(field: Field, findings: Findings): string | undefined {
+  const [, sign, digits] = /^([+-]?)(\d+)(?:\.0+)?$/.exec(field.text.trim()) ?? [];
+  if (digits !== undefined) {
+    const significant = digits.replace(/^0+/, "");
+    return significant === "" ? "0" : `${sign === "-" ? "-" : ""}${significant}`;
+  }
+  if (!findings.has("invalid_exit_code")) {
+    findings.fault(
+      "invalid_exit_code",
+      `The exit code ${whyInvalid(field, "a whole number")}`,
+      hint(
+        "In sh it is $?, inside double quotes. In PowerShell it is $LASTEXITCODE, once a program has run.",
+        "exitCode",
+      ),
+    );
+  }
+  return undefined;
+}
+
+/**
+ * The status on which all that is legible agrees, or null if nothing is legible or there is no agreement.
+ * `implied` is what the form of the body says by itself.
+ */
+export function agreedStatus(fields: SortedFields, implied: readonly Status[], findings: Findings): Status | null {
+  const said = new Set(implied);
+  for (const field of fields.status) {
+    const status = readStatus(field, findings);
+    if (status !== undefined) said.add(status);
+  }
+  let firstCode: string | undefined;
+  let codesDiffer = false;
+  for (const field of fields.exit_code) {
+    const code = readExitCode(field, findings);
+    if (code === undefined) continue;
+    said.add(code === "0" ? "SUCCESS" : "FAILURE");
+    firstCode ??= code;
+    codesDiffer ||= code !== firstCode;
+  }
+  if (said.size > 1 || codesDiffer) {
+    const where = firstCode === undefined ? "The status says" : "The status and exit_code say";
+    findings.fault(
+      "conflicting_fields",
+      codesDiffer
+        ? "The field exit_code is given twice with different values."
+        : `${where} ${[...said].join(" and ")} at once.`,
+      hint("Send one status or one exit_code, in the query or in the body.", "exitCode"),
+    );
+  }
+  const [status = null] = said;
+  return said.size === 1 ? status : null;
+}

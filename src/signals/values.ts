@@ -1,0 +1,97 @@
+// What `id`, `reason`, `data` and `log` hold.
+import { maskSecrets } from "../text/mask.js";
+import type { Field, FieldName } from "./fields.js";
+import type { Findings } from "./findings.js";
+import { hint } from "./hints.js";
+import { ID_LIMIT_CHARACTERS, isValidId } from "./id.js";
+import { looksUnexpanded, quote } from "./quote.js";
+
+export const REASON_LIMIT_CHARACTERS = 4096;
+export const LOG_LIMIT_CHARACTERS = 16_384;
+const GAP = " [...] ";
+
+/** Whether a field that came more than once had one value. If not, that is reported. */
+function agree(name: FieldName, values: readonly string[], findings: Findings): boolean {
+  if (values.every((value) => value === values[0])) return true;
+  findings.fault(
+    "conflicting_fields",
+    `The field ${name} is given twice with different values.`,
+    hint("Send each field once, in the query or in the body.", "form"),
+  );
+  return false;
+}
+
+function whyInvalidId({ json }: Field, id: string): string | null {
+  if (json !== undefined && !/^["\d-]/.test(json)) return "The id is neither text nor a number.";
+  if (isValidId(id)) return null;
+  return /[\p{Cc}\p{Cs}]/u.test(id)
+    ? `The id ${quote(id)} holds a line break or another control character, as when a command prints more than was meant.`
+    : `The id ${quote(id)} is longer than ${ID_LIMIT_CHARACTERS} characters.`;
+}
+
+/** Null if there is none, it is not valid, or there are two. */
+export function readId(fields: readonly Field[], findings: Findings): string | null {
+  const ids: string[] = [];
+  for (const field of fields) {
+    const id = maskSecrets(field.text.trim());
+    if (id === "" || field.json === "null") continue;
+    const why = whyInvalidId(field, id);
+    if (why === null) {
+      ids.push(id);
+    } else {
+      findings.fault("invalid_id", why, hint("Send one short line of text, such as the host name.", "form"));
+      break;
+    }
+  }
+  const [id] = ids;
+  if (id === undefined || !agree("id", ids, findings)) return null;
+  if (looksUnexpanded(id)) {
+    findings.note(
+      "unexpanded_variable",
+      `The id ${quote(id)} looks like a variable that was not expanded, so every machine may send this same id.`,
+    );
+  }
+  return id;
+}
+
+/** A text field's first value, masked. */
+function readText(name: FieldName, fields: readonly Field[], findings: Findings): string | null {
+  const texts = fields.filter((field) => field.json !== "null").map((field) => field.text);
+  agree(name, texts, findings);
+  return texts[0] === undefined ? null : maskSecrets(texts[0]);
+}
+
+// A character takes at most two code units, so these look at no more of a long text than they could keep.
+const head = (text: string, count: number) =>
+  Array.from(text.slice(0, 2 * count))
+    .slice(0, count)
+    .join("");
+const tail = (text: string, count: number) =>
+  Array.from(text.slice(-2 * count))
+    .slice(-count)
+    .join("");
+const exceeds = (text: string, count: number) => text.length > count && head(text, count).length < text.length;
+
+export function readReasonAndLog(reasons: readonly Field[], logs: readonly Field[], findings: Findings) {
+  let reason = readText("reason", reasons, findings);
+  let log = readText("log", logs, findings);
+  const cuts: string[] = [];
+  if (reason !== null && exceeds(reason, REASON_LIMIT_CHARACTERS)) {
+    const half = REASON_LIMIT_CHARACTERS / 2;
+    reason = head(reason, half - GAP.length) + GAP + tail(reason, half);
+    cuts.push(`The reason is longer than ${REASON_LIMIT_CHARACTERS} characters, so only its head and tail are kept.`);
+  }
+  if (log !== null && exceeds(log, LOG_LIMIT_CHARACTERS)) {
+    log = tail(log, LOG_LIMIT_CHARACTERS);
+    cuts.push(`Only the last ${LOG_LIMIT_CHARACTERS} characters of the log are kept.`);
+  }
+  if (cuts.length > 0) findings.note("truncated", cuts.join(" "));
+  return { reason, log };
+}
+
+/** As it was sent: not masked, not cut and not parsed. */
+export function readDataJson(fields: readonly Field[], findings: Findings): string | null {
+  const values = fields.map((field) => field.json ?? JSON.stringify(field.text));
+  agree("data", values, findings);
+  return values[0] ?? null;
+}
