@@ -28,6 +28,9 @@ function explainUnreadable(text: string, bytes: Buffer): [what: string, hint: st
   if (/^(?:@\{|System\.)/.test(text)) {
     return ["PowerShell turned an object into text.", hint("Give -Body the hashtable itself.", "powershell")];
   }
+  if (/^(?:#|\/[/*])/.test(text)) {
+    return ["It begins with a comment, which neither JSON nor a form allows.", hint("Remove the comment.", "json")];
+  }
   if (!/\s/.test(text) && looksUnexpanded(text)) {
     return ["It is a variable that was not expanded.", hint("Use double quotes around a variable.", "exitCode")];
   }

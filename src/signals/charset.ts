@@ -3,10 +3,10 @@ import type { Findings } from "./findings.js";
 
 const CHARSET = /;[ \t]*charset[ \t]*=[ \t]*["']?([^\s;,"']+)/i;
 
-/** The encoding that a Content-Type names, UTF-8 if it names none, or null if it names an unknown one. */
-export function declaredEncoding(contentType: string | undefined): string | null {
+/** The encoding that a Content-Type names, `otherwise` if it names none, or null if it names an unknown one. */
+export function declaredEncoding(contentType: string | undefined, otherwise = "utf-8"): string | null {
   const label = contentType === undefined ? undefined : CHARSET.exec(contentType)?.[1];
-  if (label === undefined) return "utf-8";
+  if (label === undefined) return otherwise;
   const encoding = normalizeEncoding(label);
   // The standard's "replacement" stands for charsets that it declines to decode.
   return encoding === "replacement" ? null : encoding;
@@ -22,16 +22,12 @@ function isValid(bytes: Uint8Array, encoding: string): boolean {
   }
 }
 
-export function noteInvalidBytes(findings: Findings, encoding: string): void {
-  findings.note("invalid_bytes", `Some bytes are not text in ${encoding}, and were replaced.`);
-}
-
 /** A byte-order mark wins over `encoding`. */
 export function decodeText(bytes: Uint8Array, encoding: string, findings: Findings): string {
   const text = legacyHookDecode(bytes, encoding);
   if (text.includes("\ufffd") && !findings.notes.some((note) => note.code === "invalid_bytes")) {
     const used = getBOMEncoding(bytes) ?? encoding;
-    if (!isValid(bytes, used)) noteInvalidBytes(findings, used);
+    if (!isValid(bytes, used)) findings.note("invalid_bytes", `Some bytes are not text in ${used}, and were replaced.`);
   }
   return text;
 }

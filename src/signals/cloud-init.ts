@@ -14,6 +14,8 @@ export interface Translation {
   /** What the body says without a `status` field. */
   readonly implied: readonly Status[];
   readonly fallbackIds: readonly string[];
+  /** For want of a `reason` field. */
+  readonly fallbackReason?: string;
 }
 
 const PHONE_HOME_IDS = ["instance_id", "hostname", "fqdn"];
@@ -64,8 +66,10 @@ export function translateReport(members: readonly Field[], findings: Findings): 
     );
   }
 
-  const fields = members.filter(mustBeRead);
-  const reason = [valuesOf("name")[0], valuesOf("description")[0]].filter(Boolean).join(": ");
-  if (reason !== "") fields.push({ name: "reason", text: reason });
-  return { fields, implied: implied.length > 0 ? implied : ["PROGRESS"], fallbackIds: ["cloud-init"] };
+  return {
+    fields: members.filter(mustBeRead),
+    implied: implied.length > 0 ? implied : ["PROGRESS"],
+    fallbackIds: ["cloud-init"],
+    fallbackReason: [valuesOf("name")[0], valuesOf("description")[0]].filter(Boolean).join(": "),
+  };
 }

@@ -70,6 +70,7 @@ function diagnoseString(text: string, start: number): Diagnosis | null {
 
 function diagnose(text: string, { offset, length, stringValueEnd }: Stop): Diagnosis {
   if (text[1] === "\0") return ["utf16", 1];
+  if (text.startsWith("```")) return ["codeFence", 0];
   if (/^(?:['`]|"\s*[{[])/.test(text)) return ["wrapped", 0];
   if (offset >= text.length) return ["cutShort", text.length];
 
@@ -77,7 +78,7 @@ function diagnose(text: string, { offset, length, stringValueEnd }: Stop): Diagn
   const rest = text.slice(offset);
   const found = text.charAt(offset);
   const previous = before.at(-1) ?? "";
-  if (before.length === stringValueEnd && !/^(?:[}\]]|\/[/*]|"\w+"\s*:)/.test(rest)) {
+  if (before.length === stringValueEnd && !/^(?:[}\]]|\/[/*]|(?:;\s*)?"\w+"\s*:)/.test(rest)) {
     return ["unescapedQuote", stringValueEnd - 1];
   }
   if (found === '"') return diagnoseString(text, offset) ?? ["other", offset];
@@ -90,6 +91,7 @@ function diagnose(text: string, { offset, length, stringValueEnd }: Stop): Diagn
   if (previous === "," && "}]".includes(found)) return ["trailingComma", before.length - 1];
   if (previous === ":" && ",}".includes(found)) return ["missingValue", offset];
   if (previous === ":" && looksUnexpanded(rest.slice(0, length + 1))) return ["unexpandedValue", offset];
+  if (/^(?:NaN|-?Infinity|True|False|None)\b/.test(rest)) return ["foreignValue", offset];
   if (offset + length === text.length && before.includes('"') && previous !== "}") return ["cutShort", text.length];
   if ("{[,:".includes(previous) && /\p{L}/u.test(found)) return ["quotesStripped", offset];
   return ["other", offset];

@@ -25,6 +25,11 @@ export const mistakes = {
     what: "The quotes around it were sent along. cmd.exe does not remove single quotes, and no shell removes quotes that come out of a variable.",
     hint: hint(FORM_NEEDS_NO_QUOTES, "form"),
   },
+  codeFence: {
+    cause: "wrapped_in_quotes",
+    what: "It stands between the backticks of a Markdown code block.",
+    hint: hint("Copy only what is between them.", "json"),
+  },
   smartQuotes: {
     cause: "smart_quotes",
     what: "It has curly quotes, which a word processor, chat or web page put in place of straight ones.",
@@ -70,6 +75,11 @@ export const mistakes = {
     cause: "syntax",
     what: "A variable stands unexpanded in place of a value. A shell expands nothing inside single quotes.",
     hint: hint("Use double quotes around a variable.", "exitCode"),
+  },
+  foreignValue: {
+    cause: "syntax",
+    what: "JSON has no NaN or Infinity, and writes true, false and null in lower case.",
+    hint: hint("Let a JSON library write the body, or put quotes around the value.", "data"),
   },
   other: {
     cause: "syntax",

@@ -1,5 +1,5 @@
 import busboy from "busboy";
-import { decodeText, noteInvalidBytes } from "./charset.js";
+import { declaredEncoding, decodeText } from "./charset.js";
 import type { Field } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
@@ -18,51 +18,70 @@ export function boundaryOf(body: Buffer, contentType: string | undefined): strin
   return BOUNDARY_LINE.exec(body.toString("latin1", 0, PREAMBLE_LIMIT_BYTES))?.[1];
 }
 
-/** The parts that came whole, and whether the body ended as it should. */
-function parse(body: Buffer, boundary: string, encoding: string, findings: Findings) {
-  return new Promise<{ fields: Field[]; ended: boolean }>((resolve) => {
-    const fields: Field[] = [];
-    const fail = () => resolve({ fields, ended: false });
+interface Part {
+  /** Despite busboy's types, a part may have no name. */
+  readonly name: string | undefined;
+  readonly chunks: Buffer[];
+  isWhole: boolean;
+}
+
+/** The parts in order, as bytes, and whether the body ended as it should. */
+function parse(body: Buffer, boundary: string) {
+  return new Promise<{ parts: Part[]; ended: boolean }>((resolve) => {
+    const parts: Part[] = [];
+    const fail = () => resolve({ parts, ended: false });
     busboy({
       headers: { "content-type": `multipart/form-data; boundary="${boundary}"` },
-      defCharset: encoding,
-      limits: { parts: PARTS_LIMIT + 1, fieldSize: BODY_LIMIT_BYTES },
+      defCharset: "latin1",
+      limits: { fieldSize: BODY_LIMIT_BYTES },
     })
-      // Despite its types, busboy gives no name for a part without one, and no text in an unknown charset.
-      .on("field", (name: string | undefined, text: string | undefined) => {
-        if (name === undefined || text === undefined) return;
-        if (text.includes("\ufffd")) noteInvalidBytes(findings, encoding);
-        fields.push({ name, text });
-      })
-      .on("file", (name: string | undefined, file) => {
-        const chunks: Buffer[] = [];
-        file.on("data", (chunk: Buffer) => chunks.push(chunk)).on("error", fail);
-        file.on("end", () => {
-          if (name !== undefined) fields.push({ name, text: decodeText(Buffer.concat(chunks), encoding, findings) });
-        });
+      .on("field", (name, bytes) => parts.push({ name, chunks: [Buffer.from(bytes, "latin1")], isWhole: true }))
+      .on("file", (name, file) => {
+        const part: Part = { name, chunks: [], isWhole: false };
+        parts.push(part);
+        file.on("data", (chunk: Buffer) => part.chunks.push(chunk));
+        file.on("end", () => (part.isWhole = true)).on("error", fail);
       })
       .on("error", fail)
-      .on("close", () => resolve({ fields, ended: true }))
+      .on("close", () => resolve({ parts, ended: true }))
       .end(body);
   });
 }
 
+/** What stands between two boundaries, in a form that busboy passes on as bytes, and the encoding that it names. */
+function prepare(section: string, bodyEncoding: string) {
+  const [head = ""] = section.split("\r\n\r\n", 1);
+  const [type] = /\r\ncontent-type:.*/i.exec(head) ?? [];
+  const plainHead = head
+    // busboy knows few charsets, and no byte-order marks.
+    .replaceAll(/\r\ncontent-type:.*/gi, "")
+    // curl calls its parts attachments when -F follows another Content-Type, as it does after curl_cli.
+    .replace(/^(\r\nContent-Disposition: )attachment;/, "$1form-data;");
+  return { bytes: plainHead + section.slice(head.length), encoding: declaredEncoding(type, bodyEncoding) };
+}
+
 /** Fields and uploaded files alike, as text. */
-export async function readMultipart(body: Buffer, boundary: string, encoding: string, findings: Findings) {
+export async function readMultipart(body: Buffer, boundary: string, bodyEncoding: string, findings: Findings) {
   const delimiter = `\r\n--${boundary}`;
-  // curl calls its parts attachments when -F follows another Content-Type, as it does after curl_cli.
-  const relabelled = `\r\n${body.toString("latin1")}`
-    .split(delimiter)
-    .map((part) => part.replace(/^(\r\nContent-Disposition: )attachment;/, "$1form-data;"));
-  const bytes = Buffer.from(relabelled.join(delimiter), "latin1");
-  const { fields, ended } = await parse(bytes, boundary, encoding, findings);
+  // One more than the limit leaves room for the closing boundary. A body with more parts never reaches it.
+  const sections = `\r\n${body.toString("latin1")}`
+    .split(delimiter, PARTS_LIMIT + 2)
+    .slice(1)
+    .map((section) => prepare(section, bodyEncoding));
+  const prepared = sections.map(({ bytes }) => delimiter + bytes).join("");
+  const { parts, ended } = await parse(Buffer.from(prepared, "latin1"), boundary);
+  const fields = parts.flatMap(({ name, chunks, isWhole }, index): Field[] => {
+    const encoding = sections[index]?.encoding ?? null;
+    if (name === undefined || encoding === null || !isWhole) return [];
+    return [{ name, text: decodeText(Buffer.concat(chunks), encoding, findings) }];
+  });
   // busboy passes over a part that it cannot read, and that part may be the one that says failure.
-  const partCount = relabelled.length - 2;
-  if (findings.cutOff || (ended && fields.length === partCount && partCount <= PARTS_LIMIT)) return fields;
-  findings.fault(
-    "unreadable_body",
-    `The multipart body is broken: it needs CRLF line ends, a closing boundary, and at most ${PARTS_LIMIT} parts, each with a name and a known charset.`,
-    hint("Let the client build the body.", "multipart"),
-  );
-  return [];
+  if (!findings.cutOff && (!ended || fields.length !== sections.length - 1)) {
+    findings.fault(
+      "unreadable_body",
+      `The multipart body is broken: it needs CRLF line ends, a closing boundary, and at most ${PARTS_LIMIT} parts, each with a name and a known charset.`,
+      hint("Let the client build the body.", "multipart"),
+    );
+  }
+  return fields;
 }

@@ -35,8 +35,9 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
   if (request.fault !== undefined) findings.add(request.fault);
   const query = readQuery(request.query, findings);
   const body = await readBody(request, query.wholeField, findings);
-  const { fields: bodyFields, implied, fallbackIds } = translate(body, query, findings);
+  const { fields: bodyFields, implied, fallbackIds, fallbackReason } = translate(body, query, findings);
   const fields = sortFields(query.fields.concat(bodyFields), findings);
+  if (fields.reason.length === 0 && fallbackReason) fields.reason.push({ name: "reason", text: fallbackReason });
 
   let status = agreedStatus(fields, implied, findings);
   const id = readId(fields.id, findings);

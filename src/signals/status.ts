@@ -67,7 +67,7 @@ function readExitCode(field: Field, findings: Findings): string | undefined {
  * `implied` is what the form of the body says by itself.
  */
 export function agreedStatus(fields: SortedFields, implied: readonly Status[], findings: Findings): Status | null {
-  const said = new Set(implied);
+  const said = new Set<Status>();
   for (const field of fields.status) {
     const status = readStatus(field, findings);
     if (status !== undefined) said.add(status);
@@ -81,6 +81,8 @@ export function agreedStatus(fields: SortedFields, implied: readonly Status[], f
     firstCode ??= code;
     codesDiffer ||= code !== firstCode;
   }
+  // Progress that is only implied does not contradict a failure.
+  for (const status of implied) if (status !== "PROGRESS" || !said.has("FAILURE")) said.add(status);
   if (said.size > 1 || codesDiffer) {
     const where = firstCode === undefined ? "The status says" : "The status and exit_code say";
     findings.fault(
