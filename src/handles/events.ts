@@ -1,6 +1,6 @@
 // A handle's timeline. An entry is stored as JSON and shown as it is stored, so its keys are the API's.
 import type { Note, Status } from "../signals/signal.js";
-import type { Outcome, State } from "./handle.js";
+import type { Handle, Outcome, State } from "./handle.js";
 
 export const webhookEvents = [
   "handle.succeeded",
@@ -51,3 +51,10 @@ export const laneCaps = {
   stranger: 100,
 } as const;
 export type Lane = keyof typeof laneCaps;
+
+/** What a rule did: the handle afterwards, and the timeline's entry for it. */
+export interface Step {
+  readonly handle: Handle;
+  readonly lane: Lane;
+  readonly entry: Entry;
+}

@@ -70,7 +70,10 @@ export interface Handle {
   readonly startedMs: number | null;
   /** The earlier of the timeout's end and the idle timeout's. It stays as it was once the handle settles. */
   readonly deadlineMs: number | null;
-  readonly timeoutEndsMs: number | null;
+  /** The start, or the last change of `timeout` since. */
+  readonly timeoutFromMs: number | null;
+  /** The start, or the last change of `idle_timeout` since. */
+  readonly idleFromMs: number | null;
   readonly settledMs: number | null;
   /** The beginning of the reason line, as it was when the handle settled. */
   readonly verdict: string | null;
@@ -103,6 +106,19 @@ export const emptyTally: Tally = {
   nextAutomaticId: 1,
   boundTokens: 0,
   rejections: 0,
+};
+
+export const defaultSettings: Settings = {
+  count: null,
+  timeoutSeconds: 1800,
+  start: "now",
+  expected: null,
+  maxFailures: 0,
+  idleTimeoutSeconds: null,
+  strict: false,
+  failOnMalformed: false,
+  keepSeconds: 30 * 86_400,
+  labels: {},
 };
 
 /** The successes that are needed. */

@@ -7,9 +7,10 @@ export interface Credentials {
 
 /**
  * `curl_cli` holds no quotes and no shell metacharacters, so it also works from an unquoted variable, and no option
- * newer than curl 7.29. It does not retry: without an id, a retry could count twice.
+ * newer than curl 7.29. It does not retry: without an id, a retry could count twice. `-f` hides a refusal's
+ * body, so `-i` is there to show its title.
  */
-const CURL = "curl -fsS --connect-timeout 20 --max-time 60 -X POST -H Content-Type:application/json";
+const CURL = "curl -fisS --connect-timeout 20 --max-time 60 -X POST -H Content-Type:application/json";
 
 /** Everything that a machine needs to signal. The same arguments always give the same bytes. */
 export function credentialsFor(publicUrl: string, handleId: string, token: string): Credentials {

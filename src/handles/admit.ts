@@ -1,0 +1,71 @@
+// Whether a handle takes a signal that was read, and under which id. A failure is always taken.
+import { problem, type Refusal } from "../problems/problem.js";
+import { foldId } from "../signals/id.js";
+import type { Note, Signal } from "../signals/signal.js";
+import { oneLine } from "../text/printable.js";
+import type { Settings } from "./handle.js";
+import type { Spelling } from "./settings.js";
+
+const STRICT_CODES = ["field_spelling", "status_spelling", "status_defaulted", "invalid_bytes"] as const;
+
+/** Progress without an id shares one record, so that it takes no number and no more room however often it comes. */
+export const NO_ID = "";
+
+export interface Admission {
+  readonly signal: Signal;
+  /** Null when the server is to choose one. */
+  readonly id: string | null;
+  readonly stray: boolean;
+}
+
+export const quoteId = (id: string) => `"${oneLine(id, 64)}"`;
+
+function strictRefusal(notes: readonly Note[]): Refusal | undefined {
+  for (const code of STRICT_CODES) {
+    const note = notes.find((candidate) => candidate.code === code);
+    if (note !== undefined) return problem(code, note.detail);
+  }
+  return undefined;
+}
+
+/** The ids that the sender may go by, best first. */
+export function candidateIds(signal: Signal, boundId: string | null): readonly string[] {
+  const id = boundId ?? signal.id;
+  return id === null ? signal.fallbackIds : [id];
+}
+
+function idFault(signal: Signal, boundId: string | null, id: string | null, stray: boolean): Refusal | undefined {
+  if (boundId !== null && signal.id !== null && foldId(signal.id) !== foldId(boundId)) {
+    const detail = `The token is bound to the id ${quoteId(boundId)}, but the signal gave ${quoteId(signal.id)}.`;
+    return problem("unexpected_id", detail, {
+      cause: "bound_to_another",
+      hint: "Leave the id out: the token names it.",
+    });
+  }
+  if (!stray) return undefined;
+  return id === null
+    ? problem("unexpected_id", "The signal has no id, and this handle expects certain ids.", { cause: "no_id" })
+    : problem("unexpected_id", `The id ${quoteId(id)} is not one that this handle expects.`, {
+        cause: "not_in_expect",
+      });
+}
+
+export function admit(
+  settings: Settings,
+  signal: Signal,
+  boundId: string | null,
+  spell: Spelling,
+): Admission | Refusal {
+  const candidates = candidateIds(signal, boundId);
+  const spelled = candidates.map(spell).find((id) => id !== undefined);
+  const id = spelled ?? candidates[0] ?? null;
+  const stray = settings.expected !== null && spelled === undefined;
+  const fault = idFault(signal, boundId, id, stray);
+
+  if (signal.status === "FAILURE") {
+    if (fault === undefined) return { signal, id, stray };
+    return { signal: { ...signal, notes: [...signal.notes, { code: fault.code, detail: fault.detail }] }, id, stray };
+  }
+  const refusal = (settings.strict ? strictRefusal(signal.notes) : undefined) ?? fault;
+  return refusal ?? { signal, id: id ?? (signal.status === "PROGRESS" ? NO_ID : null), stray };
+}

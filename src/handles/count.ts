@@ -1,0 +1,170 @@
+// What an admitted signal does to a handle: its outcome, its stored record and the tally.
+import { problem, type Refusal } from "../problems/problem.js";
+import type { Note, Signal } from "../signals/signal.js";
+import { oneLine } from "../text/printable.js";
+import { NO_ID, quoteId } from "./admit.js";
+import type { Entry, Step } from "./events.js";
+import { countOf, type Handle, type Outcome, type SignalRecord, type Tally } from "./handle.js";
+import { bytesOf, resultsOf, retally } from "./tally.js";
+
+export const HANDLE_LIMIT_IDS = 110_000;
+export const HANDLE_LIMIT_BYTES = 64 * 1024 * 1024;
+const SHARED_IDS_KEPT = 5;
+const ENTRY_REASON_CHARACTERS = 500;
+
+/** Where a failure is stored when the handle has no room for its id, and has all the failures that it takes to fail. */
+export const OVERFLOW_ID = "(overflow)";
+
+export const operatorSource = (keyName: string) => `key:${keyName}`;
+const isOperator = (source: string) => source.startsWith(operatorSource(""));
+
+export interface Sent {
+  readonly signal: Signal;
+  readonly id: string;
+  readonly automatic: boolean;
+  readonly stray: boolean;
+  readonly source: string;
+}
+
+export interface Counted extends Step {
+  readonly outcome: Outcome;
+  readonly notes: Note[];
+  /** What to store for the id, unless that stays as it is. */
+  readonly record: SignalRecord | undefined;
+}
+
+/** As in Heat, an automatic id is the signal's number. The caller passes over those that are in use. */
+export function firstAutomaticId(tally: Tally): number {
+  return Math.max(tally.nextAutomaticId, resultsOf(tally) + 1);
+}
+
+export function hasRoomForId({ tally, settings }: Handle, { status }: Signal): boolean {
+  if (resultsOf(tally) + tally.inProgress < HANDLE_LIMIT_IDS) return true;
+  return status === "FAILURE" && tally.failures <= settings.maxFailures;
+}
+
+export const noRoomForId = problem("handle_full", "The handle has 110,000 ids already.", { cause: "too_many_ids" });
+
+function outcomeOf(handle: Handle, { status }: Signal, previous: SignalRecord | undefined): Outcome {
+  if (status === "PROGRESS") return "progress";
+  if (previous?.status === "FAILURE" || previous?.status === status) return "duplicate";
+  return handle.state === "pending" ? "counted" : "late";
+}
+
+function sharing({ signal, id, source }: Sent, previous: SignalRecord | undefined): string | undefined {
+  if (previous === undefined || id === NO_ID || isOperator(source)) return undefined;
+  if (previous.automatic) return "as an automatic id";
+  if (previous.source !== source && !isOperator(previous.source)) return "from another address";
+  const repeated = signal.status !== "PROGRESS" && signal.status === previous.status;
+  return repeated && signal.dataJson !== null && signal.dataJson !== previous.dataJson ? "with other data" : undefined;
+}
+
+function defaultReason(tally: Tally, { signal, id, automatic }: Sent): string {
+  if (signal.status === "PROGRESS") return "In progress";
+  return `Signal ${automatic ? id : resultsOf(tally) + 1} received`;
+}
+
+/** A repeated success keeps what it leaves out, so that a bare retry loses nothing. */
+function recordOf(handle: Handle, sent: Sent, previous: SignalRecord | undefined, nowMs: number) {
+  const { signal, id, source, automatic, stray } = sent;
+  const { status, notes } = signal;
+  const repeated = previous?.status === "SUCCESS" && status === "SUCCESS";
+  const replaces = previous === undefined || previous.status === "PROGRESS";
+  if (!replaces && (previous.status === "FAILURE" || status === "PROGRESS")) return undefined;
+  const base = repeated
+    ? previous
+    : {
+        atMs: nowMs,
+        late: status !== "PROGRESS" && handle.state !== "pending",
+        reason: defaultReason(handle.tally, sent),
+        dataJson: null,
+        log: null,
+      };
+  return {
+    id,
+    status,
+    notes,
+    source,
+    automatic,
+    stray,
+    atMs: base.atMs,
+    late: base.late,
+    reason: signal.reason ?? base.reason,
+    dataJson: signal.dataJson ?? base.dataJson,
+    log: signal.log ?? base.log,
+  } satisfies SignalRecord;
+}
+
+const FULL = "the handle holds 64 MiB already";
+
+/** Fits a record into the handle's room. Text gives way; data is refused, unless it comes with a failure. */
+function fit(record: SignalRecord, roomBytes: number, plainReason: string): SignalRecord | Refusal {
+  if (bytesOf(record) <= roomBytes) return record;
+  let { notes, dataJson } = record;
+  if (dataJson !== null && Buffer.byteLength(dataJson) > roomBytes) {
+    const detail = `There is no room for the data: ${FULL}.`;
+    if (record.status !== "FAILURE") return problem("handle_full", detail, { cause: "too_much_data" });
+    notes = [...notes, { code: "handle_full", detail }];
+    dataJson = null;
+  }
+  const lighter = { ...record, dataJson, notes };
+  if (bytesOf(lighter) <= roomBytes || (record.log === null && record.reason === plainReason)) return lighter;
+  const reason = bytesOf({ ...lighter, log: null }) <= roomBytes ? record.reason : plainReason;
+  const note: Note = { code: "truncated", detail: `The log or the reason was dropped: ${FULL}.` };
+  return { ...lighter, reason, log: null, notes: [...notes, note] };
+}
+
+function withSharedId({ sharedIds = [] }: Tally, id: string): readonly string[] {
+  return sharedIds.includes(id) || sharedIds.length >= SHARED_IDS_KEPT ? sharedIds : [...sharedIds, id];
+}
+
+export function count(
+  before: Handle,
+  sent: Sent,
+  previous: SignalRecord | undefined,
+  nowMs: number,
+): Counted | Refusal {
+  const { signal, id, source } = sent;
+  const outcome = outcomeOf(before, signal, previous);
+  const plainReason = defaultReason(before.tally, sent);
+  const roomBytes = HANDLE_LIMIT_BYTES - before.tally.bytes + (previous === undefined ? 0 : bytesOf(previous));
+  const wanted = recordOf(before, sent, previous, nowMs);
+  const fitted = wanted && fit(wanted, roomBytes, plainReason);
+  if (fitted !== undefined && "code" in fitted) return fitted;
+
+  const notes = [...(fitted ?? signal).notes];
+  let tally: Tally = { ...(fitted ? retally(before.tally, previous, fitted) : before.tally), lastSignalMs: nowMs };
+  const shared = sharing(sent, previous);
+  if (shared !== undefined) {
+    const detail = `The id ${quoteId(id)} came before ${shared}, so several machines may share it. They count as one.`;
+    notes.push({ code: "id_shared", detail });
+    tally = { ...tally, sharedIds: withSharedId(tally, id) };
+  }
+  if (sent.automatic) tally = { ...tally, nextAutomaticId: Number(id) + 1 };
+  if (outcome === "late") tally = { ...tally, lastLateMs: nowMs };
+
+  const reason = oneLine(signal.reason ?? (fitted ?? previous)?.reason ?? plainReason, ENTRY_REASON_CHARACTERS);
+  const entry: Entry =
+    outcome === "progress"
+      ? { type: "progress", id: id === NO_ID ? null : id, reason, source, notes }
+      : {
+          type: "signal",
+          id,
+          status: signal.status,
+          outcome,
+          received: tally.received,
+          count: countOf(before.settings),
+          reason,
+          source,
+          notes,
+        };
+  const lane = outcome === "counted" || outcome === "late" ? "result" : "chatter";
+  return {
+    handle: { ...before, tally, touchedMs: nowMs },
+    lane,
+    entry,
+    outcome,
+    notes,
+    record: fitted && { ...fitted, notes },
+  };
+}

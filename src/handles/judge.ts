@@ -1,0 +1,33 @@
+// The one rule that takes a pending handle to a settled state by itself.
+import { deadlineOf, isOverdue } from "./clock.js";
+import { countOf, type Handle, type SettledState } from "./handle.js";
+
+export function settle(handle: Handle, state: SettledState, atMs: number): Handle {
+  return { ...handle, state, settledMs: atMs };
+}
+
+/** So many expected machines have failed that the others cannot reach the count. */
+export function tooFewLeft({ settings, tally }: Handle): boolean {
+  return settings.expected !== null && settings.expected - (tally.failures - tally.strays) < countOf(settings);
+}
+
+function hasFailed(handle: Handle): boolean {
+  const { settings, tally } = handle;
+  const malformed = settings.failOnMalformed && tally.malformed !== undefined;
+  return tally.failures > settings.maxFailures || tooFewLeft(handle) || malformed;
+}
+
+/** Settles a handle whose time has run out. This comes before anything else that happens to it. */
+export function expire(handle: Handle, nowMs: number): Handle {
+  return isOverdue(handle, nowMs) ? settle(handle, "timed_out", handle.deadlineMs ?? nowMs) : handle;
+}
+
+/** Brings a pending handle's deadline and state in line with its facts, after any change to them. */
+export function judge(changed: Handle, nowMs: number): Handle {
+  if (changed.state !== "pending") return changed;
+  const deadlineMs = deadlineOf(changed);
+  const handle = deadlineMs === changed.deadlineMs ? changed : { ...changed, deadlineMs };
+  if (handle.startedMs === null) return handle;
+  if (hasFailed(handle)) return settle(handle, "failed", nowMs);
+  return handle.tally.received >= countOf(handle.settings) ? settle(handle, "succeeded", nowMs) : handle;
+}

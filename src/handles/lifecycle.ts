@@ -1,0 +1,88 @@
+// What an owner can do to a handle. Each step is judged afterwards, so none of these looks at the count to settle it.
+import { maskSecrets } from "../text/mask.js";
+import { oneLine } from "../text/printable.js";
+import { formatTime } from "../text/time.js";
+import { deadlineOf } from "./clock.js";
+import type { Step } from "./events.js";
+import { countOf, emptyTally, type Handle, type Settings, type SignalRecord } from "./handle.js";
+import { settle } from "./judge.js";
+import { retally } from "./tally.js";
+
+/** A pending state whose clock runs from `startedMs`, or is held if that is null. */
+function pendingFrom(startedMs: number | null) {
+  const clock = { startedMs, timeoutFromMs: startedMs, idleFromMs: startedMs, deadlineMs: null };
+  return { ...clock, state: "pending", settledMs: null, verdict: null } as const;
+}
+
+const ownStart = (settings: Settings, nowMs: number) => (settings.start === "now" ? nowMs : null);
+
+export function create(identity: Pick<Handle, "id" | "project" | "name">, settings: Settings, nowMs: number): Step {
+  const facts = { generation: 1, settings, tally: emptyTally, createdMs: nowMs, touchedMs: nowMs };
+  const handle = { ...identity, ...facts, ...pendingFrom(ownStart(settings, nowMs)) };
+  return { handle, lane: "life", entry: { type: "created" } };
+}
+
+/** Late results count from here on, and a malformed signal that failed the last round does not fail this one. */
+function reopen(handle: Handle, startedMs: number | null): Handle {
+  const tally = { ...handle.tally, late: 0, lastLateMs: undefined, malformed: undefined };
+  return { ...handle, ...pendingFrom(startedMs), tally };
+}
+
+/** Starts a held clock, or reopens a handle that ended badly. Null when there is nothing to do. */
+export function start(before: Handle, nowMs: number): Step | null {
+  const pending = before.state === "pending";
+  if (pending ? before.startedMs !== null : before.state === "succeeded") return null;
+  const handle = { ...(pending ? { ...before, ...pendingFrom(nowMs) } : reopen(before, nowMs)), touchedMs: nowMs };
+  const entry = { type: "started", reopened: !pending, deadline: formatTime(deadlineOf(handle)) } as const;
+  return { handle, lane: "life", entry };
+}
+
+export function cancel(handle: Handle, reason: string | null, nowMs: number): Handle {
+  if (handle.state !== "pending") return handle;
+  const progress = `${handle.tally.received} of ${countOf(handle.settings)} received`;
+  const verdict = reason === null ? `Cancelled with ${progress}` : `Cancelled: ${oneLine(maskSecrets(reason), 500)}`;
+  return { ...settle(handle, "cancelled", nowMs), verdict };
+}
+
+export function reset(before: Handle, keepsTokens: boolean, nowMs: number): Step {
+  const handle = {
+    ...before,
+    ...pendingFrom(ownStart(before.settings, nowMs)),
+    generation: before.generation + 1,
+    tally: { ...emptyTally, boundTokens: keepsTokens ? before.tally.boundTokens : 0 },
+    touchedMs: nowMs,
+  };
+  return { handle, lane: "life", entry: { type: "reset" } };
+}
+
+function reopenIfShort(handle: Handle, nowMs: number): Handle {
+  const short = handle.state === "succeeded" && handle.tally.received < countOf(handle.settings);
+  return short ? reopen(handle, ownStart(handle.settings, nowMs)) : handle;
+}
+
+/** The handle without an id's record. It is not reopened here, since a change of `expect` forgets many at once. */
+export function without(handle: Handle, id: string, record: SignalRecord | undefined): Handle {
+  const sharedIds = handle.tally.sharedIds?.filter((shared) => shared !== id);
+  return { ...handle, tally: { ...retally(handle.tally, record, undefined), sharedIds } };
+}
+
+export function forget(before: Handle, id: string, record: SignalRecord | undefined, nowMs: number): Step {
+  const rest = { ...without(before, id, record), touchedMs: nowMs };
+  const handle = record === undefined ? rest : reopenIfShort(rest, nowMs);
+  return { handle, lane: "life", entry: { type: "forgotten", id, reopened: handle.state !== before.state } };
+}
+
+/** `changed` holds the API's names of the settings that differ. */
+export function update(before: Handle, settings: Settings, changed: string[], nowMs: number): Step {
+  let handle: Handle = { ...before, settings, touchedMs: nowMs };
+  if (handle.state === "pending" && handle.startedMs !== null) {
+    if (changed.includes("timeout")) handle = { ...handle, timeoutFromMs: nowMs };
+    if (changed.includes("idle_timeout")) handle = { ...handle, idleFromMs: nowMs };
+  }
+  if (changed.includes("count") || changed.includes("expect")) handle = reopenIfShort(handle, nowMs);
+  return {
+    handle,
+    lane: "life",
+    entry: { type: "updated", settings: changed, reopened: handle.state !== before.state },
+  };
+}

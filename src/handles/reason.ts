@@ -1,0 +1,109 @@
+// The reason line. Its beginning, the verdict, is fixed when the handle settles; what follows stays up to date.
+// Every part is bounded, so the line is.
+import { problemTypes } from "../problems/problem.js";
+import { formatDuration } from "../text/duration.js";
+import { plural } from "../text/plural.js";
+import { oneLine } from "../text/printable.js";
+import { NO_ID } from "./admit.js";
+import { timeoutEndsMs } from "./clock.js";
+import { countOf, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
+import { tooFewLeft } from "./judge.js";
+import { resultsOf } from "./tally.js";
+
+/** How many of each kind the line names. */
+export const NAMED = { missing: 5, failed: 3, inProgress: 2 };
+
+export type Heard = Pick<SignalRecord, "id" | "reason" | "atMs">;
+
+/** The first missing ids, the first failures, and the latest progress of ids with no result. */
+export interface Evidence {
+  readonly missing: readonly string[];
+  readonly failed: readonly Heard[];
+  readonly inProgress: readonly Heard[];
+}
+
+const name = (id: string) => oneLine(id, 40);
+const span = (ms: number) => (ms < 1000 ? "under 1s" : formatDuration(ms / 1000));
+const andMore = (total: number, named: number) => (total > named ? ` and ${total - named} more` : "");
+const line = (...parts: (string | false)[]) => parts.filter((part) => part !== false).join("; ");
+
+export function missingCount({ settings, tally }: Handle): number {
+  return settings.expected === null ? 0 : settings.expected - (resultsOf(tally) - tally.strays);
+}
+
+function failures({ tally }: Handle, { failed }: Evidence, roomCharacters: number): string | false {
+  const each = failed.map(
+    ({ id, reason }) => `${name(id)} failed: ${oneLine(reason, Math.floor(roomCharacters / failed.length))}`,
+  );
+  const unnamed = tally.failures - failed.length;
+  return each.length > 0 && line(...each, unnamed > 0 && `${unnamed} more failed`);
+}
+
+function progress({ inProgress }: Evidence, age: (atMs: number) => string): string | false {
+  const each = inProgress.map(({ id, reason, atMs }) => {
+    return `"${oneLine(reason, 80)}"${id === NO_ID ? "" : ` from ${name(id)}`}, ${age(atMs)}`;
+  });
+  return each.length > 0 && `last progress ${each.join(", and ")}`;
+}
+
+function refusal({ code, cause, detail, id }: RefusalDigest): string {
+  const explanation = oneLine(detail ?? problemTypes[code].title, 160).replace(/(?<!\.)\.$/, "");
+  return `${code}${cause === null ? "" : ` (${cause})`}${id === null ? "" : ` from ${name(id)}`}: ${explanation}`;
+}
+
+/** The line up to its refusals, for a handle that is pending or is settling at this moment. */
+export function verdictOf(handle: Handle, evidence: Evidence, nowMs: number): string {
+  const { state, settings, tally, deadlineMs } = handle;
+  const received = `${tally.received} of ${countOf(settings)} received`;
+  if (state === "failed") {
+    return line(
+      failures(handle, evidence, 480),
+      tally.malformed !== undefined &&
+        settings.failOnMalformed &&
+        `A signal was malformed, ${refusal(tally.malformed)}`,
+      tally.failures <= settings.maxFailures &&
+        tooFewLeft(handle) &&
+        "too few expected ids are left to reach the count",
+      received,
+    );
+  }
+  const timedOut = state === "timed_out" && deadlineMs !== null;
+  const idle = timedOut && deadlineMs !== timeoutEndsMs(handle);
+  const { missing } = evidence;
+  return line(
+    received,
+    state === "pending" && handle.startedMs === null && "the clock has not been started",
+    idle && `no signal for ${formatDuration(settings.idleTimeoutSeconds ?? 0)}, the idle timeout`,
+    missing.length > 0 && `missing ${missing.map(name).join(", ")}${andMore(missingCount(handle), missing.length)}`,
+    failures(handle, evidence, 150),
+    progress(evidence, (atMs) =>
+      timedOut ? `${span(deadlineMs - atMs)} before the deadline` : `${span(nowMs - atMs)} ago`,
+    ),
+    timedOut &&
+      evidence.inProgress.length === 0 &&
+      tally.lastSignalMs !== undefined &&
+      `last signal ${span(deadlineMs - tally.lastSignalMs)} before the deadline`,
+  );
+}
+
+export function reasonOf({ state, tally, settledMs }: Handle, verdict: string): string {
+  const { rejections, lastRefusal, sharedIds = [], late, lastLateMs, lastSignalMs } = tally;
+  const toldAlready = state === "failed" && tally.malformed !== undefined && rejections === 1;
+  const end = state === "timed_out" ? "the deadline" : "the end";
+  return line(
+    verdict,
+    lastRefusal !== undefined &&
+      !toldAlready &&
+      `${plural(rejections, "signal")} refused${rejections > 1 ? ", the last" : ""} for ${refusal(lastRefusal)}`,
+    sharedIds.length > 0 &&
+      `several senders seem to share the ${sharedIds.length > 1 ? "ids" : "id"} ${sharedIds.map(name).join(", ")}`,
+    late > 0 &&
+      lastLateMs !== undefined &&
+      settledMs !== null &&
+      `${plural(late, "signal")} came late, ${late > 1 ? "the last " : ""}${span(lastLateMs - settledMs)} after ${end}`,
+    state === "timed_out" &&
+      lastSignalMs === undefined &&
+      rejections === 0 &&
+      "nothing ever reached this handle, so check that the script ran and that the machine can reach the endpoint",
+  );
+}

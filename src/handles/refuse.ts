@@ -1,0 +1,38 @@
+// What a refusal does to a handle. Without a good token it changes no state, and none of its text reaches the reason.
+import { problemTypes, type Refusal } from "../problems/problem.js";
+import type { Step } from "./events.js";
+import type { Handle, RefusalDigest } from "./handle.js";
+
+export interface Rejection {
+  readonly refusal: Refusal;
+  readonly goodToken: boolean;
+  /** Who sent it, where that is known. */
+  readonly id: string | null;
+  readonly source: string;
+  readonly userAgent: string | null;
+  readonly requestId: string;
+  readonly excerpt: string;
+}
+
+export function refuse(handle: Handle, rejection: Rejection): Step {
+  const { refusal, goodToken, source, requestId, excerpt } = rejection;
+  const { code, cause = null, detail, hint } = refusal;
+  const id = goodToken ? rejection.id : null;
+  const digest: RefusalDigest = { code, cause, detail: goodToken ? detail : null, id };
+
+  const { rejections, lastRefusal, malformed } = handle.tally;
+  const outranked = !goodToken && typeof lastRefusal?.detail === "string";
+  const fatal =
+    goodToken && problemTypes[code].malformed && handle.settings.failOnMalformed && handle.state === "pending";
+  const tally = {
+    ...handle.tally,
+    rejections: rejections + 1,
+    lastRefusal: outranked ? lastRefusal : digest,
+    malformed: malformed ?? (fatal ? digest : undefined),
+  };
+  return {
+    handle: { ...handle, tally },
+    lane: goodToken ? "refusal" : "stranger",
+    entry: { type: "rejected", id, code, cause, detail, hint, source, request_id: requestId, excerpt },
+  };
+}

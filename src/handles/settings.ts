@@ -1,0 +1,80 @@
+// Settings as an owner gives them, and what changing them comes to.
+import { isDeepStrictEqual } from "node:util";
+import { problem, ProblemError } from "../problems/problem.js";
+import { foldId } from "../signals/id.js";
+import { countOf, defaultSettings, type Settings, type SignalRecord } from "./handle.js";
+
+/** Settings with the ids of `expect` in full. */
+export type Choices = Omit<Settings, "expected"> & { readonly expect: readonly string[] | null };
+
+export function choicesOf(settings: Settings, expect: readonly string[] | null): Choices {
+  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- `expect` takes its place
+  const { expected, ...rest } = settings;
+  return { ...rest, expect };
+}
+
+export const defaultChoices = choicesOf(defaultSettings, null);
+
+export function settingsOf({ expect, ...rest }: Choices): Settings {
+  if (expect !== null && rest.count !== null && rest.count > expect.length) {
+    const detail = `count is ${rest.count}, but expect lists only ${expect.length}, so the handle could never succeed.`;
+    throw new ProblemError(
+      problem("invalid_request", detail, { hint: "Lower count, or set it to null to follow expect." }),
+    );
+  }
+  return { ...rest, expected: expect?.length ?? null };
+}
+
+/** The settings under the API's names, with `count` as it is in effect. */
+export function namedSettings(settings: Settings) {
+  return {
+    count: countOf(settings),
+    timeout: settings.timeoutSeconds,
+    start: settings.start,
+    max_failures: settings.maxFailures,
+    idle_timeout: settings.idleTimeoutSeconds,
+    strict: settings.strict,
+    fail_on_malformed: settings.failOnMalformed,
+    keep: settings.keepSeconds,
+    labels: settings.labels,
+  };
+}
+
+/** The API's names of the settings that differ. */
+export function differences(before: Choices, after: Choices): string[] {
+  const named = (choices: Choices) => ({ ...namedSettings(settingsOf(choices)), expect: choices.expect });
+  const old = new Map(Object.entries(named(before)));
+  return Object.entries(named(after))
+    .filter(([name, value]) => !isDeepStrictEqual(value, old.get(name)))
+    .map(([name]) => name);
+}
+
+/** Gives an id as `expect` spells it, or undefined when it is not expected. */
+export type Spelling = (id: string) => string | undefined;
+
+export function spellingOf(expect: readonly string[] | null): Spelling {
+  if (expect === null) return (id) => id;
+  const spelled = new Map(expect.map((id) => [foldId(id), id]));
+  return (id) => spelled.get(foldId(id));
+}
+
+const WEIGHT = { PROGRESS: 0, SUCCESS: 1, FAILURE: 2 };
+
+/**
+ * The records that stay under a new `expect`, by their new ids. A failure that was outside the old list has not dropped
+ * out of anything, so it stays. Where ids that differ only in case become one, a failure outranks a success.
+ */
+export function regroup(records: readonly SignalRecord[], spell: Spelling): Map<string, SignalRecord> {
+  const kept = new Map<string, SignalRecord>();
+  for (const record of records) {
+    const id = spell(record.id);
+    if (id === undefined) {
+      if (record.stray) kept.set(record.id, record);
+      continue;
+    }
+    const rival = kept.get(id);
+    if (rival !== undefined && WEIGHT[rival.status] >= WEIGHT[record.status]) continue;
+    kept.set(id, id === record.id && !record.stray ? record : { ...record, id, stray: false });
+  }
+  return kept;
+}

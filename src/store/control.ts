@@ -1,0 +1,122 @@
+// What an owner does to a handle that exists: start, cancel, reset, forget, bind a token, delete.
+import type { Claims } from "../auth/tokens.js";
+import { quoteId } from "../handles/admit.js";
+import { HANDLE_LIMIT_IDS } from "../handles/count.js";
+import { cancel, forget, reset, start } from "../handles/lifecycle.js";
+import { problem, ProblemError } from "../problems/problem.js";
+import type { Database } from "./database.js";
+import { readSpelling } from "./expected.js";
+import { Ledger } from "./ledger.js";
+import { noSuchHandle, ownedReport, report, type HandleKey, type OwnedReport, type Report } from "./reports.js";
+import type { StoredHandle } from "./rows.js";
+import { addToken, findToken, UNBOUND } from "./tokens.js";
+
+export function withHandle<Result>(
+  database: Database,
+  key: HandleKey,
+  work: (ledger: Ledger, stored: StoredHandle) => Promise<Result>,
+): Promise<Result> {
+  return Ledger.write(database, async (ledger) => {
+    const stored = await ledger.lockByName(key.project, key.name);
+    if (stored === undefined) throw noSuchHandle(key);
+    return work(ledger, stored);
+  });
+}
+
+function countBoundTokens(ledger: Ledger, stored: StoredHandle, change: number): Promise<void> {
+  const { handle } = stored;
+  return ledger.change(stored, {
+    ...handle,
+    tally: { ...handle.tally, boundTokens: handle.tally.boundTokens + change },
+  });
+}
+
+export function startHandle(database: Database, key: HandleKey): Promise<Report> {
+  return withHandle(database, key, async (ledger, stored) => {
+    const step = start(stored.handle, ledger.nowMs);
+    if (step !== null) await ledger.apply(stored, step);
+    return report(ledger.sql, stored, ledger.nowMs);
+  });
+}
+
+export function cancelHandle(database: Database, key: HandleKey, reason: string | null): Promise<Report> {
+  return withHandle(database, key, async (ledger, stored) => {
+    await ledger.change(stored, cancel(stored.handle, reason, ledger.nowMs));
+    return report(ledger.sql, stored, ledger.nowMs);
+  });
+}
+
+export function resetHandle(
+  database: Database,
+  key: HandleKey,
+  options: { keepToken: boolean; generation: number | null },
+): Promise<OwnedReport> {
+  return withHandle(database, key, async (ledger, stored) => {
+    const { sql, nowMs } = ledger;
+    if (options.generation === null || stored.handle.generation <= options.generation) {
+      await sql.query("DELETE FROM signals WHERE handle_pk = ?", [stored.pk]);
+      if (!options.keepToken) {
+        await sql.query("DELETE FROM tokens WHERE handle_pk = ?", [stored.pk]);
+        await addToken(sql, stored, UNBOUND);
+      }
+      await ledger.apply(stored, reset(stored.handle, options.keepToken, nowMs));
+    }
+    return ownedReport(sql, stored, nowMs);
+  });
+}
+
+export function forgetId(
+  database: Database,
+  key: HandleKey,
+  givenId: string,
+): Promise<Report & { forgotten: boolean }> {
+  return withHandle(database, key, async (ledger, stored) => {
+    const { sql, records, nowMs } = ledger;
+    const id = (await readSpelling(sql, stored, givenId)) ?? givenId;
+    await records.load([{ handle_pk: stored.pk, id }]);
+    const record = records.get(stored.pk, id);
+    const token = await findToken(sql, stored, id);
+    if (token !== undefined) {
+      await sql.remove("tokens", [{ id: token.tokenId }]);
+      await countBoundTokens(ledger, stored, -1);
+    }
+    const forgotten = record !== undefined || token !== undefined;
+    if (forgotten) {
+      records.set(stored.pk, id, undefined);
+      await records.flush();
+      await ledger.apply(stored, forget(stored.handle, id, record, nowMs));
+    }
+    return { ...(await report(sql, stored, nowMs)), forgotten };
+  });
+}
+
+/** The token that can signal only as this id. It is the same each time, until the id is forgotten. */
+export function bindToken(database: Database, key: HandleKey, givenId: string): Promise<{ id: string; token: Claims }> {
+  return withHandle(database, key, async (ledger, stored) => {
+    const id = await readSpelling(ledger.sql, stored, givenId);
+    if (id === undefined) {
+      const detail = `The id ${quoteId(givenId)} is not one that this handle expects.`;
+      throw new ProblemError(problem("unexpected_id", detail, { hint: "Add it to expect first." }));
+    }
+    const existing = await findToken(ledger.sql, stored, id);
+    if (existing !== undefined) return { id, token: existing };
+    if (stored.handle.tally.boundTokens >= HANDLE_LIMIT_IDS) {
+      throw new ProblemError(problem("handle_full", "The handle has 110,000 bound tokens already."));
+    }
+    await countBoundTokens(ledger, stored, 1);
+    return { id, token: await addToken(ledger.sql, stored, id) };
+  });
+}
+
+/** Says whether there was such a handle. One that is pending is cancelled first, so that its end is told like any other. */
+export function deleteHandle(database: Database, { project, name }: HandleKey): Promise<boolean> {
+  return Ledger.write(database, async (ledger) => {
+    const stored = await ledger.lockByName(project, name);
+    if (stored === undefined) return false;
+    await ledger.change(stored, cancel(stored.handle, DELETED, ledger.nowMs));
+    await ledger.remove([stored]);
+    return true;
+  });
+}
+
+export const DELETED = "the handle was deleted";

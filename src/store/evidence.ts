@@ -1,0 +1,48 @@
+import { missingCount, NAMED, reasonOf, verdictOf, type Evidence, type Heard } from "../handles/reason.js";
+import type { Sql } from "./database.js";
+import type { StoredHandle } from "./rows.js";
+
+export async function missingIds(sql: Sql, handlePk: number, limit: number): Promise<string[]> {
+  const rows = await sql.query<{ id: string }>(
+    `SELECT id FROM expected WHERE handle_pk = ? AND NOT EXISTS (
+       SELECT 1 FROM signals WHERE signals.handle_pk = expected.handle_pk AND signals.id = expected.id AND status <> 'PROGRESS'
+     ) ORDER BY position LIMIT ?`,
+    [handlePk, limit],
+  );
+  return rows.map(({ id }) => id);
+}
+
+async function heard(
+  sql: Sql,
+  handlePk: number,
+  status: string,
+  order: "ASC" | "DESC",
+  limit: number,
+): Promise<Heard[]> {
+  // The test against SUCCESS is what lets the partial index serve.
+  const rows = await sql.query<{ id: string; reason: string; at_ms: number }>(
+    `SELECT id, reason, at_ms FROM signals WHERE handle_pk = ? AND status <> 'SUCCESS' AND status = ?
+     ORDER BY at_ms ${order}, id ${order} LIMIT ?`,
+    [handlePk, status, limit],
+  );
+  return rows.map(({ id, reason, at_ms }) => ({ id, reason: JSON.parse(reason) as string, atMs: at_ms }));
+}
+
+/** Asks only for what the tally says is there, so most handles cost no query at all. */
+async function evidenceOf(sql: Sql, { pk, handle }: StoredHandle): Promise<Evidence> {
+  const waiting = handle.state === "pending" || handle.state === "timed_out";
+  const { failures, inProgress } = handle.tally;
+  return {
+    missing: waiting && missingCount(handle) > 0 ? await missingIds(sql, pk, NAMED.missing) : [],
+    failed: failures > 0 ? await heard(sql, pk, "FAILURE", "ASC", NAMED.failed) : [],
+    inProgress: waiting && inProgress > 0 ? await heard(sql, pk, "PROGRESS", "DESC", NAMED.inProgress) : [],
+  };
+}
+
+export async function readVerdict(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
+  return stored.handle.verdict ?? verdictOf(stored.handle, await evidenceOf(sql, stored), nowMs);
+}
+
+export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
+  return reasonOf(stored.handle, await readVerdict(sql, stored, nowMs));
+}

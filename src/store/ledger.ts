@@ -1,0 +1,159 @@
+// Every change to a handle goes through a ledger: lock, read the clock, apply the rules, and write it all together.
+// So only a transaction that holds a handle's lock ever settles it, and an overdue handle times out before anything else.
+import { laneCaps, type Entry, type Lane, type Step } from "../handles/events.js";
+import type { Handle } from "../handles/handle.js";
+import { expire, judge } from "../handles/judge.js";
+import { reasonOf } from "../handles/reason.js";
+import type { Database, Row, Sql } from "./database.js";
+import { readVerdict } from "./evidence.js";
+import { Records } from "./records.js";
+import { handleFromRow, handleToRow, type HandleRow, type StoredHandle } from "./rows.js";
+import { trimLane } from "./timeline.js";
+
+export class Ledger {
+  readonly records: Records;
+  nowMs = 0;
+  readonly #rows = new Map<StoredHandle, HandleRow>();
+  readonly #touched = new Set<StoredHandle>();
+  readonly #events: Row[] = [];
+  readonly #overfull: { stored: StoredHandle; lane: Lane }[] = [];
+
+  private constructor(readonly sql: Sql) {
+    this.records = new Records(sql);
+  }
+
+  /** One transaction, saved when `work` returns. */
+  static write<Result>(database: Database, work: (ledger: Ledger) => Promise<Result>): Promise<Result> {
+    return database.write(async (sql) => {
+      const ledger = new Ledger(sql);
+      const result = await work(ledger);
+      await ledger.#save();
+      return result;
+    });
+  }
+
+  /** Locks those of the handles that exist. Always in the order of their ids, so that two nodes cannot deadlock. */
+  lockByIds(ids: Iterable<string>): Promise<StoredHandle[]> {
+    return this.#lock([...new Set(ids)].sort().map((id) => ({ id })));
+  }
+
+  async lockByName(project: string, name: string): Promise<StoredHandle | undefined> {
+    return (await this.#lock([{ project, name }]))[0];
+  }
+
+  async #lock(keys: Row[]): Promise<StoredHandle[]> {
+    const rows = await this.sql.find<HandleRow>("handles", keys, { lock: true });
+    this.nowMs = await this.sql.now();
+    const locked = [];
+    for (const row of rows) {
+      const stored = this.#track(row);
+      const handle = expire(stored.handle, this.nowMs);
+      if (handle !== stored.handle) await this.change(stored, handle);
+      locked.push(stored);
+    }
+    return locked;
+  }
+
+  #track(row: HandleRow): StoredHandle {
+    const stored = handleFromRow(row);
+    this.#rows.set(stored, row);
+    return stored;
+  }
+
+  /** Stores a new handle. Undefined when its name is taken. */
+  async add(step: Step): Promise<StoredHandle | undefined> {
+    const fields = handleToRow({ handle: judge(step.handle, this.nowMs), lastSeq: 0, lanes: {} });
+    const columns = Object.keys(fields);
+    const [row] = await this.sql.query<HandleRow>(
+      `INSERT INTO handles (${columns.join()}) VALUES (${columns.map(() => "?").join()})
+       ON CONFLICT (project, name) DO NOTHING RETURNING *`,
+      Object.values(fields),
+    );
+    if (row === undefined) return undefined;
+    const stored = this.#track(row);
+    this.record(stored, step.lane, step.entry);
+    return stored;
+  }
+
+  /** Takes a rule's step, and judges the handle anew. */
+  apply(stored: StoredHandle, { handle, lane, entry }: Step): Promise<void> {
+    this.record(stored, lane, entry, handle.generation);
+    return this.change(stored, handle);
+  }
+
+  /** The same for a change that has no entry of its own. */
+  async change(stored: StoredHandle, changed: Handle): Promise<void> {
+    const before = stored.handle;
+    const reopened = before.state !== "pending" && changed.state === "pending";
+    stored.handle = judge(changed, this.nowMs);
+    this.#touched.add(stored);
+    if (reopened && before.tally.late > 0) {
+      await this.records.flush();
+      await this.sql.query("UPDATE signals SET late = 0 WHERE handle_pk = ? AND late = 1", [stored.pk]);
+    }
+    if ((reopened || before.state === "pending") && stored.handle.state !== "pending") await this.#conclude(stored);
+  }
+
+  async #conclude(stored: StoredHandle): Promise<void> {
+    // The verdict names failures from their stored records. A plain success has none, and keeps the batch in one piece.
+    if (stored.handle.tally.failures > 0) await this.records.flush();
+    const verdict = await readVerdict(this.sql, stored, this.nowMs);
+    const handle = (stored.handle = { ...stored.handle, verdict });
+    this.record(stored, "life", { type: "settled", state: handle.state, reason: reasonOf(handle, verdict) });
+  }
+
+  /** Adds an entry to the handle's timeline. */
+  record(stored: StoredHandle, lane: Lane, entry: Entry, generation = stored.handle.generation): void {
+    const seq = ++stored.lastSeq;
+    const written = (stored.lanes[lane] = (stored.lanes[lane] ?? 0) + 1);
+    this.#touched.add(stored);
+    this.#events.push({ handle_pk: stored.pk, seq, lane, at_ms: this.nowMs, generation, entry: JSON.stringify(entry) });
+    // Trimming at every tenth of the cap spreads its cost thin.
+    if (written > laneCaps[lane] && written % (laneCaps[lane] / 10) === 0) this.#overfull.push({ stored, lane });
+  }
+
+  /** Deletes handles with all that hangs on them. Their rejections stay in the log. */
+  async remove(handles: readonly StoredHandle[]): Promise<void> {
+    await this.#save();
+    await this.sql.remove(
+      "handles",
+      handles.map(({ pk }) => ({ pk })),
+    );
+    const deleted_ms = this.nowMs;
+    await this.sql.insert(
+      "deleted_handles",
+      handles.map(({ handle: { id, project, name } }) => ({ id, project, name, deleted_ms })),
+    );
+    this.sql.announce(handles.map(({ handle }) => handle.id));
+  }
+
+  async #save(): Promise<void> {
+    const touched = [...this.#touched];
+    this.#touched.clear();
+    await this.records.flush();
+    await this.sql.insert("events", this.#events.splice(0));
+    await this.#saveHandles(touched);
+    for (const { stored, lane } of this.#overfull.splice(0)) await trimLane(this.sql, stored, lane);
+    this.sql.announce(touched.map(({ handle }) => handle.id));
+  }
+
+  /** Writes only the columns that changed, since naming an indexed one rewrites its index entry even if it is the same. */
+  async #saveHandles(handles: readonly StoredHandle[]): Promise<void> {
+    const changed = new Set<keyof HandleRow>();
+    const rows = handles.map((stored): HandleRow => {
+      const row = { pk: stored.pk, ...handleToRow(stored) };
+      const before = this.#rows.get(stored);
+      for (const column of Object.keys(row) as (keyof HandleRow)[])
+        if (row[column] !== before?.[column]) changed.add(column);
+      this.#rows.set(stored, row);
+      return row;
+    });
+    if (changed.size === 0) return;
+    const columns = ["pk" as const, ...[...changed].sort()];
+    await this.sql.update(
+      "handles",
+      "pk",
+      rows.map((row) => Object.fromEntries(columns.map((column) => [column, row[column]]))),
+    );
+  }
+}

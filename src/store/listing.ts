@@ -1,0 +1,98 @@
+// Reading many handles.
+import { states, type State } from "../handles/handle.js";
+import { Conditions } from "./conditions.js";
+import type { Database, Sql } from "./database.js";
+import { expireAllDue } from "./deadlines.js";
+import { readReason } from "./evidence.js";
+import type { Summary } from "./reports.js";
+import { handleFromRow, type HandleRow } from "./rows.js";
+
+export interface HandleFilter {
+  readonly project: string;
+  readonly states: readonly State[];
+  /** Each is `key=value`, and all must hold. */
+  readonly labels: readonly string[];
+  readonly prefix?: string;
+  /** `deadline` lists pending handles alone. */
+  readonly sort: "newest" | "deadline";
+  readonly after?: Position;
+  readonly limit: number;
+}
+
+export type Position = readonly [dueMs: number, pk: number];
+
+export async function writeLabels(
+  sql: Sql,
+  handle_pk: number,
+  labels: Readonly<Record<string, string>>,
+): Promise<void> {
+  await sql.query("DELETE FROM labels WHERE handle_pk = ?", [handle_pk]);
+  await sql.insert(
+    "labels",
+    Object.entries(labels).map(([key, value]) => ({ handle_pk, pair: JSON.stringify(`${key}=${value}`) })),
+  );
+}
+
+function conditionsOf({ project, labels, prefix }: HandleFilter): Conditions {
+  const where = new Conditions().add("project = ?", project);
+  // Every character that a name can hold sorts before the tilde.
+  if (prefix !== undefined) where.add("name >= ? AND name < ?", prefix, `${prefix}~`);
+  for (const pair of labels) where.add("pk IN (SELECT handle_pk FROM labels WHERE pair = ?)", JSON.stringify(pair));
+  return where;
+}
+
+async function rowsOf(sql: Sql, filter: HandleFilter): Promise<HandleRow[]> {
+  const { after, limit } = filter;
+  const select = (where: Conditions, order: string) =>
+    sql.query<HandleRow>(`SELECT * FROM handles WHERE ${where.text} ORDER BY ${order} LIMIT ?`, [
+      ...where.values,
+      limit,
+    ]);
+
+  if (filter.sort === "deadline") {
+    const where = conditionsOf(filter).add("due_ms IS NOT NULL");
+    return select(after === undefined ? where : where.add("(due_ms, pk) > (?, ?)", ...after), "due_ms, pk");
+  }
+  // A query for each state reads its index in order, where one query for several would sort all that match.
+  const rows = [];
+  for (const state of filter.states.length === 0 ? [undefined] : new Set(filter.states)) {
+    const where = conditionsOf(filter);
+    if (state !== undefined) where.add("state = ?", state);
+    if (after !== undefined) where.add("pk < ?", after[1]);
+    rows.push(...(await select(where, "pk DESC")));
+  }
+  return rows.sort((a, b) => b.pk - a.pk).slice(0, limit);
+}
+
+export async function listHandles(
+  database: Database,
+  filter: HandleFilter,
+): Promise<(Summary & { position: Position })[]> {
+  await expireAllDue(database);
+  return database.read(async (sql) => {
+    const nowMs = await sql.now();
+    const listed = [];
+    for (const row of await rowsOf(sql, filter)) {
+      const stored = handleFromRow(row);
+      listed.push({
+        handle: stored.handle,
+        reason: await readReason(sql, stored, nowMs),
+        position: [row.due_ms ?? 0, row.pk] as const,
+      });
+    }
+    return listed;
+  });
+}
+
+export async function countHandles(
+  database: Database,
+  project: string,
+): Promise<{ nowMs: number; counts: Record<State, number> }> {
+  await expireAllDue(database);
+  return database.read(async (sql) => {
+    const text = "SELECT state, count(*) AS handles FROM handles WHERE project = ? GROUP BY state";
+    const rows = await sql.query<{ state: State; handles: number }>(text, [project]);
+    const counts = states.map((state) => [state, rows.find((row) => row.state === state)?.handles ?? 0]);
+    return { nowMs: await sql.now(), counts: Object.fromEntries(counts) as Record<State, number> };
+  });
+}

@@ -1,0 +1,26 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { StartError } from "../problems/start-error.js";
+import type { Database } from "./database.js";
+
+export interface Migration {
+  readonly version: number;
+  readonly script: string;
+}
+
+/** The migrations that a database at `version` still needs, in order. */
+export function migrationsAfter(dialect: Database["dialect"], version: number): Migration[] {
+  const folder = new URL(`../../migrations/${dialect}/`, import.meta.url);
+  const files = readdirSync(folder)
+    .filter((file) => /^\d+_.*\.sql$/.test(file))
+    .sort();
+  if (version > files.length) {
+    throw new StartError(
+      `The database is at schema version ${version}, and this waitcond knows only up to ${files.length}. ` +
+        "A newer waitcond has migrated it: upgrade this one, or restore a backup from before.",
+    );
+  }
+  return files.slice(version).map((file) => ({
+    version: Number.parseInt(file, 10),
+    script: readFileSync(new URL(file, folder), "utf8"),
+  }));
+}

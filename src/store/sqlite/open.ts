@@ -1,0 +1,57 @@
+import { closeSync, existsSync, openSync } from "node:fs";
+import BetterSqlite from "better-sqlite3";
+import { StartError } from "../../problems/start-error.js";
+import type { Database } from "../database.js";
+import { migrationsAfter } from "../migrations.js";
+import { SqliteDatabase } from "./database.js";
+
+/** SQLite waits for a lock with the whole process stopped, so it may not wait long. */
+const BUSY_TIMEOUT_MS = 100;
+
+/** SQLite gives its journal files the permissions of the database, so making that one private covers them all. */
+function connectPrivately(file: string, timeout: number): BetterSqlite.Database {
+  // Closing any descriptor of a file drops this process's locks on it, so an existing file is left alone.
+  if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
+  return new BetterSqlite(file, { timeout });
+}
+
+/** Waiters are woken in memory, so one file has one server. The system frees this lock however the process ends. */
+function claim(file: string): BetterSqlite.Database {
+  const lock = connectPrivately(`${file}.lock`, 0);
+  try {
+    return lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+  } catch (error) {
+    lock.close();
+    if (!(error instanceof BetterSqlite.SqliteError) || error.code !== "SQLITE_BUSY") throw error;
+    throw new StartError(
+      `Another waitcond server is using ${file}. Stop it, choose another WAITCOND_DATA_DIR, or use PostgreSQL for several nodes.`,
+    );
+  }
+}
+
+function migrate(connection: BetterSqlite.Database): void {
+  const current = connection.pragma("user_version", { simple: true }) as number;
+  for (const { version, script } of migrationsAfter("sqlite", current)) {
+    connection.transaction(() => connection.exec(script).pragma(`user_version = ${version}`)).immediate();
+  }
+}
+
+export function openSqlite(file: string, clock: () => number = Date.now): Database {
+  const opened: BetterSqlite.Database[] = [];
+  const closeAll = () => opened.toReversed().forEach((each) => each.close());
+  try {
+    opened.push(claim(file));
+    const connection = connectPrivately(file, BUSY_TIMEOUT_MS);
+    opened.push(connection);
+    connection.pragma("journal_mode = WAL");
+    // With WAL the library's default is NORMAL, which loses acknowledged commits at a power cut.
+    connection.pragma("synchronous = FULL");
+    connection.pragma("foreign_keys = ON");
+    migrate(connection);
+    return new SqliteDatabase(connection, clock, closeAll);
+  } catch (error) {
+    closeAll();
+    if (!(error instanceof BetterSqlite.SqliteError)) throw error;
+    throw new StartError(`Cannot open ${file}: ${error.message}. Check WAITCOND_DATA_DIR, or restore a backup.`);
+  }
+}

@@ -1,0 +1,70 @@
+/* eslint-disable @typescript-eslint/require-await -- SQLite answers at once, but a failure must still be a rejection */
+import type BetterSqlite from "better-sqlite3";
+import type { Row, Sql, Value } from "../database.js";
+
+const equalities = (columns: string[], separator: string) => columns.map((column) => `${column} = ?`).join(separator);
+const columnsOf = (rows: readonly Row[]) => Object.keys(rows[0] ?? {});
+const valuesOf = (row: Row, columns: string[]) => columns.map((column) => row[column]);
+
+/** The statements of the one connection. Their texts come from the code alone, so their number is bounded. */
+export class SqliteSql implements Sql {
+  readonly #statements = new Map<string, BetterSqlite.Statement>();
+  /** The handles announced in the current transaction. */
+  changed: string[] = [];
+
+  constructor(
+    private readonly connection: BetterSqlite.Database,
+    private readonly clock: () => number,
+  ) {}
+
+  prepared(text: string): BetterSqlite.Statement {
+    let statement = this.#statements.get(text);
+    if (statement === undefined) this.#statements.set(text, (statement = this.connection.prepare(text)));
+    return statement;
+  }
+
+  #runEach(text: string, rows: readonly Row[], columns: string[]): void {
+    if (rows.length === 0) return;
+    const statement = this.prepared(text);
+    for (const row of rows) statement.run(...valuesOf(row, columns));
+  }
+
+  async now(): Promise<number> {
+    return this.clock();
+  }
+
+  async query<Result>(text: string, values: readonly Value[] = []): Promise<Result[]> {
+    const statement = this.prepared(text);
+    if (statement.reader) return statement.all(...values) as Result[];
+    statement.run(...values);
+    return [];
+  }
+
+  /** A write transaction holds the whole database, so there is nothing more to lock. */
+  async find<Result>(table: string, keys: readonly Row[], { columns = "*" } = {}): Promise<Result[]> {
+    if (keys.length === 0) return [];
+    const names = columnsOf(keys);
+    const statement = this.prepared(`SELECT ${columns} FROM ${table} WHERE ${equalities(names, " AND ")}`);
+    return keys.map((key) => statement.get(...valuesOf(key, names))).filter((row) => row !== undefined) as Result[];
+  }
+
+  async insert(table: string, rows: readonly Row[], onConflict?: string): Promise<void> {
+    const columns = columnsOf(rows);
+    const text = `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => "?").join()})`;
+    this.#runEach(onConflict === undefined ? text : `${text} ON CONFLICT ${onConflict}`, rows, columns);
+  }
+
+  async update(table: string, key: string, rows: readonly Row[]): Promise<void> {
+    const columns = columnsOf(rows).filter((column) => column !== key);
+    this.#runEach(`UPDATE ${table} SET ${equalities(columns, ", ")} WHERE ${key} = ?`, rows, [...columns, key]);
+  }
+
+  async remove(table: string, keys: readonly Row[]): Promise<void> {
+    const columns = columnsOf(keys);
+    this.#runEach(`DELETE FROM ${table} WHERE ${equalities(columns, " AND ")}`, keys, columns);
+  }
+
+  announce(handleIds: readonly string[]): void {
+    this.changed = this.changed.concat(handleIds);
+  }
+}

@@ -1,0 +1,40 @@
+// Plain HTTP calls to a server, sharing no code with the product's own client.
+
+export async function ask(url: string, init?: RequestInit) {
+  const response = await fetch(url, init);
+  const text = await response.text();
+  const isJson = /json/.test(response.headers.get("content-type") ?? "") && text !== "";
+  const { status, statusText, headers } = response;
+  return { status, statusText, headers, text, body: isJson ? JSON.parse(text) : undefined };
+}
+
+const asBody = (body: unknown) =>
+  body === undefined || typeof body === "string" || body instanceof Uint8Array ? body : JSON.stringify(body);
+
+export function apiAt(url: string, key: string) {
+  /** Any answer. An object is sent as JSON, and text or bytes as they are. */
+  const api = (method: string, path: string, body?: unknown) =>
+    ask(url + path, { method, headers: { authorization: `Bearer ${key}` }, body: asBody(body) });
+
+  /** The body of an answer that must be a 200. */
+  async function ok(method: string, path: string, body?: unknown) {
+    const answer = await api(method, path, body);
+    if (answer.status !== 200) throw new Error(`${method} ${path} answered ${answer.status}: ${answer.text}`);
+    return answer.body;
+  }
+
+  return {
+    api,
+    ok,
+    create: (settings: object = {}) => ok("POST", "/v1/handles", settings),
+    /** A handle, or what lies below it, such as "/signals". */
+    read: ({ name }: { name: string }, below = "") => ok("GET", `/v1/handles/${name}${below}`),
+    /** Signals as a machine would, to this server whichever node gave the credentials. */
+    signal: ({ endpoint, token }: { endpoint: string; token: string }, body: unknown = { status: "SUCCESS" }) =>
+      ask(url + endpoint.slice(endpoint.lastIndexOf("/signal/")), {
+        method: "POST",
+        headers: { "x-auth-token": token },
+        body: asBody(body),
+      }),
+  };
+}
