@@ -1,0 +1,201 @@
+// A method for each route of the API. Only `wait` retries.
+import type * as api from "../api/responses.js";
+import { Connection, jsonBody, segment, type Call, type ClientOptions } from "./connection.js";
+import { listing, type Listing } from "./listing.js";
+import type * as ask from "./requests.js";
+import { retrying, type RetryOptions } from "./retry.js";
+
+export interface WaitOptions extends RetryOptions {
+  /** Waits for this one machine's result, which is then the answer's `signal`. */
+  id?: string;
+}
+
+/** Short enough for the idle limits of common proxies. */
+const POLL_SECONDS = 25;
+
+const handlePath = (name: string, below = "") => `/v1/handles/${segment(name)}${below}`;
+const webhookPath = (name: string, below = "") => `/v1/webhooks/${segment(name)}${below}`;
+
+export class Client {
+  readonly #connection: Connection;
+
+  constructor(options: ClientOptions) {
+    this.#connection = new Connection(options);
+  }
+
+  /** A name in use is an error; without a name the server chooses one. */
+  async createHandle(settings: ask.HandleSettings & { name?: string } = {}, options?: ask.CallOptions) {
+    return this.#send<api.OwnedHandle>("POST", "/v1/handles", settings, options);
+  }
+
+  /** Creates the handle, or brings it to these settings, with defaults for those left out. Safe to repeat. */
+  async putHandle(name: string, settings: ask.HandleSettings = {}, options?: ask.CallOptions) {
+    return this.#send<api.ChangedHandle>("PUT", handlePath(name), settings, options);
+  }
+
+  /** Changes just the settings given. */
+  async updateHandle(name: string, settings: ask.HandleSettings, options?: ask.CallOptions) {
+    return this.#send<api.ChangedHandle>("PATCH", handlePath(name), settings, options);
+  }
+
+  async getHandle(name: string, options?: ask.CallOptions) {
+    return this.#get<api.ShownHandle>(handlePath(name), options);
+  }
+
+  listHandles({ state, ...query }: ask.HandleQuery = {}) {
+    return this.#list<api.HandleSummary>("/v1/handles", {
+      ...query,
+      state: [state ?? []].flat().join(",") || undefined,
+    });
+  }
+
+  async deleteHandle(name: string, options?: ask.CallOptions) {
+    return this.#connection.json<api.Deletion>("DELETE", handlePath(name), options);
+  }
+
+  /** Starts a held clock, or reopens a handle that ended badly. */
+  async startHandle(name: string, options?: ask.CallOptions) {
+    return this.#connection.json<api.Handle>("POST", handlePath(name, "/start"), options);
+  }
+
+  async cancelHandle(name: string, { signal, ...body }: { reason?: string } & ask.CallOptions = {}) {
+    return this.#send<api.Handle>("POST", handlePath(name, "/cancel"), body, { signal });
+  }
+
+  /** With `generation`, it does nothing once the handle is past that one, and so is safe to repeat. */
+  async resetHandle(
+    name: string,
+    { signal, ...body }: { keep_token?: boolean; generation?: number } & ask.CallOptions = {},
+  ) {
+    return this.#send<api.OwnedHandle>("POST", handlePath(name, "/reset"), body, { signal });
+  }
+
+  /** The handle once it has settled, well or badly, however long that takes and through restarts of the server. */
+  async wait(name: string, { id, ...options }: WaitOptions = {}): Promise<api.AwaitedHandle> {
+    for (;;) {
+      const handle = await retrying(() => this.poll(name, { id, signal: options.signal }), options);
+      // A handle can succeed without the one machine that is awaited, which may still report.
+      const stillOpen = handle.state === "pending" || (id !== undefined && handle.state === "succeeded");
+      if (!stillOpen || handle.signal) return handle;
+    }
+  }
+
+  /** One long poll: the handle as soon as it settles, or as it stands after `timeout`. */
+  async poll(name: string, { timeout = POLL_SECONDS, ...query }: ask.PollQuery = {}) {
+    return this.#get<api.AwaitedHandle>(handlePath(name, "/wait"), { ...query, timeout });
+  }
+
+  /** One long poll that gives the handle with its data, and throws unless it has succeeded. */
+  async getResult(name: string, { timeout = POLL_SECONDS, ...query }: ask.PollQuery = {}) {
+    return this.#get<api.Result>(handlePath(name, "/result"), { ...query, timeout });
+  }
+
+  /** Each result's data, by id. */
+  async getData(name: string, options?: ask.CallOptions) {
+    return this.#get<Record<string, unknown>>(handlePath(name, "/data"), options);
+  }
+
+  /** The same as JSON text, in which long numbers keep their digits. */
+  async getDataText(name: string, options?: ask.CallOptions) {
+    return this.#connection.text("GET", handlePath(name, "/data"), options);
+  }
+
+  listSignals(name: string, query: ask.SignalQuery = {}) {
+    return this.#list<api.Signal>(handlePath(name, "/signals"), query);
+  }
+
+  /** An operator's signal. Given as JSON text, its long numbers keep their digits. */
+  async sendSignal(name: string, fields: ask.SignalFields | string, options?: ask.CallOptions) {
+    return this.#send<api.SignalAnswer>("POST", handlePath(name, "/signals"), fields, options);
+  }
+
+  /** Removes an id's result and revokes its bound token. */
+  async forgetSignal(name: string, id: string, options?: ask.CallOptions) {
+    const path = handlePath(name, `/signals/${segment(id)}`);
+    return this.#connection.json<api.HandleAfterForgetting>("DELETE", path, options);
+  }
+
+  listEvents(name: string, query: ask.EventQuery = {}) {
+    return this.#list<api.Event>(handlePath(name, "/events"), query);
+  }
+
+  /** Credentials that can signal only as this id. */
+  async bindToken(name: string, id: string, options?: ask.CallOptions) {
+    return this.#connection.json<api.BoundCredentials>("PUT", handlePath(name, `/tokens/${segment(id)}`), options);
+  }
+
+  /** A boot script, wrapped so that it always reports. */
+  async wrapUserdata(name: string, script: string | Uint8Array<ArrayBuffer>, query: ask.UserdataQuery = {}) {
+    const body = { type: "text/plain", content: script };
+    return this.#connection.text("POST", handlePath(name, "/userdata"), { ...callOf(query), body });
+  }
+
+  listRejections(query: ask.RejectionQuery = {}) {
+    return this.#list<api.Rejection>("/v1/rejections", query);
+  }
+
+  async whoami(options?: ask.CallOptions) {
+    return this.#get<api.Caller>("/v1/whoami", options);
+  }
+
+  /** How many handles are in each state, and the server's time. */
+  async getSummary(options?: ask.CallOptions) {
+    return this.#get<api.Summary>("/v1/summary", options);
+  }
+
+  async createKey(key: { name: string; role: ask.Role; project?: string }, options?: ask.CallOptions) {
+    return this.#send<api.NewApiKey>("POST", "/v1/keys", key, options);
+  }
+
+  listKeys(query: ask.PageQuery = {}) {
+    return this.#list<api.ApiKey>("/v1/keys", query);
+  }
+
+  async deleteKey(name: string, options?: ask.CallOptions) {
+    return this.#connection.json<api.Deletion>("DELETE", `/v1/keys/${segment(name)}`, options);
+  }
+
+  /** New tokens are signed with a new key. Old tokens stay good. */
+  async rotateSigningKey(options?: ask.CallOptions) {
+    return this.#connection.json<api.SigningKey>("POST", "/v1/signing-keys", options);
+  }
+
+  async putWebhook(name: string, settings: ask.WebhookSettings, options?: ask.CallOptions) {
+    return this.#send<api.Webhook>("PUT", webhookPath(name), settings, options);
+  }
+
+  async getWebhook(name: string, options?: ask.CallOptions) {
+    return this.#get<api.Webhook>(webhookPath(name), options);
+  }
+
+  listWebhooks(query: ask.PageQuery = {}) {
+    return this.#list<api.Webhook>("/v1/webhooks", query);
+  }
+
+  listDeliveries(name: string, query: ask.PageQuery = {}) {
+    return this.#list<api.Delivery>(webhookPath(name, "/deliveries"), query);
+  }
+
+  async deleteWebhook(name: string, options?: ask.CallOptions) {
+    return this.#connection.json<api.Deletion>("DELETE", webhookPath(name), options);
+  }
+
+  #get<Answer>(path: string, query: Query = {}): Promise<Answer> {
+    return this.#connection.json("GET", path, callOf(query));
+  }
+
+  #send<Answer>(method: string, path: string, body: object | string, options?: ask.CallOptions): Promise<Answer> {
+    return this.#connection.json(method, path, { signal: options?.signal, body: jsonBody(body) });
+  }
+
+  #list<Item>(path: string, query: Query): Listing<Item> {
+    return listing((cursor) => this.#get(path, cursor === undefined ? query : { ...query, cursor }));
+  }
+}
+
+type Query =
+  ask.HandleQuery | ask.EventQuery | ask.PollQuery | ask.UserdataQuery | (ask.PageQuery & { state?: string });
+
+function callOf({ signal, ...query }: Query): Call {
+  return { signal, query, heldSeconds: "timeout" in query ? query.timeout : 0 };
+}

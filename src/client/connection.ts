@@ -1,0 +1,134 @@
+// One request to the API, and its answer as a value or a typed error.
+import type { ProblemDocument } from "../api/responses.js";
+import { ApiError, ConnectionError } from "./errors.js";
+
+/** The part of `fetch` that the client uses. */
+export type Transport = (
+  url: string,
+  init: {
+    method: string;
+    headers: Record<string, string>;
+    body?: string | Uint8Array<ArrayBuffer>;
+    redirect: "manual";
+    signal: AbortSignal;
+  },
+) => Promise<{ status: number; headers: { get(name: string): string | null }; text(): Promise<string> }>;
+
+export interface ClientOptions {
+  /** Where the server is, with its path prefix if it has one. */
+  url: string;
+  apiKey: string;
+  /** For an admin key: the project to work in. */
+  project?: string;
+  /** `fetch` unless given. */
+  transport?: Transport;
+  /** `JSON.parse` unless given, which rounds long numbers in signals' data. */
+  parseJson?: (text: string) => unknown;
+  /** How long an answer may take, besides the time for which a long poll is held. 30 unless given. */
+  timeoutSeconds?: number;
+}
+
+type QueryValue = string | number | boolean | readonly string[] | undefined;
+
+export interface Call {
+  query?: Record<string, QueryValue>;
+  body?: { type: string; content: string | Uint8Array<ArrayBuffer> };
+  signal?: AbortSignal;
+  /** For how long the server may hold the request on purpose. */
+  heldSeconds?: number;
+}
+
+const TIMEOUT_SECONDS = 30;
+
+export const jsonBody = (value: object | string) => ({
+  type: "application/json",
+  content: typeof value === "string" ? value : JSON.stringify(value),
+});
+
+/** A name or id as one part of a path. */
+export function segment(text: string): string {
+  // URLs fold these away however they are escaped, so forgetting the id ".." would delete its handle.
+  if (/^\.{0,2}$/.test(text)) throw new RangeError(`A name or id cannot be ${text === "" ? "empty" : `"${text}"`}.`);
+  return encodeURIComponent(text);
+}
+
+export class Connection {
+  /** Truly private, so that logging a client does not print its key. */
+  readonly #options: ClientOptions;
+
+  constructor(options: ClientOptions) {
+    this.#options = options;
+  }
+
+  async json<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
+    const text = await this.text(method, path, call);
+    const parse = this.#options.parseJson ?? JSON.parse;
+    try {
+      return parse(text) as Answer;
+    } catch (cause) {
+      throw new ConnectionError("The answer is not JSON, so it is not waitcond's", 200, { cause });
+    }
+  }
+
+  async text(method: string, path: string, call: Call = {}): Promise<string> {
+    const { status, headers, text } = await this.#exchange(method, path, call);
+    if (status === 200) return text;
+    const problem = problemIn(text);
+    if (problem !== null) throw new ApiError(problem, Number(headers.get("retry-after")) || null);
+    const location = headers.get("location");
+    const answer = location === null ? `HTTP ${status}` : `a redirect to ${location}`;
+    throw new ConnectionError(`The answer was ${answer}, which is not waitcond's`, status);
+  }
+
+  async #exchange(method: string, path: string, { query, body, signal, heldSeconds = 0 }: Call) {
+    const { url, apiKey, project, transport = fetch, timeoutSeconds = TIMEOUT_SECONDS } = this.#options;
+    signal?.throwIfAborted();
+    // Not AbortSignal.any: on Node 20 it leaks, and loses a timeout to the garbage collector.
+    const stop = new AbortController();
+    const abort = () => stop.abort();
+    const limitSeconds = heldSeconds + timeoutSeconds;
+    const timer = setTimeout(abort, limitSeconds * 1000);
+    signal?.addEventListener("abort", abort);
+    try {
+      const response = await transport(url.replace(/\/+$/, "") + path + queryText({ ...query, project }), {
+        method,
+        headers: { authorization: `Bearer ${apiKey}`, ...(body && { "content-type": body.type }) },
+        body: body?.content,
+        // Following one would turn a POST into a GET, and report its 200 as the POST's.
+        redirect: "manual",
+        signal: stop.signal,
+      });
+      return { status: response.status, headers: response.headers, text: await response.text() };
+    } catch (cause) {
+      signal?.throwIfAborted();
+      const message = stop.signal.aborted ? `No answer came within ${limitSeconds} s` : rootMessage(cause);
+      throw new ConnectionError(message, null, { cause });
+    } finally {
+      clearTimeout(timer);
+      signal?.removeEventListener("abort", abort);
+    }
+  }
+}
+
+function queryText(query: Record<string, QueryValue>): string {
+  const pairs = Object.entries(query).flatMap(([name, values]) =>
+    [values ?? []].flat().map((value) => `${name}=${encodeURIComponent(value)}`),
+  );
+  return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
+}
+
+function problemIn(text: string): ProblemDocument | null {
+  try {
+    const found = JSON.parse(text) as Partial<ProblemDocument>;
+    return typeof found.code === "string" && typeof found.hint === "string" ? (found as ProblemDocument) : null;
+  } catch {
+    return null;
+  }
+}
+
+/** fetch says only "fetch failed", and a host with several addresses gives an AggregateError with no message. */
+function rootMessage(error: unknown): string {
+  if (error instanceof AggregateError) return rootMessage(error.errors[0]);
+  if (!(error instanceof Error)) return String(error);
+  return error.cause === undefined ? error.message : rootMessage(error.cause);
+}

@@ -1,0 +1,45 @@
+import type { ProblemDocument } from "../api/responses.js";
+
+/** Every way in which a request can go wrong. An abort is not one: it throws its signal's reason. */
+export abstract class WaitcondError extends Error {
+  /** Whether the same request may well succeed later, as when the server is restarting. */
+  abstract readonly transient: boolean;
+}
+
+/** waitcond answered with a problem document. */
+export class ApiError extends WaitcondError {
+  override readonly name = "ApiError";
+  readonly status: number;
+  readonly code: string;
+  readonly transient: boolean;
+
+  constructor(
+    readonly problem: ProblemDocument,
+    readonly retryAfterSeconds: number | null,
+  ) {
+    super(problem.detail);
+    this.status = problem.status;
+    this.code = problem.code;
+    this.transient = isTransient(problem.status);
+  }
+}
+
+/** No answer came, or none of waitcond's: `status` is then that of whatever answered, such as a proxy. */
+export class ConnectionError extends WaitcondError {
+  override readonly name = "ConnectionError";
+  readonly transient: boolean;
+
+  constructor(
+    message: string,
+    readonly status: number | null,
+    options?: ErrorOptions,
+  ) {
+    super(message, options);
+    this.transient = status === null || isTransient(status);
+  }
+}
+
+/** 52x is what a CDN says of an origin that is down. */
+function isTransient(status: number): boolean {
+  return [408, 429, 502, 503, 504].includes(status) || (status >= 520 && status <= 524);
+}

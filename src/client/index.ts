@@ -1,0 +1,33 @@
+// `waitcond/client`. It runs wherever fetch does, and takes nothing but types from the rest of the package.
+export { Client, type WaitOptions } from "./client.js";
+export type { ClientOptions, Transport } from "./connection.js";
+export { ApiError, ConnectionError, WaitcondError } from "./errors.js";
+export type { Listing } from "./listing.js";
+export type * from "./requests.js";
+export { retrying, type RetryOptions } from "./retry.js";
+export type {
+  ApiKey,
+  AwaitedHandle,
+  BoundCredentials,
+  Caller,
+  ChangedHandle,
+  Credentials,
+  Deletion,
+  Delivery,
+  Event,
+  Handle,
+  HandleAfterForgetting,
+  HandleSummary,
+  NewApiKey,
+  OwnedHandle,
+  Page,
+  ProblemDocument,
+  Rejection,
+  Result,
+  ShownHandle,
+  Signal,
+  SignalAnswer,
+  SigningKey,
+  Summary,
+  Webhook,
+} from "../api/responses.js";

@@ -1,0 +1,92 @@
+// What the client's methods take. Fields that go to the server keep the API's names.
+import type { Caller, Handle, Signal, Webhook } from "../api/responses.js";
+
+export type State = Handle["state"];
+export type Role = Caller["role"];
+export type WebhookEvent = Webhook["events"][number];
+
+/** Seconds, or text such as "10m", "1h30m" or "PT15M". */
+export type Duration = number | string;
+
+export interface CallOptions {
+  signal?: AbortSignal;
+}
+
+export interface HandleSettings {
+  /** Null follows the length of `expect`. */
+  count?: number | null;
+  timeout?: Duration;
+  start?: Handle["start"];
+  expect?: readonly string[] | null;
+  max_failures?: number;
+  idle_timeout?: Duration | null;
+  strict?: boolean;
+  fail_on_malformed?: boolean;
+  /** Also "forever". */
+  keep?: Duration;
+  labels?: Readonly<Record<string, string>>;
+}
+
+export interface SignalFields {
+  status?: Signal["status"];
+  exit_code?: number;
+  id?: string;
+  reason?: string;
+  data?: unknown;
+  log?: string;
+}
+
+export interface PageQuery extends CallOptions {
+  /** Items in a page: 100 unless given, 1,000 at most. */
+  limit?: number;
+  cursor?: string;
+}
+
+export interface HandleQuery extends PageQuery {
+  state?: State | readonly State[];
+  /** Each as `key=value`. All must match. */
+  label?: string | readonly string[];
+  prefix?: string;
+  /** Pending handles alone, the nearest deadline first. */
+  sort?: "deadline";
+}
+
+export interface SignalQuery extends PageQuery {
+  /** Leaves out `data` and `log`. */
+  brief?: boolean;
+}
+
+export interface EventQuery extends PageQuery {
+  /** The last `seq` that was seen. */
+  after?: number;
+  /** Seconds to wait for the next event when there is none. */
+  timeout?: number;
+  order?: "asc" | "desc";
+}
+
+export interface RejectionQuery extends PageQuery {
+  handle?: string;
+  code?: string;
+  /** An RFC 3339 time, or a duration back from now. */
+  since?: string;
+}
+
+export interface PollQuery extends CallOptions {
+  /** Seconds for which the server holds the request. Node's fetch gives up after 300. */
+  timeout?: number;
+  /** Waits for this one machine. */
+  id?: string;
+}
+
+export interface UserdataQuery extends CallOptions {
+  format?: "sh" | "powershell" | "cloud-config";
+  id?: string;
+  /** A private certificate authority, in PEM, for the machine to trust. */
+  ca?: string;
+}
+
+export interface WebhookSettings {
+  url: string;
+  socket_path?: string | null;
+  events?: readonly WebhookEvent[];
+}
