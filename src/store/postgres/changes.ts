@@ -1,0 +1,84 @@
+// Tells every node's listeners which handles changed. Only a hint: nothing arrives through a pooler in transaction mode.
+import { randomBytes } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import pg from "pg";
+import type { ChangeListener } from "../database.js";
+import { Connection } from "./connection.js";
+import { faultOf } from "./faults.js";
+
+const CHANNEL = "waitcond";
+/** PostgreSQL takes payloads of less than 8,000 bytes. */
+const PAYLOAD_LIMIT_BYTES = 7_900;
+const RECONNECT_MS = 500;
+/** A connection that only listens cannot otherwise tell that its other end has gone. */
+const HEARTBEAT_MS = 10_000;
+
+export class Changes {
+  readonly listeners: ChangeListener[] = [];
+  readonly #node = randomBytes(8).toString("hex");
+  readonly #closing = new AbortController();
+  #connection: Connection | undefined;
+
+  constructor(
+    private readonly url: string,
+    private readonly onError: (error: Error) => void,
+  ) {}
+
+  /** For the other nodes. The payload is this node's name and the ids, or the name alone if they are too many. */
+  notifyStatement(handleIds: readonly string[]): string {
+    const payload = [this.#node, ...handleIds].join(" ");
+    return `NOTIFY ${CHANNEL}, ${pg.escapeLiteral(payload.length > PAYLOAD_LIMIT_BYTES ? this.#node : payload)}`;
+  }
+
+  tell(handleIds: readonly string[] | "any"): void {
+    for (const listener of this.listeners) listener(handleIds);
+  }
+
+  /** Resolves once the first try has come to something. From then on it listens again whenever it has to. */
+  listen(): Promise<void> {
+    return new Promise((resolve) => void this.#keepListening(resolve));
+  }
+
+  close(): void {
+    this.#closing.abort();
+    this.#connection?.cut();
+  }
+
+  async #keepListening(onTried: () => void): Promise<void> {
+    let worked = true;
+    do {
+      const connection = (this.#connection = new Connection({
+        connectionString: this.url,
+        query_timeout: HEARTBEAT_MS,
+      }));
+      const lost = new Promise<unknown>((resolve) => connection.on("error", resolve));
+      let error: unknown;
+      try {
+        await this.#subscribe(connection);
+        worked = true;
+        onTried();
+        const heartbeat = setInterval(() => void connection.query("").catch(() => connection.cut()), HEARTBEAT_MS);
+        error = await lost;
+        clearInterval(heartbeat);
+      } catch (failure) {
+        error = failure;
+        onTried();
+      }
+      connection.cut();
+      if (worked && !this.#closing.signal.aborted)
+        this.onError(new Error(`Not hearing from other nodes, so polling until it is back. ${faultOf(error).message}`));
+      worked = false;
+    } while (await sleep(RECONNECT_MS, true, { signal: this.#closing.signal }).catch(() => false));
+  }
+
+  async #subscribe(connection: Connection): Promise<void> {
+    connection.on("notification", ({ payload = "" }) => {
+      const [node, ...handleIds] = payload.split(" ");
+      if (node !== this.#node) this.tell(handleIds.length === 0 ? "any" : handleIds);
+    });
+    await connection.connect();
+    await connection.query(`LISTEN ${CHANNEL}`);
+    // Whatever changed before this moment went unheard.
+    this.tell("any");
+  }
+}

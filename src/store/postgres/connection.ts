@@ -1,0 +1,28 @@
+import pg from "pg";
+
+const CONNECT_LIMIT_MS = 5_000;
+
+const types = new pg.TypeOverrides();
+// Every stored whole number came from JavaScript, so it fits. NUMERIC is the type of their sums.
+types.setTypeParser(pg.types.builtins.INT8, Number);
+types.setTypeParser(pg.types.builtins.NUMERIC, Number);
+
+/** Sends no start-up settings but its name, since PgBouncer refuses the others. */
+export class Connection extends pg.Client {
+  constructor(config: pg.ClientConfig = {}) {
+    super({
+      ...config,
+      types,
+      fallback_application_name: "waitcond",
+      connectionTimeoutMillis: CONNECT_LIMIT_MS,
+      keepAlive: true,
+    });
+    // A broken connection also fails its statements, which is where it is dealt with. Unheard, it would end the process.
+    this.on("error", () => undefined);
+  }
+
+  /** Ends it without a goodbye, which a server that hangs would never answer. An open transaction is rolled back. */
+  cut(): void {
+    this.connection.stream.destroy();
+  }
+}

@@ -1,0 +1,149 @@
+import pg from "pg";
+import { Unavailable, type ChangeListener, type Database, type Sql } from "../database.js";
+import type { Changes } from "./changes.js";
+import { Connection } from "./connection.js";
+import { Deadlock, throwFault } from "./faults.js";
+import { PostgresSql } from "./sql.js";
+import { Watchdog } from "./watchdog.js";
+
+/** Two pools, so that a crowd of readers never holds up a signal. */
+const CONNECTIONS_PER_POOL = 5;
+const POOL_WAIT_LIMIT_MS = 30_000;
+const STATEMENT_LIMIT_MS = 30_000;
+const LOCK_WAIT_LIMIT_MS = 5_000;
+/** How long a node that is frozen or cut off can keep handles locked. */
+const IDLE_TRANSACTION_LIMIT_MS = 10_000;
+const DEADLOCK_TRIES = 5;
+
+// Settings are made in each transaction, since behind a pooler the next may run in another session.
+const LIMITS = `SET LOCAL statement_timeout = ${STATEMENT_LIMIT_MS};
+  SET LOCAL lock_timeout = ${LOCK_WAIT_LIMIT_MS};
+  SET LOCAL idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_LIMIT_MS}`;
+const BEGIN_READ = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${LIMITS}`;
+/** Every value of synchronous_commit but `off` waits for the disk, so the others stay as the operator chose. */
+const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${LIMITS};
+  SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
+
+export interface PostgresOptions {
+  /** Stands in for the database's clock. */
+  readonly clock?: () => number;
+  /** For faults that belong to no one call. */
+  readonly onError: (error: Error) => void;
+}
+
+type Work<Result> = (sql: Sql) => Promise<Result>;
+
+export class PostgresDatabase implements Database {
+  readonly dialect = "postgres";
+  readonly #connections = new Set<Connection>();
+  readonly #readers: pg.Pool;
+  readonly #writers: pg.Pool;
+  readonly #watchdog: Watchdog;
+  readonly #running = new Set<Promise<unknown>>();
+  #closed: Promise<void> | undefined;
+
+  constructor(
+    url: string,
+    private readonly changes: Changes,
+    private readonly options: PostgresOptions,
+  ) {
+    this.#readers = this.#newPool(url);
+    this.#writers = this.#newPool(url);
+    this.#watchdog = new Watchdog(url, (error) => {
+      // The idle ones too: after a failover they lead nowhere.
+      for (const connection of this.#connections) connection.cut();
+      options.onError(error);
+    });
+  }
+
+  write<Result>(work: Work<Result>): Promise<Result> {
+    return this.#run(this.#writers, BEGIN_WRITE, work);
+  }
+
+  read<Result>(work: Work<Result>): Promise<Result> {
+    return this.#run(this.#readers, BEGIN_READ, work);
+  }
+
+  /** Only a real write finds out that this is a standby, or that its disk is full. */
+  async check(): Promise<void> {
+    await this.write((sql) => sql.query("UPDATE schema_version SET version = version"));
+  }
+
+  onChange(listener: ChangeListener): void {
+    this.changes.listeners.push(listener);
+  }
+
+  close(): Promise<void> {
+    return (this.#closed ??= this.#close());
+  }
+
+  async #close(): Promise<void> {
+    this.changes.close();
+    await Promise.allSettled(this.#running);
+    this.#watchdog.close();
+    await Promise.all([this.#readers.end(), this.#writers.end()]);
+    // Their goodbyes are sent. A server that hangs must not keep the process alive by leaving them unanswered.
+    for (const connection of this.#connections) connection.cut();
+  }
+
+  #newPool(url: string): pg.Pool {
+    const pool = new pg.Pool({
+      Client: Connection,
+      connectionString: url,
+      pipeline: true,
+      max: CONNECTIONS_PER_POOL,
+      connectionTimeoutMillis: POOL_WAIT_LIMIT_MS,
+      query_timeout: STATEMENT_LIMIT_MS,
+    });
+    pool.on("connect", (client) => this.#connections.add(client as unknown as Connection));
+    pool.on("remove", (client) => this.#connections.delete(client as unknown as Connection));
+    // An idle connection that breaks is dropped by the pool, and nothing is lost with it.
+    return pool.on("error", () => undefined);
+  }
+
+  async #run<Result>(pool: pg.Pool, begin: string, work: Work<Result>): Promise<Result> {
+    for (let tries = 1; ; tries++) {
+      if (this.#closed !== undefined) throw new Unavailable("The server is stopping.");
+      const running = this.#watchdog.guard(() => this.#transact(pool, begin, work));
+      this.#running.add(running);
+      try {
+        return await running;
+      } catch (error) {
+        if (!(error instanceof Deadlock) || tries === DEADLOCK_TRIES) throw error;
+      } finally {
+        this.#running.delete(running);
+      }
+    }
+  }
+
+  async #transact<Result>(pool: pg.Pool, begin: string, work: Work<Result>): Promise<Result> {
+    const givenUpBefore = this.#watchdog.timesGivenUp;
+    const connection = (await pool.connect().catch(throwFault)) as pg.PoolClient & Connection;
+    // Its caller was told that it failed, so it must not run now that its turn has come.
+    if (this.#watchdog.timesGivenUp !== givenUpBefore) {
+      connection.release();
+      throw new Unavailable("The transaction was abandoned.");
+    }
+    const sql = new PostgresSql(connection, begin, this.options.clock, this.#watchdog.heard);
+    let result: Result;
+    let changed: string[];
+    try {
+      result = await work(sql);
+      changed = [...sql.changed];
+      await sql.end(changed.length === 0 ? "COMMIT" : `${this.changes.notifyStatement(changed)}; COMMIT`);
+    } catch (error) {
+      const reusable =
+        !(error instanceof Unavailable) &&
+        (await sql.end("ROLLBACK").then(
+          () => true,
+          () => false,
+        ));
+      if (!reusable) connection.cut();
+      connection.release(!reusable);
+      throw error;
+    }
+    connection.release();
+    if (changed.length > 0) this.changes.tell(changed);
+    return result;
+  }
+}

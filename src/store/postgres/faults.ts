@@ -1,0 +1,26 @@
+// The driver's own errors never travel on: they can hold the connection's settings, or the text of a row.
+import pg from "pg";
+import { Unavailable } from "../database.js";
+
+/** By SQLSTATE: the connection, the login, a standby, resources, an operator's doing, the disk, or a lock held too long. */
+const PASSING = /^(08|28|3D|53|57|58|25006|25P03|55P03)/;
+const DEADLOCK = "40P01";
+
+/** The transaction was rolled back to let another through, so it is safe to run again. */
+export class Deadlock extends Unavailable {}
+
+/** Anything but an answer from the server is a fault of the connection. Senders read the detail, so it names no address. */
+export function faultOf(error: unknown): Error {
+  if (!(error instanceof pg.DatabaseError)) {
+    const { code, message } = error as NodeJS.ErrnoException;
+    return new Unavailable(`PostgreSQL cannot be reached: ${code ?? message}.`);
+  }
+  const { code = "", message } = error;
+  const detail = `PostgreSQL says: ${message}.`;
+  if (code === DEADLOCK) return new Deadlock(detail);
+  return PASSING.test(code) ? new Unavailable(detail) : new Error(`${detail} (SQLSTATE ${code})`);
+}
+
+export function throwFault(error: unknown): never {
+  throw faultOf(error);
+}

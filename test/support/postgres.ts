@@ -1,0 +1,126 @@
+// A real PostgreSQL on loopback, which lives as long as the test file that asked for it.
+import { execFileSync, spawn } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { chownSync, existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import pg from "pg";
+import { eventually, freePort, onFinish, scratchFolder } from "./processes.js";
+import { describeUnlessMissing, findProgram } from "./programs.js";
+
+const DEBIAN = "/usr/lib/postgresql";
+const initdb = findProgram(
+  "initdb",
+  existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [],
+);
+
+/** `describeWithPostgres()("title", …)`, with the names of any other programs that the tests need. */
+export const describeWithPostgres = (...others: string[]) =>
+  describeUnlessMissing([...(initdb ? [] : ["PostgreSQL"]), ...others.filter((name) => !findProgram(name))]);
+
+/** A scratch folder, and the options to run a program in it. PostgreSQL and PgBouncer refuse to run as root. */
+function unprivileged() {
+  const cwd = scratchFolder();
+  if (process.getuid() !== 0) return { cwd };
+  const [uid, gid] = ["-u", "-g"].map((flag) => Number(execFileSync("id", [flag, "nobody"])));
+  chownSync(cwd, uid, gid);
+  return { cwd, uid, gid };
+}
+
+/** One statement on a connection of its own. */
+export async function queryAt(url: string, text: string, values?: unknown[]) {
+  const client = new pg.Client({ connectionString: url }).on("error", () => undefined);
+  try {
+    await client.connect();
+    return (await client.query(text, values)).rows;
+  } finally {
+    await client.end();
+  }
+}
+
+/** Starts a server and waits until `url` answers. Gives the function that stops it. */
+async function serve(program: string, args: string[], options: object, url: string, lastSignal: NodeJS.Signals) {
+  const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
+  let log = "";
+  child.stderr.on("data", (text) => (log += text));
+  const exited = once(child, "exit");
+  async function stop(signal = lastSignal) {
+    child.kill(signal);
+    await exited;
+  }
+  onFinish(stop);
+  await eventually(() => child.exitCode !== null || queryAt(url, "SELECT 1"), 60_000);
+  if (child.exitCode !== null) throw new Error(`${program} did not start: ${log}`);
+  return { stop, log: () => log };
+}
+
+/** A server of the caller's own, to stop and start. `settings` are lines of postgresql.conf. */
+export async function startPostgres(settings: string[] = []) {
+  const options = unprivileged();
+  const password = randomBytes(12).toString("hex");
+  const port = await freePort();
+  const urlOf = (database: string) => `postgres://waitcond:${password}@127.0.0.1:${port}/${database}`;
+  writeFileSync(join(options.cwd, "password"), password);
+  const setup = "-D data -U waitcond -A scram-sha-256 --pwfile password -E UTF8 --locale C --no-sync --wal-segsize 1";
+  execFileSync(initdb, setup.split(" "), { ...options, stdio: "pipe" });
+
+  const all = [
+    `port=${port}`,
+    "listen_addresses=127.0.0.1",
+    "unix_socket_directories=",
+    "max_connections=300",
+    "shared_buffers=32MB",
+    "max_wal_size=1GB",
+    ...settings,
+  ];
+  const args = ["-D", "data", ...all.flatMap((setting) => ["-c", setting])];
+  const launch = () =>
+    serve(join(dirname(realpathSync(initdb)), "postgres"), args, options, urlOf("postgres"), "SIGQUIT");
+  let running = await launch();
+  let databases = 0;
+
+  return {
+    /** The URL of a new, empty database. */
+    async createDatabase(clauses = "") {
+      const name = `test_${++databases}`;
+      await queryAt(urlOf("postgres"), `CREATE DATABASE ${name} ${clauses}`);
+      return urlOf(name);
+    },
+    /** Ends every process with no checkpoint, so the next start has to recover from the log. */
+    crash: () => running.stop("SIGQUIT"),
+    shutDown: () => running.stop("SIGINT"),
+    launch: async () => void (running = await launch()),
+  };
+}
+
+let shared: ReturnType<typeof startPostgres> | undefined;
+
+/** The URL of a new, empty database, on a server that the whole test file shares. */
+export async function freshDatabase(clauses?: string) {
+  return (await (shared ??= startPostgres())).createDatabase(clauses);
+}
+
+/** PgBouncer in transaction mode in front of a database, with fewer sessions than its clients have connections. */
+export async function startPgBouncer(databaseUrl: string) {
+  const options = unprivileged();
+  const url = new URL(databaseUrl);
+  const port = String(await freePort());
+  writeFileSync(join(options.cwd, "users"), `"${url.username}" "${url.password}"\n`);
+  writeFileSync(
+    join(options.cwd, "pgbouncer.ini"),
+    `[databases]
+* = host=127.0.0.1 port=${url.port}
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = ${port}
+unix_socket_dir =
+auth_type = scram-sha-256
+auth_file = users
+pool_mode = transaction
+default_pool_size = 4
+server_round_robin = 1
+`,
+  );
+  url.port = port;
+  return { url: url.href, ...(await serve(findProgram("pgbouncer"), ["pgbouncer.ini"], options, url.href, "SIGKILL")) };
+}
