@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
 import type { ChangeListener } from "../database.js";
-import { Connection } from "./connection.js";
+import { Connection, cut } from "./connection.js";
 import { faultOf } from "./faults.js";
 
 const CHANNEL = "waitcond";
@@ -41,7 +41,7 @@ export class Changes {
 
   close(): void {
     this.#closing.abort();
-    this.#connection?.cut();
+    cut(this.#connection);
   }
 
   async #keepListening(onTried: () => void): Promise<void> {
@@ -57,14 +57,14 @@ export class Changes {
         await this.#subscribe(connection);
         worked = true;
         onTried();
-        const heartbeat = setInterval(() => void connection.query("").catch(() => connection.cut()), HEARTBEAT_MS);
+        const heartbeat = setInterval(() => void connection.query("").catch(() => cut(connection)), HEARTBEAT_MS);
         error = await lost;
         clearInterval(heartbeat);
       } catch (failure) {
         error = failure;
         onTried();
       }
-      connection.cut();
+      cut(connection);
       if (worked && !this.#closing.signal.aborted)
         this.onError(new Error(`Not hearing from other nodes, so polling until it is back. ${faultOf(error).message}`));
       worked = false;

@@ -20,9 +20,9 @@ export class Connection extends pg.Client {
     // A broken connection also fails its statements, which is where it is dealt with. Unheard, it would end the process.
     this.on("error", () => undefined);
   }
+}
 
-  /** Ends it without a goodbye, which a server that hangs would never answer. An open transaction is rolled back. */
-  cut(): void {
-    this.connection.stream.destroy();
-  }
+/** Ends a connection without a goodbye, which a server that hangs would never answer. Its transaction is rolled back. */
+export function cut(client: pg.Client | undefined): void {
+  client?.connection.stream.destroy();
 }

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { Unavailable, type ChangeListener, type Database, type Sql } from "../database.js";
 import type { Changes } from "./changes.js";
-import { Connection } from "./connection.js";
+import { Connection, cut } from "./connection.js";
 import { Deadlock, throwFault } from "./faults.js";
 import { PostgresSql } from "./sql.js";
 import { Watchdog } from "./watchdog.js";
@@ -35,7 +35,7 @@ type Work<Result> = (sql: Sql) => Promise<Result>;
 
 export class PostgresDatabase implements Database {
   readonly dialect = "postgres";
-  readonly #connections = new Set<Connection>();
+  readonly #connections = new Set<pg.Client>();
   readonly #readers: pg.Pool;
   readonly #writers: pg.Pool;
   readonly #watchdog: Watchdog;
@@ -51,7 +51,7 @@ export class PostgresDatabase implements Database {
     this.#writers = this.#newPool(url);
     this.#watchdog = new Watchdog(url, (error) => {
       // The idle ones too: after a failover they lead nowhere.
-      for (const connection of this.#connections) connection.cut();
+      for (const connection of this.#connections) cut(connection);
       options.onError(error);
     });
   }
@@ -83,7 +83,7 @@ export class PostgresDatabase implements Database {
     this.#watchdog.close();
     await Promise.all([this.#readers.end(), this.#writers.end()]);
     // Their goodbyes are sent. A server that hangs must not keep the process alive by leaving them unanswered.
-    for (const connection of this.#connections) connection.cut();
+    for (const connection of this.#connections) cut(connection);
   }
 
   #newPool(url: string): pg.Pool {
@@ -95,8 +95,8 @@ export class PostgresDatabase implements Database {
       connectionTimeoutMillis: POOL_WAIT_LIMIT_MS,
       query_timeout: STATEMENT_LIMIT_MS,
     });
-    pool.on("connect", (client) => this.#connections.add(client as unknown as Connection));
-    pool.on("remove", (client) => this.#connections.delete(client as unknown as Connection));
+    pool.on("connect", (client) => this.#connections.add(client));
+    pool.on("remove", (client) => this.#connections.delete(client));
     // An idle connection that breaks is dropped by the pool, and nothing is lost with it.
     return pool.on("error", () => undefined);
   }
@@ -118,7 +118,7 @@ export class PostgresDatabase implements Database {
 
   async #transact<Result>(pool: pg.Pool, begin: string, work: Work<Result>): Promise<Result> {
     const givenUpBefore = this.#watchdog.timesGivenUp;
-    const connection = (await pool.connect().catch(throwFault)) as pg.PoolClient & Connection;
+    const connection = await pool.connect().catch(throwFault);
     // Its caller was told that it failed, so it must not run now that its turn has come.
     if (this.#watchdog.timesGivenUp !== givenUpBefore) {
       connection.release();
@@ -138,7 +138,7 @@ export class PostgresDatabase implements Database {
           () => true,
           () => false,
         ));
-      if (!reusable) connection.cut();
+      if (!reusable) cut(connection);
       connection.release(!reusable);
       throw error;
     }

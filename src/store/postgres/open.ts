@@ -2,7 +2,7 @@ import { StartError } from "../../problems/start-error.js";
 import type { Database } from "../database.js";
 import { migrationsAfter } from "../migrations.js";
 import { Changes } from "./changes.js";
-import { Connection } from "./connection.js";
+import { Connection, cut } from "./connection.js";
 import { PostgresDatabase, type PostgresOptions } from "./database.js";
 import { faultOf } from "./faults.js";
 
@@ -52,7 +52,7 @@ export async function openPostgres(url: string, options: PostgresOptions): Promi
     await migrate(connection);
     await connection.end();
   } catch (error) {
-    connection.cut();
+    cut(connection);
     if (error instanceof StartError) throw error;
     throw new StartError(
       `Cannot open the database at ${connection.host}:${connection.port}. ${faultOf(error).message} Check WAITCOND_DATABASE_URL.`,

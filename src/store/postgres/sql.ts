@@ -1,7 +1,7 @@
 // The statements of one transaction. They are pipelined: one that gives no rows is sent without waiting for its answer,
 // and if it fails, so does the next that is waited for. None is a named statement, which a pooler could not follow.
+import type pg from "pg";
 import type { Row, Sql, Value } from "../database.js";
-import type { Connection } from "./connection.js";
 import { faultOf } from "./faults.js";
 
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now_ms";
@@ -33,7 +33,7 @@ export class PostgresSql implements Sql {
   #timeOfLocks: Promise<number> | undefined;
 
   constructor(
-    private readonly connection: Connection,
+    private readonly connection: pg.ClientBase,
     begin: string,
     private readonly clock: (() => number) | undefined,
     private readonly onAnswer: () => void,

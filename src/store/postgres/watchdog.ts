@@ -2,7 +2,7 @@
 // Silence is counted in ticks, so that a pause of this process is not held against the database.
 import pg from "pg";
 import { Unavailable } from "../database.js";
-import { Connection } from "./connection.js";
+import { Connection, cut } from "./connection.js";
 
 const TICK_MS = 250;
 const PROBE_AFTER_TICKS = 4;
@@ -44,12 +44,11 @@ export class Watchdog {
 
   close(): void {
     clearInterval(this.#timer);
-    this.#probe?.cut();
+    cut(this.#probe);
   }
 
   #tick(): void {
-    if (this.#waiting.size === 0 && !this.#gaveUp) return this.heard();
-    this.#silentTicks++;
+    this.#silentTicks = this.#waiting.size > 0 || this.#gaveUp ? this.#silentTicks + 1 : 0;
     if (this.#silentTicks >= PROBE_AFTER_TICKS && this.#probe === undefined) void this.#ask();
     if (this.#silentTicks !== GIVE_UP_AFTER_TICKS) return;
     this.timesGivenUp++;
@@ -68,7 +67,7 @@ export class Watchdog {
     } catch (error) {
       // A refusal, such as of one connection too many, is an answer too.
       if (error instanceof pg.DatabaseError) this.heard();
-      probe.cut();
+      cut(probe);
     }
     this.#probe = undefined;
   }

@@ -1,0 +1,195 @@
+// Takes random steps on the store and on the model alike, and compares what each says.
+import { problem } from "../../src/problems/problem.js";
+import { storeArrivals } from "../../src/store/arrivals.js";
+import { createHandle, patchHandle, putHandle } from "../../src/store/configure.js";
+import { bindToken, cancelHandle, deleteHandle, forgetId, resetHandle, startHandle } from "../../src/store/control.js";
+import type { Database } from "../../src/store/database.js";
+import { expireAllDue } from "../../src/store/deadlines.js";
+import { listHandles } from "../../src/store/listing.js";
+import { dataOf, lookAt, report } from "../../src/store/reports.js";
+import { eventsOf } from "../../src/store/timeline.js";
+import { seeded } from "../support/random.js";
+import { defaults, Model, type Token } from "./model.js";
+
+const NAMES = ["web", "db", "cache"];
+const IDS = ["a", "b", "c", "d", "2", "__proto__"];
+const SETTINGS = {
+  count: [null, 1, 2, 3, 4],
+  timeoutSeconds: [5, 20, 60],
+  start: ["now", "now", "manual"],
+  expect: [null, null, ["a", "b"], ["c", "a", "b"], ["b", "d", "2", "a"]],
+  maxFailures: [0, 1, 3],
+  idleTimeoutSeconds: [null, null, 2, 10],
+  failOnMalformed: [false, false, true],
+};
+const STATUSES = [...Array(7).fill("SUCCESS"), "FAILURE", "PROGRESS", "PROGRESS", "MALFORMED"];
+const WHOLE_TIMELINE = { afterSeq: 0, beforeSeq: 1e9, newestFirst: false, limit: 1e6 };
+
+/** Runs one seed, in a project of its own. Each step goes through any of `nodes`. Gives the kinds of thing that happened. */
+export async function simulate(nodes: Database[], clock: { nowMs: number }, seed: number, steps: number) {
+  const { pick, chance } = seeded(seed);
+  const project = `seed-${seed}`;
+  const node = () => pick(nodes);
+  const models = new Map<string, Model>();
+  const claims = new Map<Token, object>();
+  const seen = new Set<string>();
+  const story: string[] = [];
+  const tell = (...words: unknown[]) => story.push(`${clock.nowMs} ${JSON.stringify(words)}`);
+  const someSettings = (odds: number) =>
+    Object.fromEntries(
+      Object.entries(SETTINGS).flatMap(([name, values]) => (chance(odds) ? [[name, pick(values)]] : [])),
+    );
+  const isRefused = (change: Promise<unknown>) =>
+    change.then(
+      () => false,
+      (error) => error.problem?.code === "invalid_request" || Promise.reject(error),
+    );
+
+  async function create(name: string) {
+    const settings = { timeoutSeconds: 20, ...someSettings(0.7) };
+    if (settings.count > settings.expect?.length) delete settings.count;
+    tell("create", name, settings);
+    const { token } = await pick([createHandle, putHandle])(node(), { project, name }, settings);
+    models.set(name, new Model(settings, () => clock.nowMs));
+    claims.set(models.get(name).token(null), token);
+  }
+
+  async function signals() {
+    const batch = [];
+    do {
+      const name = pick(NAMES);
+      const { tokens, settings } = models.get(name);
+      const token = pick(chance(0.9) ? tokens.filter(({ good }) => good) : tokens);
+      let id = chance(token.boundId === null ? 0.85 : 0.2) ? pick(IDS) : null;
+      if (settings.expect?.includes(id) && chance(0.3)) id = id.toUpperCase();
+      const sent = { status: pick(STATUSES), id, data: pick([null, "1", '"x"']) };
+      // A retry, in the same batch as the first try.
+      for (let tries = chance(0.2) ? 2 : 1; tries > 0; tries--) batch.push({ name, token, sent });
+    } while (chance(0.55));
+    tell("signals", batch);
+    const receipts = await storeArrivals(
+      node(),
+      batch.map(({ token, sent: { status, id, data } }) => ({
+        handleId: claims.get(token).handleId,
+        sender: claims.get(token),
+        reading:
+          status === "MALFORMED"
+            ? { refusal: problem("invalid_json", "Not JSON."), id }
+            : { signal: { status, id, fallbackIds: [], reason: null, dataJson: data, log: null, notes: [] } },
+        source: "192.0.2.1",
+        userAgent: null,
+        requestId: "request",
+        excerpt: () => "",
+      })),
+    );
+    batch.forEach(({ name, token, sent }, index) => {
+      const { outcome, rejection, handle, id } = receipts[index];
+      const model = models.get(name);
+      const expected = model.signal(token, sent, id);
+      expect([index, outcome ?? rejection.refusal.code, handle.state]).toEqual([index, expected, model.state]);
+      seen.add(expected);
+    });
+  }
+
+  async function compare(name: string) {
+    const view = await lookAt(node(), { project, name }, async (sql, stored, nowMs) => {
+      const { handle, missing, reason } = await report(sql, stored, nowMs);
+      const { state, generation, startedMs, settledMs } = handle;
+      const { received, failures, late, rejections } = handle.tally;
+      const events = await eventsOf(sql, stored.pk, WHOLE_TIMELINE);
+      expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
+      return {
+        ...{ state, generation, received, failures, late, rejections, missing, startedMs, settledMs },
+        deadlineMs: state === "pending" ? handle.deadlineMs : undefined,
+        progress: /^\d+ of \d+ received/.exec(reason)?.[state === "pending" || state === "timed_out" ? 0 : 1],
+        data: Object.fromEntries((await dataOf(sql, stored.pk)).map(({ id, data }) => [id, data])),
+        settlements: events.flatMap(({ entry, generation }) =>
+          entry.type === "settled" ? `${generation} ${entry.state}` : [],
+        ),
+      };
+    });
+    expect({ name, ...view }).toEqual({ name, ...models.get(name).view() });
+    seen.add(view.state);
+  }
+
+  const owner: Record<string, (key: { project: string; name: string }, model: Model) => Promise<unknown>> = {
+    start: async (key, model) => model.start(await startHandle(node(), key)),
+    cancel: async (key, model) => model.cancel(await cancelHandle(node(), key, null)),
+    async patch(key, model) {
+      const changes = someSettings(0.25);
+      tell(changes);
+      expect(await isRefused(patchHandle(node(), key, changes))).toBe(!model.update(changes));
+    },
+    async put(key, model) {
+      const settings = someSettings(0.8);
+      tell(settings);
+      expect(await isRefused(putHandle(node(), key, settings))).toBe(!model.update({ ...defaults, ...settings }));
+    },
+    async forget(key, model) {
+      const id = pick([...IDS, ...model.heard.keys()]);
+      tell(id);
+      await forgetId(node(), key, id);
+      model.forget(id);
+    },
+    async reset(key, model) {
+      const options = { keepToken: chance(0.5), generation: pick([null, model.generation, model.generation - 1]) };
+      tell(options);
+      const { token } = await resetHandle(node(), key, options);
+      if (options.generation !== model.generation - 1) model.reset(options.keepToken);
+      claims.set(model.token(null), token);
+    },
+    async bind(key, model) {
+      const id = pick(model.settings.expect ?? IDS);
+      tell(id);
+      const { token } = await bindToken(node(), key, id);
+      if (model.token(id) === undefined)
+        claims.set(model.tokens[model.tokens.push({ boundId: id, good: true }) - 1], token);
+      expect(token).toEqual(claims.get(model.token(id)));
+    },
+    async replace(key) {
+      await compare(key.name);
+      expect(await deleteHandle(node(), key)).toBe(true);
+      await create(key.name);
+    },
+  };
+
+  async function act() {
+    const [name, action] = [pick(NAMES), pick([...Object.keys(owner), "start", "patch", "patch", "forget"])];
+    const model = models.get(name);
+    const { state, generation } = model;
+    tell(action, name);
+    await owner[action]({ project, name }, model);
+    if (state !== "pending" && model.state === "pending" && model.generation === generation)
+      seen.add(`reopened by ${action}`);
+  }
+
+  /** Often to a deadline itself, or to the millisecond before. Nothing tells the store that time has passed. */
+  function passTime() {
+    const { state, deadlineMs } = models.get(pick(NAMES));
+    const toDeadline = state === "pending" && deadlineMs !== null && deadlineMs - clock.nowMs < 100_000 && chance(0.4);
+    clock.nowMs = toDeadline ? deadlineMs - pick([0, 1]) : clock.nowMs + pick([1, 500, 3000]);
+    for (const model of models.values()) model.judge();
+  }
+
+  async function list() {
+    tell("list");
+    const listed = await listHandles(node(), { project, states: ["pending"], labels: [], sort: "newest", limit: 9 });
+    const pending = NAMES.filter((name) => models.get(name).state === "pending");
+    expect(listed.map(({ handle }) => handle.name).sort()).toEqual(pending.sort());
+  }
+
+  const sweep = () => expireAllDue(node());
+  const look = () => compare(pick(NAMES));
+  try {
+    for (const name of NAMES) await create(name);
+    for (let step = 0; step < steps; step++)
+      await pick([signals, signals, signals, act, act, act, passTime, passTime, look, look, pick([sweep, list])])();
+    for (const name of NAMES) await compare(name);
+  } catch (error) {
+    const again = `SIMULATION_FIRST_SEED=${seed} SIMULATION_SEEDS=1`;
+    throw new Error(`${error.message}\n\nTo run it again: ${again}. Its last steps:\n${story.slice(-25).join("\n")}`, {
+      cause: error,
+    });
+  }
+  return seen;
+}
