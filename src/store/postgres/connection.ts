@@ -9,12 +9,12 @@ types.setTypeParser(pg.types.builtins.NUMERIC, Number);
 
 /** Sends no start-up settings but its name, since PgBouncer refuses the others. */
 export class Connection extends pg.Client {
-  constructor(config: pg.ClientConfig = {}) {
+  constructor(config: pg.ClientConfig = {}, connectLimitMs = CONNECT_LIMIT_MS) {
     super({
       ...config,
       types,
       fallback_application_name: "waitcond",
-      connectionTimeoutMillis: CONNECT_LIMIT_MS,
+      connectionTimeoutMillis: connectLimitMs,
       keepAlive: true,
     });
     // A broken connection also fails its statements, which is where it is dealt with. Unheard, it would end the process.

@@ -58,7 +58,10 @@ export class Watchdog {
   }
 
   async #ask(): Promise<void> {
-    const probe = (this.#probe = new Connection({ connectionString: this.url, query_timeout: PROBE_LIMIT_MS }));
+    const probe = (this.#probe = new Connection(
+      { connectionString: this.url, query_timeout: PROBE_LIMIT_MS },
+      PROBE_LIMIT_MS,
+    ));
     try {
       await probe.connect();
       await probe.query("SELECT 1");

@@ -1,0 +1,203 @@
+import { inspect } from "node:util";
+import { StartError } from "../../src/problems/start-error.js";
+import { Unavailable, type Database } from "../../src/store/database.js";
+import { describeWithPostgres, freshDatabase, queryAt, startPostgres } from "../support/postgres.js";
+import { eventually, freePort } from "../support/processes.js";
+import { startProxy } from "../support/proxy.js";
+import { postgresAt, put, row, storedIds, TABLE } from "./support.js";
+
+const nameOf = (url: string) => new URL(url).pathname.slice(1);
+const recovered = (database: Database) => eventually(() => database.check().then(() => true));
+const announce = (database: Database, ids: string[]) => database.write(async (sql) => sql.announce(ids));
+const lockIsAwaited = (url: string) =>
+  eventually(async () => (await queryAt(url, "SELECT 1 FROM pg_locks WHERE NOT granted")).length > 0);
+
+function heardBy(database: Database) {
+  const heard = [];
+  database.onChange((ids) => heard.push(ids));
+  return heard;
+}
+
+describeWithPostgres()("opening PostgreSQL", () => {
+  it("migrates once when several nodes start together", async () => {
+    const url = await freshDatabase();
+    const nodes = await Promise.all(Array.from({ length: 6 }, () => postgresAt(url)));
+    await Promise.all(nodes.map((node, index) => put(node, String(index))));
+    expect(await storedIds(nodes[0])).toHaveLength(6);
+    expect(await queryAt(url, "SELECT * FROM schema_version")).toHaveLength(1);
+  });
+
+  it("refuses a newer schema, and says why", async () => {
+    const url = await freshDatabase();
+    await postgresAt(url);
+    await queryAt(url, "UPDATE schema_version SET version = 999");
+    await expect(postgresAt(url)).rejects.toThrow(/schema version 999.*upgrade/);
+  });
+
+  it("refuses an encoding that could not hold every sender's text", async () => {
+    const url = await freshDatabase("ENCODING 'LATIN1' TEMPLATE template0");
+    await expect(postgresAt(url)).rejects.toThrow(/encoding is LATIN1/);
+  });
+
+  it("names the cause of a failed start, and never the password", async () => {
+    const { host, pathname } = new URL(await freshDatabase());
+    for (const [url, cause] of [
+      [`postgres://waitcond:hunter2@${host}${pathname}`, "password authentication failed"],
+      [`postgres://waitcond:hunter2@127.0.0.1:${await freePort()}/db`, "ECONNREFUSED"],
+      [`postgres://waitcond:hunter2/x@${host}/db`, "percent-encoded"],
+    ]) {
+      const error = await postgresAt(url).catch((error) => error);
+      expect(error).toBeInstanceOf(StartError);
+      expect(error.message).toContain(cause);
+      expect(inspect(error)).not.toContain("hunter2");
+    }
+  });
+});
+
+describeWithPostgres()("a transaction on PostgreSQL", () => {
+  it.each([
+    ["off", "on"],
+    ["remote_apply", "remote_apply"],
+  ])("commits under synchronous_commit=%s as %s", async (configured, used) => {
+    const url = await freshDatabase();
+    await queryAt(url, `ALTER DATABASE ${nameOf(url)} SET synchronous_commit = ${configured}`);
+    const database = await postgresAt(url);
+    expect(await database.write((sql) => sql.query("SHOW synchronous_commit"))).toEqual([{ synchronous_commit: used }]);
+  });
+
+  it("reads the database's clock once it has its locks, not when it began", async () => {
+    const url = await freshDatabase();
+    const database = await postgresAt(url);
+    await put(database, "a");
+    let second: Promise<number>;
+    const releasedMs = await database.write(async (sql) => {
+      await sql.find(TABLE, [{ id: "a" }], { lock: true });
+      second = database.write(async (sql) => {
+        await sql.find(TABLE, [{ id: "a" }], { lock: true });
+        return sql.now();
+      });
+      await lockIsAwaited(url);
+      await sql.query("SELECT pg_sleep(0.01)");
+      return sql.now();
+    });
+    expect(await second).toBeGreaterThanOrEqual(releasedMs);
+  });
+
+  it("sees one moment throughout a read", async () => {
+    const database = await postgresAt(await freshDatabase());
+    const seen = await database.read(async (sql) => {
+      await sql.find(TABLE, [{ id: "a" }]);
+      await put(database, "a");
+      return sql.find(TABLE, [{ id: "a" }]);
+    });
+    expect(seen).toEqual([]);
+  });
+
+  it("runs again after a deadlock", async () => {
+    const database = await postgresAt(await freshDatabase());
+    await put(database, "a", "b");
+    let tries = 0;
+    let holding = 0;
+    const lock = (first: string, second: string) =>
+      database.write(async (sql) => {
+        tries++;
+        await sql.find(TABLE, [{ id: first }], { lock: true });
+        holding++;
+        await eventually(() => holding >= 2);
+        await sql.find(TABLE, [{ id: second }], { lock: true });
+        await sql.insert(TABLE, [row(first + second)]);
+      });
+    await Promise.all([lock("a", "b"), lock("b", "a")]);
+    expect(tries).toBeGreaterThan(2);
+    expect(await storedIds(database)).toEqual(["a", "ab", "b", "ba"]);
+  });
+
+  it("keeps a row's text out of its errors", async () => {
+    const database = await postgresAt(await freshDatabase());
+    const error = await database.write((sql) => sql.insert(TABLE, [{ id: "hunter2" }])).catch((error) => error);
+    expect(error.message).toContain("not-null");
+    expect(inspect(error)).not.toContain("hunter2");
+  });
+
+  it("is not taken for a hang when it is only slow", async () => {
+    const database = await postgresAt(await freshDatabase());
+    expect(await database.read((sql) => sql.query("SELECT 1 AS done FROM pg_sleep(4)"))).toEqual([{ done: 1 }]);
+  });
+});
+
+describeWithPostgres()("another node on PostgreSQL", () => {
+  it("hears once of each commit, and of too many handles as any", async () => {
+    const url = await freshDatabase();
+    const [one, other] = [await postgresAt(url), await postgresAt(url)];
+    const heard = heardBy(other);
+    await announce(other, ["own"]);
+    await one.write(async (sql) => ["a", "b", "a"].forEach((id) => sql.announce([id])));
+    await announce(
+      one,
+      Array.from({ length: 500 }, (_, index) => String(index).padStart(32, "0")),
+    );
+    await eventually(() => heard.includes("any"));
+    expect(heard).toEqual([["own"], ["a", "b"], "any"]);
+  });
+
+  it("says any when it listens again after a cut, and reports the cut", async () => {
+    const url = await freshDatabase();
+    const proxy = await startProxy(url);
+    const errors = [];
+    const [one, other] = [
+      await postgresAt(url),
+      await postgresAt(proxy.url, { onError: (error) => errors.push(error) }),
+    ];
+    const heard = heardBy(other);
+    proxy.cut();
+    await eventually(() => heard.length > 0);
+    await announce(one, ["a"]);
+    await eventually(() => heard.length > 1);
+    expect(heard).toEqual(["any", ["a"]]);
+    expect(errors).toMatchObject([{ message: expect.stringContaining("Not hearing from other nodes") }]);
+  });
+});
+
+describeWithPostgres()("PostgreSQL is unavailable, and recovers by itself,", () => {
+  it("when it crashes", async () => {
+    const server = await startPostgres();
+    const database = await postgresAt(await server.createDatabase());
+    await put(database, "a");
+    await server.crash();
+    await expect(put(database, "b")).rejects.toThrow(Unavailable);
+    await expect(storedIds(database)).rejects.toThrow(Unavailable);
+    await server.launch();
+    expect(await eventually(() => storedIds(database))).toEqual(["a"]);
+  });
+
+  it("when it hangs, with nothing that was refused meanwhile stored later", async () => {
+    const proxy = await startProxy(await freshDatabase());
+    const database = await postgresAt(proxy.url);
+    await put(database, "a");
+    await storedIds(database);
+    proxy.hang();
+    const crowd = await Promise.allSettled(Array.from({ length: 30 }, (_, index) => put(database, `lost ${index}`)));
+    expect(new Set(crowd.map(({ reason }) => reason?.message))).toEqual(new Set(["PostgreSQL does not answer."]));
+    const atOnce = await Promise.race([storedIds(database).catch((error) => error), new Promise(setImmediate)]);
+    expect(atOnce).toBeInstanceOf(Unavailable);
+    proxy.mend();
+    await recovered(database);
+    expect(await storedIds(database)).toEqual(["a"]);
+  });
+
+  it("when it turns read-only", async () => {
+    const url = await freshDatabase();
+    const database = await postgresAt(url);
+    const readOnly = (value: string) =>
+      queryAt(
+        url,
+        `BEGIN READ WRITE; ALTER DATABASE ${nameOf(url)} SET default_transaction_read_only = ${value}; COMMIT`,
+      );
+    await readOnly("on");
+    await expect(database.check()).rejects.toThrow(Unavailable);
+    await expect(put(database, "a")).rejects.toThrow(/read-only/);
+    await readOnly("off");
+    await put(database, "b");
+    expect(await storedIds(database)).toEqual(["b"]);
+  });
+});
