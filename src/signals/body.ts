@@ -4,14 +4,14 @@ import { declaredEncoding, decodeText } from "./charset.js";
 import { fieldNamed, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { looksLikeForm, readForm } from "./form.js";
-import { compressionOf, gunzip } from "./gzip.js";
+import { compressionOf, gunzip, looksGzipped } from "./gzip.js";
 import { hint } from "./hints.js";
 import { UTF_16_WITHOUT_MARK } from "./json-mistakes.js";
 import { looksLikeJson, readJson } from "./json.js";
 import { boundaryOf, readMultipart } from "./multipart.js";
 import { looksUnexpanded } from "./quote.js";
 import type { SignalRequest } from "./signal.js";
-import { statusNamed } from "./status.js";
+import { buriesStatus, statusNamed } from "./status.js";
 
 export interface Body {
   readonly form: "nothing" | "json" | "urlencoded" | "other";
@@ -19,14 +19,19 @@ export interface Body {
 }
 
 const UNREADABLE: Body = { form: "other", fields: [] };
+/** A status further into a text is more likely a line of a log than an attempt at a field. */
+const FIRST_FIELD_CHARACTERS = 12;
 
 function explainUnreadable(text: string, bytes: Buffer): [what: string, hint: string] {
-  if (bytes[0] === 0x1f && bytes[1] === 0x8b) {
+  if (looksGzipped(bytes)) {
     return ["It is gzipped, but no header says so.", hint("Add Content-Encoding.", "gzip")];
   }
   if (text.includes("\0")) return [UTF_16_WITHOUT_MARK.what, UTF_16_WITHOUT_MARK.hint];
   if (/^(?:@\{|System\.)/.test(text)) {
     return ["PowerShell turned an object into text.", hint("Give -Body the hashtable itself.", "powershell")];
+  }
+  if (/^@.+$/.test(text)) {
+    return ["It is a file's name, not its content.", hint("Only curl reads @FILE; wget has --post-file.", "log")];
   }
   if (/^(?:#|\/[/*])/.test(text)) {
     return ["It begins with a comment, which neither JSON nor a form allows.", hint("Remove the comment.", "json")];
@@ -34,14 +39,17 @@ function explainUnreadable(text: string, bytes: Buffer): [what: string, hint: st
   if (!/\s/.test(text) && looksUnexpanded(text)) {
     return ["It is a variable that was not expanded.", hint("Use double quotes around a variable.", "exitCode")];
   }
+  if (buriesStatus(text.slice(0, FIRST_FIELD_CHARACTERS))) {
+    return ["It names a status, but in neither syntax.", hint("A form is name=value, joined by &.", "form")];
+  }
   return ["Free text needs body=log or body=reason in the query.", hint("Put the status in the query too.", "log")];
 }
 
-function readUrlEncoded(text: string, encoding: string, findings: Findings): Body {
-  const fields = readForm(text, encoding, findings);
-  // What is left of "web-12" may be another machine's id.
-  if (findings.cutOff && fieldNamed(fields.at(-1)?.name ?? "") === "id") fields.pop();
-  return { form: "urlencoded", fields };
+/** What is left of "web-12" may be another machine's id, and half of some data would pass for the whole. */
+function withoutCutValue(fields: readonly Field[], findings: Findings): readonly Field[] {
+  if (!findings.cutOff) return fields;
+  const last = fieldNamed(fields.at(-1)?.name ?? "");
+  return last === "id" || last === "data" ? fields.slice(0, -1) : fields;
 }
 
 /** `wholeField` is the field whose text the whole body is, if the query names one. */
@@ -66,11 +74,14 @@ export async function readBody(
   }
   const encoding = named ?? "utf-8";
   const boundary = wholeField === null ? boundaryOf(bytes, request.contentType) : undefined;
-  if (boundary !== undefined)
+  if (boundary !== undefined) {
     return { form: "other", fields: await readMultipart(bytes, boundary, encoding, findings) };
+  }
 
   const text = decodeText(bytes, encoding, findings);
-  if (wholeField !== null) return { form: "other", fields: [{ name: wholeField, text }] };
+  if (wholeField !== null) {
+    return { form: "other", fields: withoutCutValue([{ name: wholeField, text }], findings) };
+  }
 
   const trimmed = text.trim();
   if (trimmed === "" || trimmed === "null") return { form: "nothing", fields: [] };
@@ -78,7 +89,9 @@ export async function readBody(
     const fields = readJson(text, findings);
     return fields === null ? UNREADABLE : { form: "json", fields };
   }
-  if (looksLikeForm(trimmed)) return readUrlEncoded(trimmed, encoding, findings);
+  if (looksLikeForm(trimmed)) {
+    return { form: "urlencoded", fields: withoutCutValue(readForm(trimmed, encoding, findings), findings) };
+  }
   if (statusNamed(trimmed) !== undefined) return { form: "other", fields: [{ name: "status", text: trimmed }] };
   if (!findings.cutOff) {
     const [what, advice] = explainUnreadable(trimmed, bytes);

@@ -6,7 +6,8 @@ import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { isValidId } from "./id.js";
 import type { Status } from "./signal.js";
-import { statusNamed } from "./status.js";
+import { buriesStatus, statusNamed } from "./status.js";
+import { givenTwice } from "./values.js";
 
 /** A body in a signal's terms. */
 export interface Translation {
@@ -19,16 +20,16 @@ export interface Translation {
 }
 
 const PHONE_HOME_IDS = ["instance_id", "hostname", "fqdn"];
-/** A status that ended up inside a value, for want of an & before it. */
-const BURIED_STATUS = /(?:status|exit.?code)["' ]{0,3}[=:]/i;
 
 function isPhoneHomeField({ name, text }: Field): boolean {
-  return (PHONE_HOME_IDS.includes(name) || /^pub_key_\w+$/.test(name)) && !BURIED_STATUS.test(text);
+  return (PHONE_HOME_IDS.includes(name) || /^pub_key_\w+$/.test(name)) && !buriesStatus(text);
 }
 
-export function translatePhoneHome(form: readonly Field[]): Translation | null {
+export function translatePhoneHome(form: readonly Field[], findings: Findings): Translation | null {
   if (form.length === 0 || !form.every(isPhoneHomeField)) return null;
   const values = Object.fromEntries(form.map(({ name, text }) => [name, text]));
+  const repeated = form.find(({ name, text }) => values[name] !== text);
+  if (repeated !== undefined) findings.add(givenTwice(repeated.name));
   const json = JSON.stringify(values);
   // cloud-init sends "N/A" for what it does not know.
   const ids = PHONE_HOME_IDS.map((name) => maskSecrets(values[name]?.trim() ?? "")).filter((id) => id !== "N/A");

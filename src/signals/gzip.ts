@@ -9,6 +9,10 @@ export function compressionOf(contentEncoding: string | undefined): "none" | "gz
   return name === "gzip" || name === "x-gzip" ? "gzip" : "unknown";
 }
 
+export function looksGzipped(bytes: Buffer): boolean {
+  return bytes[0] === 0x1f && bytes[1] === 0x8b;
+}
+
 /** The unpacked body, only its beginning if it is too large, or null if it is broken. Unpacking stops at the limit. */
 export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer | null> {
   const chunks: Buffer[] = [];
@@ -29,7 +33,8 @@ export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer |
         "Content-Encoding says gzip, but the body is not a whole gzip stream.",
         hint("Use --data-binary, since curl -d drops some bytes of a file.", "gzip"),
       );
-      return null;
+      // A body that was never packed may still be a legible failure.
+      return looksGzipped(body) ? null : body;
     }
   }
   return Buffer.concat(chunks, Math.min(sizeBytes, BODY_LIMIT_BYTES));

@@ -92,6 +92,7 @@ function diagnose(text: string, { offset, length, stringValueEnd }: Stop): Diagn
   if (previous === ":" && ",}".includes(found)) return ["missingValue", offset];
   if (previous === ":" && looksUnexpanded(rest.slice(0, length + 1))) return ["unexpandedValue", offset];
   if (/^(?:NaN|-?Infinity|True|False|None)\b/.test(rest)) return ["foreignValue", offset];
+  if (text[offset - 1] === "0" && /\d/.test(found)) return ["leadingZero", offset - 1];
   if (offset + length === text.length && before.includes('"') && previous !== "}") return ["cutShort", text.length];
   if ("{[,:".includes(previous) && /\p{L}/u.test(found)) return ["quotesStripped", offset];
   return ["other", offset];

@@ -1,6 +1,6 @@
 import { hint } from "./hints.js";
 
-const FORM_NEEDS_NO_QUOTES = "A form needs no quotes in any shell.";
+const FORM_NEEDS_NO_QUOTES = "A form needs no quotes in any shell. In Windows PowerShell, write curl.exe for curl.";
 const LET_CURL_ENCODE = "Do not paste a variable into JSON: let curl encode it.";
 
 export const UTF_16_WITHOUT_MARK = {
@@ -80,6 +80,11 @@ export const mistakes = {
     cause: "syntax",
     what: "JSON has no NaN or Infinity, and writes true, false and null in lower case.",
     hint: hint("Let a JSON library write the body, or put quotes around the value.", "data"),
+  },
+  leadingZero: {
+    cause: "syntax",
+    what: "A number begins with a zero, which JSON does not allow.",
+    hint: hint("Put double quotes around a padded number, or send a form.", "exitCode"),
   },
   other: {
     cause: "syntax",

@@ -8,13 +8,19 @@ import { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { readQuery, type Query } from "./query.js";
 import type { Reading, SignalRequest } from "./signal.js";
-import { agreedStatus } from "./status.js";
+import { agreedStatus, buriesStatus } from "./status.js";
 import { readDataJson, readId, readReasonAndLog } from "./values.js";
 
 const missingStatus = problem(
   "invalid_status",
   "The signal has no status and no exit_code. If one was written, an unquoted & may have ended the command before it.",
   { hint: hint("Put quotes around a URL or form that holds an &.", "query") },
+);
+
+const statusInId = problem(
+  "invalid_status",
+  "The status or exit_code stands inside the id. Only an & separates fields: a second ? or a semicolon does not.",
+  { hint: hint("Join fields with an &, and put quotes around the whole.", "query") },
 );
 
 function givesStatus({ name }: Field): boolean {
@@ -25,7 +31,8 @@ function givesStatus({ name }: Field): boolean {
 function translate(body: Body, query: Query, findings: Findings): Translation {
   let translation: Translation | null = null;
   if (body.form === "json") translation = translateReport(body.fields, findings);
-  if (body.form === "urlencoded" && !query.fields.some(givesStatus)) translation = translatePhoneHome(body.fields);
+  if (body.form === "urlencoded" && !query.fields.some(givesStatus))
+    translation = translatePhoneHome(body.fields, findings);
   return translation ?? { fields: body.fields, implied: [], fallbackIds: [] };
 }
 
@@ -40,6 +47,11 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
   if (fields.reason.length === 0 && fallbackReason) fields.reason.push({ name: "reason", text: fallbackReason });
 
   let status = agreedStatus(fields, implied, findings);
+  // Without this, "?id=a?exit_code=1" would leave the verdict to a default, or to what the body implies.
+  const isStated = fields.status.length > 0 || fields.exit_code.length > 0;
+  if (!isStated && fields.id.some(({ text, json }) => json === undefined && buriesStatus(text))) {
+    findings.add(statusInId);
+  }
   const id = readId(fields.id, findings);
   const { reason, log } = readReasonAndLog(fields.reason, fields.log, findings);
   const dataJson = readDataJson(fields.data, findings);

@@ -15,6 +15,11 @@ export function statusNamed(word: string): Status | undefined {
   return WORDS.get(word.trim().toLowerCase());
 }
 
+/** Whether a status ended up inside this value, for want of an & before it. */
+export function buriesStatus(text: string): boolean {
+  return /(?:status|exit.?code)["' ]{0,3}[=:]/i.test(text);
+}
+
 /** The rest of a sentence that begins "The status" or "The exit code". */
 function whyInvalid({ text, json }: Field, wanted: string): string {
   if (json === "null") return "is null, as when a variable is not set.";
@@ -24,6 +29,7 @@ function whyInvalid({ text, json }: Field, wanted: string): string {
     return `${quote(text)} is a variable that was not expanded. A shell expands nothing inside single quotes.`;
   }
   if (/^[^=]+\w=/.test(text)) return `${quote(text)} runs into another field. Only an & separates fields.`;
+  if (/^\s*["'\u2018-\u201f]/.test(text)) return "has quotes around it, which were sent along as part of the value.";
   return `${quote(text)} is not ${wanted}.`;
 }
 

@@ -1,4 +1,5 @@
 // What `id`, `reason`, `data` and `log` hold.
+import { problem, type Refusal } from "../problems/problem.js";
 import { maskSecrets } from "../text/mask.js";
 import type { Field, FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
@@ -10,14 +11,16 @@ export const REASON_LIMIT_CHARACTERS = 4096;
 export const LOG_LIMIT_CHARACTERS = 16_384;
 const GAP = " [...] ";
 
+export function givenTwice(name: string): Refusal {
+  return problem("conflicting_fields", `The field ${quote(name)} is given twice with different values.`, {
+    hint: hint("Send each field once, in the query or in the body.", "form"),
+  });
+}
+
 /** Whether a field that came more than once had one value. If not, that is reported. */
 function agree(name: FieldName, values: readonly string[], findings: Findings): boolean {
   if (values.every((value) => value === values[0])) return true;
-  findings.fault(
-    "conflicting_fields",
-    `The field ${name} is given twice with different values.`,
-    hint("Send each field once, in the query or in the body.", "form"),
-  );
+  findings.add(givenTwice(name));
   return false;
 }
 

@@ -21,6 +21,7 @@ describe("phone_home", () => {
     ["hostname=a", "exit_code=", "unknown_field"],
     ["hostname=a", "stauts=FAILURE", "unknown_field"],
     ["hostname=a&result=FAIL", "", "unknown_field"],
+    ["hostname=a&hostname=b", "", "conflicting_fields"],
     ["hostname=a&FAILURE", "", "unknown_field"],
     ["hostname=a\nstatus=FAILURE", "", "unknown_field"],
     ["hostname=a;exit_code=1", "", "unknown_field"],

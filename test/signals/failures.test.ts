@@ -18,6 +18,7 @@ describe("a legible failure", () => {
     ["unreadable_body", "not gzip", { query: "exit_code=1", contentEncoding: "gzip" }],
     ["unreadable_body", "FAILURE", { contentType: "text/plain; charset=nope" }],
     ["unreadable_body", "FAILURE", { contentEncoding: "utf-8" }],
+    ["unreadable_body", "FAILURE", { contentEncoding: "gzip" }],
   ])("is taken with the note %s (%#)", async (code, body, more) => {
     expect(await signalOf(body, more)).toMatchObject({ status: "FAILURE", id: null, dataJson: null, codes: [code] });
   });
@@ -41,6 +42,13 @@ describe.each(["too_large", "bad_http"] as const)("a request that is %s", (code)
   it("is a failure if a whole part says so", async () => {
     const body = multipart(part("status", "FAILURE"), part("log", "x".repeat(99))).subarray(0, -50);
     expect(await signalOf(body, { fault })).toMatchObject({ status: "FAILURE", codes: [code] });
+  });
+
+  it.each([
+    ["exit_code=1&data=hal", ""],
+    ["hal", "exit_code=1&body=data"],
+  ])("keeps no data that may have been cut, from %j", async (body, query) => {
+    expect(await signalOf(body, { fault, query })).toMatchObject({ status: "FAILURE", dataJson: null });
   });
 
   it("does not blame a machine whose id may have been cut", async () => {

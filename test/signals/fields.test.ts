@@ -19,6 +19,7 @@ describe("the status", () => {
     ['"$STATUS"', '"$STATUS" is a variable'],
     ['"DONE"', '"DONE" is not'],
     ["true", '"true" is not'],
+    [`"'FAILURE'"`, "has quotes around it"],
     ['{"secret":1}', "is an object or array"],
     ['"constructor"', '"constructor" is not'],
   ])("%s is refused, saying why", async (json, why) => {
@@ -37,6 +38,19 @@ describe("the status", () => {
     ["text", "body=log"],
   ])("has no default for the body %j with the query %j", async (body, query) => {
     expect(await refusalOf(body, { query })).toMatchObject({ code: "invalid_status" });
+  });
+
+  it.each([
+    ['{"data":1}', "id=a?exit_code=1"],
+    ["hostname=a", "id=a;status=FAILURE"],
+    ["id=a,status=FAILURE", ""],
+  ])("is not assumed for the body %j with the query %j, where the id has swallowed it", async (body, query) => {
+    const refusal = await refusalOf(body, { query });
+    expect(refusal).toMatchObject({ code: "invalid_status", detail: expect.stringContaining("inside the id") });
+  });
+
+  it("is taken as stated, whatever the id holds", async () => {
+    expect(await signalOf("status=SUCCESS&id=status:page")).toMatchObject({ id: "status:page", codes: [] });
   });
 
   it("says that line breaks do not separate a form's fields", async () => {

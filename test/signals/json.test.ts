@@ -31,6 +31,7 @@ describe("broken JSON", () => {
     ["wrapped_in_quotes", "^```json\n{}\n```"],
     ["syntax", '{"data":^NaN}'],
     ["syntax", '{"exit_code":^}'],
+    ["syntax", '{"id":^007}'],
     ["syntax", '{"exit_code":^$?}'],
     ["syntax", '{"status":"SUCCESS" ^"id":"a"}'],
     ["syntax", '{"status":"SUCCESS"}^{"status":"FAILURE"}'],

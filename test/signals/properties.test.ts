@@ -176,6 +176,18 @@ describe("a failure's body", () => {
       ),
     ));
 
+  it("is no success when re-quoted and then cut at any character", () =>
+    check(
+      150,
+      fc.asyncProperty(failureText, fc.constantFrom(...requotings), async (text, requote) => {
+        const mangled = requote(text);
+        for (let length = 1; length <= mangled.length; length++) {
+          const cut = mangled.slice(0, length);
+          if (cut.trim() !== "") expect(verdictOf(await read(cut))).not.toBe("SUCCESS");
+        }
+      }),
+    ));
+
   it("is no success with one letter of its status field's name wrong", () =>
     check(
       300,
