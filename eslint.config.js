@@ -13,14 +13,14 @@ const mayImport = {
   userdata: ["text", "problems"],
   auth: pure,
   api: [...pure, "auth"],
-  config: ["text"],
+  config: ["text", "problems"],
   store: [...pure, "auth"],
   service: [...pure, "auth", "api", "store"],
   http: [...pure, "auth", "api", "service"],
   server: [...pure, "auth", "api", "config", "store", "service", "http"],
   client: ["api"],
   dashboard: ["text", "api", "client"],
-  cli: ["text", "api", "client", "config", "server"],
+  cli: ["text", "problems", "api", "client", "config", "server"],
 };
 
 const edges = ["express", "better-sqlite3", "pg", "pino", "node:fs", "node:fs/promises", "node:http", "node:net"];

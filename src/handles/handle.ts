@@ -6,6 +6,10 @@ export const states = ["pending", "succeeded", "failed", "timed_out", "cancelled
 export type State = (typeof states)[number];
 export type SettledState = Exclude<State, "pending">;
 
+export function endedBadly(state: State): state is Exclude<SettledState, "succeeded"> {
+  return state !== "pending" && state !== "succeeded";
+}
+
 export const outcomes = ["counted", "late", "duplicate", "progress"] as const;
 export type Outcome = (typeof outcomes)[number];
 

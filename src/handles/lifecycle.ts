@@ -37,6 +37,9 @@ export function start(before: Handle, nowMs: number): Step | null {
   return { handle, lane: "life", entry };
 }
 
+/** The reason with which a pending handle is cancelled when it is deleted. */
+export const DELETED = "the handle was deleted";
+
 export function cancel(handle: Handle, reason: string | null, nowMs: number): Handle {
   if (handle.state !== "pending") return handle;
   const progress = `${handle.tally.received} of ${countOf(handle.settings)} received`;

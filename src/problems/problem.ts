@@ -50,6 +50,8 @@ export const problemTypes: Record<ProblemCode, ProblemType> = { ...refusals, ...
 /** One occurrence of a problem, as it is told to the sender, the log and the rejection log. */
 export interface Problem<Code extends ProblemCode = ProblemCode> {
   readonly code: Code;
+  /** In place of the code's own, where that would mislead. */
+  readonly title?: string;
   readonly detail: string;
   readonly hint: string;
   /** A fixed word for the kind of mistake, such as `quotes_stripped`. Never the sender's text. */
@@ -63,7 +65,7 @@ export type Refusal = Problem<RefusalCode>;
 export function problem<Code extends ProblemCode>(
   code: Code,
   detail: string,
-  more: Partial<Pick<Problem, "hint" | "cause" | "position">> = {},
+  more: Partial<Pick<Problem, "title" | "hint" | "cause" | "position">> = {},
 ): Problem<Code> {
   return { code, detail, hint: problemTypes[code].hint, ...more };
 }

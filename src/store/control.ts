@@ -2,7 +2,7 @@
 import type { Claims } from "../auth/tokens.js";
 import { quoteId } from "../handles/admit.js";
 import { HANDLE_LIMIT_IDS } from "../handles/count.js";
-import { cancel, forget, reset, start } from "../handles/lifecycle.js";
+import { cancel, DELETED, forget, reset, start } from "../handles/lifecycle.js";
 import { problem, ProblemError } from "../problems/problem.js";
 import type { Database } from "./database.js";
 import { readSpelling } from "./expected.js";
@@ -118,5 +118,3 @@ export function deleteHandle(database: Database, { project, name }: HandleKey): 
     return true;
   });
 }
-
-export const DELETED = "the handle was deleted";

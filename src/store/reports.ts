@@ -72,11 +72,11 @@ export async function ownedReport(sql: Sql, stored: StoredHandle, nowMs: number)
   return { ...(await report(sql, stored, nowMs)), token: await ownToken(sql, stored) };
 }
 
-/** One machine's success or failure, if it has one. */
-export async function resultOf(sql: Sql, stored: StoredHandle, id: string): Promise<SignalRecord | undefined> {
+/** The latest that one machine has said. */
+export async function recordOf(sql: Sql, stored: StoredHandle, id: string): Promise<SignalRecord | undefined> {
   const spelled = (await readSpelling(sql, stored, id)) ?? id;
   const [row] = await sql.find<SignalRow>("signals", [{ handle_pk: stored.pk, id: spelled }]);
-  return row === undefined || row.status === "PROGRESS" ? undefined : recordFromRow(row);
+  return row && recordFromRow(row);
 }
 
 export async function recordsOf(

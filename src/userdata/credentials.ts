@@ -19,6 +19,7 @@ export function credentialsFor(publicUrl: string, handleId: string, token: strin
     token,
     endpoint,
     signal_url: `${endpoint}/${token}`,
-    curl_cli: `${CURL} -H X-Auth-Token:${token} ${endpoint}`,
+    // Older curl takes the brackets of an IPv6 address for a pattern.
+    curl_cli: `${CURL}${endpoint.includes("[") ? " -g" : ""} -H X-Auth-Token:${token} ${endpoint}`,
   };
 }

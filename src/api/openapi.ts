@@ -1,0 +1,123 @@
+// The OpenAPI 3.1 document, made from the route table and the schemas that validate requests.
+import { z } from "zod";
+import * as answers from "./responses.js";
+import { pathParameters, routes, type Route } from "./routes.js";
+import { settings } from "./settings.js";
+
+/** For the document alone: the signal reader takes much that no schema can describe. */
+const signalFields = z.object({
+  status: z.string().optional().describe("SUCCESS, FAILURE or PROGRESS"),
+  exit_code: z.union([z.int(), z.string()]).optional().describe("In place of status: 0 is success, all else failure"),
+  id: z.union([z.string(), z.number()]).nullish(),
+  reason: z.string().optional(),
+  data: z.unknown().optional(),
+  log: z.string().optional(),
+});
+
+const capital = (text: string) => text.replace(/^./, (first) => first.toUpperCase());
+const uri = (id: string) => `#/components/schemas/${id}`;
+const inline = (schema: z.ZodType) => ({ ...z.toJSONSchema(schema, { io: "input" }), $schema: undefined });
+const plainText = { "text/plain": { schema: { type: "string" } } };
+
+class Components {
+  readonly #registry = z.registry<{ id: string }>();
+
+  constructor(named: Record<string, unknown>) {
+    for (const [id, schema] of Object.entries(named)) if (schema instanceof z.ZodType) this.content(schema, id);
+  }
+
+  /** `id` names the schema, unless it has a name already. */
+  content(schema: z.ZodType, id = "", type = "application/json") {
+    if (!this.#registry.has(schema)) this.#registry.add(schema, { id: capital(id) });
+    return { [type]: { schema: { $ref: uri(this.#registry.get(schema)?.id ?? id) } } };
+  }
+
+  schemas() {
+    const schemas = Object.entries(z.toJSONSchema(this.#registry, { io: "input", uri }).schemas);
+    return Object.fromEntries(schemas.map(([id, schema]) => [id, { ...schema, $schema: undefined, $id: undefined }]));
+  }
+}
+
+function parametersOf(shape: Record<string, z.ZodType>, place: "path" | "query") {
+  return Object.entries(shape).map(([name, schema]) => ({
+    name,
+    in: place,
+    required: place === "path",
+    schema: inline(schema),
+  }));
+}
+
+function responses(components: Components, content: object) {
+  const problem = components.content(answers.problemDocument, "", "application/problem+json");
+  return {
+    200: { description: "Success", content },
+    default: { description: "A problem, as RFC 9457 has it", content: problem },
+  };
+}
+
+function apiOperation(
+  components: Components,
+  operationId: string,
+  { path, role, summary, query, body, answer }: Route,
+) {
+  const inPath = Object.entries(pathParameters.shape).filter(([name]) => path.includes(`{${name}}`));
+  const content = (schema: z.ZodType | "signal" | "script" | "text", suffix: string) => {
+    if (schema === "script" || schema === "text") return plainText;
+    return components.content(schema === "signal" ? signalFields : schema, operationId + suffix);
+  };
+  return {
+    operationId,
+    summary,
+    description: `Needs a key with the role ${role} or higher.`,
+    parameters: [
+      ...parametersOf(Object.fromEntries(inPath.map(([name, schema]) => [name, schema.unwrap()])), "path"),
+      ...parametersOf(query.shape, "query"),
+    ],
+    requestBody: body && { content: content(body, "Request") },
+    responses: responses(components, content(answer, "Answer")),
+  };
+}
+
+function signalOperations(components: Components, suffix: string, inPath: string[], security: object[]) {
+  const operation = (method: string) => ({
+    operationId: `${method}Signal${suffix}`,
+    summary: "Signal as a machine. The fields may also come as a form or in the query",
+    security,
+    parameters: parametersOf(Object.fromEntries(inPath.map((name) => [name, z.string()])), "path"),
+    requestBody: { content: components.content(signalFields) },
+    responses: responses(components, components.content(answers.signalAnswer)),
+  });
+  return { post: operation("post"), put: operation("put") };
+}
+
+export function openApiDocument(version: string, publicUrl: string) {
+  const components = new Components({ ...answers, settings, signalFields });
+  const open = (operationId: string, summary: string, content: object) => ({
+    get: { operationId, summary, security: [], responses: responses(components, content) },
+  });
+  const paths: Record<string, object> = {
+    "/signal/{id}": signalOperations(components, "", ["id"], [{ token: [] }, { bearerToken: [] }]),
+    "/signal/{id}/{token}": signalOperations(components, "ToUrl", ["id", "token"], []),
+    "/healthz": open("getHealth", "Whether the process is up", components.content(answers.health)),
+    "/readyz": open("getReadiness", "Whether signals can be stored", components.content(answers.health)),
+    "/openapi.json": open("getOpenApi", "This document", { "application/json": { schema: { type: "object" } } }),
+  };
+  for (const [operationId, route] of Object.entries<Route>(routes)) {
+    paths[route.path] = { ...paths[route.path], [route.method]: apiOperation(components, operationId, route) };
+  }
+  return {
+    openapi: "3.1.0",
+    info: { title: "waitcond", version, summary: "A wait-condition signal server" },
+    servers: [{ url: publicUrl }],
+    security: [{ apiKey: [] }],
+    paths,
+    components: {
+      schemas: components.schemas(),
+      securitySchemes: {
+        apiKey: { type: "http", scheme: "bearer", description: "An API key" },
+        token: { type: "apiKey", in: "header", name: "X-Auth-Token", description: "A handle's token" },
+        bearerToken: { type: "http", scheme: "bearer", bearerFormat: "JWT", description: "A handle's token" },
+      },
+    },
+  };
+}

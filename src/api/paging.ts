@@ -1,0 +1,34 @@
+// A cursor is the sort key of a page's last item, so a page costs the same however deep it lies.
+import { z } from "zod";
+import type { Page } from "./responses.js";
+import { text, wholeNumber } from "./values.js";
+
+function decode(cursor: string): unknown {
+  try {
+    return JSON.parse(Buffer.from(cursor, "base64url").toString());
+  } catch {
+    return undefined;
+  }
+}
+
+/** The query parameters of a list whose items are sorted by `position`. */
+export function paging<Position>(position: z.ZodType<Position>) {
+  const cursor = text.describe("The next of the page before").transform((given, context) => {
+    const { data } = position.safeParse(decode(given));
+    if (data === undefined) context.addIssue({ code: "custom", message: "must be the next of an earlier page" });
+    return data ?? z.NEVER;
+  });
+  return { limit: wholeNumber(1, 1000).default(100), cursor: cursor.optional() };
+}
+
+/** `found` holds one more than the limit, if there are more. */
+export function pageOf<Found, Item>(
+  found: readonly Found[],
+  limit: number,
+  positionOf: (found: Found) => unknown,
+  view: (found: Found) => Item,
+): Page<Item> {
+  const last = found.length > limit ? found[limit - 1] : undefined;
+  const next = last === undefined ? null : Buffer.from(JSON.stringify(positionOf(last))).toString("base64url");
+  return { items: found.slice(0, limit).map(view), next };
+}

@@ -1,0 +1,285 @@
+// The API as one table. The router, the access check and the OpenAPI document are all made from it.
+import { z } from "zod";
+import { roles, type Role } from "../auth/roles.js";
+import { states } from "../handles/handle.js";
+import { isValidId } from "../signals/id.js";
+import { parseDuration } from "../text/duration.js";
+import { userdataFormats } from "../userdata/wrap.js";
+import { paging } from "./paging.js";
+import * as answers from "./responses.js";
+import { settings } from "./settings.js";
+import { boolean, duration, name, oneOf, repeatable, signalId, text, textOr, wholeNumber } from "./values.js";
+
+export interface Route {
+  readonly method: "get" | "post" | "put" | "patch" | "delete";
+  readonly path: string;
+  /** The least role that may call it. */
+  readonly role: Role;
+  readonly summary: string;
+  readonly query: z.ZodObject;
+  /** JSON of this shape, or bytes that the operation reads itself. */
+  readonly body?: z.ZodObject | "signal" | "script";
+  readonly answer: z.ZodType | "text";
+}
+
+/** A path has a `name` or an `id`, or both, or neither. */
+export const pathParameters = z.object({ name: name.default(""), id: signalId.default("") });
+
+const query = <Shape extends z.ZodRawShape>(shape: Shape) =>
+  z.strictObject({ project: name.optional().describe("For admin keys: another project than their own"), ...shape });
+
+const noQuery = query({});
+const waitSeconds = duration(0, 43_200, "0 seconds to 12 hours");
+const waiting = query({ timeout: waitSeconds.default(25), id: signalId.optional() });
+const word = text.regex(/^[\w.:-]{0,200}$/, { error: "must be up to 200 of A-Z a-z 0-9 . _ : -" });
+
+const since = textOr(z.iso.datetime(), 'an RFC 3339 time, or how long ago, such as "10m"', (given) => {
+  const seconds = parseDuration(given);
+  if (seconds !== null) return { agoMs: Math.min(Math.round(seconds * 1000), Number.MAX_SAFE_INTEGER) };
+  // An offset's plus sign arrives as a space unless it was escaped.
+  const time = given.replace(/ (?=\d\d:\d\d$)/, "+");
+  return z.iso.datetime({ offset: true }).or(z.iso.date()).safeParse(time).success
+    ? { atMs: Date.parse(time) }
+    : undefined;
+});
+
+const HANDLE = "/v1/handles/{name}";
+
+export const routes = {
+  createHandle: {
+    method: "post",
+    path: "/v1/handles",
+    role: "write",
+    summary: "Create a handle",
+    query: noQuery,
+    body: settings,
+    answer: answers.ownedHandle,
+  },
+  listHandles: {
+    method: "get",
+    path: "/v1/handles",
+    role: "read",
+    summary: "List handles, newest first",
+    query: query({
+      state: repeatable(oneOf(states), ",").default([]),
+      label: repeatable(text.includes("=", { error: "must be key=value" })).default([]),
+      prefix: word.optional(),
+      sort: oneOf(["newest", "deadline"]).default("newest").describe("deadline lists pending handles, nearest first"),
+      ...paging(z.tuple([z.int(), z.int()])),
+    }),
+    answer: answers.page(answers.handleSummary),
+  },
+  putHandle: {
+    method: "put",
+    path: HANDLE,
+    role: "write",
+    summary: "Create a handle, or bring it to these settings",
+    query: noQuery,
+    body: settings,
+    answer: answers.changedHandle,
+  },
+  patchHandle: {
+    method: "patch",
+    path: HANDLE,
+    role: "write",
+    summary: "Change just the settings given",
+    query: noQuery,
+    body: settings,
+    answer: answers.ownedHandle,
+  },
+  getHandle: {
+    method: "get",
+    path: HANDLE,
+    role: "read",
+    summary: "Read a handle",
+    query: noQuery,
+    answer: answers.shownHandle,
+  },
+  deleteHandle: {
+    method: "delete",
+    path: HANDLE,
+    role: "write",
+    summary: "Delete a handle",
+    query: noQuery,
+    answer: answers.deletion,
+  },
+  startHandle: {
+    method: "post",
+    path: `${HANDLE}/start`,
+    role: "write",
+    summary: "Start a held clock, or reopen a handle that ended badly",
+    query: noQuery,
+    body: z.strictObject({}),
+    answer: answers.handle,
+  },
+  cancelHandle: {
+    method: "post",
+    path: `${HANDLE}/cancel`,
+    role: "write",
+    summary: "Cancel a pending handle",
+    query: noQuery,
+    body: z.strictObject({ reason: text.nullish() }),
+    answer: answers.handle,
+  },
+  resetHandle: {
+    method: "post",
+    path: `${HANDLE}/reset`,
+    role: "write",
+    summary: "Begin the next generation, with no signals",
+    query: noQuery,
+    body: z.strictObject({ keep_token: boolean.nullish(), generation: wholeNumber(1).nullish() }),
+    answer: answers.ownedHandle,
+  },
+  waitForHandle: {
+    method: "get",
+    path: `${HANDLE}/wait`,
+    role: "read",
+    summary: "Wait until the handle settles, or one id has a result",
+    query: waiting,
+    answer: answers.awaitedHandle,
+  },
+  getResult: {
+    method: "get",
+    path: `${HANDLE}/result`,
+    role: "read",
+    summary: "The same wait, with the outcome as the status: 200, 409 or 503",
+    query: waiting,
+    answer: answers.result,
+  },
+  getData: {
+    method: "get",
+    path: `${HANDLE}/data`,
+    role: "write",
+    summary: "Each stored result's data, by id",
+    query: noQuery,
+    answer: answers.dataMap,
+  },
+  listSignals: {
+    method: "get",
+    path: `${HANDLE}/signals`,
+    role: "read",
+    summary: "Each id's latest signal, in the order of the ids",
+    query: query({
+      id: signalId.optional(),
+      brief: boolean.default(false).describe("Leave out data and log"),
+      ...paging(z.string().refine(isValidId)),
+    }),
+    answer: answers.page(answers.signal),
+  },
+  sendSignal: {
+    method: "post",
+    path: `${HANDLE}/signals`,
+    role: "write",
+    summary: "Signal as an operator",
+    query: noQuery,
+    body: "signal",
+    answer: answers.signalAnswer,
+  },
+  forgetId: {
+    method: "delete",
+    path: `${HANDLE}/signals/{id}`,
+    role: "write",
+    summary: "Forget an id's result and revoke its bound token",
+    query: noQuery,
+    answer: answers.handleAfterForgetting,
+  },
+  listEvents: {
+    method: "get",
+    path: `${HANDLE}/events`,
+    role: "read",
+    summary: "The timeline; with timeout, waits for the next event",
+    query: query({
+      after: wholeNumber(0).default(0),
+      timeout: waitSeconds.default(0),
+      order: oneOf(["asc", "desc"]).default("asc"),
+      ...paging(z.int()),
+    }),
+    answer: answers.page(answers.event),
+  },
+  bindToken: {
+    method: "put",
+    path: `${HANDLE}/tokens/{id}`,
+    role: "write",
+    summary: "Credentials that can signal as one id alone",
+    query: noQuery,
+    answer: answers.boundCredentials,
+  },
+  wrapUserdata: {
+    method: "post",
+    path: `${HANDLE}/userdata`,
+    role: "write",
+    summary: "Wrap a boot script so that it always reports",
+    query: query({
+      format: oneOf(userdataFormats).default("sh"),
+      id: signalId.optional(),
+      ca: text.optional().describe("A private CA to embed, as PEM"),
+    }),
+    body: "script",
+    answer: "text",
+  },
+  listRejections: {
+    method: "get",
+    path: "/v1/rejections",
+    role: "read",
+    summary: "Refused signals, newest first",
+    query: query({
+      handle: name.optional(),
+      code: word.optional(),
+      since: since.optional(),
+      ...paging(z.tuple([z.int(), word])),
+    }),
+    answer: answers.page(answers.rejection),
+  },
+  getSummary: {
+    method: "get",
+    path: "/v1/summary",
+    role: "read",
+    summary: "How many handles are in each state",
+    query: noQuery,
+    answer: answers.summary,
+  },
+  whoami: {
+    method: "get",
+    path: "/v1/whoami",
+    role: "read",
+    summary: "The key's name, role and project",
+    query: noQuery,
+    answer: answers.caller,
+  },
+  createKey: {
+    method: "post",
+    path: "/v1/keys",
+    role: "admin",
+    summary: "Make an API key",
+    query: noQuery,
+    body: z.strictObject({ name, role: oneOf(roles), project: name.nullish() }),
+    answer: answers.newApiKey,
+  },
+  listKeys: {
+    method: "get",
+    path: "/v1/keys",
+    role: "admin",
+    summary: "List the API keys of every project, or of one",
+    query: query(paging(name)),
+    answer: answers.page(answers.apiKey),
+  },
+  deleteKey: {
+    method: "delete",
+    path: "/v1/keys/{name}",
+    role: "admin",
+    summary: "Delete an API key",
+    query: noQuery,
+    answer: answers.deletion,
+  },
+  rotateSigningKey: {
+    method: "post",
+    path: "/v1/signing-keys",
+    role: "admin",
+    summary: "Sign new tokens with a new key; old tokens stay good",
+    query: noQuery,
+    answer: answers.signingKey,
+  },
+} as const satisfies Record<string, Route>;
+
+export type Routes = typeof routes;
+export type OperationId = keyof Routes;

@@ -1,0 +1,28 @@
+import { Option, type Command } from "commander";
+import { flagOf, serverSettings, variableOf, type Given } from "../../config/settings.js";
+import { StartError } from "../../problems/start-error.js";
+
+const option = (name: string, value: string, help: string) =>
+  new Option(`${flagOf(name)} <${value}>`, help).env(variableOf(name));
+
+export function register(program: Command): void {
+  const command = program.command("serve").description("Run the server");
+  for (const [name, setting] of Object.entries(serverSettings)) {
+    command.addOption(option(name, setting.value, setting.help));
+    if ("secret" in setting) command.addOption(option(`${name}File`, "file", "the same, read from a file"));
+  }
+  command.addHelpText(
+    "after",
+    "\nExamples:\n  waitcond serve\n  waitcond serve --listen 0.0.0.0:8040 --public-url http://10.0.0.5:8040",
+  );
+  command.action(async (given: Given) => {
+    const { runServer } = await import("../../server/run.js");
+    try {
+      await runServer(given);
+    } catch (error) {
+      if (!(error instanceof StartError)) throw error;
+      process.stderr.write(`waitcond: ${error.message}\n`);
+      process.exitCode = 1;
+    }
+  });
+}

@@ -1,0 +1,96 @@
+// Everything but the signal URLs.
+import { randomUUID } from "node:crypto";
+import { fileURLToPath } from "node:url";
+import express, { Router, type ErrorRequestHandler, type Express, type Response } from "express";
+import helmet from "helmet";
+import { openApiDocument } from "../api/openapi.js";
+import { problem, ProblemError, type Problem } from "../problems/problem.js";
+import { logFault } from "../service/log.js";
+import type { Service } from "../service/service.js";
+import { failure, JSON_TYPE, send, success } from "./answer.js";
+import { apiRouter, requestIdOf } from "./api.js";
+import type { Site } from "./site.js";
+
+const built = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+const sendJson = (response: Response, value: object) =>
+  send(response, success(JSON_TYPE, JSON.stringify(value), requestIdOf(response)));
+
+const NONE = ["'none'"];
+const SELF = ["'self'"];
+const closed = { defaultSrc: NONE, baseUri: NONE, formAction: NONE, frameAncestors: NONE };
+
+const securityHeaders = helmet({
+  contentSecurityPolicy: {
+    useDefaults: false,
+    directives: { ...closed, scriptSrc: SELF, styleSrc: SELF, connectSrc: SELF, imgSrc: [...SELF, "data:"] },
+  },
+  // It would bind every other service under the same host name.
+  strictTransportSecurity: false,
+});
+
+/** What machines and load balancers need, on every listener. */
+function publicRouter(service: Service): Router {
+  const pagePolicy = helmet.contentSecurityPolicy({
+    useDefaults: false,
+    directives: { ...closed, styleSrc: ["'unsafe-inline'"] },
+  });
+  return Router()
+    .get("/healthz", (_, response) => sendJson(response, { status: "ok" }))
+    .get("/readyz", async (_, response) => {
+      await service.checkReady();
+      sendJson(response, { status: "ok" });
+    })
+    .get("/docs/refusals", pagePolicy, (_, response) => response.sendFile("refusals.html", { root: built("docs") }));
+}
+
+function operatorRouter(service: Service, site: Site, version: string): Router {
+  let document: object | undefined;
+  return Router()
+    .use(apiRouter(service))
+    .get("/openapi.json", (_, response) => sendJson(response, (document ??= openApiDocument(version, site.publicUrl))))
+    .use(express.static(built("dashboard")));
+}
+
+/** Express and its body reader throw errors with a status of their own, whose messages can quote the request. */
+function problemOf(error: unknown): Problem | undefined {
+  if (error instanceof ProblemError) return error.problem;
+  const { status = 500, limit } = error as { status?: number; limit?: number };
+  if (limit !== undefined)
+    return problem("too_large", `The body is larger than ${limit / 1024 / 1024} MiB.`, { hint: "Send less." });
+  if (status >= 500) return undefined;
+  return problem(
+    "invalid_request",
+    error instanceof URIError ? "The URL has a broken %-escape." : "The request cannot be read: check its headers.",
+  );
+}
+
+function renderError({ log }: Service, site: Site): ErrorRequestHandler {
+  return (error, _, response, next) => {
+    if (response.headersSent) return next(error);
+    const requestId = requestIdOf(response);
+    const known = problemOf(error);
+    if (known === undefined) logFault(log, error, { request_id: requestId });
+    send(
+      response,
+      failure(known ?? problem("internal_error", "The request was not carried out."), site.publicUrl, requestId),
+    );
+  };
+}
+
+export function createApp(service: Service, site: Site, options: { signalsOnly: boolean; version: string }): Express {
+  const routers = [
+    publicRouter(service),
+    ...(options.signalsOnly ? [] : [operatorRouter(service, site, options.version)]),
+  ];
+  const app = express().use(securityHeaders, (_, response, next) => {
+    response.locals.requestId = randomUUID();
+    next();
+  });
+  app.use(routers);
+  if (site.prefix !== "") app.use(site.prefix, routers);
+  app.use(() => {
+    const hint = options.signalsOnly ? { hint: "This address takes signals alone. The API has another." } : {};
+    throw new ProblemError(problem("not_found", "No route has this path.", hint));
+  });
+  return app.use(renderError(service, site));
+}

@@ -1,0 +1,96 @@
+// Reads a signal's body within bounds. What is not kept is still drained for a while, since a sender that is cut off
+// while it writes never sees its answer.
+import type { IncomingMessage } from "node:http";
+import { problem, type Refusal } from "../problems/problem.js";
+import { behind, type Intake } from "../service/intake.js";
+import { BODY_LIMIT_BYTES } from "../signals/signal.js";
+
+const DRAIN_LIMIT_MS = 2000;
+const DRAIN_LIMIT_BYTES = 64 * 1024 * 1024;
+/** Enough for an excerpt. */
+const STRANGER_LIMIT_BYTES = 8192;
+
+const tooLarge = problem("too_large", "The body is larger than 1 MiB.");
+
+export const brokeOff = problem("bad_http", "The connection ended before the whole body had come.", {
+  cause: "broke_off",
+  hint: "Check that Content-Length counts the body's bytes, and that the sender stays up until it is answered.",
+});
+
+export class SignalBody {
+  readonly #chunks: Buffer[] = [];
+  #keptBytes = 0;
+  #finish: (() => void) | undefined;
+  #interrupted = false;
+  /** The first thing that went wrong on the wire. */
+  fault: Refusal | undefined;
+  /** What came where no body was due. */
+  strayBytes: Buffer | undefined;
+
+  constructor(
+    private readonly request: IncomingMessage,
+    private readonly intake: Intake,
+  ) {}
+
+  /** Nothing more can be read from the connection. */
+  interrupt(fault: Refusal, strayBytes?: Buffer): void {
+    this.fault ??= fault;
+    this.strayBytes ??= strayBytes;
+    this.#interrupted = true;
+    this.#finish?.();
+  }
+
+  /** Whether the connection can carry another request. */
+  get isWhole(): boolean {
+    return this.request.complete && !this.#interrupted;
+  }
+
+  /** Without a good token, only the body's beginning is kept, and it is not waited for long. */
+  async read(goodToken: boolean): Promise<Buffer> {
+    const { request } = this;
+    const limitBytes = goodToken ? BODY_LIMIT_BYTES : STRANGER_LIMIT_BYTES;
+    let timer: NodeJS.Timeout | undefined;
+    await new Promise<void>((finish) => {
+      let seenBytes = 0;
+      const drain = (fault?: Refusal) => {
+        this.fault ??= fault;
+        timer ??= setTimeout(finish, DRAIN_LIMIT_MS);
+      };
+      this.#finish = finish;
+      request.on("data", (chunk: Buffer) => {
+        if (this.#finish === undefined) return;
+        seenBytes += chunk.length;
+        if (seenBytes > DRAIN_LIMIT_BYTES) finish();
+        if (this.fault !== behind && !this.#keep(chunk.subarray(0, limitBytes - this.#keptBytes))) drain(behind);
+        if (seenBytes > limitBytes) drain(goodToken ? tooLarge : undefined);
+      });
+      request.on("end", finish).on("close", () => request.complete || this.interrupt(brokeOff));
+      if (!goodToken) drain();
+      if (request.destroyed) this.interrupt(brokeOff);
+      // One turn lets what has come so far be read.
+      if (this.#interrupted) setImmediate(finish);
+    });
+    clearTimeout(timer);
+    this.#finish = undefined;
+    return Buffer.concat(this.#chunks.splice(0));
+  }
+
+  /** Waits a moment for bytes that would show the request to be broken. */
+  async linger(ms: number): Promise<void> {
+    if (this.#interrupted) return;
+    await new Promise<void>((finish) => setTimeout((this.#finish = finish), ms));
+    this.#finish = undefined;
+  }
+
+  release(): void {
+    this.intake.hold(-this.#keptBytes);
+    this.#keptBytes = 0;
+  }
+
+  #keep(bytes: Buffer): boolean {
+    if (bytes.length === 0) return true;
+    this.#chunks.push(bytes);
+    this.#keptBytes += bytes.length;
+    return this.intake.hold(bytes.length);
+  }
+}

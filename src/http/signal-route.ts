@@ -1,0 +1,126 @@
+// The signal URLs: a plain handler ahead of Express, since its router costs more than storing a signal does.
+import { randomUUID } from "node:crypto";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import { problem, type Problem, type Refusal } from "../problems/problem.js";
+import { rateLimited, type Pass } from "../service/gate.js";
+import { behind, type Accepted, type Arrival } from "../service/intake.js";
+import type { Service } from "../service/service.js";
+import { answerView } from "../service/views.js";
+import { excerptOf } from "../signals/excerpt.js";
+import { readSignal } from "../signals/read.js";
+import type { Reading } from "../signals/signal.js";
+import { maskSecrets } from "../text/mask.js";
+import { oneLine } from "../text/printable.js";
+import { failure, JSON_TYPE, send, success } from "./answer.js";
+import type { SignalBody } from "./signal-body.js";
+import type { SignalUrl, Site } from "./site.js";
+
+/**
+ * A script that writes HTTP by hand may send its body a moment after its headers, with no Content-Length. Node takes
+ * that for a request without a body, which means SUCCESS. Real clients name themselves, and are not kept waiting.
+ */
+const HANDWRITTEN_GRACE_MS = 500;
+
+const noHost = problem("bad_http", "The request is HTTP/1.1 but has no Host header.", { cause: "no_host" });
+
+/** Some services take a word after the URL for a status. Ignoring it here would turn /fail into a success. */
+const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle's endpoint or signal_url.", {
+  cause: "extra_path",
+  hint: "Give fields in the query, as in ?status=FAILURE. With curl -T, end the URL without a slash.",
+});
+
+export const bearerToken = (authorization: string | undefined) => /^bearer(?: +|$)(.*)/i.exec(authorization ?? "")?.[1];
+
+export function tokensOf(url: SignalUrl, headers: IncomingHttpHeaders): string[] {
+  // Node joins a repeated header with commas.
+  const inHeader = headers["x-auth-token"]?.toString().split(", ", 2) ?? [];
+  const inUrl = url.token?.replace(/^%24/, "$").replace(/^%7B%7B/i, "{{");
+  return [inUrl, ...inHeader, bearerToken(headers.authorization)].filter((token) => token !== undefined);
+}
+
+export function userAgentOf(headers: IncomingHttpHeaders): string | null {
+  return headers["user-agent"] === undefined ? null : oneLine(maskSecrets(headers["user-agent"]), 200);
+}
+
+function isHandwritten({ headers }: IncomingMessage): boolean {
+  return (
+    headers["content-length"] === undefined &&
+    headers["transfer-encoding"] === undefined &&
+    headers["user-agent"] === undefined
+  );
+}
+
+function wireFault({ httpVersion, headers }: IncomingMessage, url: SignalUrl, goodToken: string): Refusal | undefined {
+  if (httpVersion === "1.1" && headers.host === undefined) return noHost;
+  return url.goesOn || (url.token ?? goodToken) !== goodToken ? pathGoesOn : undefined;
+}
+
+function methodFault({ method = "" }: IncomingMessage): Refusal | undefined {
+  if (method === "POST" || method === "PUT") return undefined;
+  return problem("method_not_allowed", `The request was a ${method}, which never signals. POST or PUT is needed.`);
+}
+
+/** The part of an arrival that depends on its token and its body. */
+async function readArrival(request: IncomingMessage, url: SignalUrl, body: SignalBody, pass: Pass) {
+  const bytes = await body.read("claims" in pass);
+  const { "content-type": contentType, "content-encoding": contentEncoding } = request.headers;
+  const parts = { query: url.query, contentType, contentEncoding, body: bytes };
+  const excerpt = () => excerptOf({ ...parts, body: bytes.length > 0 ? bytes : (body.strayBytes ?? bytes) });
+  const wrongMethod = methodFault(request);
+  const refused = (refusal: Refusal): Reading => ({ refusal, id: null });
+  if ("refusal" in pass) return { sender: "stranger", reading: refused(wrongMethod ?? pass.refusal), excerpt } as const;
+  if (wrongMethod !== undefined) return { sender: pass.claims, reading: refused(wrongMethod), excerpt };
+
+  if (isHandwritten(request)) await body.linger(HANDWRITTEN_GRACE_MS);
+  const read = () => readSignal({ ...parts, fault: body.fault ?? wireFault(request, url, pass.token) });
+  const faultBefore = body.fault;
+  const reading = await read();
+  // Stray bytes may have come while the body was being unpacked.
+  return { sender: pass.claims, reading: body.fault === faultBefore ? reading : await read(), excerpt };
+}
+
+export class SignalRoute {
+  constructor(
+    private readonly service: Service,
+    private readonly site: Site,
+  ) {}
+
+  /** Never rejects. */
+  async serve(request: IncomingMessage, response: ServerResponse, url: SignalUrl, body: SignalBody): Promise<void> {
+    const source = this.site.source(request.socket, request.headers["x-forwarded-for"]);
+    const origin = { handleId: url.handleId, source, requestId: randomUUID() };
+    let result: Accepted | Problem;
+    try {
+      result = await this.#take(request, url, body, origin);
+    } catch (error) {
+      result = this.service.intake.fail(origin, error);
+    }
+    body.release();
+    if (!body.isWhole || this.service.stopping) response.setHeader("Connection", "close");
+    if ("code" in result) {
+      if (result.code === "method_not_allowed") response.setHeader("Allow", "POST, PUT");
+      send(response, failure(result, this.site.publicUrl, origin.requestId));
+    } else {
+      send(response, success(JSON_TYPE, JSON.stringify(answerView(result)), origin.requestId));
+    }
+  }
+
+  async #take(
+    request: IncomingMessage,
+    url: SignalUrl,
+    body: SignalBody,
+    origin: Pick<Arrival, "handleId" | "source" | "requestId">,
+  ): Promise<Accepted | Problem> {
+    const { gate, intake } = this.service;
+    const pass = await gate.check(url.handleId, tokensOf(url, request.headers), origin.source);
+    if ("refusal" in pass && pass.refusal === rateLimited) {
+      await body.read(false);
+      return rateLimited;
+    }
+    const arrival = await readArrival(request, url, body, pass);
+    if (body.fault === behind) return intake.turnAway(origin, behind);
+    const result = await intake.submit({ ...origin, ...arrival, userAgent: userAgentOf(request.headers) });
+    if ("claims" in pass && "code" in result) gate.learn(pass.claims, result);
+    return result;
+  }
+}

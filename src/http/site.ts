@@ -1,0 +1,67 @@
+// What a request's URL and addresses mean, given how the server is deployed.
+import { isIP, type BlockList, type Socket } from "node:net";
+
+export interface SignalUrl {
+  /** Null when the URL holds nothing like a handle's id. */
+  readonly handleId: string | null;
+  readonly token: string | undefined;
+  /** The path goes on after the token. */
+  readonly goesOn: boolean;
+  readonly query: string;
+}
+
+export interface TrustedProxies {
+  readonly addresses: BlockList;
+  /** Whatever connects to the unix socket. */
+  readonly unix: boolean;
+}
+
+const UNIX = "unix";
+const plain = (address: string) => address.trim().replace(/^::ffff:(?=\d+\.)/, "");
+
+export class Site {
+  /** The public URL's path. A proxy may pass it on or take it off. */
+  readonly prefix: string;
+  readonly #signalUrl: RegExp;
+
+  constructor(
+    readonly publicUrl: string,
+    private readonly proxies: TrustedProxies | undefined,
+  ) {
+    this.prefix = new URL(publicUrl).pathname.replace(/\/$/, "");
+    const prefix = this.prefix.replaceAll(".", "\\.");
+    this.#signalUrl = new RegExp(`^(?:https?://[^/]+)?(?:${prefix})?/+signal(/[^?]*)?(?:\\?(.*))?$`, "s");
+  }
+
+  /** Undefined for any other URL. */
+  signalUrl(url: string): SignalUrl | undefined {
+    const match = this.#signalUrl.exec(url);
+    if (match === null) return undefined;
+    const [id = "", token, more] = (match[1] ?? "").split("/").filter((segment) => segment !== "");
+    return {
+      handleId: /^[0-9a-f]{32}$/.test(id) ? id : null,
+      token,
+      goesOn: more !== undefined,
+      query: match[2] ?? "",
+    };
+  }
+
+  #trusts(address: string): boolean {
+    if (this.proxies === undefined) return false;
+    return address === UNIX
+      ? this.proxies.unix
+      : this.proxies.addresses.check(address, isIP(address) === 6 ? "ipv6" : "ipv4");
+  }
+
+  /** The sender's address: the last in X-Forwarded-For that a trusted proxy vouches for. */
+  source(socket: Socket, forwardedFor: string | string[] = ""): string {
+    let source =
+      socket.remoteAddress === undefined ? (socket.destroyed ? "unknown" : UNIX) : plain(socket.remoteAddress);
+    if (forwardedFor === "") return source;
+    for (const hop of String(forwardedFor).split(",").map(plain).reverse()) {
+      if (!this.#trusts(source) || isIP(hop) === 0) break;
+      source = hop;
+    }
+    return source;
+  }
+}

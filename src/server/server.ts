@@ -1,0 +1,64 @@
+// Starts and stops a whole server.
+import type { Server } from "node:http";
+import { urlOf } from "../config/addresses.js";
+import type { Config } from "../config/config.js";
+import { version } from "../config/version.js";
+import { createApp } from "../http/app.js";
+import { createListener, serve } from "../http/listener.js";
+import { Site } from "../http/site.js";
+import { Keyring } from "../service/keyring.js";
+import { logFault, type Log } from "../service/log.js";
+import { Service } from "../service/service.js";
+import { close, listen } from "./sockets.js";
+import { adminKeyOf, leaveUrl, openDatabase } from "./storage.js";
+
+export interface RunningServer {
+  /** Where the API is, from this machine. */
+  readonly url: string;
+  readonly publicUrl: string;
+  /** Answers waiters, finishes what is being stored, and lets go of everything. */
+  stop(): Promise<void>;
+}
+
+/** `clock` takes the place of the database's. */
+export async function startServer(config: Config, log: Log, clock?: () => number): Promise<RunningServer> {
+  const database = await openDatabase(config, log, clock);
+  const listeners: Server[] = [];
+  let service: Service | undefined;
+
+  async function stop(): Promise<void> {
+    service?.beginStopping();
+    await Promise.all(listeners.map(close));
+    await service?.finishStopping();
+    await database.close();
+  }
+
+  async function open(setting: "listen" | "signalListen", address = config.listen) {
+    const listener = createListener("path" in address ? undefined : config.tls);
+    listeners.push(listener);
+    const url = urlOf(await listen(listener, setting, address), config.tls !== undefined);
+    // Such as running out of file descriptors while accepting.
+    listener.on("error", (error) => logFault(log, error));
+    return { listener, url };
+  }
+
+  try {
+    const keyring = await Keyring.open(database, config.secret);
+    const adminKey = adminKeyOf(config);
+    // The listener for machines comes first, since the public URL may follow from its port.
+    const signalsOnly = config.signalListen !== undefined;
+    const first = await (signalsOnly ? open("signalListen", config.signalListen) : open("listen"));
+    const publicUrl = config.publicUrl ?? first.url;
+    const site = new Site(publicUrl, config.trustedProxies);
+    service = new Service(database, keyring, log, { ...config, adminKey, publicUrl });
+    serve(first.listener, service, site, createApp(service, site, { signalsOnly, version }));
+
+    const api = signalsOnly ? await open("listen") : first;
+    if (signalsOnly) serve(api.listener, service, site, createApp(service, site, { signalsOnly: false, version }));
+    leaveUrl(config, api.url);
+    return { url: api.url, publicUrl, stop };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,55 @@
+// Opens the database that the configuration names, and looks after the data folder.
+import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { newApiKey } from "../auth/api-keys.js";
+import { checkAdminKey, type Config } from "../config/config.js";
+import { dataFiles } from "../config/data-folder.js";
+import { badSetting } from "../config/settings.js";
+import { StartError } from "../problems/start-error.js";
+import type { Log } from "../service/log.js";
+import type { Database } from "../store/database.js";
+
+/** Tells a fault of the file system as one of the setting. */
+function inDataFolder<Result>(work: () => Result): Result {
+  try {
+    return work();
+  } catch (error) {
+    if (error instanceof StartError || !(error instanceof Error) || !("syscall" in error)) throw error;
+    throw badSetting("dataDir", `must be a folder that this user can write to: ${error.message}`);
+  }
+}
+
+/** Only the driver that is needed is loaded. */
+export async function openDatabase(
+  { databaseUrl, dataFolder }: Config,
+  log: Log,
+  clock?: () => number,
+): Promise<Database> {
+  if (databaseUrl !== undefined) {
+    const { openPostgres } = await import("../store/postgres/open.js");
+    return openPostgres(databaseUrl, {
+      clock,
+      onError: ({ message }) => log.warn({ event: "storage_unavailable", detail: message }),
+    });
+  }
+  const { openSqlite } = await import("../store/sqlite/open.js");
+  return inDataFolder(() => {
+    mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
+    return openSqlite(dataFiles(dataFolder).database, clock);
+  });
+}
+
+/** The key that was given, or else the data folder's, which is made if need be. */
+export function adminKeyOf({ adminKey, dataFolder }: Config): string {
+  if (adminKey !== undefined) return adminKey;
+  const file = dataFiles(dataFolder).adminKey;
+  return inDataFolder(() => {
+    if (!existsSync(file)) writeFileSync(file, `${newApiKey()}\n`, { mode: 0o600, flush: true });
+    return checkAdminKey(readFileSync(file, "utf8").trim());
+  });
+}
+
+/** Leaves the server's address where the CLI of the same user looks. On PostgreSQL a node keeps nothing. */
+export function leaveUrl({ databaseUrl, dataFolder }: Config, url: string): void {
+  if (databaseUrl === undefined)
+    inDataFolder(() => writeFileSync(dataFiles(dataFolder).url, `${url}\n`, { mode: 0o600 }));
+}

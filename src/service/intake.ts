@@ -1,0 +1,111 @@
+// Takes arrivals to the store in batches. Each is logged, and then answered, only after its commit.
+import { problem, ProblemError, type Problem } from "../problems/problem.js";
+import { storeArrivals, type Accepted, type Arrival, type Receipt } from "../store/arrivals.js";
+import { Unavailable, type Database } from "../store/database.js";
+import { Batcher } from "./batcher.js";
+import { logFault, type Log } from "./log.js";
+
+export type { Accepted, Arrival };
+
+/** Twice a storm of 10,000. */
+const QUEUE_LIMIT = 20_000;
+/** For all bodies that are being read or wait in the queue. */
+const HELD_LIMIT_BYTES = 128 * 1024 * 1024;
+
+export const behind = problem("unavailable", "More signals are waiting to be stored than the server can hold.", {
+  cause: "behind",
+});
+
+type Origin = Pick<Arrival, "handleId" | "source" | "requestId">;
+
+interface Entry {
+  readonly arrival: Arrival;
+  readonly answer: (result: Accepted | Problem) => void;
+}
+
+export class Intake {
+  readonly #batcher = new Batcher<Entry>((batch) => this.#store(batch));
+  #heldBytes = 0;
+
+  constructor(
+    private readonly database: Database,
+    private readonly log: Log,
+  ) {}
+
+  /** Counts bytes of a body against the bound, or frees them when negative. Says whether all are within it. */
+  hold(bytes: number): boolean {
+    this.#heldBytes += bytes;
+    return this.#heldBytes <= HELD_LIMIT_BYTES;
+  }
+
+  submit(arrival: Arrival): Promise<Accepted | Problem> {
+    if (this.#batcher.length >= QUEUE_LIMIT) return Promise.resolve(this.turnAway(arrival, behind));
+    return new Promise((answer) => this.#batcher.add({ arrival, answer }));
+  }
+
+  /** For a refusal that cannot be stored, and so is in the log alone. */
+  turnAway(origin: Origin, refusal: Problem): Problem {
+    return this.#logRefusal(origin, refusal, undefined);
+  }
+
+  /** The same for whatever was thrown on a signal's way. */
+  fail(origin: Origin, error: unknown): Problem {
+    if (error instanceof ProblemError) return this.turnAway(origin, error.problem);
+    logFault(this.log, error, { request_id: origin.requestId });
+    return this.turnAway(origin, problem("internal_error", "The signal was not stored."));
+  }
+
+  finished(): Promise<void> {
+    return this.#batcher.finished();
+  }
+
+  async #store(batch: Entry[]): Promise<void> {
+    try {
+      const receipts = await storeArrivals(
+        this.database,
+        batch.map(({ arrival }) => arrival),
+      );
+      receipts.forEach((receipt, index) => batch[index]?.answer(this.#logged(batch[index].arrival, receipt)));
+    } catch (error) {
+      if (error instanceof Unavailable) {
+        // Those behind would each wait out the same fault in turn.
+        for (const { arrival, answer } of [...batch, ...this.#batcher.clear()]) answer(this.fail(arrival, error));
+      } else if (batch.length > 1) {
+        // Any other error is a definite rollback, so the arrivals that are not to blame can be tried again.
+        for (const entry of batch) await this.#store([entry]);
+      } else {
+        for (const { arrival, answer } of batch) answer(this.fail(arrival, error));
+      }
+    }
+  }
+
+  #logged(arrival: Arrival, receipt: Receipt): Accepted | Problem {
+    if ("rejection" in receipt) return this.#logRefusal(arrival, receipt.rejection.refusal, receipt.handle);
+    const { handle, id, status, outcome, notes } = receipt;
+    this.log.info({
+      event: "signal_accepted",
+      handle: handle.name,
+      project: handle.project,
+      id,
+      status,
+      outcome,
+      state: handle.state,
+      notes: notes.length === 0 ? undefined : notes.map(({ code }) => code),
+      source: arrival.source,
+      request_id: arrival.requestId,
+    });
+    return receipt;
+  }
+
+  #logRefusal(
+    { handleId, source, requestId }: Origin,
+    refusal: Problem,
+    handle: { name: string; project: string } | undefined,
+  ): Problem {
+    const { code, cause, detail } = refusal;
+    const about =
+      handle === undefined ? { handle: null, handle_id: handleId } : { handle: handle.name, project: handle.project };
+    this.log.warn({ event: "signal_rejected", code, cause, detail, ...about, source, request_id: requestId });
+    return refusal;
+  }
+}

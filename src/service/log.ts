@@ -1,0 +1,52 @@
+// The log: JSON lines on standard output, or lines for people on a terminal.
+import pino from "pino";
+import { maskSecrets } from "../text/mask.js";
+import { printable } from "../text/printable.js";
+
+export type Log = pino.Logger;
+
+/** What is held back while standard output cannot be written to. Lines past it are dropped. */
+const BACKLOG_LIMIT_BYTES = 16 * 1024 * 1024;
+
+function forPeople(line: string): string {
+  const { time, level, msg, event, ...fields } = JSON.parse(line) as Record<string, unknown>;
+  const pairs = Object.entries(fields)
+    .filter(([, value]) => value !== null)
+    .map(
+      ([name, value]) =>
+        `${name}=${typeof value === "string" && /^[\w.:/-]+$/.test(value) ? value : JSON.stringify(value)}`,
+    );
+  const words = [
+    String(time).slice(11, 19),
+    String(level).padEnd(5),
+    msg ?? event,
+    ...(msg === undefined ? pairs : []),
+  ];
+  return `${printable(words.join(" "))}\n`;
+}
+
+/**
+ * The lines of one batch go out in one write, from a microtask. That is queued before any promise that is resolved
+ * after the first line was logged, so a refusal is in the log before its sender is answered.
+ */
+export function createLog(level: string, isTerminal: boolean): Log {
+  const output = pino.destination({ dest: 1, sync: true, maxLength: BACKLOG_LIMIT_BYTES });
+  // A log that cannot be written must not stop signals from being stored.
+  output.on("error", () => undefined);
+  let lines = "";
+  const flush = () => {
+    output.write(maskSecrets(lines));
+    lines = "";
+  };
+  const write = (line: string) => {
+    if (lines === "") queueMicrotask(flush);
+    lines += isTerminal ? forPeople(line) : line;
+  };
+  const formatters = { level: (label: string) => ({ level: label }) };
+  return pino({ level, base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters }, { write });
+}
+
+/** An error's own fields can hold the row that a statement was writing, so only its stack is logged. */
+export function logFault(log: Log, error: unknown, fields: object = {}): void {
+  log.error({ event: "fault", ...fields, error: error instanceof Error ? error.stack : String(error) });
+}

@@ -1,0 +1,85 @@
+// A handle's life, from create to delete.
+import { randomBytes } from "node:crypto";
+import { pageOf } from "../../api/paging.js";
+import { invalid } from "../../api/parse.js";
+import type { OwnedHandle } from "../../api/responses.js";
+import { choicesIn } from "../../api/settings.js";
+import { createHandle, patchHandle, putHandle } from "../../store/configure.js";
+import { cancelHandle, deleteHandle, resetHandle, startHandle } from "../../store/control.js";
+import { countHandles, listHandles } from "../../store/listing.js";
+import { ownedReport, type OwnedReport } from "../../store/reports.js";
+import { formatTime } from "../../text/time.js";
+import { unlessRead } from "../access.js";
+import type { Service } from "../service.js";
+import { handleView, summaryView } from "../views.js";
+import { credentialsOf } from "./credentials.js";
+import { read, type CallOf, type Operations } from "./operation.js";
+
+async function ownedView(service: Service, report: OwnedReport): Promise<OwnedHandle> {
+  return { ...handleView(report), ...(await credentialsOf(service, report.token)) };
+}
+
+function choicesFor({ key, body }: CallOf<"putHandle">) {
+  if ((body.name ?? key.name) !== key.name)
+    throw invalid("name differs from the name in the URL.", "A handle cannot be renamed.");
+  return choicesIn(body);
+}
+
+export const handleOperations = {
+  async createHandle({ service, key: { project }, body }) {
+    const name = body.name ?? `wait-${randomBytes(6).toString("hex")}`;
+    return ownedView(service, await createHandle(service.database, { project, name }, choicesIn(body)));
+  },
+
+  async putHandle(call) {
+    const report = await putHandle(call.service.database, call.key, choicesFor(call));
+    return { ...(await ownedView(call.service, report)), changed: report.changed };
+  },
+
+  async patchHandle(call) {
+    return ownedView(call.service, await patchHandle(call.service.database, call.key, choicesFor(call)));
+  },
+
+  async getHandle(call) {
+    const report = await read(call, ownedReport);
+    return { ...handleView(report), ...unlessRead(call.caller, await credentialsOf(call.service, report.token)) };
+  },
+
+  async listHandles({ service, key: { project }, query }) {
+    const { state: states, label: labels, prefix, sort, cursor: after, limit } = query;
+    if (sort === "deadline" && states.some((state) => state !== "pending"))
+      throw invalid("sort=deadline lists only pending handles.");
+    const found = await listHandles(service.database, {
+      project,
+      states,
+      labels,
+      prefix,
+      sort,
+      after,
+      limit: limit + 1,
+    });
+    return pageOf(found, limit, ({ position }) => position, summaryView);
+  },
+
+  async getSummary({ service, key }) {
+    const { nowMs, counts } = await countHandles(service.database, key.project);
+    return { now: formatTime(nowMs), handles: counts };
+  },
+
+  async startHandle({ service, key }) {
+    return handleView(await startHandle(service.database, key));
+  },
+
+  async cancelHandle({ service, key, body }) {
+    return handleView(await cancelHandle(service.database, key, body.reason?.trim() || null));
+  },
+
+  async resetHandle({ service, key, body }) {
+    const options = { keepToken: body.keep_token ?? false, generation: body.generation ?? null };
+    return ownedView(service, await resetHandle(service.database, key, options));
+  },
+
+  async deleteHandle({ service, key }) {
+    return { deleted: await deleteHandle(service.database, key) };
+  },
+} satisfies Partial<Operations>;

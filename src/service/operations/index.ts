@@ -1,0 +1,15 @@
+import { credentialOperations } from "./credentials.js";
+import { handleOperations } from "./handles.js";
+import { keyOperations } from "./keys.js";
+import type { Operations } from "./operation.js";
+import { signalOperations } from "./signals.js";
+import { waitingOperations } from "./waiting.js";
+
+/** One for each route: the type holds that none is missing. */
+export const operations: Operations = {
+  ...handleOperations,
+  ...credentialOperations,
+  ...waitingOperations,
+  ...signalOperations,
+  ...keyOperations,
+};

@@ -1,0 +1,66 @@
+// What a handle has heard and refused, and an operator's own word.
+import { pageOf } from "../../api/paging.js";
+import { hasRole } from "../../auth/roles.js";
+import { operatorSource } from "../../handles/count.js";
+import { ProblemError } from "../../problems/problem.js";
+import { excerptOf } from "../../signals/excerpt.js";
+import { readSignal } from "../../signals/read.js";
+import { forgetId } from "../../store/control.js";
+import { listRejections } from "../../store/rejections.js";
+import { dataOf, recordOf, recordsOf } from "../../store/reports.js";
+import { answerView, dataView, handleView, rejectionView, signalView } from "../views.js";
+import { read, type Operations } from "./operation.js";
+
+export const signalOperations = {
+  async getData(call) {
+    return dataView(await read(call, (sql, { pk }) => dataOf(sql, pk)));
+  },
+
+  async listSignals(call) {
+    const { id, brief, cursor: afterId, limit } = call.query;
+    const found = await read(call, async (sql, stored) => {
+      if (id === undefined) return recordsOf(sql, stored.pk, { afterId, limit: limit + 1, brief });
+      return [(await recordOf(sql, stored, id)) ?? []].flat();
+    });
+    return pageOf(
+      found,
+      limit,
+      (record) => record.id,
+      (record) => signalView(call.caller, record, brief),
+    );
+  },
+
+  async sendSignal(call) {
+    const { service, caller, body, requestId, header } = call;
+    const handle = await read(call, (_, stored) => Promise.resolve(stored.handle));
+    const request = { query: "", contentType: header("content-type"), contentEncoding: undefined, body };
+    const result = await service.intake.submit({
+      handleId: handle.id,
+      sender: "operator",
+      reading: await readSignal(request),
+      source: operatorSource(caller.name),
+      userAgent: null,
+      requestId,
+      excerpt: () => excerptOf(request),
+    });
+    if ("code" in result) throw new ProblemError(result);
+    return answerView(result);
+  },
+
+  async forgetId({ service, key, id }) {
+    const report = await forgetId(service.database, key, id);
+    return { ...handleView(report), forgotten: report.forgotten };
+  },
+
+  async listRejections({ service, caller, key: { project }, query }) {
+    const { handle, code, since, cursor: before, limit } = query;
+    const filter = { project, unnamed: hasRole(caller, "admin"), handle, code, since, before, limit: limit + 1 };
+    const found = await listRejections(service.database, filter);
+    return pageOf(
+      found,
+      limit,
+      (row) => [row.position, row.fingerprint],
+      (row) => rejectionView(caller, row),
+    );
+  },
+} satisfies Partial<Operations>;

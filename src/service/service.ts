@@ -1,0 +1,75 @@
+// All that runs in a server but HTTP, put together.
+import { problem, ProblemError } from "../problems/problem.js";
+import { Unavailable, type Database } from "../store/database.js";
+import { expireDue } from "../store/deadlines.js";
+import { Access } from "./access.js";
+import { Gate } from "./gate.js";
+import { Intake } from "./intake.js";
+import type { Keyring } from "./keyring.js";
+import type { Log } from "./log.js";
+import { RateLimit } from "./rate-limit.js";
+import { repeat, type Job } from "./repeat.js";
+import { Waiters } from "./waiters.js";
+
+/** No timeout is under a second, so looking this often finds every deadline before it is due, whichever node set it. */
+const DEADLINE_LOOK_MS = 500;
+const READY_FOR_MS = 200;
+
+export interface ServiceSettings {
+  readonly publicUrl: string;
+  readonly adminKey: string;
+  readonly maxWaiters: number;
+  /** Embedded in userdata when the request gives none. */
+  readonly userdataCa: string | undefined;
+}
+
+export class Service {
+  readonly access: Access;
+  readonly gate: Gate;
+  readonly intake: Intake;
+  readonly waiters: Waiters;
+  readonly #rateLimit: RateLimit;
+  readonly #jobs: Job[];
+  #check: Promise<void> | undefined;
+  stopping = false;
+
+  constructor(
+    readonly database: Database,
+    readonly keyring: Keyring,
+    readonly log: Log,
+    readonly settings: ServiceSettings,
+  ) {
+    this.#rateLimit = new RateLimit(log);
+    this.access = new Access(database, settings.adminKey);
+    this.gate = new Gate(keyring, this.access, this.#rateLimit);
+    this.intake = new Intake(database, log);
+    this.waiters = new Waiters(database, settings.maxWaiters);
+    this.#jobs = [repeat("deadlines", log, async () => Math.min(await expireDue(database), DEADLINE_LOOK_MS))];
+  }
+
+  /** Rejects with the part that is not ready. */
+  async checkReady(): Promise<void> {
+    const notReady = (part: string, why: string) =>
+      new ProblemError(problem("unavailable", `The ${part} is not ready. ${why}`, { cause: part }));
+    if (this.stopping) throw notReady("server", "It is stopping.");
+    // Anyone may ask, and a check is a write, so those who ask together share one.
+    this.#check ??= this.database
+      .check()
+      .finally(() => setTimeout(() => (this.#check = undefined), READY_FOR_MS).unref());
+    await this.#check.catch((error: unknown) => {
+      throw error instanceof Unavailable ? notReady("database", error.message) : error;
+    });
+  }
+
+  /** The first step of stopping. A listener cannot close while it holds waiters. */
+  beginStopping(): void {
+    this.stopping = true;
+    this.waiters.stop();
+  }
+
+  /** The last step, once no more requests can come. */
+  async finishStopping(): Promise<void> {
+    await Promise.all([this.intake.finished(), ...this.#jobs.map((job) => job.stop())]);
+    this.#rateLimit.flush();
+  }
+}

@@ -1,0 +1,75 @@
+// Stored facts as the API shows them.
+import type * as Api from "../api/responses.js";
+import type { Caller } from "../auth/roles.js";
+import { countOf, type SignalRecord } from "../handles/handle.js";
+import { namedSettings } from "../handles/settings.js";
+import type { Accepted } from "../store/arrivals.js";
+import type { StoredRejection } from "../store/rejections.js";
+import type { Report, Summary } from "../store/reports.js";
+import type { StoredEvent } from "../store/timeline.js";
+import { RawJson } from "../text/raw-json.js";
+import { formatTime } from "../text/time.js";
+import { unlessRead } from "./access.js";
+
+export function summaryView({ handle, reason }: Summary): Api.HandleSummary {
+  const { name, id, project, generation, state, tally } = handle;
+  const { count, ...settings } = namedSettings(handle.settings);
+  const { received, failures, late, rejections } = tally;
+  return {
+    ...{ name, id, project, generation, state, reason, count, received, failures, late, rejections },
+    ...settings,
+    created_at: formatTime(handle.createdMs),
+    started_at: formatTime(handle.startedMs),
+    deadline: formatTime(handle.deadlineMs),
+    settled_at: formatTime(handle.settledMs),
+  };
+}
+
+export function handleView(report: Omit<Report, "lastSeq">): Api.Handle {
+  return { ...summaryView(report), expect: report.expect, missing: report.missing };
+}
+
+export function signalView(caller: Caller, record: SignalRecord, brief = false): Api.Signal {
+  const { id, status, reason, source, late, dataJson, log } = record;
+  const secrets = brief ? {} : unlessRead(caller, { data: new RawJson(dataJson ?? "null"), log });
+  return { id, status, reason, ...secrets, notes: [...record.notes], source, late, at: formatTime(record.atMs) };
+}
+
+/** Put together as text, since an object would reorder ids that are numbers and lose one named __proto__. */
+export function dataView(results: readonly { id: string; data: string | null }[]): RawJson {
+  return new RawJson(`{${results.map(({ id, data }) => `${JSON.stringify(id)}:${data ?? "null"}`).join()}}`);
+}
+
+export function answerView({ handle, id, outcome, notes }: Accepted): Api.SignalAnswer {
+  const { state, tally, settings } = handle;
+  return {
+    counted: outcome === "counted",
+    outcome,
+    id,
+    state,
+    received: tally.received,
+    count: countOf(settings),
+    notes,
+  };
+}
+
+export function eventView(caller: Caller, { seq, atMs, generation, entry }: StoredEvent): Api.Event {
+  const common = { seq, at: formatTime(atMs), generation };
+  if (entry.type !== "rejected") return { ...common, ...entry };
+  const { excerpt, ...rest } = entry;
+  return { ...common, ...rest, ...unlessRead(caller, { excerpt }) };
+}
+
+export function rejectionView(caller: Caller, row: StoredRejection): Api.Rejection {
+  const { excerpt, ...details } = row.details;
+  return {
+    at: formatTime(row.at_ms),
+    handle: row.handle_name === "" ? null : row.handle_name,
+    code: row.code,
+    ...details,
+    request_id: row.request_id,
+    times: row.times,
+    good_token: row.good_token === 1,
+    ...unlessRead(caller, { excerpt }),
+  };
+}
