@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
+import { buildDashboard } from "./build-dashboard.js";
 import { buildDocs } from "./build-docs.js";
 
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
@@ -10,3 +11,4 @@ rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, [tsc], { stdio: "inherit" });
 chmodSync("dist/cli/main.js", 0o755);
 buildDocs();
+await buildDashboard();

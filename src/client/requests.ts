@@ -52,6 +52,9 @@ export interface HandleQuery extends PageQuery {
 }
 
 export interface SignalQuery extends PageQuery {
+  /** Just this machine's. */
+  id?: string;
+  status?: Signal["status"];
   /** Leaves out `data` and `log`. */
   brief?: boolean;
 }

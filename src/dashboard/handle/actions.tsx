@@ -1,0 +1,150 @@
+// What an operator can do to a handle. Each action says beforehand what it does, and afterwards what came of it.
+import type { ComponentChildren } from "preact";
+import type { Client, Handle, Signal, SignalAnswer } from "../../client/index.js";
+import { formatDuration, parseDuration } from "../../text/duration.js";
+import { nowMs } from "../clock.js";
+import type { Fields } from "../parts/form.js";
+import { stateNames } from "../parts/state.js";
+import { shortId } from "./grid.js";
+import { StatusOptions } from "./signal-lines.js";
+
+export interface Action {
+  readonly title: string;
+  readonly explanation: string;
+  readonly fields?: ComponentChildren;
+  readonly confirm: string;
+  readonly destructive?: boolean;
+  readonly run: (client: Client, fields: Fields) => Promise<string>;
+}
+
+export type OpenAction = (action: Action) => void;
+
+const LONGEST_TIMEOUT_SECONDS = 7 * 86_400;
+
+const standsAt = ({ state, reason }: Handle) => `Its state is now ${stateNames[state].toLowerCase()}: ${reason}`;
+const secondsLeft = ({ deadline }: Handle) => (deadline === null ? 0 : (Date.parse(deadline) - nowMs()) / 1000);
+
+/** The longer timeouts that move the deadline. A setting that does not change does not restart its clock. */
+function extended(handle: Handle, extraSeconds: number) {
+  const wanted = Math.ceil(secondsLeft(handle) + extraSeconds);
+  if (wanted > LONGEST_TIMEOUT_SECONDS) throw new Error("A deadline can be at most 7 days away.");
+  const changed = (from: number, to: number) => (to !== from ? to : to < LONGEST_TIMEOUT_SECONDS ? to + 1 : to - 1);
+  const { timeout, idle_timeout } = handle;
+  if (idle_timeout === null) return { timeout: changed(timeout, wanted) };
+  // The deadline may be either timeout's, and neither may end earlier than it would have.
+  const atLeast = (seconds: number) => changed(seconds, Math.max(seconds, wanted));
+  return { timeout: atLeast(timeout), idle_timeout: atLeast(idle_timeout) };
+}
+
+export const extend = ({ name, idle_timeout }: Handle): Action => ({
+  title: "Extend the deadline",
+  explanation: `This changes the handle's ${idle_timeout === null ? "timeout" : "timeout and idle timeout"}. A tool that manages the handle may change that back on its next run.`,
+  fields: (
+    <label>
+      Extra time
+      <input name="extra" defaultValue="15m" autocapitalize="off" required autofocus />
+    </label>
+  ),
+  confirm: "Extend",
+  async run(client, fields) {
+    const extraSeconds = parseDuration(fields("extra"));
+    if (extraSeconds === null || extraSeconds < 1) throw new Error("Give a time such as 90s, 15m or 1h30m.");
+    // The dialog may have been open for a while.
+    const before = await client.getHandle(name);
+    const after = before.state === "pending" ? await client.updateHandle(name, extended(before, extraSeconds)) : before;
+    if (after.state !== "pending") return `Too late to extend. ${standsAt(after)}`;
+    return `Extended. The deadline is in ${formatDuration(secondsLeft(after))}.`;
+  },
+});
+
+export function start({ name, state, timeout }: Handle): Action {
+  const [title, confirm] = state === "pending" ? ["Start the clock", "Start"] : ["Reopen the handle", "Reopen"];
+  const advice = state === "failed" ? " Forget the failed machines first, or it will fail again." : "";
+  return {
+    title,
+    explanation: `It gets ${formatDuration(timeout)} from now. The signals that it holds, late ones too, are judged at once.${advice}`,
+    confirm,
+    run: async (client) => standsAt(await client.startHandle(name)),
+  };
+}
+
+const outcomes: Record<SignalAnswer["outcome"], string> = {
+  counted: "The signal counted.",
+  late: "The signal is stored, but did not count: the handle had settled. Reopen it to count the signal.",
+  duplicate: "The signal did not count: that id has a result already. Forget the machine to replace its result.",
+  progress: "The progress is recorded.",
+};
+
+export const signalByHand = ({ name, expect }: Handle, id = ""): Action => ({
+  title: "Signal by hand",
+  explanation: "It counts as a machine's own signal would, and is recorded with your key's name.",
+  fields: (
+    <>
+      <label>
+        Machine id{expect === null && " (optional)"}
+        <input name="id" defaultValue={id} autocapitalize="off" required={expect !== null} autofocus />
+      </label>
+      <label>
+        Status
+        <select name="status">
+          <StatusOptions />
+        </select>
+      </label>
+      <label>
+        Reason (optional)
+        <input name="reason" />
+      </label>
+    </>
+  ),
+  confirm: "Send signal",
+  async run(client, fields) {
+    const status = fields("status") as Signal["status"];
+    const sent = { status, id: fields("id") || undefined, reason: fields("reason") || undefined };
+    const { outcome, notes } = await client.sendSignal(name, sent);
+    return [outcomes[outcome], ...notes.map(({ detail }) => detail)].join(" ");
+  },
+});
+
+export const forget = ({ name }: Handle, id: string): Action => ({
+  title: `Forget ${shortId(id)}`,
+  explanation:
+    "Its result, data and log are removed, and a token bound to it is revoked. A succeeded handle that this leaves short reopens.",
+  confirm: "Forget machine",
+  destructive: true,
+  async run(client) {
+    const after = await client.forgetSignal(name, id);
+    return `${after.forgotten ? "Forgot" : "There was nothing to forget of"} ${shortId(id)}. ${standsAt(after)}`;
+  },
+});
+
+export const cancel = ({ name }: Handle): Action => ({
+  title: "Cancel the wait",
+  explanation: "Whoever waits on this handle is told that it was cancelled. It can be reopened.",
+  fields: (
+    <label>
+      Reason (optional)
+      <input name="reason" autofocus />
+    </label>
+  ),
+  confirm: "Cancel the wait",
+  destructive: true,
+  run: async (client, fields) => standsAt(await client.cancelHandle(name, { reason: fields("reason") || undefined })),
+});
+
+export const reset = ({ name, generation }: Handle): Action => ({
+  title: "Reset the handle",
+  explanation:
+    "All its signals are removed and it starts again. With a new token, machines that have the old one are refused.",
+  fields: (
+    <label class="tick">
+      <input name="keep" type="checkbox" />
+      Keep the token
+    </label>
+  ),
+  confirm: "Reset",
+  destructive: true,
+  async run(client, fields) {
+    const after = await client.resetHandle(name, { generation, keep_token: fields("keep") !== "" });
+    return `Reset, to generation ${after.generation}.`;
+  },
+});

@@ -1,0 +1,83 @@
+// How each kind of event reads in the timeline.
+import type { ComponentChildren } from "preact";
+import type { Event } from "../../client/index.js";
+import { Notes } from "../parts/notes.js";
+import { Refusal } from "../parts/refusal.js";
+import { Icon, stateNames, type Shape } from "../parts/state.js";
+import { localTime, Moment } from "../parts/time.js";
+import { amend } from "../route.js";
+import { shortId } from "./grid.js";
+
+function Who({ id }: { id: string }) {
+  return (
+    <button class="link" onClick={() => amend({ machine: id })}>
+      {shortId(id)}
+    </button>
+  );
+}
+
+function Heard({ event }: { event: Event & { type: "signal" | "progress" } }) {
+  const { id, reason, source, notes } = event;
+  const verb = event.type === "progress" ? "reported progress" : event.status === "FAILURE" ? "failed" : "succeeded";
+  return (
+    <>
+      <p>
+        {id === null ? source : <Who id={id} />} {verb}
+        {source.startsWith("key:") && `, said ${source}`}{" "}
+        {event.type === "signal" && event.outcome !== "counted" && (
+          <span class="badge refused">{event.outcome}, not counted</span>
+        )}{" "}
+        <span class="muted">{reason}</span>
+      </p>
+      <Notes notes={notes} />
+    </>
+  );
+}
+
+const reopening = ({ reopened }: { reopened: boolean }) => (reopened ? ", which reopened the handle" : "");
+
+function tell(event: Event): [Shape, ComponentChildren] {
+  switch (event.type) {
+    case "created":
+      return ["changed", "Created"];
+    case "reset":
+      return ["changed", `Reset, to generation ${event.generation}`];
+    case "started": {
+      const until = event.deadline === null ? "" : `, with a deadline of ${localTime(Date.parse(event.deadline))}`;
+      return ["changed", `${event.reopened ? "Reopened" : "Started"}${until}`];
+    }
+    case "updated":
+      return ["changed", `Changed ${event.settings.join(", ")}${reopening(event)}`];
+    case "forgotten":
+      return ["changed", `Forgot ${shortId(event.id)}${reopening(event)}`];
+    case "progress":
+      return ["progress", <Heard event={event} />];
+    case "signal":
+      return [event.status === "FAILURE" ? "failed" : "succeeded", <Heard event={event} />];
+    case "rejected":
+      return [
+        "refused",
+        <Refusal refusal={event}>
+          <span>from {event.id === null ? event.source : <Who id={event.id} />}</span>
+        </Refusal>,
+      ];
+    case "settled":
+      return [
+        event.state,
+        <>
+          <b>{stateNames[event.state]}</b> <span class="muted">{event.reason}</span>
+        </>,
+      ];
+  }
+}
+
+export function Entry({ event }: { event: Event }) {
+  const [shape, told] = tell(event);
+  return (
+    <li class="event">
+      <Icon shape={shape} />
+      <div>{told}</div>
+      <Moment at={event.at} />
+    </li>
+  );
+}

@@ -1,0 +1,112 @@
+import type { Event } from "../../client/index.js";
+import { oneLine } from "../../text/printable.js";
+import { Icon } from "../parts/state.js";
+import { figure } from "../parts/text.js";
+import { amend } from "../route.js";
+import { standingNames, standings, type Machine, type Standing } from "./machines.js";
+
+const ID_CHARACTERS = 60;
+const REASON_CHARACTERS = 120;
+const ROLL_IDS = 8;
+
+export const shortId = (id: string) => oneLine(id, ID_CHARACTERS);
+
+/** The grid is one stop for the Tab key, and the arrow keys move within it. */
+function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }) {
+  const cells = [...event.currentTarget.querySelectorAll("button")];
+  const columns = getComputedStyle(event.currentTarget).gridTemplateColumns.split(" ").length;
+  const from = cells.indexOf(event.target as HTMLButtonElement);
+  const targets: Record<string, number> = {
+    ArrowLeft: from - 1,
+    ArrowRight: from + 1,
+    ArrowUp: from - columns,
+    ArrowDown: from + columns,
+    Home: 0,
+    End: cells.length - 1,
+  };
+  const to = targets[event.key];
+  if (to === undefined) return;
+  event.preventDefault();
+  cells[to]?.focus();
+}
+
+function describe({ id, standing, signal }: Machine, refused: boolean): string {
+  const parts = [`${shortId(id)}: ${standingNames[standing].toLowerCase()}`];
+  if (signal?.late) parts.push("late");
+  if (refused) parts.push("a signal was refused");
+  if (signal !== undefined && standing !== "succeeded") parts.push(oneLine(signal.reason, REASON_CHARACTERS));
+  return parts.join(", ");
+}
+
+interface Props {
+  machines: readonly Machine[];
+  /** How many more are awaited, whose ids nobody knows. */
+  nameless: number;
+  named: boolean;
+  chosenId: string | null;
+  /** This generation's recent events, for whose signals were refused. */
+  events: readonly Event[];
+}
+
+export function Grid({ machines, nameless, named, chosenId, events }: Props) {
+  const generation = events[0]?.generation;
+  const refusedIds = new Set(
+    events.map((event) => event.type === "rejected" && event.generation === generation && event.id?.toLowerCase()),
+  );
+  const tabStop = machines.find(({ id }) => id === chosenId) ?? machines[0];
+  return (
+    <div class={named ? "grid named" : "grid"} role="toolbar" aria-label="Each machine" onKeyDown={moveFocus}>
+      {machines.map((machine) => {
+        const { id, standing } = machine;
+        const refused = standing !== "succeeded" && standing !== "failed" && refusedIds.has(id.toLowerCase());
+        const description = describe(machine, refused);
+        return (
+          <button
+            key={id}
+            class={`cell ${standing}${refused ? " refused" : ""}`}
+            title={description}
+            aria-label={description}
+            aria-pressed={id === chosenId}
+            tabIndex={machine === tabStop ? 0 : -1}
+            onClick={() => amend({ machine: id === chosenId ? null : id })}
+          >
+            <Icon shape={refused ? "refused" : standing} />
+            {named && <span>{shortId(id)}</span>}
+          </button>
+        );
+      })}
+      {Array.from({ length: nameless }, () => (
+        <span class="cell missing" title="Awaited. This handle does not list the ids that it expects.">
+          {named && <span>awaited</span>}
+        </span>
+      ))}
+    </div>
+  );
+}
+
+/** The machines that have not succeeded, by id, for a grid whose cells are too small to say. */
+export function Roll({ machines, totals }: { machines: readonly Machine[]; totals: Record<Standing, number> }) {
+  return (
+    <dl class="facts roll">
+      {standings.map((standing) => {
+        const some = machines.filter((machine) => machine.standing === standing).slice(0, ROLL_IDS);
+        if (standing === "succeeded" || some.length === 0) return null;
+        return (
+          <div key={standing}>
+            <dt>{standingNames[standing]}</dt>
+            <dd class="line">
+              {some.map(({ id }) => (
+                <button key={id} class="link" onClick={() => amend({ machine: id })}>
+                  {shortId(id)}
+                </button>
+              ))}
+              {totals[standing] > some.length && (
+                <span class="muted">and {figure(totals[standing] - some.length)} more</span>
+              )}
+            </dd>
+          </div>
+        );
+      })}
+    </dl>
+  );
+}

@@ -1,0 +1,75 @@
+import { useMemo, useState } from "preact/hooks";
+import { Search } from "../parts/search.js";
+import { figure } from "../parts/text.js";
+import { amend } from "../route.js";
+import type { OpenAction } from "./actions.js";
+import { Grid, Roll } from "./grid.js";
+import { PAGE_SIGNALS, type View } from "./load.js";
+import { ChosenMachine, MachineReport } from "./machine.js";
+import { mostTelling, standingNames, standings, totalsOf, type Standing } from "./machines.js";
+
+const GRID_CELLS = 1000;
+/** Up to this many, each cell has room for its id. */
+const NAMED_CELLS = 24;
+
+export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: string | null; open: OpenAction }) {
+  const { handle, details } = view;
+  const [only, setOnly] = useState<Standing | null>(null);
+  const [sought, setSought] = useState("");
+  const totals = totalsOf(handle, details.machines);
+  const total = standings.reduce((sum, standing) => sum + totals[standing], 0);
+
+  const cells = useMemo(() => {
+    const matching = details.machines.filter(
+      ({ id, standing }) => standing === (only ?? standing) && id.toLowerCase().includes(sought.toLowerCase()),
+    );
+    return mostTelling(matching, GRID_CELLS);
+  }, [details, only, sought]);
+  // Without `expect`, all that is known of the missing is how many they are.
+  const showsNameless = handle.expect === null && sought === "" && (only ?? "missing") === "missing";
+  const nameless = showsNameless ? Math.min(totals.missing, GRID_CELLS - cells.length) : 0;
+  const named = cells.length + nameless <= NAMED_CELLS;
+
+  return (
+    <section class="card stack machines" aria-label="Machines">
+      <h2>
+        Machines
+        {total > NAMED_CELLS && <Search label="Find a machine" value={sought} onSearch={setSought} />}
+      </h2>
+      <div class="legend">
+        {standings.map((standing) => (
+          <button
+            key={standing}
+            aria-pressed={standing === only}
+            onClick={() => setOnly(standing === only ? null : standing)}
+          >
+            <span class={`cell ${standing}`} />
+            <b>{figure(totals[standing])}</b> {standingNames[standing].toLowerCase()}
+          </button>
+        ))}
+      </div>
+      <Grid machines={cells} nameless={nameless} named={named} chosenId={chosenId} events={details.events.items} />
+      {cells.length + nameless === 0 && <p class="muted">None{total > GRID_CELLS && " among those loaded"}.</p>}
+      {total > GRID_CELLS && (
+        <p class="fine">
+          Showing {figure(cells.length + nameless)} of {figure(total)}.{" "}
+          {!details.allTrouble &&
+            `Only the first ${figure(PAGE_SIGNALS)} failed and in progress are loaded, so some of the missing may be in progress. `}
+          {sought !== "" && (
+            <button class="quiet" onClick={() => amend({ machine: sought })}>
+              Look up the id {sought}
+            </button>
+          )}
+        </p>
+      )}
+      {!named && <Roll machines={details.machines} totals={totals} />}
+      {chosenId === null ? (
+        details.failures.map((signal) => (
+          <MachineReport key={signal.id} handle={handle} id={signal.id} signal={signal} open={open} />
+        ))
+      ) : (
+        <ChosenMachine key={chosenId} view={view} id={chosenId} open={open} />
+      )}
+    </section>
+  );
+}

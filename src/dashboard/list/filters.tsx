@@ -1,0 +1,76 @@
+import { submitTo, type Fields } from "../parts/form.js";
+import { Search } from "../parts/search.js";
+import { stateNames, type State } from "../parts/state.js";
+import { figure } from "../parts/text.js";
+import { amend, linkHere } from "../route.js";
+import { useSession } from "../session.js";
+
+export interface Filter {
+  readonly state: State | null;
+  readonly prefix: string;
+  readonly labels: string[];
+}
+
+const states = Object.keys(stateNames) as State[];
+/** A cursor belongs to the filter that it came from. */
+const FIRST_PAGES = { pending: null, settled: null };
+
+export function filterIn(query: URLSearchParams): Filter {
+  return {
+    state: states.find((state) => state === query.get("state")) ?? null,
+    prefix: query.get("name") ?? "",
+    labels: query.getAll("label"),
+  };
+}
+
+export const linkWithLabel = (pair: string) =>
+  linkHere((query) => ({ ...FIRST_PAGES, label: [...new Set([...query.getAll("label"), pair])] }));
+
+function addLabel(fields: Fields, form: HTMLFormElement) {
+  location.assign(linkWithLabel(fields("label").replace(/\s*=\s*/, "=")));
+  form.reset();
+}
+
+export function Filters({ filter: { state: chosen, prefix, labels } }: { filter: Filter }) {
+  const { handles } = useSession().summary;
+  const total = Object.values(handles).reduce((sum, amount) => sum + amount);
+  return (
+    <div class="filters">
+      <nav class="tabs" aria-label="States">
+        {[null, ...states].map((state) => (
+          <a key={state} href={linkHere({ ...FIRST_PAGES, state })} aria-current={state === chosen}>
+            {state === null ? "All" : stateNames[state]} <b>{figure(state === null ? total : handles[state])}</b>
+          </a>
+        ))}
+      </nav>
+      <div class="fields">
+        <Search label="Name begins with" value={prefix} onSearch={(name) => amend({ ...FIRST_PAGES, name })} />
+        <form onSubmit={submitTo(addLabel)}>
+          <input
+            name="label"
+            aria-label="Label"
+            placeholder="Label: key=value"
+            title="Type key=value and press Enter"
+            pattern=".*=.*"
+            autocapitalize="off"
+            required
+          />
+        </form>
+      </div>
+      {labels.length > 0 && (
+        <p class="line whole">
+          {labels.map((pair) => (
+            <a
+              key={pair}
+              class="chip chosen"
+              href={linkHere({ ...FIRST_PAGES, label: labels.filter((other) => other !== pair) })}
+              aria-label={`Remove the filter ${pair}`}
+            >
+              {pair} ×
+            </a>
+          ))}
+        </p>
+      )}
+    </div>
+  );
+}

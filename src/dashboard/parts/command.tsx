@@ -1,0 +1,38 @@
+import { useRef, useState } from "preact/hooks";
+
+const COPIED_SHOWN_MS = 2000;
+
+/** The older clipboard call, because `navigator.clipboard` is absent on a server that is reached over plain HTTP. */
+function copy(text: string, shownIn: HTMLElement): boolean {
+  const supply = (event: ClipboardEvent) => {
+    event.clipboardData?.setData("text/plain", text);
+    event.preventDefault();
+  };
+  getSelection()?.selectAllChildren(shownIn);
+  document.addEventListener("copy", supply);
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- see above
+  const copied = document.execCommand("copy");
+  document.removeEventListener("copy", supply);
+  if (copied) getSelection()?.removeAllRanges();
+  return copied;
+}
+
+/** A line to paste into a shell. What is `shown` may hide a secret that the copy holds. */
+export function Command({ text, shown = text }: { text: string; shown?: string }) {
+  const block = useRef<HTMLPreElement>(null);
+  const [label, setLabel] = useState("Copy");
+
+  function onClick() {
+    setLabel(block.current !== null && copy(text, block.current) ? "Copied" : "Not copied");
+    setTimeout(() => setLabel("Copy"), COPIED_SHOWN_MS);
+  }
+
+  return (
+    <div class="command">
+      <pre ref={block}>{shown}</pre>
+      <button onClick={onClick} aria-live="polite">
+        {label}
+      </button>
+    </div>
+  );
+}

@@ -1,0 +1,23 @@
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { printable } from "../../text/printable.js";
+
+export const figure = (amount: number) => amount.toLocaleString("en");
+
+/** Senders' text with its lines and tabs, but without colour codes or the marks that reorder text on screen. */
+export const legible = (text: string) => text.replace(/\r\n?/g, "\n").replace(/[^\n\t]+/g, printable);
+
+/** A block of senders' text. A `tail` opens at its end, where a log says what went wrong. */
+export function Verbatim({ label, text, tail = false }: { label: string; text: string; tail?: boolean }) {
+  const block = useRef<HTMLPreElement>(null);
+  useLayoutEffect(() => {
+    if (tail) block.current?.scrollTo(0, block.current.scrollHeight);
+  }, [text, tail]);
+  return (
+    <figure class="verbatim">
+      <figcaption>{label}</figcaption>
+      <pre ref={block} tabIndex={0}>
+        {legible(text)}
+      </pre>
+    </figure>
+  );
+}

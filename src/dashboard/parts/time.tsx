@@ -1,0 +1,46 @@
+import type { HandleSummary } from "../../api/responses.js";
+import { formatDuration } from "../../text/duration.js";
+import { nowMs, useNowMs } from "../clock.js";
+
+const URGENT_SECONDS = 60;
+
+const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
+const dayAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
+
+/** Local time, with the day unless it is today. */
+export function localTime(ms: number): string {
+  const today = new Date(ms).toDateString() === new Date(nowMs()).toDateString();
+  return (today ? timeOfDay : dayAndTime).format(ms);
+}
+
+export function Moment({ at }: { at: string }) {
+  return (
+    <time dateTime={at} title={at}>
+      {localTime(Date.parse(at))}
+    </time>
+  );
+}
+
+export function Ago({ at }: { at: string }) {
+  const seconds = (useNowMs() - Date.parse(at)) / 1000;
+  return (
+    <time dateTime={at} title={dayAndTime.format(Date.parse(at))}>
+      {seconds < 1 ? "just now" : `${formatDuration(seconds)} ago`}
+    </time>
+  );
+}
+
+function Countdown({ deadline }: { deadline: string }) {
+  const seconds = Math.ceil((Date.parse(deadline) - useNowMs()) / 1000);
+  return (
+    <time role="timer" class={seconds <= URGENT_SECONDS ? "countdown urgent" : "countdown"} dateTime={deadline}>
+      {seconds > 0 ? `${formatDuration(seconds)} left` : "due now"}
+    </time>
+  );
+}
+
+/** How long a handle has left, or how long ago it settled. */
+export function HandleClock({ handle: { deadline, settled_at } }: { handle: HandleSummary }) {
+  if (settled_at !== null) return <Ago at={settled_at} />;
+  return deadline === null ? <span>not started</span> : <Countdown deadline={deadline} />;
+}

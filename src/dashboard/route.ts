@@ -1,0 +1,53 @@
+// Where the user is. It all lives in the URL's hash, so that links work under any path prefix and can be shared.
+import { useEffect, useState } from "preact/hooks";
+
+export interface Route {
+  readonly path: string;
+  readonly query: URLSearchParams;
+}
+
+/** Parameters to set. Null and the empty text remove one. */
+type Changes = Record<string, string | readonly string[] | null>;
+
+function currentRoute(): Route {
+  const [, path = "", query] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
+  return { path: path || "/", query: new URLSearchParams(query) };
+}
+
+export function useRoute(): Route {
+  const [route, setRoute] = useState(currentRoute);
+  useEffect(() => {
+    const follow = () => setRoute(currentRoute());
+    addEventListener("hashchange", follow);
+    follow();
+    return () => removeEventListener("hashchange", follow);
+  }, []);
+  return route;
+}
+
+function link({ path, query }: Route, changes: Changes): string {
+  for (const [name, values] of Object.entries(changes)) {
+    query.delete(name);
+    for (const value of [values ?? []].flat()) if (value !== "") query.append(name, value);
+  }
+  return query.size === 0 ? `#${path}` : `#${path}?${query.toString()}`;
+}
+
+/** A link to this page with some parameters changed. */
+export function linkHere(changes: Changes | ((query: URLSearchParams) => Changes)): string {
+  const route = currentRoute();
+  return link(route, typeof changes === "function" ? changes(route.query) : changes);
+}
+
+/** A link to another page of the same project. */
+export function linkTo(path: string, changes: Changes = {}): string {
+  return link({ path, query: new URLSearchParams() }, { project: currentRoute().query.get("project"), ...changes });
+}
+
+/** A name holds nothing that needs escaping. */
+export const linkToHandle = (name: string) => linkTo(`/handles/${name}`);
+
+/** Changes parameters without a step in the history, for what changes with each key press. */
+export function amend(changes: Changes): void {
+  location.replace(linkHere(changes));
+}

@@ -1,0 +1,55 @@
+import { useState } from "preact/hooks";
+import { submitTo, type Fields } from "./parts/form.js";
+import { Trouble } from "./parts/trouble.js";
+import { connect, hasStatus } from "./session.js";
+import { storeKey } from "./stored-key.js";
+
+/** What a header can carry. The browser's own complaint about anything else would look like a server that is down. */
+const KEY = /^[ -~]+$/;
+
+async function check(key: string): Promise<void> {
+  if (!KEY.test(key)) throw new Error("That is not an API key: it is blank or has characters that are not ASCII.");
+  await connect(key).whoami();
+}
+
+export function SignIn({ why, onSignIn }: { why?: Error; onSignIn: (key: string) => void }) {
+  const [error, setError] = useState(why);
+
+  async function signIn(fields: Fields) {
+    const key = fields("key");
+    try {
+      await check(key);
+      storeKey(key, fields("remember") !== "");
+      onSignIn(key);
+    } catch (thrown) {
+      // The API's hint is about headers, which the user of a form does not see.
+      const refusal = thrown as Error;
+      setError(hasStatus(refusal, 401) ? new Error(refusal.message) : refusal);
+    }
+  }
+
+  return (
+    <main class="sign-in">
+      <form class="card stack" onSubmit={submitTo(signIn)}>
+        <h1 class="brand">
+          <img src="assets/icon.svg" alt="" />
+          waitcond
+        </h1>
+        <label>
+          API key
+          <input name="key" type="password" autocomplete="current-password" required autofocus />
+        </label>
+        <label class="tick">
+          <input name="remember" type="checkbox" />
+          Remember me on this browser
+        </label>
+        <Trouble error={error} />
+        <button class="primary">Sign in</button>
+        <p class="muted">
+          The first key is in the file <code>admin-key</code> in the server's data folder, unless{" "}
+          <code>WAITCOND_ADMIN_KEY</code> is set.
+        </p>
+      </form>
+    </main>
+  );
+}
