@@ -1,0 +1,16 @@
+import type { Command } from "commander";
+import { clientCommand } from "../command.js";
+import { printAnswer, type OutputFlags } from "../output.js";
+import { headline } from "../views/handle.js";
+
+export function register(program: Command): void {
+  clientCommand(program, "forget <name> <id>", {
+    summary: "Drop a machine's result, so that it can signal anew",
+    details: "A token that is bound to the id is revoked.",
+    examples: ["waitcond forget web web-2 && waitcond start web"],
+  }).asks(async ({ client, nowMs }, name: string, id: string, flags: OutputFlags) => {
+    const handle = await client.forgetSignal(name, id);
+    const done = handle.forgotten ? `Forgot ${id}.` : `There was nothing of ${id} to forget.`;
+    printAnswer(flags, handle, () => [done, headline(handle, nowMs())]);
+  });
+}

@@ -1,0 +1,42 @@
+import type { Command } from "commander";
+import type { Handle } from "../../client/index.js";
+import { clientCommand } from "../command.js";
+import { isForPrograms, printAnswer, type OutputFlags } from "../output.js";
+import { dim, type Line } from "../screen/text.js";
+import type { Session } from "../session.js";
+import { handleFacts, headline } from "../views/handle.js";
+import { rejectionLines, signalTable } from "../views/signals.js";
+
+const READ_SIGNALS = 200;
+const SHOWN_SIGNALS = 20;
+const SHOWN_REJECTIONS = 3;
+const TROUBLE_FIRST = { FAILURE: 0, PROGRESS: 1, SUCCESS: 2 };
+
+export function register(program: Command): void {
+  clientCommand(program, "show <name>", {
+    summary: "Show who reported, who is missing and what was refused",
+    details: "Its token and URLs come only with --json or --field.",
+    examples: ["waitcond show web", "waitcond show web --field curl_cli"],
+  }).asks(async (session, name: string, flags: OutputFlags) => {
+    const handle = await session.client.getHandle(name);
+    const parts = isForPrograms(flags) ? [] : await Promise.all([signals(session, name), refusals(session, handle)]);
+    const nowMs = session.nowMs();
+    printAnswer(flags, handle, () => [headline(handle, nowMs), "", ...handleFacts(handle, nowMs), ...parts.flat()]);
+  });
+}
+
+async function signals({ client, nowMs }: Session, name: string): Promise<Line[]> {
+  const { items } = await client.listSignals(name, { brief: true, limit: READ_SIGNALS });
+  if (items.length === 0) return [];
+  const shown = items.toSorted((a, b) => TROUBLE_FIRST[a.status] - TROUBLE_FIRST[b.status]).slice(0, SHOWN_SIGNALS);
+  const more = items.length > shown.length ? [dim(`For the rest: waitcond signals ${name} --all`)] : [];
+  return ["", ...signalTable(shown, nowMs()), ...more];
+}
+
+async function refusals({ client, nowMs }: Session, { name, rejections, created_at }: Handle): Promise<Line[]> {
+  if (rejections === 0) return [];
+  // The log also holds those of deleted handles that had this name.
+  const { items, next } = await client.listRejections({ handle: name, since: created_at, limit: SHOWN_REJECTIONS });
+  const more = next === null ? [] : [dim(`For the rest: waitcond rejections ${name}`)];
+  return ["", dim("REFUSED"), ...rejectionLines(items, nowMs()), ...more];
+}

@@ -1,0 +1,38 @@
+import type { Command } from "commander";
+import { each, nonEmpty } from "../arguments.js";
+import { clientCommand } from "../command.js";
+import { CommandError } from "../failure.js";
+import { addHandleOptions, settingsOf, type HandleFlags } from "../handle-flags.js";
+import { printAnswer, type OutputFlags } from "../output.js";
+import { headline } from "../views/handle.js";
+
+type Flags = HandleFlags & OutputFlags & { removeLabel?: string[] };
+
+export function register(program: Command): void {
+  const command = clientCommand(program, "update <name>", {
+    summary: "Change some of a handle's settings",
+    details: "Its URL, token and signals stay. A changed timeout runs from now.",
+    examples: ["waitcond update web --count 5", "waitcond update web --timeout 1h --label owner=ops"],
+  });
+  addHandleOptions(command)
+    .option("--remove-label <key>", "take a label off; repeatable", each(nonEmpty))
+    .option("--no-count", "let the count follow --expect")
+    .option("--no-expect", "let any id signal")
+    .option("--no-idle-timeout", "drop the idle timeout")
+    .option("--no-strict", "accept other spellings again")
+    .option("--no-fail-on-malformed", "wait on after a signal that cannot be read")
+    .asks(async ({ client, nowMs }, name: string, flags: Flags) => {
+      const settings = await settingsOf(flags);
+      // The API takes labels as a whole.
+      if (flags.label ?? flags.removeLabel) {
+        const kept = Object.entries((await client.getHandle(name)).labels);
+        const labels = Object.fromEntries(kept.filter(([key]) => !flags.removeLabel?.includes(key)));
+        settings.labels = { ...labels, ...settings.labels };
+      }
+      if (Object.values(settings).every((value) => value === undefined)) {
+        throw new CommandError('Give a setting to change, such as --count or --timeout. See "waitcond update --help".');
+      }
+      const handle = await client.updateHandle(name, settings);
+      printAnswer(flags, handle, () => [headline(handle, nowMs())]);
+    });
+}

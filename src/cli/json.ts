@@ -1,0 +1,22 @@
+// JSON that keeps every number as it was written, such as a 19-digit instance id in a signal's data.
+import { printable } from "../text/printable.js";
+
+/** A number that a double would change travels as a string with this in front. No sender can guess it. */
+const MARK = `number${Math.random().toString(36).slice(2)}:`;
+const MARKED = new RegExp(`"${MARK}([^"]+)"`, "g");
+const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?/g;
+
+export function parseJson(text: string): unknown {
+  const isKept = (token: string) => token.startsWith('"') || String(Number(token)) === token;
+  return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isKept(token) ? token : `"${MARK}${token}"`)));
+}
+
+/** Safe for a terminal: JSON.stringify leaves some control codes as they are, and their escapes mean the same. */
+export function formatJson(value: unknown, indent = 0): string {
+  return JSON.stringify(value, null, indent).replace(MARKED, "$1").split("\n").map(printable).join("\n");
+}
+
+/** Text as it is, and any other value as JSON. */
+export function formatValue(value: unknown): string {
+  return typeof value === "string" && !value.startsWith(MARK) ? value : formatJson(value);
+}

@@ -1,0 +1,25 @@
+import type { RetryOptions } from "../client/index.js";
+import type { LiveScreen } from "./screen/live.js";
+import { dim, styled } from "./screen/text.js";
+import { describeOutage } from "./session.js";
+
+/** Tells of each outage once, however many requests meet it, and of its end. */
+export class Outages {
+  #down = false;
+
+  constructor(private readonly screen: LiveScreen) {}
+
+  readonly onRetry: NonNullable<RetryOptions["onRetry"]> = (error) => {
+    if (!this.#down) this.screen.warn(styled("yellow", describeOutage(error)));
+    this.#down = true;
+  };
+
+  get isDown(): boolean {
+    return this.#down;
+  }
+
+  answered(): void {
+    if (this.#down) this.screen.warn(dim("The server is back."));
+    this.#down = false;
+  }
+}

@@ -1,0 +1,55 @@
+import { dim, isScreen, spansOf, textOf, type Line, type Span } from "./text.js";
+
+const GAP = "  ";
+/** On a terminal too narrow for this much of the last column, rows wrap instead. */
+const LEAST_LAST_COLUMNS = 20;
+const UNSEEN = /[\p{Mn}\p{Me}\p{Cf}]/u;
+const WIDE =
+  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\u{20000}-\u{3fffd}]|\p{EPres}/u;
+
+function columnsOf(character: string): number {
+  if (character < "\u0080") return 1;
+  if (UNSEEN.test(character)) return 0;
+  return WIDE.test(character) ? 2 : 1;
+}
+
+function widthOf(line: Line): number {
+  return Array.from(spansOf(line).map(textOf).join("")).reduce((sum, character) => sum + columnsOf(character), 0);
+}
+
+function cut(span: Span, columns: number): Span {
+  if (widthOf(span) <= columns) return span;
+  let used = 0;
+  const kept = Array.from(textOf(span)).filter((character) => (used += columnsOf(character)) < columns);
+  const text = `${kept.join("")}…`;
+  return typeof span === "string" ? text : { ...span, text };
+}
+
+/** Rows with their cells in line. The last cell of each may be of any length. */
+export function aligned(rows: readonly (readonly Span[])[], lineColumns = Infinity): Line[] {
+  const widths = (rows[0] ?? [])
+    .slice(0, -1)
+    .map((_, index) => rows.reduce((widest, row) => Math.max(widest, widthOf(row[index] ?? "")), 0));
+  const room = lineColumns - widths.reduce((sum, width) => sum + width + GAP.length, 0);
+  return rows.map((row) =>
+    row.flatMap((cell, index) => {
+      const width = widths[index];
+      if (width === undefined) return cut(cell, Math.max(room, LEAST_LAST_COLUMNS));
+      return [cell, " ".repeat(width - widthOf(cell)) + GAP];
+    }),
+  );
+}
+
+export type Columns<Item> = Record<string, (item: Item) => Span>;
+
+/** On a terminal the last column is cut to fit. A pipe gets it whole. */
+export function table<Item>(items: readonly Item[], columns: Columns<Item>): Line[] {
+  const cells = Object.values(columns);
+  const rows = [Object.keys(columns).map(dim), ...items.map((item) => cells.map((cell) => cell(item)))];
+  return aligned(rows, (isScreen(process.stdout) && process.stdout.columns) || Infinity);
+}
+
+/** Names and values, one pair a line. A pair whose value is null is left out. */
+export function facts(pairs: Record<string, Span | null>): Line[] {
+  return aligned(Object.entries(pairs).flatMap(([name, value]) => (value === null ? [] : [["", dim(name), value]])));
+}

@@ -1,0 +1,42 @@
+// All text for people passes through here, which is what keeps senders' control codes from the terminal.
+import { printable } from "../../text/printable.js";
+
+const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
+export type Style = keyof typeof CODES;
+
+export type Span = string | { text: string; style: Style };
+export type Line = Span | readonly Span[];
+
+export const styled = (style: Style, text: string): Span => ({ text, style });
+export const bold = (text: string) => styled("bold", text);
+export const dim = (text: string) => styled("dim", text);
+
+export const spansOf = (line: Line): Span[] => [line].flat();
+export const textOf = (span: Span) => printable(typeof span === "string" ? span : span.text);
+
+/** Whether the stream is a terminal that can move its cursor. */
+export const isScreen = (stream: NodeJS.WriteStream) => stream.isTTY && process.env.TERM !== "dumb";
+
+export function render(line: Line, stream: NodeJS.WriteStream): string {
+  const inColour = isScreen(stream) && !process.env.NO_COLOR;
+  const paint = (span: Span) =>
+    inColour && typeof span !== "string" ? `\u001b[${CODES[span.style]}m${textOf(span)}\u001b[0m` : textOf(span);
+  return spansOf(line).map(paint).join("").trimEnd();
+}
+
+export function print(lines: readonly Line[], stream: NodeJS.WriteStream = process.stdout): void {
+  if (lines.length > 0) stream.write(lines.map((line) => `${render(line, stream)}\n`).join(""));
+}
+
+/** A word for the person at the keyboard, which a pipe does not get. */
+export function remark(text: string): void {
+  print([dim(text)], process.stderr);
+}
+
+/** Text of several lines, such as a log. */
+export function linesOf(text: string): string[] {
+  return text
+    .trimEnd()
+    .replaceAll("\t", "    ")
+    .split(/\r\n|[\r\n]/);
+}

@@ -1,0 +1,95 @@
+// Which server to ask, and with which key. The local admin key goes to the local server and to no other.
+import { existsSync, readFileSync } from "node:fs";
+import { dataFiles, defaultDataFolder } from "../config/data-folder.js";
+import { CommandError } from "./failure.js";
+import { readText } from "./files.js";
+
+export interface TargetFlags {
+  url?: string;
+  apiKey?: string;
+  apiKeyFile?: string;
+  dataDir?: string;
+}
+
+interface Key {
+  key: string;
+  /** The flag, variable or file that gave the key, to name when it is wrong. */
+  keySource: string;
+}
+
+export interface Target extends Key {
+  url: string;
+}
+
+const DEFAULT_URL = "http://127.0.0.1:8040";
+export const UNIX = "unix:";
+
+/** An empty variable is one that is not set. */
+export const variable = (name: string) => process.env[name]?.trim() || undefined;
+
+export async function findTarget(flags: TargetFlags): Promise<Target> {
+  const folder = flags.dataDir ?? variable("WAITCOND_DATA_DIR") ?? defaultDataFolder(process.env);
+  const files = dataFiles(folder);
+  const urlText = flags.url ?? variable("WAITCOND_URL");
+  const url = urlText === undefined ? undefined : parseUrl(urlText);
+  const given =
+    (await keyFrom(["--api-key", flags.apiKey], ["--api-key-file", flags.apiKeyFile])) ??
+    (await keyFromVariable("WAITCOND_API_KEY"));
+  if (url !== undefined && given !== undefined) return { url, ...given };
+
+  const localText = readLocal(files.url);
+  const localUrl = localText === undefined ? undefined : parseUrl(localText);
+  if (given !== undefined) return { url: localUrl ?? DEFAULT_URL, ...given };
+  if (url !== undefined && url !== localUrl && url.replace("//localhost:", "//127.0.0.1:") !== localUrl) {
+    throw new CommandError(`${url} needs an API key. Set WAITCOND_API_KEY or WAITCOND_API_KEY_FILE.`);
+  }
+  if (localUrl === undefined) {
+    const fix = 'Start one with "waitcond serve", or set WAITCOND_URL and WAITCOND_API_KEY.';
+    throw new CommandError(`No server runs from ${folder}. ${fix}`);
+  }
+  const admin = await keyFromVariable("WAITCOND_ADMIN_KEY");
+  if (admin !== undefined) return { url: localUrl, ...admin };
+  const stored = readLocal(files.adminKey);
+  if (stored === undefined) throw new CommandError(`There is no admin key in ${folder}. Set WAITCOND_API_KEY.`);
+  return { url: localUrl, ...checkedKey(stored, files.adminKey) };
+}
+
+function parseUrl(written: string): string {
+  const text = written.trim();
+  if (text.startsWith(UNIX) && text !== UNIX) return text.replace(/^unix:\/+/, "unix:/");
+  const url = URL.canParse(text) ? new URL(text) : null;
+  if (url === null || !["http:", "https:"].includes(url.protocol)) {
+    throw new CommandError(`The server's URL must begin with http://, https:// or unix:, and is "${text}".`);
+  }
+  if (url.username + url.password + url.search !== "") {
+    throw new CommandError("The server's URL cannot have a user, a password or a query. Set WAITCOND_API_KEY.");
+  }
+  return url.origin + url.pathname.replace(/\/+$/, "");
+}
+
+function readLocal(path: string): string | undefined {
+  if (!existsSync(path)) return undefined;
+  try {
+    return readFileSync(path, "utf8");
+  } catch (cause) {
+    const fix = "Run as the server's user, or set WAITCOND_URL and WAITCOND_API_KEY.";
+    throw new CommandError(`${(cause as Error).message}. ${fix}`, { cause });
+  }
+}
+
+type Setting = [name: string, value: string | undefined];
+
+const keyFromVariable = (name: string) => keyFrom([name, variable(name)], [`${name}_FILE`, variable(`${name}_FILE`)]);
+
+async function keyFrom([name, key]: Setting, [fileName, path]: Setting): Promise<Key | undefined> {
+  if (key !== undefined && path !== undefined) throw new CommandError(`Give ${name} or ${fileName}, not both.`);
+  if (path !== undefined) return checkedKey(await readText(path), path);
+  return key === undefined ? undefined : checkedKey(key, name);
+}
+
+function checkedKey(text: string, keySource: string): Key {
+  const key = text.trim();
+  if (key === "") throw new CommandError(`The API key from ${keySource} is empty.`);
+  if (/[^ -~]/.test(key)) throw new CommandError(`The API key from ${keySource} must be one line of ASCII.`);
+  return { key, keySource };
+}

@@ -1,0 +1,56 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { retrying, type Client, type Event, type RetryOptions } from "../client/index.js";
+import type { Outages } from "./outages.js";
+import { LARGEST_PAGE } from "./pages.js";
+
+const POLL_SECONDS = 25;
+/** Lets a storm of signals gather into pages, instead of costing the server a request for each. */
+const PAUSE_MS = 100;
+
+/** A reader of one handle's events, which gives each of them once. */
+export class Timeline {
+  #afterSeq = 0;
+
+  constructor(
+    private readonly client: Client,
+    private readonly name: string,
+  ) {}
+
+  /** The last few, oldest first. Reading goes on from there. */
+  async recent(limit: number): Promise<Event[]> {
+    const { items } = await this.client.listEvents(this.name, { order: "desc", limit });
+    return this.#passed(items.toReversed());
+  }
+
+  /** Those that have come since the last reading. */
+  async *rest(): AsyncGenerator<Event[]> {
+    for (;;) {
+      const { items, next } = await this.client.listEvents(this.name, { after: this.#afterSeq, limit: LARGEST_PAGE });
+      yield this.#passed(items);
+      if (next === null) return;
+    }
+  }
+
+  /** Events as they come, until the signal aborts. */
+  async *follow(outages: Outages, { signal, retrySeconds }: RetryOptions = {}): AsyncGenerator<Event[]> {
+    // In an outage the request is not held, since its answer is how the end of the outage is noticed.
+    const read = () =>
+      this.client.listEvents(this.name, {
+        after: this.#afterSeq,
+        limit: LARGEST_PAGE,
+        timeout: outages.isDown ? 0 : POLL_SECONDS,
+        signal,
+      });
+    for (;;) {
+      const { items } = await retrying(read, { signal, retrySeconds, onRetry: outages.onRetry });
+      outages.answered();
+      yield this.#passed(items);
+      if (items.length < LARGEST_PAGE) await sleep(PAUSE_MS, undefined, { signal });
+    }
+  }
+
+  #passed(events: Event[]): Event[] {
+    this.#afterSeq = events.at(-1)?.seq ?? this.#afterSeq;
+    return events;
+  }
+}

@@ -1,0 +1,52 @@
+import type { Event, SignalAnswer } from "../../client/index.js";
+import { oneLine } from "../../text/printable.js";
+import { facts } from "../screen/table.js";
+import { bold, dim, styled, type Line, type Span } from "../screen/text.js";
+import { LINE_CHARACTERS, refusalCode, refusalFacts } from "./signals.js";
+import { clockTime, coloured } from "./words.js";
+
+export function noteLines(notes: SignalAnswer["notes"]): Line[] {
+  return notes.flatMap(({ code, detail }) => facts({ note: `${detail} (${code})` }));
+}
+
+const said = (reason: string) => `: ${oneLine(reason, LINE_CHARACTERS)}`;
+const andReopened = (reopened: boolean) => (reopened ? ", which reopened it" : "");
+
+function describe(event: Event): Span[] {
+  switch (event.type) {
+    case "created":
+      return ["created"];
+    case "started": {
+      const deadline = event.deadline === null ? "" : `, with its deadline at ${clockTime(event.deadline)}`;
+      return [(event.reopened ? "reopened" : "started") + deadline];
+    }
+    case "updated":
+      return [`changed ${event.settings.join(", ")}${andReopened(event.reopened)}`];
+    case "reset":
+      return [`reset to generation ${event.generation}`];
+    case "forgotten":
+      return [`forgot ${event.id}${andReopened(event.reopened)}`];
+    case "signal": {
+      const effect = event.outcome === "counted" ? `${event.received} of ${event.count}` : event.outcome;
+      return [coloured(event.status), ` from ${event.id}${said(event.reason)}`, dim(` (${effect})`)];
+    }
+    case "progress":
+      return [coloured("PROGRESS"), ` from ${event.id ?? event.source}${said(event.reason)}`];
+    case "rejected":
+      return [styled("red", "REFUSED"), ` from ${event.id ?? event.source}: `, refusalCode(event)];
+    case "settled":
+      return [coloured(event.state, event.state.replace("_", " ")), `: ${event.reason}`];
+    default:
+      // A newer server's.
+      return [(event as Event).type];
+  }
+}
+
+/** `name` tells handles apart where several are shown together. */
+export function eventLines(event: Event, name?: string): Line[] {
+  return [
+    [dim(clockTime(event.at)), "  ", ...(name === undefined ? [] : [bold(name), "  "]), ...describe(event)],
+    ...(event.type === "rejected" ? refusalFacts(event) : []),
+    ...("notes" in event ? noteLines(event.notes) : []),
+  ];
+}

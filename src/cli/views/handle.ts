@@ -1,0 +1,70 @@
+import type { Credentials, Handle, HandleSummary } from "../../client/index.js";
+import { formatDuration } from "../../text/duration.js";
+import { facts, table } from "../screen/table.js";
+import { bold, dim, styled, type Line } from "../screen/text.js";
+import { ago, clockTime, coloured, until } from "./words.js";
+
+const NAMED_IDS = 20;
+
+export function timeLeft({ settled_at, deadline }: HandleSummary, nowMs: number): string {
+  if (settled_at !== null) return ago(settled_at, nowMs);
+  return deadline === null ? "not started" : `${until(deadline, nowMs)} left`;
+}
+
+export function headline(handle: HandleSummary, nowMs: number): Line {
+  const { name, state, reason, deadline } = handle;
+  const left = state === "pending" && deadline !== null ? ` (${timeLeft(handle, nowMs)})` : "";
+  return [bold(name), " ", coloured(state, state.replace("_", " ")), `: ${reason}`, dim(left)];
+}
+
+function someOf(ids: string[] | null): string | null {
+  if (ids === null || ids.length === 0) return null;
+  return ids.slice(0, NAMED_IDS).join(", ") + (ids.length > NAMED_IDS ? ` and ${ids.length - NAMED_IDS} more` : "");
+}
+
+export function handleFacts(handle: Handle, nowMs: number): Line[] {
+  const moment = (time: string | null) => time && `${clockTime(time)}, ${ago(time, nowMs)}`;
+  const { state, deadline, keep, idle_timeout, failures, max_failures } = handle;
+  const rules = [handle.strict && "strict", handle.fail_on_malformed && "fails on a malformed signal"];
+  const labels = Object.entries(handle.labels).map((pair) => pair.join("="));
+  return facts({
+    Received: `${handle.received} of ${handle.count}`,
+    Failures: failures + max_failures === 0 ? null : `${failures}, with ${max_failures} tolerated`,
+    Late: handle.late === 0 ? null : String(handle.late),
+    Refused: handle.rejections === 0 ? null : styled("red", String(handle.rejections)),
+    Missing: someOf(handle.missing),
+    Timeout: formatDuration(handle.timeout) + (handle.start === "manual" ? ", from a manual start" : ""),
+    "Idle timeout": idle_timeout === null ? null : formatDuration(idle_timeout),
+    Rules: rules.filter(Boolean).join(", ") || null,
+    Created: moment(handle.created_at),
+    Started: handle.started_at === handle.created_at ? null : moment(handle.started_at),
+    Deadline: state === "pending" && deadline !== null ? `${clockTime(deadline)}, in ${until(deadline, nowMs)}` : null,
+    Settled: moment(handle.settled_at),
+    Kept: keep === "forever" ? "for ever" : `${formatDuration(keep)} once settled`,
+    Generation: handle.generation === 1 ? null : String(handle.generation),
+    Labels: labels.join(", ") || null,
+    Project: handle.project,
+  });
+}
+
+export function credentialLines({ curl_cli, signal_url }: Credentials): Line[] {
+  return [
+    "",
+    dim("On the machine, report success with:"),
+    `  ${curl_cli}`,
+    dim("or POST to this URL, which needs no header:"),
+    `  ${signal_url}`,
+  ];
+}
+
+export function handleTable(handles: HandleSummary[], nowMs: number): Line[] {
+  return table(handles, {
+    NAME: ({ name }) => name,
+    STATE: ({ state }) => coloured(state),
+    RECEIVED: ({ received, count }) => `${received}/${count}`,
+    REFUSED: ({ rejections }) => (rejections === 0 ? dim("0") : styled("red", String(rejections))),
+    TIME: (handle) => timeLeft(handle, nowMs),
+    // The count has a column of its own.
+    REASON: ({ reason }) => reason.replace(/^\d+ of \d+ received(; |$)/, ""),
+  });
+}

@@ -1,0 +1,72 @@
+// What a wait shows: events as they come, a bar for each handle that is still awaited, and verdicts.
+import type { AwaitedHandle, Event, HandleSummary } from "../../client/index.js";
+import { isForPrograms, printEach, type OutputFlags } from "../output.js";
+import { LiveScreen } from "../screen/live.js";
+import { progressBar } from "../views/bar.js";
+import { eventLines } from "../views/events.js";
+import { headline } from "../views/handle.js";
+import { verdictLines } from "./verdict.js";
+
+const REDRAW_MS = 1000;
+
+export class Board {
+  readonly screen: LiveScreen;
+  readonly #awaited = new Map<string, HandleSummary>();
+  readonly #nameColumns: number;
+  readonly #timer = setInterval(() => this.#drawBars(), REDRAW_MS);
+
+  constructor(
+    private readonly names: string[],
+    private readonly flags: OutputFlags & { id?: string; quiet?: boolean },
+    private readonly nowMs: () => number,
+  ) {
+    this.screen = new LiveScreen(isForPrograms(flags) ? process.stderr : process.stdout);
+    this.#nameColumns = Math.max(...names.map((name) => name.length));
+  }
+
+  get showsBars(): boolean {
+    return this.screen.isLive && !this.flags.quiet;
+  }
+
+  open(handle: HandleSummary): void {
+    if (handle.state === "pending" && !this.flags.quiet) this.screen.print([headline(handle, this.nowMs())]);
+    this.update(handle);
+  }
+
+  update(handle: HandleSummary): void {
+    this.#awaited.set(handle.name, handle);
+    this.#drawBars();
+  }
+
+  tell(name: string, events: Event[]): void {
+    const label = this.names.length > 1 ? name.padEnd(this.#nameColumns) : undefined;
+    this.screen.print(events.filter((event) => this.#isNews(event)).flatMap((event) => eventLines(event, label)));
+  }
+
+  conclude(handle: AwaitedHandle): void {
+    this.#awaited.delete(handle.name);
+    // Both streams may be one terminal, so the bars make way.
+    this.screen.setStatus([]);
+    this.screen.print(verdictLines(handle, this.flags.id, this.nowMs()));
+    printEach(this.flags, handle, () => []);
+    this.#drawBars();
+  }
+
+  close(): void {
+    clearInterval(this.#timer);
+    this.screen.setStatus([]);
+  }
+
+  /** A refusal is news whoever sent it, since its id may be what was wrong. The verdict tells how it settled. */
+  #isNews(event: Event): boolean {
+    if (event.type === "created" || event.type === "settled") return false;
+    if (event.type !== "signal" && event.type !== "progress") return true;
+    return this.flags.id === undefined || event.id?.toLowerCase() === this.flags.id.toLowerCase();
+  }
+
+  #drawBars(): void {
+    if (!this.showsBars) return;
+    const bars = [...this.#awaited.values()].map((handle) => progressBar(handle, this.#nameColumns, this.nowMs()));
+    this.screen.setStatus(bars);
+  }
+}

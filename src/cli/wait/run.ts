@@ -1,0 +1,142 @@
+// Waiting for several handles at once. The verdict comes from the wait route alone; the timeline only narrates.
+import { setMaxListeners } from "node:events";
+import { retrying, WaitcondError, type AwaitedHandle, type Client } from "../../client/index.js";
+import { Outages } from "../outages.js";
+import type { OutputFlags } from "../output.js";
+import { remark } from "../screen/text.js";
+import type { Session } from "../session.js";
+import { Timeline } from "../timeline.js";
+import { Board } from "./board.js";
+import { exitCodeOf, worstOf } from "./verdict.js";
+
+export interface WaitFlags extends OutputFlags {
+  start?: boolean;
+  id?: string;
+  timeout?: number;
+  retryFor?: number;
+  quiet?: boolean;
+}
+
+const RETRY_SECONDS = 600;
+/** How much of what happened before the wait began is shown. */
+const RECENT_EVENTS = 20;
+/** A longer delay makes a timer fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+interface Wait {
+  client: Client;
+  flags: WaitFlags;
+  board: Board;
+  outages: Outages;
+  /** Aborts when --timeout has passed, or another handle's wait has met an error. */
+  stop: AbortSignal;
+}
+
+/** Gives the exit code. */
+export async function waitForAll({ client, nowMs }: Session, names: string[], flags: WaitFlags): Promise<number> {
+  const board = new Board(names, flags, nowMs);
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const timer = setTimeout(() => stop.abort(), Math.min((flags.timeout ?? Infinity) * 1000, LONGEST_TIMER_MS));
+  if (flags.timeout === undefined) clearTimeout(timer);
+  const wait = { client, flags, board, outages: new Outages(board.screen), stop: stop.signal };
+  try {
+    const handles = await begin(wait, names);
+    const ends = await allOrStop(
+      handles.map((handle) => waitForOne(wait, handle)),
+      stop,
+    );
+    const codes = ends.map((handle) => exitCodeOf(handle, flags.id));
+    if (ends.some((handle) => isOpen(handle, flags.id))) remark("Stopped waiting, since --timeout has passed.");
+    return worstOf(codes);
+  } finally {
+    clearTimeout(timer);
+    board.close();
+  }
+}
+
+/** Like Promise.all, but the first error stops the others, and is thrown only when they have ended. */
+async function allOrStop<Value>(waits: Promise<Value>[], stop: AbortController): Promise<Value[]> {
+  try {
+    return await Promise.all(waits);
+  } catch (error) {
+    stop.abort(error);
+    await Promise.allSettled(waits);
+    throw error;
+  }
+}
+
+function isOpen({ state, signal }: AwaitedHandle, id: string | undefined): boolean {
+  return !signal && (state === "pending" || (state === "succeeded" && id !== undefined));
+}
+
+/** No clock is started until every name is known to be right. */
+async function begin({ client, flags, outages }: Wait, names: string[]): Promise<AwaitedHandle[]> {
+  // A server that has never answered is more likely a wrong URL than a restart.
+  const retry = { retrySeconds: flags.retryFor ?? 0, onRetry: outages.onRetry };
+  const handles = [];
+  for (const name of names) handles.push(await retrying(() => client.poll(name, { timeout: 0 }), retry));
+  outages.answered();
+  if (!flags.start) return handles;
+  return Promise.all(names.map((name) => retrying(() => client.startHandle(name), retry)));
+}
+
+async function waitForOne(wait: Wait, handle: AwaitedHandle): Promise<AwaitedHandle> {
+  const { board, flags } = wait;
+  board.open(handle);
+  const ended = new AbortController();
+  const narration = flags.quiet ? undefined : narrate(wait, handle, ended.signal);
+  try {
+    const end = await endOf(wait, handle.name);
+    ended.abort();
+    await narration;
+    board.conclude(end);
+    return end;
+  } finally {
+    ended.abort();
+    await narration;
+  }
+}
+
+async function endOf({ client, flags, outages, stop }: Wait, name: string): Promise<AwaitedHandle> {
+  const { id, retryFor: retrySeconds = RETRY_SECONDS } = flags;
+  try {
+    return await client.wait(name, { id, retrySeconds, onRetry: outages.onRetry, signal: stop });
+  } catch (error) {
+    if (!stop.aborted || stop.reason instanceof WaitcondError) throw error;
+    return client.poll(name, { id, timeout: 0 });
+  }
+}
+
+/** Tells the handle's events up to the moment at which its wait ends. */
+async function narrate({ client, board, outages }: Wait, handle: AwaitedHandle, ended: AbortSignal): Promise<void> {
+  const { name, generation } = handle;
+  const timeline = new Timeline(client, name);
+  try {
+    const recent = await retrying(() => timeline.recent(RECENT_EVENTS), { signal: ended });
+    board.tell(
+      name,
+      recent.filter((event) => event.generation >= generation),
+    );
+    for await (const events of timeline.follow(outages, { signal: ended })) {
+      board.tell(name, events);
+      if (!board.showsBars || events.length === 0) continue;
+      board.update(await retrying(() => client.getHandle(name, { signal: ended }), { signal: ended }));
+    }
+  } catch (error) {
+    if (!ended.aborted) {
+      skipApiFailure(error);
+      return;
+    }
+  }
+  try {
+    for await (const events of timeline.rest()) board.tell(name, events);
+  } catch (error) {
+    skipApiFailure(error);
+  }
+}
+
+/** The handle was deleted, or the server has gone. The verdict says so, and must not be lost for want of a story. */
+function skipApiFailure(error: unknown): void {
+  if (!(error instanceof WaitcondError)) throw error;
+}
