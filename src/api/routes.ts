@@ -3,6 +3,7 @@ import { z } from "zod";
 import { roles, type Role } from "../auth/roles.js";
 import { states } from "../handles/handle.js";
 import { isValidId } from "../signals/id.js";
+import { statuses } from "../signals/signal.js";
 import { parseDuration } from "../text/duration.js";
 import { userdataFormats } from "../userdata/wrap.js";
 import { paging } from "./paging.js";
@@ -161,6 +162,7 @@ export const routes = {
     summary: "Each id's latest signal, in the order of the ids",
     query: query({
       id: signalId.optional(),
+      status: oneOf(statuses).optional(),
       brief: boolean.default(false).describe("Leave out data and log"),
       ...paging(z.string().refine(isValidId)),
     }),

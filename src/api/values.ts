@@ -46,7 +46,8 @@ export const boolean = textOr(z.boolean(), "true or false", (given) =>
 );
 
 export function oneOf<const Word extends string>(words: readonly Word[]) {
-  const tidy = (given: unknown) => (typeof given === "string" ? given.trim().toLowerCase() : given);
+  const tidy = (given: unknown) =>
+    words.find((word) => typeof given === "string" && word.toLowerCase() === given.trim().toLowerCase()) ?? given;
   return z.preprocess(tidy, z.enum(words, { error: `must be one of ${words.join(", ")}` }));
 }
 

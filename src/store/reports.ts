@@ -5,6 +5,7 @@ import { NO_ID } from "../handles/admit.js";
 import { isOverdue } from "../handles/clock.js";
 import type { Handle, SignalRecord, State } from "../handles/handle.js";
 import { problem, ProblemError } from "../problems/problem.js";
+import { Conditions } from "./conditions.js";
 import type { Database, Sql } from "./database.js";
 import { missingIds, readReason } from "./evidence.js";
 import { readExpect, readSpelling } from "./expected.js";
@@ -82,12 +83,14 @@ export async function recordOf(sql: Sql, stored: StoredHandle, id: string): Prom
 export async function recordsOf(
   sql: Sql,
   handlePk: number,
-  page: { afterId?: string; limit: number; brief: boolean },
+  page: { afterId?: string; status?: SignalRecord["status"]; limit: number; brief: boolean },
 ): Promise<SignalRecord[]> {
+  const where = new Conditions().add("handle_pk = ? AND id > ?", handlePk, page.afterId ?? NO_ID);
+  if (page.status !== undefined) where.add("status = ?", page.status);
   const rows = await sql.query<SignalRow>(
     `SELECT id, status, at_ms, late, automatic, stray, source, reason, notes, ${page.brief ? "NULL AS data, NULL AS log" : "data, log"}
-     FROM signals WHERE handle_pk = ? AND id > ? ORDER BY id LIMIT ?`,
-    [handlePk, page.afterId ?? NO_ID, page.limit],
+     FROM signals WHERE ${where.text} ORDER BY id LIMIT ?`,
+    [...where.values, page.limit],
   );
   return rows.map(recordFromRow);
 }

@@ -17,10 +17,11 @@ export const signalOperations = {
   },
 
   async listSignals(call) {
-    const { id, brief, cursor: afterId, limit } = call.query;
+    const { id, status, brief, cursor: afterId, limit } = call.query;
     const found = await read(call, async (sql, stored) => {
-      if (id === undefined) return recordsOf(sql, stored.pk, { afterId, limit: limit + 1, brief });
-      return [(await recordOf(sql, stored, id)) ?? []].flat();
+      if (id === undefined) return recordsOf(sql, stored.pk, { afterId, status, limit: limit + 1, brief });
+      const record = await recordOf(sql, stored, id);
+      return record !== undefined && record.status === (status ?? record.status) ? [record] : [];
     });
     return pageOf(
       found,
