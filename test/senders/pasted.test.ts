@@ -1,0 +1,111 @@
+import { hostname } from "node:os";
+import { describeWith } from "../support/programs.js";
+import { codeBlocksOf, inPowerShell, inShell, INSTALL_OUTPUT, pasted, useServer } from "./support.js";
+
+const { create, outcomeOf } = useServer();
+const id = hostname();
+
+/** Runs the lines for a new handle, after an install script that ends with `exitCode`. */
+async function paste(lines: string, exitCode = 0, runner = inShell) {
+  const handle = await create();
+  expect(await runner(lines, handle, exitCode)).toMatchObject({ code: 0 });
+  return outcomeOf(handle);
+}
+
+const endings = [
+  [0, "succeeded"],
+  [3, "failed"],
+] as const;
+
+it("docs/signalling.md has no code that these tests and cloud.test.ts leave out", () => {
+  expect(Object.fromEntries(Object.entries(pasted).map(([heading, blocks]) => [heading, blocks.length]))).toEqual({
+    curl: 4,
+    "Heat's curl_cli": 1,
+    wget: 1,
+    "busybox wget": 1,
+    PowerShell: 2,
+    "cfn-signal": 1,
+    "cloud-init phone_home": 1,
+    "cloud-init reporting": 1,
+    "The answer": 1,
+  });
+});
+
+describe("curl", () => {
+  const [exitCodeLine, logLine, progressLine, dataLine] = pasted.curl;
+
+  it.each(endings)("reports the exit code %i, and the handle has %s", async (exitCode, state) => {
+    expect(await paste(exitCodeLine, exitCode)).toMatchObject({ state, id, notes: [] });
+  });
+
+  it.each(endings)("sends the log with the exit code %i", async (exitCode, state) => {
+    expect(await paste(logLine, exitCode)).toMatchObject({ state, id, log: `${INSTALL_OUTPUT}\n`, notes: [] });
+  });
+
+  it("reports a stage", async () => {
+    const stage = { state: "pending", status: "PROGRESS", id, reason: "installing nginx" };
+    expect(await paste(progressLine)).toMatchObject(stage);
+  });
+
+  it("hands back data", async () => {
+    expect(await paste(dataLine)).toMatchObject({ state: "succeeded", id, data: { port: 5432 } });
+  });
+
+  it("gets the answer that the page shows", async () => {
+    const { stdout } = await inShell('curl -d status=SUCCESS -d id=web-1 "$URL"', await create({ count: 3 }));
+    expect(JSON.parse(stdout)).toEqual(JSON.parse(pasted["The answer"][0]));
+  });
+
+  it.each(endings)("as curl_cli from a variable reports the exit code %i", async (exitCode, state) => {
+    expect(await paste(pasted["Heat's curl_cli"][0], exitCode)).toMatchObject({ state });
+  });
+
+  it.each(Object.entries(codeBlocksOf("refusals.md")))("sends a failure by the fix for %s", async (_, blocks) => {
+    for (const lines of blocks) expect(await paste(lines)).toMatchObject({ state: "failed", notes: [] });
+  });
+});
+
+describeWith("bash")("curl in bash, where a command substitution changes $?", () => {
+  it.each([0, 1])("still reports a failure by line %i", async (index) => {
+    const inBash = (lines, handle, exitCode) => inShell(lines, handle, exitCode, "bash");
+    expect(await paste(pasted.curl[index], 3, inBash)).toMatchObject({ state: "failed" });
+  });
+});
+
+for (const client of ["wget", "busybox wget"]) {
+  describeWith(client.split(" ")[0])(client, () => {
+    it.each(endings)("reports the exit code %i, and the handle has %s", async (exitCode, state) => {
+      expect(await paste(pasted[client][0], exitCode)).toMatchObject({ state, id, notes: [] });
+    });
+  });
+}
+
+describeWith("pwsh")("PowerShell", () => {
+  const [formLines, jsonLines] = pasted.PowerShell;
+  const machineName = id.split(".")[0];
+
+  it("reports a success", async () => {
+    expect(await paste(formLines, 0, inPowerShell)).toMatchObject({ state: "succeeded", id: machineName, notes: [] });
+  });
+
+  it("reports a script's exit code as a failure", async () => {
+    const failure = { state: "failed", reason: "install.ps1 exited with 3", notes: [] };
+    expect(await paste(formLines, 3, inPowerShell)).toMatchObject(failure);
+  });
+
+  it("reports a throw with its text", async () => {
+    const lines = `Set-Content install.ps1 'throw $env:REASON'\n${formLines}`;
+    expect(await paste(lines, 0, inPowerShell)).toMatchObject({ state: "failed", reason: INSTALL_OUTPUT });
+  });
+
+  it("hands back nested data", async () => {
+    expect(await paste(jsonLines, 0, inPowerShell)).toMatchObject({ state: "succeeded", data: { port: 5432 } });
+  });
+
+  it("sends multipart fields with a UTF-16 file", async () => {
+    const lines = `$env:REASON | Out-File -Encoding unicode boot.log
+      Invoke-RestMethod -Method Post -Uri $URL -Form @{ exit_code = 1; log = Get-Item boot.log }`;
+    const failure = { state: "failed", log: `${INSTALL_OUTPUT}\n`, notes: [] };
+    expect(await paste(lines, 0, inPowerShell)).toMatchObject(failure);
+  });
+});
