@@ -47,7 +47,12 @@ function SignedIn({ apiKey, route, signOut }: { apiKey: string; route: Route; si
   return (
     <SessionContext.Provider value={session ?? null}>
       <Header path={route.path} session={session} onSignOut={() => signOut()} />
-      <main>{session === undefined ? <Loading error={error} /> : <Page {...route} />}</main>
+      <main>
+        {session === undefined ? <Loading error={error} /> : <Page {...route} />}
+        {session === undefined && error !== undefined && project !== undefined && (
+          <a href="#/">Go to your key's own project</a>
+        )}
+      </main>
     </SessionContext.Provider>
   );
 }

@@ -83,15 +83,17 @@ export function useActions() {
   const [action, setAction] = useState<Action>();
   const [outcome, setOutcome] = useState<string>();
   const view = (
-    <div class="outcome" role="status">
+    <>
       {action && <ActionDialog action={action} onDone={setOutcome} onClose={() => setAction(undefined)} />}
-      {outcome !== undefined && (
-        <p class="card">
-          <span>{outcome}</span>
-          <button onClick={() => setOutcome(undefined)}>Dismiss</button>
-        </p>
-      )}
-    </div>
+      <div class="outcome" role="status">
+        {outcome !== undefined && (
+          <p class="card">
+            <span>{outcome}</span>
+            <button onClick={() => setOutcome(undefined)}>Dismiss</button>
+          </p>
+        )}
+      </div>
+    </>
   );
   function open(next: Action) {
     setOutcome(undefined);

@@ -13,7 +13,9 @@ const distinct = (positions: number[]) => [...new Set(positions.map((x) => Math.
 export function Chart({ handle, details: { arrivals, machines, rejections } }: View) {
   const nowMs = useNowMs();
   const pending = handle.settled_at === null;
-  const deadlineMs = handle.deadline === null ? null : Date.parse(handle.deadline);
+  // A deadline that was never reached would squeeze a quick deployment into the left edge.
+  const deadlineMatters = pending || handle.state === "timed_out";
+  const deadlineMs = deadlineMatters && handle.deadline !== null ? Date.parse(handle.deadline) : null;
   const arrivalsMs = arrivals.map(([atMs]) => atMs);
   const failuresMs = machines.flatMap(({ signal }) => (signal?.status === "FAILURE" ? [Date.parse(signal.at)] : []));
   const refusalsMs = rejections.map(({ at }) => Date.parse(at));
@@ -50,7 +52,7 @@ export function Chart({ handle, details: { arrivals, machines, rejections } }: V
           <path class="refusals" d={marks(refusalsMs)} />
           <path class="failures" d={marks(failuresMs)} />
         </svg>
-        <div class="span fine">
+        <div class="times fine">
           <span>{localTime(startMs)}</span>
           <span>
             {endMs === deadlineMs && "deadline "}

@@ -23,11 +23,10 @@ function Heard({ event }: { event: Event & { type: "signal" | "progress" } }) {
     <>
       <p>
         {id === null ? source : <Who id={id} />} {verb}
-        {source.startsWith("key:") && `, said ${source}`}{" "}
+        {source.startsWith("key:") && ` (by hand, ${source})`}: <span class="muted">{reason}</span>{" "}
         {event.type === "signal" && event.outcome !== "counted" && (
           <span class="badge refused">{event.outcome}, not counted</span>
-        )}{" "}
-        <span class="muted">{reason}</span>
+        )}
       </p>
       <Notes notes={notes} />
     </>

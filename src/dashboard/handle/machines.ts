@@ -39,8 +39,10 @@ export function machinesOf({ expect, missing }: Handle, signals: readonly Signal
 export function totalsOf(handle: Handle, machines: readonly Machine[]): Record<Standing, number> {
   const amount = (standing: Standing) => machines.filter((machine) => machine.standing === standing).length;
   const progress = amount("progress");
-  const { count, received, failures, expect } = handle;
-  const missing = expect === null ? Math.max(0, count - received - failures - progress) : amount("missing");
+  const { count, received, failures, max_failures, expect } = handle;
+  // A failure that is tolerated leaves its place for another machine to fill.
+  const accountedFor = received + progress + (failures > max_failures ? failures : 0);
+  const missing = expect === null ? Math.max(0, count - accountedFor) : amount("missing");
   return { failed: failures, missing, progress, succeeded: received };
 }
 

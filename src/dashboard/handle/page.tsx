@@ -42,12 +42,17 @@ export function HandlePage({ name, query }: { name: string; query: URLSearchPara
       <section class="card stack verdict" aria-label="Reason">
         <p class="figures">
           <span>
-            <b>{figure(handle.received)}</b> of {figure(handle.count)} succeeded
+            <b>{figure(handle.received)}</b> of {figure(handle.count)} succeeded{" "}
+            {handle.late > 0 && <span class="badge refused">{figure(handle.late)} came late</span>}
           </span>
           <HandleClock handle={handle} />
         </p>
         <ProgressBar handle={handle} />
-        <p>{handle.reason}</p>
+        <ul class="clauses">
+          {handle.reason.split("; ").map((clause) => (
+            <li>{clause}</li>
+          ))}
+        </ul>
       </section>
       <div class="columns">
         <div>

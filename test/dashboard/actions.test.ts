@@ -1,0 +1,88 @@
+import type { Page } from "playwright-core";
+import { describeWith } from "../support/programs.js";
+import { startServer, type Server } from "../support/server.js";
+import { button, sees, visit } from "./browser.js";
+
+/** Opens an action's dialog, fills it in, confirms it, and waits to be told `outcome`. */
+async function act(page: Page, action: string, outcome: string | RegExp, fields: Record<string, string> = {}) {
+  await button(page, action).click();
+  const dialog = page.getByRole("dialog");
+  for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label).fill(value);
+  await dialog.getByRole("button").last().click();
+  await sees(page.getByRole("status").or(dialog.getByRole("alert")), outcome);
+}
+
+describeWith("chromium")("the dashboard's actions", () => {
+  let server: Server;
+  const open = ({ name }: { name: string }, query = "") => visit(server, `#/handles/${name}${query}`);
+  const gainedSeconds = async (before: { name: string; deadline: string }) =>
+    (Date.parse((await server.read(before)).deadline) - Date.parse(before.deadline)) / 1000;
+
+  beforeAll(async () => {
+    server = await startServer();
+  });
+
+  it("extends the deadline by the time given", async () => {
+    const handle = await server.create({ timeout: "10m" });
+    await act(await open(handle), "Extend", "Extended", { "Extra time": " 1H " });
+    expect(Math.round((await gainedSeconds(handle)) / 60)).toBe(60);
+  });
+
+  it("extends a deadline that the idle timeout sets", async () => {
+    const created = await server.create({ count: 2, timeout: "1d", idle_timeout: "10m" });
+    await server.signal(created);
+    const handle = await server.read(created);
+    await act(await open(handle), "Extend", "Extended", { "Extra time": "1h" });
+    expect(Math.round((await gainedSeconds(handle)) / 60)).toBe(60);
+    expect((await server.read(handle)).timeout).toBeGreaterThanOrEqual(86_400);
+  });
+
+  it("keeps what was typed when an action is refused", async () => {
+    const page = await open(await server.create({ expect: ["a"] }));
+    await act(page, "Signal by hand", "is not one that this handle expects", { "Machine id": "b" });
+    expect(await page.getByLabel("Machine id").inputValue()).toBe("b");
+    await page.keyboard.press("Escape");
+    await act(page, "Extend", "Give a time such as", { "Extra time": "soon" });
+  });
+
+  it("starts a held clock", async () => {
+    const handle = await server.create({ start: "manual" });
+    const page = await open(handle);
+    await act(page, "Start", "now pending");
+    await sees(page.getByRole("timer"), "left");
+  });
+
+  it("signals for a missing machine", async () => {
+    const handle = await server.create({ expect: ["a"] });
+    await act(await open(handle, "?machine=a"), "Signal for it", "The signal counted", { Reason: "checked by eye" });
+    const { items } = await server.read(handle, "/signals");
+    expect(items).toMatchObject([{ id: "a", status: "SUCCESS", reason: "checked by eye" }]);
+  });
+
+  it("cancels, says that a later signal did not count, and counts it on reopening", async () => {
+    const handle = await server.create();
+    const page = await open(handle);
+    await act(page, "Cancel", "Cancelled: wrong image", { Reason: "wrong image" });
+    await act(page, "Signal by hand", "did not count");
+    await act(page, "Reopen", "now succeeded");
+  });
+
+  it("says that a handle fails again until its failed machine is forgotten", async () => {
+    const handle = await server.create();
+    await server.signal(handle, { status: "FAILURE", id: "rack/1 #2?" });
+    const page = await open(handle);
+    await act(page, "Reopen", "now failed");
+    await act(page, "Forget", "Forgot rack/1 #2?");
+    await act(page, "Reopen", "now pending");
+  });
+
+  it("resets only once confirmed, with a new token", async () => {
+    const handle = await server.create();
+    const page = await open(handle);
+    await button(page, "Reset").click();
+    await button(page, "Back").click();
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    await act(page, "Reset", "generation 2");
+    expect((await server.read(handle)).token).not.toBe(handle.token);
+  });
+});

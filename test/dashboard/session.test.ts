@@ -1,0 +1,118 @@
+import { createServer, request } from "node:http";
+import { eventually, onFinish, run } from "../support/processes.js";
+import { describeWith } from "../support/programs.js";
+import { startServer, type Server } from "../support/server.js";
+import { button, copied, newPage, region, sees, seesHandles, signIn, visit } from "./browser.js";
+
+/** A proxy that serves the server under /wait/ and nothing else. */
+async function behindPrefix(target: string) {
+  const strays: string[] = [];
+  const proxy = createServer((incoming, outgoing) => {
+    const { url, method, headers } = incoming;
+    if (!url.startsWith("/wait/")) return void (strays.push(url), outgoing.writeHead(404).end());
+    const onward = request(target + url.slice("/wait".length), { method, headers }, (answer) => {
+      answer.pipe(outgoing.writeHead(answer.statusCode, answer.headers));
+    });
+    incoming.pipe(onward.on("error", () => outgoing.destroy()));
+  });
+  await new Promise<void>((resolve) => proxy.listen(0, "127.0.0.1", resolve));
+  onFinish(() => proxy.close().closeAllConnections());
+  return { url: `http://127.0.0.1:${(proxy.address() as { port: number }).port}/wait`, strays };
+}
+
+describeWith("chromium")("the dashboard", () => {
+  let server: Server;
+  const keyFor = async (name: string, role: string, project = "default") => ({
+    url: server.url,
+    adminKey: (await server.ok("POST", "/v1/keys", { name, role, project })).key,
+  });
+
+  beforeAll(async () => {
+    server = await startServer();
+    await server.create({ name: "web" });
+  });
+
+  it("says why a key is refused, and takes the right one with padding", async () => {
+    const page = await visit({ ...server, adminKey: "wck_not-the-key-at-all" });
+    await sees(page.getByRole("alert"), /API key/);
+    await signIn(page, "“quoted”");
+    await sees(page, "not ASCII");
+    await signIn(page, `  ${server.adminKey} `);
+    await seesHandles(page, ["web"]);
+    expect(page.url()).not.toContain(server.adminKey);
+  });
+
+  it("keeps the key through a reload, in the tab's own storage", async () => {
+    const page = await visit(server);
+    await seesHandles(page, ["web"]);
+    await page.reload();
+    await seesHandles(page, ["web"]);
+    expect(await page.evaluate(() => localStorage.length)).toBe(0);
+  });
+
+  it("remembers the key when asked, until the user signs out", async () => {
+    const page = await newPage();
+    await page.goto(server.url);
+    await page.getByLabel("Remember me").check();
+    await signIn(page, server.adminKey);
+    await seesHandles(page, ["web"]);
+    const other = await page.context().newPage();
+    await other.goto(server.url);
+    await seesHandles(other, ["web"]);
+    await button(other, "Sign out").click();
+    expect(await other.evaluate(() => localStorage.length + sessionStorage.length)).toBe(0);
+  });
+
+  it("signs out when its key is deleted", async () => {
+    const page = await visit(await keyFor("leaving", "read"));
+    await seesHandles(page, ["web"]);
+    await server.ok("DELETE", "/v1/keys/leaving");
+    await sees(page, "no longer accepts your key");
+  });
+
+  it("lets an admin change project, and keeps it in every link", async () => {
+    await server.ok("PUT", "/v1/handles/cache?project=staging", {});
+    const page = await visit(server);
+    await page.getByLabel("Project").fill("staging");
+    await page.keyboard.press("Enter");
+    await seesHandles(page, ["cache"]);
+    await page.getByRole("link", { name: "cache" }).click();
+    await sees(region(page, "Reason"), "0 of 1 received");
+  });
+
+  it("shows an empty project a line that makes its first handle", async () => {
+    const writer = await keyFor("newcomer", "write", "empty");
+    const page = await visit(writer);
+    await sees(page, "No handles yet");
+    const line = await copied(page, page.getByRole("main"));
+    expect(await run("sh", ["-c", line], { env: { WAITCOND_API_KEY: writer.adminKey } })).toMatchObject({ code: 0 });
+    await seesHandles(page, ["first"]);
+  });
+
+  it("works under a path prefix, and asks for nothing outside it", async () => {
+    const { url, strays } = await behindPrefix(server.url);
+    const page = await visit({ ...server, url }, "#/handles/web");
+    await sees(region(page, "Reason"), "0 of 1 received");
+    expect(strays).toEqual([]);
+  });
+
+  it("follows the system's theme, and remembers a switch", async () => {
+    const page = await visit(server, "", { colorScheme: "dark" });
+    const redness = () =>
+      page.evaluate(() => parseInt(getComputedStyle(document.documentElement).backgroundColor.slice(4)));
+    expect(await redness()).toBeLessThan(50);
+    await button(page, "Switch between light and dark").click();
+    await page.reload();
+    expect(await eventually(async () => (await redness()) > 200)).toBe(true);
+  });
+
+  it("says that it is out of date while the server is down, and recovers", async () => {
+    const page = await visit(server);
+    await seesHandles(page, ["web"]);
+    await server.stop();
+    await sees(page.getByRole("alert"), "out of date");
+    await seesHandles(page, ["web"]);
+    await server.launch();
+    await page.getByRole("alert").waitFor({ state: "detached" });
+  });
+});
