@@ -1,6 +1,7 @@
 // The API as one table. The router, the access check and the OpenAPI document are all made from it.
 import { z } from "zod";
 import { roles, type Role } from "../auth/roles.js";
+import { webhookEvents } from "../handles/events.js";
 import { states } from "../handles/handle.js";
 import { isValidId } from "../signals/id.js";
 import { statuses } from "../signals/signal.js";
@@ -44,7 +45,22 @@ const since = textOr(z.iso.datetime(), 'an RFC 3339 time, or how long ago, such 
     : undefined;
 });
 
+const webhookTarget = z.strictObject({
+  url: z
+    .url({ protocol: /^https?$/, normalize: true, error: "must be an http or https URL" })
+    .max(2000, { error: "must be up to 2,000 characters" }),
+  socket_path: text
+    .regex(/^\/[^\0]{1,102}$/, { error: "must be an absolute path of up to 103 characters" })
+    .nullish()
+    .describe("Connect to this unix socket, and take only the Host header and the path from the URL"),
+  events: z
+    .array(oneOf(webhookEvents), { error: "must be a list" })
+    .min(1, { error: "must not be empty: leave it out for all events" })
+    .nullish(),
+});
+
 const HANDLE = "/v1/handles/{name}";
+const WEBHOOK = "/v1/webhooks/{name}";
 
 export const routes = {
   createHandle: {
@@ -280,6 +296,50 @@ export const routes = {
     summary: "Sign new tokens with a new key; old tokens stay good",
     query: noQuery,
     answer: answers.signingKey,
+  },
+  putWebhook: {
+    method: "put",
+    path: WEBHOOK,
+    role: "admin",
+    summary: "Register a webhook, or change it; its secret stays",
+    query: noQuery,
+    body: webhookTarget,
+    answer: answers.webhook,
+  },
+  getWebhook: {
+    method: "get",
+    path: WEBHOOK,
+    role: "admin",
+    summary: "Read a webhook",
+    query: noQuery,
+    answer: answers.webhook,
+  },
+  deleteWebhook: {
+    method: "delete",
+    path: WEBHOOK,
+    role: "admin",
+    summary: "Delete a webhook, with its pending deliveries",
+    query: noQuery,
+    answer: answers.deletion,
+  },
+  listWebhooks: {
+    method: "get",
+    path: "/v1/webhooks",
+    role: "admin",
+    summary: "List a project's webhooks",
+    query: query(paging(name)),
+    answer: answers.page(answers.webhook),
+  },
+  listDeliveries: {
+    method: "get",
+    path: `${WEBHOOK}/deliveries`,
+    role: "admin",
+    summary: "A webhook's deliveries, newest first, each with its last error",
+    query: query({
+      state: oneOf(answers.delivery.shape.state.options).optional(),
+      ...paging(z.tuple([z.int(), word])),
+    }),
+    answer: answers.page(answers.delivery),
   },
 } as const satisfies Record<string, Route>;
 

@@ -54,6 +54,8 @@ export function send(response: ServerResponse, { status, title, headers, text }:
 
 /** For a connection on which Node made no response. */
 export function asBytes({ status, title = "", headers, text }: Answer): string {
-  const lines = Object.entries({ ...headers, Connection: "close" }).map(([name, value]) => `${name}: ${value}\r\n`);
+  const lines = Object.entries({ ...headers, Connection: "close" }).map(
+    ([name, value]) => `${name}: ${String(value)}\r\n`,
+  );
   return `HTTP/1.1 ${status} ${title}\r\n${lines.join("")}\r\n${text}`;
 }

@@ -1,5 +1,4 @@
 // The routes under /v1. Each request is authorized, parsed, given to its one operation, and rendered.
-import { promisify } from "node:util";
 import express, { Router, type Request, type Response } from "express";
 import { jsonIn, parse } from "../api/parse.js";
 import { pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
@@ -18,15 +17,17 @@ const SETTINGS_LIMIT_BYTES = 8 * 1024 * 1024;
 /** A key may have been deleted while its request was waiting. */
 const AUTHORIZED_FOR_MS = 1000;
 
-const reader = (limit: number) => promisify(express.raw({ type: () => true, limit }));
-const readSettings = reader(SETTINGS_LIMIT_BYTES);
-const readBytes = reader(BODY_LIMIT_BYTES);
+const readSettings = express.raw({ type: () => true, limit: SETTINGS_LIMIT_BYTES });
+const readBytes = express.raw({ type: () => true, limit: BODY_LIMIT_BYTES });
 
 export const requestIdOf = (response: Response) => response.locals.requestId as string;
 
 async function bodyOf({ body }: Route, request: Request, response: Response): Promise<unknown> {
   if (body === undefined) return undefined;
-  await (typeof body === "string" ? readBytes : readSettings)(request, response);
+  const read = typeof body === "string" ? readBytes : readSettings;
+  await new Promise<void>((resolve, reject) =>
+    read(request, response, (error?: Error) => (error ? reject(error) : resolve())),
+  );
   const bytes = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
   return typeof body === "string" ? bytes : parse(body, jsonIn(bytes), "field");
 }

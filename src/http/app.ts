@@ -66,7 +66,10 @@ function problemOf(error: unknown): Problem | undefined {
 
 function renderError({ log }: Service, site: Site): ErrorRequestHandler {
   return (error, _, response, next) => {
-    if (response.headersSent) return next(error);
+    if (response.headersSent) {
+      next(error);
+      return;
+    }
     const requestId = requestIdOf(response);
     const known = problemOf(error);
     if (known === undefined) logFault(log, error, { request_id: requestId });

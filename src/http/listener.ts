@@ -45,9 +45,10 @@ export function serve(server: Server, service: Service, site: Site, app: Request
     broken.add(socket);
     const { response, body } = unanswered.get(socket) ?? {};
     if (response !== undefined && body !== undefined && !response.headersSent) {
-      if (!response.req.complete) return body.interrupt(refusalFor(error));
+      if (!response.req.complete) body.interrupt(refusalFor(error));
       // Without a packet, the sender has merely left without its answer.
-      if (error.rawPacket !== undefined) body.interrupt(strayBytes, dissect(error.rawPacket).body ?? error.rawPacket);
+      else if (error.rawPacket !== undefined)
+        body.interrupt(strayBytes, dissect(error.rawPacket).body ?? error.rawPacket);
     } else if (
       response === undefined &&
       (error.rawPacket?.length || (error.code === "ERR_HTTP_REQUEST_TIMEOUT" && socket.bytesRead))
@@ -59,5 +60,5 @@ export function serve(server: Server, service: Service, site: Site, app: Request
   }
 
   server.on("request", onRequest).on("checkExpectation", onRequest);
-  server.on("clientError", (error, socket) => onClientError(error, socket as Socket));
+  server.on("clientError", onClientError);
 }

@@ -3,6 +3,7 @@ import { problem, ProblemError } from "../problems/problem.js";
 import { Unavailable, type Database } from "../store/database.js";
 import { expireDue } from "../store/deadlines.js";
 import { Access } from "./access.js";
+import { Courier } from "./courier.js";
 import { Gate } from "./gate.js";
 import { Intake } from "./intake.js";
 import type { Keyring } from "./keyring.js";
@@ -44,7 +45,10 @@ export class Service {
     this.gate = new Gate(keyring, this.access, this.#rateLimit);
     this.intake = new Intake(database, log);
     this.waiters = new Waiters(database, settings.maxWaiters);
-    this.#jobs = [repeat("deadlines", log, async () => Math.min(await expireDue(database), DEADLINE_LOOK_MS))];
+    this.#jobs = [
+      new Courier(database, log),
+      repeat("deadlines", log, async () => Math.min(await expireDue(database), DEADLINE_LOOK_MS)),
+    ];
   }
 
   /** Rejects with the part that is not ready. */

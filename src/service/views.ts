@@ -2,31 +2,17 @@
 import type * as Api from "../api/responses.js";
 import type { Caller } from "../auth/roles.js";
 import { countOf, type SignalRecord } from "../handles/handle.js";
-import { namedSettings } from "../handles/settings.js";
+import { summaryOf } from "../handles/summary.js";
 import type { Accepted } from "../store/arrivals.js";
 import type { StoredRejection } from "../store/rejections.js";
-import type { Report, Summary } from "../store/reports.js";
+import type { Report } from "../store/reports.js";
 import type { StoredEvent } from "../store/timeline.js";
 import { RawJson } from "../text/raw-json.js";
 import { formatTime } from "../text/time.js";
 import { unlessRead } from "./access.js";
 
-export function summaryView({ handle, reason }: Summary): Api.HandleSummary {
-  const { name, id, project, generation, state, tally } = handle;
-  const { count, ...settings } = namedSettings(handle.settings);
-  const { received, failures, late, rejections } = tally;
-  return {
-    ...{ name, id, project, generation, state, reason, count, received, failures, late, rejections },
-    ...settings,
-    created_at: formatTime(handle.createdMs),
-    started_at: formatTime(handle.startedMs),
-    deadline: formatTime(handle.deadlineMs),
-    settled_at: formatTime(handle.settledMs),
-  };
-}
-
 export function handleView(report: Omit<Report, "lastSeq">): Api.Handle {
-  return { ...summaryView(report), expect: report.expect, missing: report.missing };
+  return { ...summaryOf(report), expect: report.expect, missing: report.missing };
 }
 
 export function signalView(caller: Caller, record: SignalRecord, brief = false): Api.Signal {

@@ -3,8 +3,10 @@
 import { laneCaps, type Entry, type Lane, type Step } from "../handles/events.js";
 import type { Handle } from "../handles/handle.js";
 import { expire, judge } from "../handles/judge.js";
+import { noticeOf, type Notice } from "../handles/notices.js";
 import { reasonOf } from "../handles/reason.js";
 import type { Database, Row, Sql } from "./database.js";
+import { addDeliveries } from "./deliveries.js";
 import { readVerdict } from "./evidence.js";
 import { Records } from "./records.js";
 import { handleFromRow, handleToRow, type HandleRow, type StoredHandle } from "./rows.js";
@@ -16,6 +18,7 @@ export class Ledger {
   readonly #rows = new Map<StoredHandle, HandleRow>();
   readonly #touched = new Set<StoredHandle>();
   readonly #events: Row[] = [];
+  readonly #notices: Notice[] = [];
   readonly #overfull: { stored: StoredHandle; lane: Lane }[] = [];
 
   private constructor(readonly sql: Sql) {
@@ -102,12 +105,14 @@ export class Ledger {
     this.record(stored, "life", { type: "settled", state: handle.state, reason: reasonOf(handle, verdict) });
   }
 
-  /** Adds an entry to the handle's timeline. */
+  /** Adds an entry to the handle's timeline, and a delivery for each webhook that wants to hear of it. */
   record(stored: StoredHandle, lane: Lane, entry: Entry, generation = stored.handle.generation): void {
     const seq = ++stored.lastSeq;
     const written = (stored.lanes[lane] = (stored.lanes[lane] ?? 0) + 1);
     this.#touched.add(stored);
     this.#events.push({ handle_pk: stored.pk, seq, lane, at_ms: this.nowMs, generation, entry: JSON.stringify(entry) });
+    const notice = noticeOf(stored.handle, lane, entry, this.nowMs);
+    if (notice !== undefined) this.#notices.push(notice);
     // Trimming at every tenth of the cap spreads its cost thin.
     if (written > laneCaps[lane] && written % (laneCaps[lane] / 10) === 0) this.#overfull.push({ stored, lane });
   }
@@ -133,6 +138,7 @@ export class Ledger {
     await this.records.flush();
     await this.sql.insert("events", this.#events.splice(0));
     await this.#saveHandles(touched);
+    await addDeliveries(this.sql, this.#notices.splice(0), this.nowMs);
     for (const { stored, lane } of this.#overfull.splice(0)) await trimLane(this.sql, stored, lane);
     this.sql.announce(touched.map(({ handle }) => handle.id));
   }

@@ -4,6 +4,7 @@ import type { Handle } from "../handles/handle.js";
 import type { Rejection } from "../handles/refuse.js";
 import { Conditions } from "./conditions.js";
 import type { Database, Sql } from "./database.js";
+import { nextPosition } from "./position.js";
 
 export type HandleName = Pick<Handle, "id" | "project" | "name">;
 
@@ -32,19 +33,15 @@ interface Details {
 
 export type StoredRejection = Omit<RejectionRow, "details"> & { details: Details };
 
-/** Keeps refusals within one millisecond in the order in which they came. */
-let lastPosition = 0;
-
 function rowOf(handle: HandleName | undefined, rejection: Rejection, nowMs: number): RejectionRow {
   const { refusal, source, userAgent, excerpt } = rejection;
   const { code, cause = null, detail, hint } = refusal;
   const details = JSON.stringify({ cause, detail, hint, source, user_agent: userAgent, excerpt } satisfies Details);
   const { id = "", project = "", name = "" } = handle ?? {};
   const good_token = Number(rejection.goodToken);
-  lastPosition = Math.max(lastPosition + 1, nowMs * 1000);
   return {
     fingerprint: createHash("sha256").update(`${id} ${good_token} ${code} ${details}`).digest("base64url").slice(0, 22),
-    position: lastPosition,
+    position: nextPosition(nowMs),
     handle_id: id,
     project,
     handle_name: name,

@@ -4,6 +4,7 @@ import { pageOf } from "../../api/paging.js";
 import { invalid } from "../../api/parse.js";
 import type { OwnedHandle } from "../../api/responses.js";
 import { choicesIn } from "../../api/settings.js";
+import { summaryOf } from "../../handles/summary.js";
 import { createHandle, patchHandle, putHandle } from "../../store/configure.js";
 import { cancelHandle, deleteHandle, resetHandle, startHandle } from "../../store/control.js";
 import { countHandles, listHandles } from "../../store/listing.js";
@@ -11,7 +12,7 @@ import { ownedReport, type OwnedReport } from "../../store/reports.js";
 import { formatTime } from "../../text/time.js";
 import { unlessRead } from "../access.js";
 import type { Service } from "../service.js";
-import { handleView, summaryView } from "../views.js";
+import { handleView } from "../views.js";
 import { credentialsOf } from "./credentials.js";
 import { read, type CallOf, type Operations } from "./operation.js";
 
@@ -58,7 +59,7 @@ export const handleOperations = {
       after,
       limit: limit + 1,
     });
-    return pageOf(found, limit, ({ position }) => position, summaryView);
+    return pageOf(found, limit, ({ position }) => position, summaryOf);
   },
 
   async getSummary({ service, key }) {

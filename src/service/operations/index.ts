@@ -4,6 +4,7 @@ import { keyOperations } from "./keys.js";
 import type { Operations } from "./operation.js";
 import { signalOperations } from "./signals.js";
 import { waitingOperations } from "./waiting.js";
+import { webhookOperations } from "./webhooks.js";
 
 /** One for each route: the type holds that none is missing. */
 export const operations: Operations = {
@@ -12,4 +13,5 @@ export const operations: Operations = {
   ...waitingOperations,
   ...signalOperations,
   ...keyOperations,
+  ...webhookOperations,
 };

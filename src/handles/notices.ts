@@ -1,0 +1,45 @@
+// Which entries of a timeline webhooks are told of, what they are told, and when a delivery is tried again.
+import { formatTime } from "../text/time.js";
+import type { Entry, Lane, WebhookEvent } from "./events.js";
+import type { Handle } from "./handle.js";
+import { summaryOf } from "./summary.js";
+
+export interface Notice {
+  readonly handle: Handle;
+  readonly event: WebhookEvent;
+  /** Most servers have no webhook, so the body is made only when it is needed. */
+  readonly payload: () => string;
+}
+
+/** Refusals without a good token are in another lane, and send nothing. */
+export function noticeOf(handle: Handle, lane: Lane, entry: Entry, nowMs: number): Notice | undefined {
+  const notice = (event: WebhookEvent, atMs: number, data: () => object): Notice => ({
+    handle,
+    event,
+    payload: () => JSON.stringify({ type: event, timestamp: formatTime(atMs), data: data() }),
+  });
+  if (entry.type === "settled" && entry.state !== "pending") {
+    return notice(`handle.${entry.state}`, handle.settledMs ?? nowMs, () =>
+      summaryOf({ handle, reason: entry.reason }),
+    );
+  }
+  if (entry.type !== "rejected" || lane !== "refusal") return undefined;
+  const { id, code, cause, detail, hint, source, request_id } = entry;
+  const about = { handle: handle.name, project: handle.project, labels: handle.settings.labels };
+  return notice("signal.rejected", nowMs, () => ({ ...about, id, code, cause, detail, hint, source, request_id }));
+}
+
+const HOUR = 3600;
+/** They add up to a day and a bit. */
+const RETRY_SECONDS = [2, 5, 15, 60, 300, 900, HOUR / 2, HOUR, 2 * HOUR, 4 * HOUR, 8 * HOUR, 10 * HOUR];
+const TRIED_FOR_MS = 24 * HOUR * 1000;
+
+/**
+ * When to try again after this many attempts, or null to give up. Restarts add attempts and outages add age, so a
+ * delivery is given up only when it has had its share of both.
+ */
+export function nextAttemptMs(attempts: number, createdMs: number, nowMs: number): number | null {
+  const seconds = RETRY_SECONDS[attempts - 1];
+  if (seconds === undefined && nowMs - createdMs >= TRIED_FOR_MS) return null;
+  return nowMs + (seconds ?? HOUR) * 1000;
+}

@@ -1,0 +1,18 @@
+import { formatTime } from "../text/time.js";
+import type { Handle } from "./handle.js";
+import { namedSettings } from "./settings.js";
+
+/** A handle under the API's names, as lists and webhooks show it. It holds no credentials and no data. */
+export function summaryOf({ handle, reason }: { readonly handle: Handle; readonly reason: string }) {
+  const { name, id, project, generation, state, tally } = handle;
+  const { count, ...settings } = namedSettings(handle.settings);
+  const { received, failures, late, rejections } = tally;
+  return {
+    ...{ name, id, project, generation, state, reason, count, received, failures, late, rejections },
+    ...settings,
+    created_at: formatTime(handle.createdMs),
+    started_at: formatTime(handle.startedMs),
+    deadline: formatTime(handle.deadlineMs),
+    settled_at: formatTime(handle.settledMs),
+  };
+}
