@@ -1,0 +1,52 @@
+// signal-cases.jsonl holds one case a line: a handle's settings, requests with what each should get, and the handle
+// afterwards. Cases named after a client hold the bytes that it sent. The expected results are model-labelled.
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { request } from "node:http";
+import { json } from "node:stream/consumers";
+import { onEachDatabase } from "../support/each-database.js";
+
+const cases = readFileSync(new URL("signal-cases.jsonl", import.meta.url), "utf8")
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line));
+
+async function send(handle, other, { method = "POST", headers, query, body, body_base64, auth = "header" }) {
+  const bytes = body_base64 === undefined ? Buffer.from(body ?? "") : Buffer.from(body_base64, "base64");
+  const credentials = {
+    header: { "x-auth-token": handle.token },
+    bearer: { authorization: `Bearer ${handle.token}` },
+    other: { "x-auth-token": other.token },
+  }[auth];
+  const length = headers?.["transfer-encoding"] ? {} : { "content-length": bytes.length };
+  const url = (auth === "url" ? handle.signal_url : handle.endpoint) + (query ? `?${query}` : "");
+  const sent = request(url, { method, headers: { ...length, ...headers, ...credentials }, agent: false }).end(bytes);
+  const [response] = await once(sent, "response");
+  return { response, body: await json(response) };
+}
+
+onEachDatabase((server) => {
+  it.each(cases)("$name", async ({ handle: settings, send: requests, then }) => {
+    const [handle, other] = [await server.create(settings), await server.create()];
+    for (const { want, ...each } of requests) {
+      const { response, body } = await send(handle, other, each);
+      const { http, notes = [], mentions = "", ...fields } = want;
+      expect({ http: response.statusCode, body }).toMatchObject({ http, body: fields });
+      if (http === 200) {
+        expect(body.counted).toBe(body.outcome === "counted");
+        expect(body.notes.map(({ code }) => code)).toEqual(expect.arrayContaining(notes));
+        continue;
+      }
+      expect(`${body.detail} ${body.hint}`).toContain(mentions);
+      expect(response.headers["content-type"]).toMatch(/^application\/problem\+json/);
+      expect(response.statusMessage).toBe(body.title);
+      const { items } = await server.ok("GET", `/v1/rejections?handle=${handle.name}`);
+      expect(items[0]).toMatchObject({ code: body.code, detail: body.detail, request_id: body.request_id });
+    }
+
+    const { signal, data, ...fields } = then;
+    expect(await server.read(handle)).toMatchObject(fields);
+    if (signal) expect((await server.read(handle, "/signals")).items).toMatchObject([signal]);
+    if (data) expect(await server.read(handle, "/data")).toEqual(data);
+  });
+});
