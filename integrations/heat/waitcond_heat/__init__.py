@@ -1,0 +1,1 @@
+"""Heat resource types that keep their wait conditions on a waitcond server."""
