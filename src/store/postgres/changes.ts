@@ -1,4 +1,4 @@
-// Tells every node's listeners which handles changed. Only a hint: nothing arrives through a pooler in transaction mode.
+// Tells every node's listeners which handles changed. Only a hint: a node behind a pooler hears of no other's changes.
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
@@ -77,7 +77,8 @@ export class Changes {
       if (node !== this.#node) this.tell(handleIds.length === 0 ? "any" : handleIds);
     });
     await connection.connect();
-    await connection.query(`LISTEN ${CHANNEL}`);
+    // A pooler would leave the LISTEN on a session that it lends to others. PgBouncer then logs a warning for each commit.
+    if (!(await connection.isPooled())) await connection.query(`LISTEN ${CHANNEL}`);
     // Whatever changed before this moment went unheard.
     this.tell("any");
   }

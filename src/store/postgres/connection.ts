@@ -9,6 +9,9 @@ types.setTypeParser(pg.types.builtins.NUMERIC, Number);
 
 /** Sends no start-up settings but its name, since PgBouncer refuses the others. */
 export class Connection extends pg.Client {
+  /** Set by the driver from the server's greeting. */
+  declare readonly processID: number | null;
+
   constructor(config: pg.ClientConfig = {}, connectLimitMs = CONNECT_LIMIT_MS) {
     super({
       ...config,
@@ -19,6 +22,12 @@ export class Connection extends pg.Client {
     });
     // A broken connection also fails its statements, which is where it is dealt with. Unheard, it would end the process.
     this.on("error", () => undefined);
+  }
+
+  /** A pooler greets with a process id of its own making. */
+  async isPooled(): Promise<boolean> {
+    const { rows } = await this.query<{ pid: number }>("SELECT pg_backend_pid() AS pid");
+    return rows[0]?.pid !== this.processID;
   }
 }
 
