@@ -58,6 +58,14 @@ function parseLogLevel(text: string): string {
   throw badSetting("logLevel", "must be info or warn. Refusals are always logged.");
 }
 
+export function readStorage(given: Given, env: NodeJS.ProcessEnv) {
+  const url = textOf(given, "databaseUrl");
+  return {
+    dataFolder: resolve(textOf(given, "dataDir") ?? defaultDataFolder(env)),
+    databaseUrl: url === undefined ? undefined : checkDatabaseUrl(url),
+  };
+}
+
 export function readConfig(given: Given, env: NodeJS.ProcessEnv) {
   const text = (name: SettingName) => textOf(given, name);
   const optional = <Value>(name: SettingName, parse: (text: string) => Value) => {
@@ -68,8 +76,7 @@ export function readConfig(given: Given, env: NodeJS.ProcessEnv) {
     listen: parseAddress("listen", text("listen") ?? "127.0.0.1:8040"),
     signalListen: optional("signalListen", (written) => parseAddress("signalListen", written)),
     publicUrl: optional("publicUrl", parsePublicUrl),
-    dataFolder: resolve(text("dataDir") ?? defaultDataFolder(env)),
-    databaseUrl: optional("databaseUrl", checkDatabaseUrl),
+    ...readStorage(given, env),
     adminKey: optional("adminKey", checkAdminKey),
     secret: text("secret"),
     tls: readTls(text("tlsCert"), text("tlsKey")),

@@ -2,14 +2,14 @@ import { Option, type Command } from "commander";
 import { flagOf, serverSettings, variableOf, type Given } from "../../config/settings.js";
 import { StartError } from "../../problems/start-error.js";
 
-const option = (name: string, value: string, help: string) =>
+export const settingOption = (name: string, value: string, help: string) =>
   new Option(`${flagOf(name)} <${value}>`, help).env(variableOf(name));
 
 export function register(program: Command): void {
   const command = program.command("serve").description("Run the server");
   for (const [name, setting] of Object.entries(serverSettings)) {
-    command.addOption(option(name, setting.value, setting.help));
-    if ("secret" in setting) command.addOption(option(`${name}File`, "file", "the same, read from a file"));
+    command.addOption(settingOption(name, setting.value, setting.help));
+    if ("secret" in setting) command.addOption(settingOption(`${name}File`, "file", "the same, read from a file"));
   }
   command.addHelpText(
     "after",

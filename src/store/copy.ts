@@ -1,0 +1,79 @@
+// Copies everything from SQLite to PostgreSQL. It asks SQLite what the tables are, so later migrations need nothing here.
+import { StartError } from "../problems/start-error.js";
+import type { Database, Row, Sql } from "./database.js";
+
+/** A row can hold a mebibyte. */
+const PAGE_ROWS = 100;
+
+const namesOf = async (sql: Sql, text: string, ...values: string[]) =>
+  (await sql.query<{ name: string }>(text, values)).map(({ name }) => name);
+
+/** Each comes after those that it refers to. */
+async function tablesOf(source: Sql): Promise<string[]> {
+  const ordered = new Set<string>();
+  async function add(table: string): Promise<void> {
+    const parents = `SELECT "table" AS name FROM pragma_foreign_key_list(?) WHERE "table" <> ?`;
+    for (const parent of await namesOf(source, parents, table, table)) await add(parent);
+    ordered.add(table);
+  }
+  const all = "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*' ORDER BY name";
+  for (const table of await namesOf(source, all)) await add(table);
+  return [...ordered];
+}
+
+async function* pagesOf(source: Sql, table: string): AsyncGenerator<Row[]> {
+  const columns = await namesOf(source, "SELECT name FROM pragma_table_info(?)", table);
+  const primary = await namesOf(source, "SELECT name FROM pragma_table_info(?) WHERE pk > 0 ORDER BY pk", table);
+  const key = primary.length > 0 ? primary : ["rowid"];
+  const select = `SELECT ${[...new Set([...key, ...columns])].join()} FROM ${table}`;
+  const order = `ORDER BY ${key.join()} LIMIT ${PAGE_ROWS}`;
+  let rows = await source.query<Row>(`${select} ${order}`);
+  for (let last = rows.at(-1); last !== undefined; last = rows.at(-1)) {
+    yield rows.map((row) => Object.fromEntries(columns.map((column) => [column, row[column] ?? null])));
+    const after = key.map((column) => last[column] ?? null);
+    rows = await source.query<Row>(`${select} WHERE (${key.join()}) > (${key.map(() => "?").join()}) ${order}`, after);
+  }
+}
+
+async function refuseUnlessEmpty(target: Sql, tables: string[]): Promise<void> {
+  // A node that starts now must not add a signing key of its own.
+  await target.query(`LOCK TABLE ${tables.join()} IN EXCLUSIVE MODE`);
+  for (const table of tables) {
+    if ((await target.query(`SELECT 1 FROM ${table} LIMIT 1`)).length === 0) continue;
+    throw new StartError(
+      `The PostgreSQL database is not empty: ${table} has rows. Nothing was copied. ` +
+        "Copy into a new database, before any server has been started on it.",
+    );
+  }
+}
+
+/** New rows must be numbered after the copied ones. */
+async function advanceSequences(target: Sql, table: string): Promise<void> {
+  const numbered = "SELECT attname AS name FROM pg_attribute WHERE attrelid = to_regclass(?) AND attidentity <> ''";
+  for (const column of await namesOf(target, numbered, table))
+    await target.query(`SELECT setval(pg_get_serial_sequence(?, ?), max(${column})) FROM ${table}`, [table, column]);
+}
+
+/** All or nothing. Gives the number of rows in each table. */
+export function copyDatabase(sqlite: Database, postgres: Database): Promise<Record<string, number>> {
+  return sqlite.read((source) =>
+    postgres.write(async (target) => {
+      const tables = await tablesOf(source);
+      await refuseUnlessEmpty(target, tables);
+      const counts: Record<string, number> = {};
+      for (const table of tables) {
+        let copied = 0;
+        for await (const rows of pagesOf(source, table)) {
+          await target.insert(table, rows);
+          // An insert does not wait for its answer, so pages would otherwise pile up in memory.
+          await target.query("SELECT 1");
+          copied += rows.length;
+        }
+        counts[table] = copied;
+        await advanceSequences(target, table);
+        await target.query(`ANALYZE ${table}`);
+      }
+      return counts;
+    }),
+  );
+}
