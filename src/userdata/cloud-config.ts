@@ -5,12 +5,12 @@ const escape = (character: string) => `\\u${character.charCodeAt(0).toString(16)
 
 /**
  * cloud-init copies a `runcmd` entry that is a string into a root-only sh script as it stands. So the wrapper needs no
- * file of its own, and its token is in no command line. A block is used where it can be, since people can read it.
+ * file of its own. A block is used where it can be, since people can read it.
  */
 export function asCloudConfig(wrapper: string): string {
   const entry =
     wrapper.search(NEEDS_ESCAPE) === -1
-      ? `|\n${wrapper.replace(/^(?=.)/gm, " ")}`
+      ? `|\n${wrapper.replace(/^(?=.)/gm, "  ")}`
       : `${JSON.stringify(wrapper).replace(NEEDS_ESCAPE, escape)}\n`;
   return `#cloud-config\nruncmd:\n- ${entry}`;
 }

@@ -2,7 +2,7 @@
 import { X509Certificate } from "node:crypto";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { problem, ProblemError } from "../problems/problem.js";
-import { STATE_FOLDER } from "./job.js";
+import { WRAPPER_MARK } from "./job.js";
 
 export type Language = "sh" | "powershell";
 
@@ -49,7 +49,15 @@ function checkKind(beginning: string, language: Language): void {
   }
 }
 
-const WRAPPED = new RegExp(`${STATE_FOLDER}\\W{1,2}[\\da-f]{16}\\b`);
+/** The wrapper shares the script's process. One of these would end both, and the other would hide a failure from it. */
+const HIDDEN_EXIT = /\.SetShouldExit\(|Environment\]::Exit\(/i;
+
+function checkExits(script: string): void {
+  const index = script.split("\n").findIndex((line) => !line.trimStart().startsWith("#") && HIDDEN_EXIT.test(line));
+  if (index === -1) return;
+  const detail = `Line ${index + 1} calls SetShouldExit or [Environment]::Exit, whose code the wrapper cannot see.`;
+  throw invalid("hidden_exit", detail, "Use exit N instead.");
+}
 
 export function readScript(bytes: Buffer, language: Language): string {
   const saved = decode(bytes);
@@ -61,8 +69,10 @@ export function readScript(bytes: Buffer, language: Language): string {
   const text = saved.replace(saved.includes("\n") ? /\r\n/g : /\r/g, "\n");
   const beginning = text.trimStart();
   if (beginning === "") throw invalid("empty_script", "The script is empty.", "Send the script as the request's body.");
-  if (WRAPPED.test(text)) throw invalid("already_wrapped", "The script is wrapped already.", "Send the original.");
+  if (beginning.split("\n", 2)[1] === WRAPPER_MARK)
+    throw invalid("already_wrapped", "The script is wrapped already.", "Send the original.");
   checkKind(beginning, language);
+  if (language === "powershell") checkExits(text);
   // A template often leaves blanks before the #! line, where the kernel would not see it.
   const script = beginning.startsWith("#!") ? beginning : text;
   return script.endsWith("\n") ? script : `${script}\n`;

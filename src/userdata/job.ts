@@ -12,6 +12,9 @@ export interface Job {
   readonly stateKey: string;
 }
 
+/** The second line of every wrapper. */
+export const WRAPPER_MARK = "# Wrapped by waitcond. Holds a secret token.";
+
 export const STATE_FOLDER = "waitcond-userdata";
 export const LOG_TAIL_BYTES = 16_000;
 export const REQUEST_LIMIT_SECONDS = 20;
@@ -19,3 +22,9 @@ export const REQUEST_LIMIT_SECONDS = 20;
 /** The pause before each retry is a second longer than the last, up to a bound: a little over an hour in all. */
 export const TRY_LIMIT = 140;
 export const PAUSE_LIMIT_SECONDS = 30;
+
+export const START_REASON = "started";
+export const DONE_REASON = "The script is done";
+/** The exit code follows these two. */
+export const EXIT_REASON = "The script exited with code";
+export const REBOOT_REASON = "rebooting, after exit code";
