@@ -1,0 +1,95 @@
+// A stand-in for a machine: a scratch folder, and a PATH of chosen programs on which nothing can really reboot.
+import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { scratchFolder, start } from "../support/processes.js";
+import { findProgram } from "../support/programs.js";
+import type { Server } from "../support/server.js";
+
+export interface Kind {
+  name: string;
+  format: "sh" | "powershell";
+  shell: string[];
+  /** Beside the basic tools. */
+  programs: string[];
+}
+
+export const dashCurl: Kind = { name: "dash and curl", format: "sh", shell: ["dash"], programs: ["curl"] };
+export const dashWget: Kind = { name: "dash and wget", format: "sh", shell: ["dash"], programs: ["wget"] };
+export const bashCurl: Kind = { name: "bash and curl", format: "sh", shell: ["bash"], programs: ["curl"] };
+export const busybox: Kind = { name: "busybox alone", format: "sh", shell: ["busybox", "sh"], programs: ["busybox"] };
+export const powershell: Kind = {
+  name: "PowerShell",
+  format: "powershell",
+  shell: ["pwsh", "-NoProfile", "-NonInteractive", "-File"],
+  programs: [],
+};
+
+export const needs = (kind: Kind) => [kind.shell[0], ...kind.programs];
+
+const TOOLS =
+  "sh cat chmod dirname env grep ln ls mkdir mkfifo mktemp od readlink rm sed seq sleep tail tee tr true uname wc";
+
+export function machine(kind: Kind) {
+  const folder = scratchFolder();
+  const path = (...names: string[]) => join(folder, ...names);
+  mkdirSync(path("bin"));
+  const install = (name: string, program = name) => symlinkSync(findProgram(program), path("bin", name));
+  for (const tool of TOOLS.split(" ")) install(tool, kind.shell[0] === "busybox" ? "busybox" : tool);
+  for (const program of kind.programs) install(program);
+
+  function stub(name: string, lines: string) {
+    // Writing through a link would replace the real program.
+    rmSync(path("bin", name), { force: true });
+    writeFileSync(path("bin", name), `#!/bin/sh\n${lines}\n`, { mode: 0o755, flag: "wx" });
+  }
+  const stopping = `"${path("stopping")}"`;
+  stub("hostname", "echo web-1");
+  stub("systemctl", `if [ "$1" = reboot ]; then : >${stopping}; elif [ -e ${stopping} ]; then echo stopping; fi`);
+  stub("shutdown.exe", `: >${stopping}`);
+  stub("Get-WinEvent", `if [ -e ${stopping} ]; then echo 1074; fi`);
+
+  const env = {
+    PATH: path("bin"),
+    HOME: folder,
+    WAITCOND_STATE_DIR: path("state of it"),
+    POWERSHELL_TELEMETRY_OPTOUT: "1",
+    POWERSHELL_UPDATECHECK: "Off",
+  };
+  const exec = (program: string, args: string[], more = {}) =>
+    start(findProgram(program), args, { cwd: folder, env: { ...env, ...more } });
+
+  /** `launcher` is a program that starts the shell. */
+  function boot(userdata: string, { launcher = [] as string[], env = {} } = {}) {
+    const file = path(kind.format === "sh" ? "userdata" : "userdata.ps1");
+    writeFileSync(file, userdata);
+    const [program, ...args] = [...launcher, findProgram(kind.shell[0]), ...kind.shell.slice(1), file];
+    return exec(program, args, env);
+  }
+  return { path, stub, exec, boot };
+}
+
+export async function wrap(server: Server, { name }: { name: string }, script: string | Buffer, query: object) {
+  const answer = await server.api("POST", `/v1/handles/${name}/userdata?${new URLSearchParams({ ...query })}`, script);
+  if (answer.status !== 200) throw new Error(answer.text);
+  return answer.text;
+}
+
+/** A handle, a script wrapped for it, and a machine to boot. The handle is strict, so only clean signals count. */
+export async function prepare(server: Server, kind: Kind, script: string | Buffer, query: object = {}) {
+  const handle = await server.create({ strict: true });
+  const userdata = await wrap(server, handle, script, { format: kind.format, ...query });
+  const host = machine(kind);
+  const signals = async () => (await server.read(handle, "/signals")).items;
+
+  /** What the machine printed and what the server knows, once the wrapper has ended. */
+  async function outcome(running = host.boot(userdata)) {
+    const printed = await running.finished;
+    const { state, rejections } = await server.read(handle);
+    return { ...printed, state, rejections, signal: (await signals())[0] };
+  }
+  return { handle, userdata, host, signals, outcome };
+}
+
+export async function boot(...args: Parameters<typeof prepare>) {
+  return (await prepare(...args)).outcome();
+}

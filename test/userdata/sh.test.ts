@@ -1,0 +1,226 @@
+import { readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { parse } from "yaml";
+import { eventually } from "../support/processes.js";
+import { describeWith, findProgram } from "../support/programs.js";
+import { startServer, type Server } from "../support/server.js";
+import { bashCurl, boot, busybox, dashCurl, dashWget, needs, prepare, wrap } from "./machine.js";
+
+let server: Server;
+beforeAll(async () => {
+  server = await startServer();
+});
+
+/** Lines that wait, for a bounded time, until the test makes a file. */
+const until = (file: string) => `for n in $(seq 300); do [ -e ${file} ] && break; sleep 0.1; done`;
+
+for (const kind of [dashCurl, dashWget, busybox]) {
+  describeWith(...needs(kind))(`signals sent by ${kind.name}`, () => {
+    it("report success under the host name, and leave the output as it is", async () => {
+      expect(await boot(server, kind, "echo out; echo err >&2")).toMatchObject({
+        code: 0,
+        stdout: "out\n",
+        stderr: "err\n",
+        state: "succeeded",
+        rejections: 0,
+        signal: { id: "web-1", reason: "The script is done", data: null, log: null, notes: [] },
+      });
+    });
+
+    it("report death under set -e, with the stage and the error's text", async () => {
+      const script = "set -e\nwaitcond-stage 'reading 100% & more'\nwaitcond-data half\ncat /no/such\necho unreached";
+      const { signal, ...rest } = await boot(server, kind, script);
+      expect(rest).toMatchObject({ code: 1, stdout: "", state: "failed" });
+      expect(signal).toMatchObject({
+        reason: 'The script exited with code 1 during "reading 100% & more"',
+        data: "half",
+      });
+      expect(signal.log).toMatch(/no\/such.*No such file/);
+    });
+
+    it.each([
+      ["text", `waitcond-data 'é "a" & b=+%41'`, 'é "a" & b=+%41'],
+      ["its input", "seq 2 | waitcond-data", "1\n2\n"],
+      ["JSON", `waitcond-data old; waitcond-data --json '{"a": ["é", 1]}'`, { a: ["é", 1] }],
+    ])("hand back %s as data", async (_, script, data) => {
+      expect(await boot(server, kind, script)).toMatchObject({ state: "succeeded", signal: { data } });
+    });
+
+    it("carry the tail of long, binary output", async () => {
+      const { signal } = await boot(server, kind, "seq 100000; printf '\\0\\377 the end'; exit 3");
+      expect(signal.log).toMatch(/\n100000\n.* the end$/);
+      expect(signal.log.length).toBeGreaterThan(15_000);
+    });
+
+    it("report a failure even when its data is too large", async () => {
+      const outcome = await boot(server, kind, "seq 70000 | waitcond-data; exit 3");
+      expect(outcome).toMatchObject({ state: "failed", signal: { id: "web-1" } });
+    });
+  });
+}
+
+for (const kind of [dashCurl, bashCurl, busybox]) {
+  describeWith(...needs(kind), "setsid")(`a script run by ${kind.name}`, () => {
+    it.each([
+      ["its own EXIT trap", "trap 'exit 4' EXIT; exit 0", 4],
+      ["exec", "exec sh -c 'exit 5'", 5],
+      ["closed output", "exec >&- 2>&-; exit 6", 6],
+      ["SIGKILL", "kill -9 $$", 137],
+      ["a syntax error", "#!/bin/sh\nif then", 2],
+      ["a missing interpreter", "#!/no/such/program\ntrue", 127],
+    ])("fails through %s, and keeps the exit code", async (_, script, code) => {
+      const signal = { reason: `The script exited with code ${code}` };
+      expect(await boot(server, kind, script)).toMatchObject({ code, state: "failed", signal });
+    });
+
+    it("arrives byte for byte, under its own #! line", async () => {
+      const script = "#!/bin/cat\ncat <<'END'\nEND\nEé '' '\\'' $(exit) `exit` \\\n\t%s \\n \x01\x7f\r“a”\n";
+      expect(await boot(server, kind, script)).toMatchObject({ stdout: script, state: "succeeded" });
+    });
+
+    it("may signal its whole process group as it ends", async () => {
+      const { host, userdata, outcome } = await prepare(server, kind, `trap 'trap "" TERM; kill 0' EXIT; echo hi`);
+      const running = host.boot(userdata, { launcher: ["setsid", "-w"] });
+      expect(await outcome(running)).toMatchObject({ code: 0, stdout: "hi\n", state: "succeeded" });
+    });
+
+    it("is told when the wrapper is told to stop", async () => {
+      const script = `trap 'echo stopped; exit 9' TERM; echo ready; ${until("never")}`;
+      const { host, userdata, outcome } = await prepare(server, kind, script);
+      const running = host.boot(userdata);
+      await eventually(() => running.output.stdout);
+      running.child.kill("SIGTERM");
+      expect(await outcome(running)).toMatchObject({ code: 9, state: "failed", signal: { log: "ready\nstopped\n" } });
+    });
+
+    it("runs to its end when nobody reads the wrapper's output any more", async () => {
+      const { host, userdata, outcome } = await prepare(server, kind, "seq 100000");
+      host.stub("unread", '"$@" | true');
+      expect((await outcome(host.boot(userdata, { launcher: [host.path("bin", "unread")] }))).state).toBe("succeeded");
+    });
+
+    it("may leave a daemon, which lives on and can still print", async () => {
+      const { host, outcome } = await prepare(server, kind, `(${until("go")}; echo a && echo b >&2 && : >alive) &`);
+      expect(await outcome()).toMatchObject({ stdout: "", stderr: "", state: "succeeded" });
+      writeFileSync(host.path("go"), "");
+      await eventually(() => statSync(host.path("alive")));
+    });
+
+    it.each([
+      ["progress", "systemctl reboot", "PROGRESS", "rebooting, after exit code 0"],
+      ["progress when killed", "systemctl reboot; kill $$", "PROGRESS", "rebooting, after exit code 143"],
+      ["success once done", "waitcond-done; systemctl reboot; kill $$", "SUCCESS", "The script is done"],
+    ])("ends in a reboot as %s", async (_, script, status, reason) => {
+      expect((await boot(server, kind, script)).signal).toMatchObject({ status, reason });
+    });
+  });
+}
+
+describeWith("dash", "busybox")("busybox known only as wget", () => {
+  it("is used", async () => {
+    const { host, outcome } = await prepare(server, { ...dashCurl, programs: [] }, "true");
+    symlinkSync(findProgram("busybox"), host.path("bin", "wget"));
+    expect((await outcome()).state).toBe("succeeded");
+  });
+});
+
+describeWith("dash")("the sh wrapper", () => {
+  it("reports its start and each stage while the script runs", async () => {
+    const script = `${until("a")}; waitcond-stage installing nginx; ${until("b")}`;
+    const { host, signals, outcome } = await prepare(server, dashCurl, script);
+    const ended = outcome();
+    await eventually(async () => (await signals())[0].reason === "started");
+    writeFileSync(host.path("a"), "");
+    await eventually(async () => (await signals())[0].reason === "installing nginx");
+    writeFileSync(host.path("b"), "");
+    expect((await ended).state).toBe("succeeded");
+  });
+
+  it("sees a reboot in the runlevel", async () => {
+    const { host, outcome } = await prepare(server, dashCurl, "exit 1");
+    host.stub("runlevel", "echo 2 6");
+    expect((await outcome()).signal.status).toBe("PROGRESS");
+  });
+
+  it("reports a failure that follows waitcond-done", async () => {
+    expect((await boot(server, dashCurl, "waitcond-done; exit 1")).signal.status).toBe("FAILURE");
+  });
+
+  it("leaves SIGINT fatal to the script", async () => {
+    expect(await boot(server, dashCurl, "kill -INT $$")).toMatchObject({ code: 130, state: "failed" });
+  });
+
+  it("keeps the log when the script writes to /dev/stderr", async () => {
+    const { signal } = await boot(server, dashCurl, "echo one >&2; echo two >/dev/stderr; exit 1");
+    expect(signal.log).toBe("one\ntwo\n");
+  });
+
+  it("keeps its first host name and its data, until the token is new", async () => {
+    const script = "[ -e stopping ] || { waitcond-data first; systemctl reboot; exit; }; rm stopping";
+    const { handle, host, signals, outcome } = await prepare(server, dashCurl, script);
+    await outcome();
+    host.stub("hostname", "echo renamed");
+    await outcome();
+    expect(await signals()).toMatchObject([{ id: "web-1", status: "SUCCESS", data: "first" }]);
+
+    await server.ok("POST", `/v1/handles/${handle.name}/reset`);
+    await host.boot(await wrap(server, handle, "true", { format: "sh" })).finished;
+    expect(await signals()).toMatchObject([{ id: "renamed", data: null }]);
+  });
+
+  it("signals as a given id, whatever it holds", async () => {
+    const id = `a'"; $(exit) & é`;
+    expect(await boot(server, dashCurl, "true", { id })).toMatchObject({ state: "succeeded", signal: { id } });
+  });
+
+  it("keeps the token out of the environment, a trace and the log's tail", async () => {
+    const script = 'env; grep ^t= "$(command -v waitcond-exit)" >&2; exit 1';
+    const { handle, host, userdata, outcome } = await prepare(server, bashCurl, script);
+    const { stdout, stderr, signal } = await outcome(host.boot(userdata, { env: { SHELLOPTS: "xtrace:allexport" } }));
+    expect(stdout + stderr.replace(`t='${handle.token}'\n`, "")).not.toContain(handle.token);
+    expect(signal.log).toContain("t='[token]'");
+  });
+
+  it("keeps its folder private, and the script's umask and folder as they were", async () => {
+    const { host, outcome } = await prepare(server, dashCurl, "umask; pwd");
+    const { stdout } = await host.exec("dash", ["-c", "umask; pwd"]).finished;
+    expect((await outcome()).stdout).toBe(stdout);
+    const [folder] = readdirSync(host.path("state of it"));
+    expect(statSync(host.path("state of it", folder)).mode & 0o777).toBe(0o700);
+  });
+
+  it("reports from a temporary folder when it cannot make its own", async () => {
+    const { host, userdata, outcome } = await prepare(server, dashCurl, "true");
+    writeFileSync(host.path("state of it"), "");
+    expect((await outcome(host.boot(userdata, { env: { TMPDIR: host.path() } }))).state).toBe("succeeded");
+  });
+
+  it("passes on all the output when the console is slow", async () => {
+    const { host, userdata, outcome } = await prepare(server, dashCurl, "seq 20000; exit 1");
+    host.stub("slowly", '"$@" | while read -r n; do echo "$n"; case $n in *00) sleep 0.03;; esac; done');
+    const { stdout, signal } = await outcome(host.boot(userdata, { launcher: [host.path("bin", "slowly")] }));
+    expect(stdout.split("\n")).toHaveLength(20_001);
+    expect(signal.log).toMatch(/\n20000\n$/);
+  });
+
+  it("leaves broken JSON data to be refused and explained", async () => {
+    const { handle, outcome } = await prepare(server, dashCurl, "waitcond-data --json '{a: 1}'");
+    expect((await outcome()).stderr).toContain("invalid_json");
+    expect(await server.read(handle)).toMatchObject({
+      state: "pending",
+      reason: expect.stringContaining("invalid_json"),
+    });
+  });
+
+  it("runs the script without a client, and says what is missing", async () => {
+    const { host, outcome } = await prepare(server, dashCurl, "echo ran >ran");
+    rmSync(host.path("bin", "curl"));
+    expect((await outcome()).stderr).toContain("waitcond: no client: install curl or wget");
+    expect(readFileSync(host.path("ran"), "utf8")).toBe("ran\n");
+  });
+
+  it("runs as the runcmd entry of a cloud-config", async () => {
+    const { host, userdata, outcome } = await prepare(server, dashCurl, "echo é; exit 3", { format: "cloud-config" });
+    const running = host.boot(parse(userdata).runcmd.join("\n"));
+    expect(await outcome(running)).toMatchObject({ code: 3, state: "failed", signal: { log: "é\n" } });
+  });
+});
