@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
+import { bundleCli } from "./bundle-cli.js";
 import { buildDashboard } from "./build-dashboard.js";
 import { buildDocs } from "./build-docs.js";
 
@@ -9,6 +10,7 @@ const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 
 rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, [tsc], { stdio: "inherit" });
+await bundleCli();
 chmodSync("dist/cli/main.js", 0o755);
 buildDocs();
 await buildDashboard();
