@@ -2,7 +2,7 @@
 import { Command, Option } from "commander";
 import { nonEmpty } from "./arguments.js";
 import type { OutputFlags } from "./output.js";
-import type { Session, SessionFlags } from "./session.js";
+import { withSession, type Session, type SessionFlags } from "./session.js";
 
 interface Help {
   /** One line, for the list of commands. */
@@ -30,7 +30,6 @@ export class ClientCommand extends Command {
     // Added last, so that the help lists a command's own flags first.
     for (const option of sharedOptions()) this.addOption(option);
     return this.action(async (...given: unknown[]) => {
-      const { withSession } = await import("./session.js");
       await withSession(this.opts<SessionFlags & OutputFlags>(), (session) => work(session, ...(given as never[])));
     });
   }

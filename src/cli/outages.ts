@@ -14,10 +14,6 @@ export class Outages {
     this.#down = true;
   };
 
-  get isDown(): boolean {
-    return this.#down;
-  }
-
   answered(): void {
     if (this.#down) this.screen.warn(dim("The server is back."));
     this.#down = false;

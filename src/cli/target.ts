@@ -45,7 +45,7 @@ export async function findTarget(flags: TargetFlags): Promise<Target> {
   }
   if (localUrl === undefined) {
     const fix = 'Start one with "waitcond serve", or set WAITCOND_URL and WAITCOND_API_KEY.';
-    throw new CommandError(`No server runs from ${folder}. ${fix}`);
+    throw new CommandError(`Found no local server in ${folder}. ${fix}`);
   }
   const admin = await keyFromVariable("WAITCOND_ADMIN_KEY");
   if (admin !== undefined) return { url: localUrl, ...admin };

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { retrying, type Client, type Event, type RetryOptions } from "../client/index.js";
+import { retrying, type Client, type Event } from "../client/index.js";
 import type { Outages } from "./outages.js";
 import { LARGEST_PAGE } from "./pages.js";
 
@@ -32,17 +32,14 @@ export class Timeline {
   }
 
   /** Events as they come, until the signal aborts. */
-  async *follow(outages: Outages, { signal, retrySeconds }: RetryOptions = {}): AsyncGenerator<Event[]> {
-    // In an outage the request is not held, since its answer is how the end of the outage is noticed.
-    const read = () =>
-      this.client.listEvents(this.name, {
-        after: this.#afterSeq,
-        limit: LARGEST_PAGE,
-        timeout: outages.isDown ? 0 : POLL_SECONDS,
-        signal,
-      });
+  async *follow(outages: Outages, signal?: AbortSignal): AsyncGenerator<Event[]> {
+    // A retry is not held, since its answer is how the end of an outage is noticed.
+    const read = (attempt: number) => {
+      const timeout = attempt === 0 ? POLL_SECONDS : 0;
+      return this.client.listEvents(this.name, { after: this.#afterSeq, limit: LARGEST_PAGE, timeout, signal });
+    };
     for (;;) {
-      const { items } = await retrying(read, { signal, retrySeconds, onRetry: outages.onRetry });
+      const { items } = await retrying(read, { signal, onRetry: outages.onRetry });
       outages.answered();
       yield this.#passed(items);
       if (items.length < LARGEST_PAGE) await sleep(PAUSE_MS, undefined, { signal });

@@ -3,7 +3,7 @@ import type * as api from "../api/responses.js";
 import { Connection, jsonBody, segment, type Call, type ClientOptions } from "./connection.js";
 import { listing, type Listing } from "./listing.js";
 import type * as ask from "./requests.js";
-import { retrying, type RetryOptions } from "./retry.js";
+import { retrying, sleep, type RetryOptions } from "./retry.js";
 
 export interface WaitOptions extends RetryOptions {
   /** Waits for this one machine's result, which is then the answer's `signal`. */
@@ -12,9 +12,16 @@ export interface WaitOptions extends RetryOptions {
 
 /** Short enough for the idle limits of common proxies. */
 const POLL_SECONDS = 25;
+/** A server that is stopping answers at once, and should not be asked again as fast as it answers. */
+const LEAST_ROUND_MS = 250;
 
 const handlePath = (name: string, below = "") => `/v1/handles/${segment(name)}${below}`;
 const webhookPath = (name: string, below = "") => `/v1/webhooks/${segment(name)}${below}`;
+
+/** A handle can succeed without the one machine that is awaited, which may still report. */
+export function isWaitOver({ state, signal }: api.AwaitedHandle, id: string | undefined): boolean {
+  return Boolean(signal) || !(state === "pending" || (state === "succeeded" && id !== undefined));
+}
 
 export class Client {
   readonly #connection: Connection;
@@ -35,7 +42,7 @@ export class Client {
 
   /** Changes just the settings given. */
   async updateHandle(name: string, settings: ask.HandleSettings, options?: ask.CallOptions) {
-    return this.#send<api.ChangedHandle>("PATCH", handlePath(name), settings, options);
+    return this.#send<api.OwnedHandle>("PATCH", handlePath(name), settings, options);
   }
 
   async getHandle(name: string, options?: ask.CallOptions) {
@@ -72,11 +79,14 @@ export class Client {
 
   /** The handle once it has settled, well or badly, however long that takes and through restarts of the server. */
   async wait(name: string, { id, ...options }: WaitOptions = {}): Promise<api.AwaitedHandle> {
+    const { signal } = options;
+    // A retry is not held: its quick answer is what ends the outage that `retrySeconds` measures.
+    const poll = (attempt: number) => this.poll(name, { id, signal, timeout: attempt === 0 ? POLL_SECONDS : 0 });
     for (;;) {
-      const handle = await retrying(() => this.poll(name, { id, signal: options.signal }), options);
-      // A handle can succeed without the one machine that is awaited, which may still report.
-      const stillOpen = handle.state === "pending" || (id !== undefined && handle.state === "succeeded");
-      if (!stillOpen || handle.signal) return handle;
+      const nextRoundMs = performance.now() + LEAST_ROUND_MS;
+      const handle = await retrying(poll, options);
+      if (isWaitOver(handle, id)) return handle;
+      await sleep(Math.max(nextRoundMs - performance.now(), 0), signal);
     }
   }
 

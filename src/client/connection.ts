@@ -62,12 +62,9 @@ export class Connection {
 
   async json<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
     const text = await this.text(method, path, call);
-    const parse = this.#options.parseJson ?? JSON.parse;
-    try {
-      return parse(text) as Answer;
-    } catch (cause) {
-      throw new ConnectionError("The answer is not JSON, so it is not waitcond's", 200, { cause });
-    }
+    const answer = objectIn(text, this.#options.parseJson);
+    if (answer === null) throw new ConnectionError("The answer is not a JSON object, so it is not waitcond's", 200);
+    return answer as Answer;
   }
 
   async text(method: string, path: string, call: Call = {}): Promise<string> {
@@ -117,18 +114,23 @@ function queryText(query: Record<string, QueryValue>): string {
   return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
 }
 
-function problemIn(text: string): ProblemDocument | null {
+function objectIn(text: string, parse: (text: string) => unknown = JSON.parse): object | null {
   try {
-    const found = JSON.parse(text) as Partial<ProblemDocument>;
-    return typeof found.code === "string" && typeof found.hint === "string" ? (found as ProblemDocument) : null;
+    const value = parse(text);
+    return typeof value === "object" ? value : null;
   } catch {
     return null;
   }
 }
 
+function problemIn(text: string): ProblemDocument | null {
+  const found: Partial<ProblemDocument> | null = objectIn(text);
+  return typeof found?.code === "string" && typeof found.hint === "string" ? (found as ProblemDocument) : null;
+}
+
 /** fetch says only "fetch failed", and a host with several addresses gives an AggregateError with no message. */
 function rootMessage(error: unknown): string {
-  if (error instanceof AggregateError) return rootMessage(error.errors[0]);
-  if (!(error instanceof Error)) return String(error);
-  return error.cause === undefined ? error.message : rootMessage(error.cause);
+  // Not by instanceof, which fails for errors from another realm, as under a test runner.
+  const { errors, cause = errors?.[0], message } = Object(error) as Partial<Error> & { errors?: unknown[] };
+  return cause === undefined ? (message ?? String(error)) : rootMessage(cause);
 }

@@ -13,12 +13,15 @@ const LONGEST_PAUSE_MS = 2000;
 const LONGEST_RETRY_AFTER_MS = 30_000;
 
 /** Makes a call again while its errors are transient. It must be one that is safe to repeat. */
-export async function retrying<Answer>(call: () => Promise<Answer>, options: RetryOptions = {}): Promise<Answer> {
+export async function retrying<Answer>(
+  call: (attempt: number) => Promise<Answer>,
+  options: RetryOptions = {},
+): Promise<Answer> {
   const { signal, retrySeconds = Infinity, onRetry } = options;
   let endMs: number | undefined;
   for (let attempt = 0; ; attempt++) {
     try {
-      return await call();
+      return await call(attempt);
     } catch (error) {
       if (!(error instanceof WaitcondError && error.transient)) throw error;
       endMs ??= performance.now() + retrySeconds * 1000;
@@ -37,7 +40,7 @@ function pauseMs(error: WaitcondError, attempt: number): number {
   return Math.min(askedMs, LONGEST_RETRY_AFTER_MS) + ownMs;
 }
 
-function sleep(ms: number, signal?: AbortSignal): Promise<void> {
+export function sleep(ms: number, signal?: AbortSignal): Promise<void> {
   return new Promise((resolve, reject) => {
     signal?.throwIfAborted();
     const timer = setTimeout(() => {

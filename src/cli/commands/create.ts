@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import type { OwnedHandle } from "../../client/index.js";
 import { clientCommand } from "../command.js";
 import { addHandleOptions, settingsOf, type HandleFlags } from "../handle-flags.js";
-import { isForPrograms, printAnswer, type OutputFlags } from "../output.js";
+import { printAnswer, type OutputFlags } from "../output.js";
 import { dim, remark, type Line } from "../screen/text.js";
 import { credentialLines, headline } from "../views/handle.js";
 
@@ -25,8 +25,7 @@ export function register(program: Command): void {
       printAnswer(flags, handle, () => [headline(handle, nowMs()), ...credentialLines(handle), ...nextStep(handle)]);
       // Otherwise a wait would return the old verdict at once, to a script that expects a new one.
       if (handle.state !== "pending" && !flags.json) {
-        const again = `For a new round, run "waitcond reset ${handle.name}".`;
-        remark(`${isForPrograms(flags) ? handle.name : "It"} existed already and is ${handle.state}. ${again}`);
+        remark(`${handle.name} had settled already. For a new round, run "waitcond reset ${handle.name}".`);
       }
     },
   );

@@ -1,9 +1,12 @@
 import type { Command } from "commander";
 import type { Event } from "../../client/index.js";
 import { clientCommand } from "../command.js";
+import { Outages } from "../outages.js";
 import { printEach, printPage, type OutputFlags } from "../output.js";
 import { addPageOptions, LARGEST_PAGE, readPages, type PageFlags } from "../pages.js";
+import { LiveScreen } from "../screen/live.js";
 import type { Session } from "../session.js";
+import { Timeline } from "../timeline.js";
 import { eventLines } from "../views/events.js";
 
 type Flags = OutputFlags & PageFlags & { follow?: boolean };
@@ -23,11 +26,6 @@ export function register(program: Command): void {
 }
 
 async function follow({ client }: Session, name: string, flags: Flags): Promise<void> {
-  const [{ Timeline }, { Outages }, { LiveScreen }] = await Promise.all([
-    import("../timeline.js"),
-    import("../outages.js"),
-    import("../screen/live.js"),
-  ]);
   const tell = (events: Event[]) => events.forEach((event) => printEach(flags, event, () => eventLines(event)));
   const timeline = new Timeline(client, name);
   if (flags.all) for await (const events of timeline.rest()) tell(events);

@@ -18,11 +18,10 @@ export function register(program: Command): void {
     examples: ["waitcond key create ci --role write", "waitcond key create grafana --role read --project prod > key"],
   })
     .requiredOption("--role <role>", "read, write or admin", oneOf(["read", "write", "admin"]))
-    .asks(async ({ client }, name: string, flags: OutputFlags & { role: Role }) => {
+    .asks(async ({ client, project }, name: string, flags: OutputFlags & { role: Role }) => {
       if (flags.field !== undefined && flags.field !== "key") {
         throw new CommandError("A key is shown only once, so --field can only be key here.");
       }
-      const { project } = await client.whoami();
       const made = await client.createKey({ name, role: flags.role, project });
       printAnswer(flags, made, () => {
         remark(`The ${made.role} key ${made.name}, for the project ${made.project}. It is shown only this once:`);

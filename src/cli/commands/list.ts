@@ -5,6 +5,7 @@ import { clientCommand } from "../command.js";
 import { printPage, type OutputFlags } from "../output.js";
 import { addPageOptions, readPages, type PageFlags } from "../pages.js";
 import { handleTable } from "../views/handle.js";
+import { watchHandles } from "../watch.js";
 
 interface Flags extends OutputFlags, PageFlags {
   state?: State[];
@@ -37,7 +38,7 @@ export function register(program: Command): void {
     const read = () => readPages(flags, (page) => session.client.listHandles({ ...filter, ...page }));
     const isFiltered = Object.values(filter).some((value) => value !== undefined);
     const whenEmpty = isFiltered ? "No handle matches." : 'No handles yet. Make one with "waitcond create NAME".';
-    if (flags.watch) await (await import("../watch.js")).watchHandles(read, session.nowMs, { ...flags, whenEmpty });
+    if (flags.watch) await watchHandles(read, session.nowMs, { ...flags, whenEmpty });
     else printPage(flags, await read(), { lines: (items) => handleTable(items, session.nowMs()), whenEmpty });
   });
 }

@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import type { Handle } from "../../client/index.js";
+import type { Handle, Signal } from "../../client/index.js";
 import { clientCommand } from "../command.js";
 import { isForPrograms, printAnswer, type OutputFlags } from "../output.js";
 import { dim, type Line } from "../screen/text.js";
@@ -7,7 +7,6 @@ import type { Session } from "../session.js";
 import { handleFacts, headline } from "../views/handle.js";
 import { rejectionLines, signalTable } from "../views/signals.js";
 
-const READ_SIGNALS = 200;
 const SHOWN_SIGNALS = 20;
 const SHOWN_REJECTIONS = 3;
 const TROUBLE_FIRST = { FAILURE: 0, PROGRESS: 1, SUCCESS: 2 };
@@ -25,12 +24,16 @@ export function register(program: Command): void {
   });
 }
 
+/** Trouble comes first, so that it shows however many machines have succeeded. */
 async function signals({ client, nowMs }: Session, name: string): Promise<Line[]> {
-  const { items } = await client.listSignals(name, { brief: true, limit: READ_SIGNALS });
+  const read = (status?: Signal["status"]) => client.listSignals(name, { status, brief: true, limit: SHOWN_SIGNALS });
+  const { items, next } = await read();
   if (items.length === 0) return [];
-  const shown = items.toSorted((a, b) => TROUBLE_FIRST[a.status] - TROUBLE_FIRST[b.status]).slice(0, SHOWN_SIGNALS);
-  const more = items.length > shown.length ? [dim(`For the rest: waitcond signals ${name} --all`)] : [];
-  return ["", ...signalTable(shown, nowMs()), ...more];
+  const trouble = next === null ? [] : await Promise.all([read("FAILURE"), read("PROGRESS")]);
+  const byId = new Map([...items, ...trouble.flatMap((page) => page.items)].map((signal) => [signal.id, signal]));
+  const sorted = [...byId.values()].sort((a, b) => TROUBLE_FIRST[a.status] - TROUBLE_FIRST[b.status]);
+  const more = next === null ? [] : [dim(`For the rest: waitcond signals ${name} --all`)];
+  return ["", ...signalTable(sorted.slice(0, SHOWN_SIGNALS), nowMs()), ...more];
 }
 
 async function refusals({ client, nowMs }: Session, { name, rejections, created_at }: Handle): Promise<Line[]> {

@@ -7,7 +7,7 @@ import { formatJson, parseJson } from "../json.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { bold } from "../screen/text.js";
 import { noteLines } from "../views/events.js";
-import { coloured } from "../views/words.js";
+import { stateAndReason } from "../views/words.js";
 
 interface Flags extends OutputFlags {
   status?: string;
@@ -66,7 +66,7 @@ export function register(program: Command): void {
       printAnswer(flags, answer, () => [
         `${OUTCOMES[outcome]}${answer.id === null ? "" : ` (id ${answer.id})`}.`,
         ...noteLines(answer.notes),
-        [bold(name), " ", coloured(state, state.replace("_", " ")), `: ${received} of ${count} received`],
+        [bold(name), " ", ...stateAndReason(state, `${received} of ${count} received`)],
       ]);
     });
 }

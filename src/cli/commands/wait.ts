@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { nonEmpty, seconds } from "../arguments.js";
 import { clientCommand } from "../command.js";
-import type { WaitFlags } from "../wait/run.js";
+import { waitForAll, type WaitFlags } from "../wait/run.js";
 
 export function register(program: Command): void {
   clientCommand(program, "wait <name...>", {
@@ -21,7 +21,6 @@ export function register(program: Command): void {
     .option("--retry-for <duration>", "how long the server may be down (default: 10m, once it has answered)", seconds)
     .option("-q, --quiet", "show only the verdict")
     .asks(async (session, names: string[], flags: WaitFlags) => {
-      const { waitForAll } = await import("../wait/run.js");
       process.exitCode = await waitForAll(session, names, flags);
     });
 }

@@ -7,6 +7,8 @@ const UNSEEN = /[\p{Mn}\p{Me}\p{Cf}]/u;
 const WIDE =
   /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\u{20000}-\u{3fffd}]|\p{EPres}/u;
 
+const screenColumns = () => (isScreen(process.stdout) && process.stdout.columns) || Infinity;
+
 function columnsOf(character: string): number {
   if (character < "\u0080") return 1;
   if (UNSEEN.test(character)) return 0;
@@ -26,7 +28,7 @@ function cut(span: Span, columns: number): Span {
 }
 
 /** Rows with their cells in line. The last cell of each may be of any length. */
-export function aligned(rows: readonly (readonly Span[])[], lineColumns = Infinity): Line[] {
+function aligned(rows: readonly (readonly Span[])[], lineColumns = Infinity): Line[] {
   const widths = (rows[0] ?? [])
     .slice(0, -1)
     .map((_, index) => rows.reduce((widest, row) => Math.max(widest, widthOf(row[index] ?? "")), 0));
@@ -46,10 +48,24 @@ export type Columns<Item> = Record<string, (item: Item) => Span>;
 export function table<Item>(items: readonly Item[], columns: Columns<Item>): Line[] {
   const cells = Object.values(columns);
   const rows = [Object.keys(columns).map(dim), ...items.map((item) => cells.map((cell) => cell(item)))];
-  return aligned(rows, (isScreen(process.stdout) && process.stdout.columns) || Infinity);
+  return aligned(rows, screenColumns());
 }
 
-/** Names and values, one pair a line. A pair whose value is null is left out. */
+/** Breaks at spaces alone, so that a URL or a secret can still be copied. */
+function wrap(text: string, columns: number): string[] {
+  const lines: string[] = [];
+  for (const word of text.split(" ")) {
+    const longer = `${lines.at(-1) ?? ""} ${word}`;
+    if (lines.length > 0 && widthOf(longer) <= columns) lines[lines.length - 1] = longer;
+    else lines.push(word);
+  }
+  return lines;
+}
+
+/** Names and values, one pair a line. A pair whose value is null is left out. On a terminal, long values wrap. */
 export function facts(pairs: Record<string, Span | null>): Line[] {
-  return aligned(Object.entries(pairs).flatMap(([name, value]) => (value === null ? [] : [["", dim(name), value]])));
+  const given = Object.entries(pairs).flatMap(([name, value]) => (value === null ? [] : [{ name, value }]));
+  const room = screenColumns() - Math.max(...given.map(({ name }) => name.length)) - 2 * GAP.length;
+  const partsOf = (value: Span) => (typeof value === "string" ? wrap(value, room) : [value]);
+  return aligned(given.flatMap(({ name, value }) => partsOf(value).map((part, at) => ["", dim(at ? "" : name), part])));
 }

@@ -20,7 +20,9 @@ export const isScreen = (stream: NodeJS.WriteStream) => stream.isTTY && process.
 export function render(line: Line, stream: NodeJS.WriteStream): string {
   const inColour = isScreen(stream) && !process.env.NO_COLOR;
   const paint = (span: Span) =>
-    inColour && typeof span !== "string" ? `\u001b[${CODES[span.style]}m${textOf(span)}\u001b[0m` : textOf(span);
+    inColour && typeof span !== "string" && span.text !== ""
+      ? `\u001b[${CODES[span.style]}m${textOf(span)}\u001b[0m`
+      : textOf(span);
   return spansOf(line).map(paint).join("").trimEnd();
 }
 

@@ -3,7 +3,7 @@ import { oneLine } from "../../text/printable.js";
 import { facts } from "../screen/table.js";
 import { bold, dim, styled, type Line, type Span } from "../screen/text.js";
 import { LINE_CHARACTERS, refusalCode, refusalFacts } from "./signals.js";
-import { clockTime, coloured } from "./words.js";
+import { clockTime, coloured, stateAndReason } from "./words.js";
 
 export function noteLines(notes: SignalAnswer["notes"]): Line[] {
   return notes.flatMap(({ code, detail }) => facts({ note: `${detail} (${code})` }));
@@ -35,7 +35,7 @@ function describe(event: Event): Span[] {
     case "rejected":
       return [styled("red", "REFUSED"), ` from ${event.id ?? event.source}: `, refusalCode(event)];
     case "settled":
-      return [coloured(event.state, event.state.replace("_", " ")), `: ${event.reason}`];
+      return stateAndReason(event.state, event.reason);
     default:
       // A newer server's.
       return [(event as Event).type];

@@ -2,7 +2,7 @@ import type { Credentials, Handle, HandleSummary } from "../../client/index.js";
 import { formatDuration } from "../../text/duration.js";
 import { facts, table } from "../screen/table.js";
 import { bold, dim, styled, type Line } from "../screen/text.js";
-import { ago, clockTime, coloured, until } from "./words.js";
+import { ago, clockTime, coloured, stateAndReason, until } from "./words.js";
 
 const NAMED_IDS = 20;
 
@@ -14,7 +14,7 @@ export function timeLeft({ settled_at, deadline }: HandleSummary, nowMs: number)
 export function headline(handle: HandleSummary, nowMs: number): Line {
   const { name, state, reason, deadline } = handle;
   const left = state === "pending" && deadline !== null ? ` (${timeLeft(handle, nowMs)})` : "";
-  return [bold(name), " ", coloured(state, state.replace("_", " ")), `: ${reason}`, dim(left)];
+  return [bold(name), " ", ...stateAndReason(state, reason), dim(left)];
 }
 
 function someOf(ids: string[] | null): string | null {
@@ -47,13 +47,16 @@ export function handleFacts(handle: Handle, nowMs: number): Line[] {
   });
 }
 
-export function credentialLines({ curl_cli, signal_url }: Credentials): Line[] {
+/** The line works as it stands: a handle with `expect` needs an id, and a strict one needs the status. */
+export function credentialLines(given: Credentials & Partial<Pick<Handle, "expect" | "strict">>): Line[] {
+  const id = given.expect?.[0];
+  const body = JSON.stringify({ status: "SUCCESS", id }).replaceAll("'", "\\u0027");
   return [
     "",
-    dim("On the machine, report success with:"),
-    `  ${curl_cli}`,
+    dim(id === undefined ? "On the machine, report success with:" : "On each machine, report success with its id:"),
+    `  ${given.curl_cli}${id !== undefined || given.strict ? ` --data-binary '${body}'` : ""}`,
     dim("or POST to this URL, which needs no header:"),
-    `  ${signal_url}`,
+    `  ${given.signal_url}`,
   ];
 }
 

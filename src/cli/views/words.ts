@@ -16,6 +16,12 @@ const STYLES: Record<State | Signal["status"], Style> = {
 
 export const coloured = (word: keyof typeof STYLES, text: string = word): Span => styled(STYLES[word], text);
 
+/** A state with its reason, as in "timed out: 0 of 1 received". A cancellation's reason begins with that word. */
+export function stateAndReason(state: State, reason: string): Span[] {
+  const rest = state === "cancelled" && reason.startsWith("Cancelled") ? reason.slice(state.length) : `: ${reason}`;
+  return [coloured(state, state.replace("_", " ")), rest];
+}
+
 export const ago = (time: string, nowMs: number) => `${formatDuration((nowMs - Date.parse(time)) / 1000)} ago`;
 export const until = (time: string, nowMs: number) => formatDuration((Date.parse(time) - nowMs) / 1000);
 

@@ -28,9 +28,8 @@ export class Board {
     return this.screen.isLive && !this.flags.quiet;
   }
 
-  open(handle: HandleSummary): void {
-    if (handle.state === "pending" && !this.flags.quiet) this.screen.print([headline(handle, this.nowMs())]);
-    this.update(handle);
+  announce(handle: HandleSummary): void {
+    if (handle.state === "pending") this.screen.print([headline(handle, this.nowMs())]);
   }
 
   update(handle: HandleSummary): void {

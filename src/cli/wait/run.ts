@@ -1,6 +1,7 @@
 // Waiting for several handles at once. The verdict comes from the wait route alone; the timeline only narrates.
 import { setMaxListeners } from "node:events";
-import { retrying, WaitcondError, type AwaitedHandle, type Client } from "../../client/index.js";
+import { isWaitOver } from "../../client/client.js";
+import { ApiError, retrying, WaitcondError, type AwaitedHandle, type Client } from "../../client/index.js";
 import { Outages } from "../outages.js";
 import type { OutputFlags } from "../output.js";
 import { remark } from "../screen/text.js";
@@ -47,7 +48,7 @@ export async function waitForAll({ client, nowMs }: Session, names: string[], fl
       stop,
     );
     const codes = ends.map((handle) => exitCodeOf(handle, flags.id));
-    if (ends.some((handle) => isOpen(handle, flags.id))) remark("Stopped waiting, since --timeout has passed.");
+    if (!ends.every((handle) => isWaitOver(handle, flags.id))) remark("Stopped waiting, since --timeout has passed.");
     return worstOf(codes);
   } finally {
     clearTimeout(timer);
@@ -66,14 +67,10 @@ async function allOrStop<Value>(waits: Promise<Value>[], stop: AbortController):
   }
 }
 
-function isOpen({ state, signal }: AwaitedHandle, id: string | undefined): boolean {
-  return !signal && (state === "pending" || (state === "succeeded" && id !== undefined));
-}
-
 /** No clock is started until every name is known to be right. */
 async function begin({ client, flags, outages }: Wait, names: string[]): Promise<AwaitedHandle[]> {
   // A server that has never answered is more likely a wrong URL than a restart.
-  const retry = { retrySeconds: flags.retryFor ?? 0, onRetry: outages.onRetry };
+  const retry = { retrySeconds: Math.min(flags.retryFor ?? 0, flags.timeout ?? Infinity), onRetry: outages.onRetry };
   const handles = [];
   for (const name of names) handles.push(await retrying(() => client.poll(name, { timeout: 0 }), retry));
   outages.answered();
@@ -83,11 +80,11 @@ async function begin({ client, flags, outages }: Wait, names: string[]): Promise
 
 async function waitForOne(wait: Wait, handle: AwaitedHandle): Promise<AwaitedHandle> {
   const { board, flags } = wait;
-  board.open(handle);
+  board.update(handle);
   const ended = new AbortController();
   const narration = flags.quiet ? undefined : narrate(wait, handle, ended.signal);
   try {
-    const end = await endOf(wait, handle.name);
+    const end = await endOf(wait, handle);
     ended.abort();
     await narration;
     board.conclude(end);
@@ -98,11 +95,16 @@ async function waitForOne(wait: Wait, handle: AwaitedHandle): Promise<AwaitedHan
   }
 }
 
-async function endOf({ client, flags, outages, stop }: Wait, name: string): Promise<AwaitedHandle> {
+async function endOf({ client, flags, outages, stop }: Wait, handle: AwaitedHandle): Promise<AwaitedHandle> {
+  const { name } = handle;
   const { id, retryFor: retrySeconds = RETRY_SECONDS } = flags;
   try {
     return await client.wait(name, { id, retrySeconds, onRetry: outages.onRetry, signal: stop });
   } catch (error) {
+    // Deleted between two polls, or during an outage. A poll that was being held would have been told the same.
+    if (error instanceof ApiError && error.code === "handle_not_found") {
+      return { ...handle, state: "cancelled", reason: "Cancelled: the handle is gone", deadline: null };
+    }
     if (!stop.aborted || stop.reason instanceof WaitcondError) throw error;
     return client.poll(name, { id, timeout: 0 });
   }
@@ -118,7 +120,8 @@ async function narrate({ client, board, outages }: Wait, handle: AwaitedHandle, 
       name,
       recent.filter((event) => event.generation >= generation),
     );
-    for await (const events of timeline.follow(outages, { signal: ended })) {
+    board.announce(handle);
+    for await (const events of timeline.follow(outages, ended)) {
       board.tell(name, events);
       if (!board.showsBars || events.length === 0) continue;
       board.update(await retrying(() => client.getHandle(name, { signal: ended }), { signal: ended }));
