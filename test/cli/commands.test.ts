@@ -1,0 +1,195 @@
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { eventually, run, scratchFolder } from "../support/processes.js";
+import { startServer, type Server } from "../support/server.js";
+
+let server: Server;
+beforeAll(async () => void (server = await startServer()));
+
+/** The output of a command that must succeed. A first argument is split at its spaces. */
+async function cli(words: string, ...more: string[]) {
+  const { code, stdout, stderr } = await server.cli([...words.split(" "), ...more]);
+  if (code !== 0) throw new Error(`Exit ${code}: ${stderr}`);
+  return stdout;
+}
+const json = async (words: string, ...more: string[]) => JSON.parse(await cli(words, ...more, "--json"));
+
+describe("create", () => {
+  it("takes every setting, and is safe to repeat", async () => {
+    const command =
+      "create full --expect a,b --expect c --count 2 --timeout 1h30m --start Manual --max-failures 1 " +
+      "--idle-timeout 5m --strict --fail-on-malformed --keep forever --label env=a=b";
+    const first = await json(command);
+    expect(first).toMatchObject({ expect: ["a", "b", "c"], count: 2, timeout: 5400, start: "manual", strict: true });
+    expect(first).toMatchObject({ max_failures: 1, idle_timeout: 300, fail_on_malformed: true, keep: "forever" });
+    expect(first.labels).toEqual({ env: "a=b" });
+    expect(await json(command)).toMatchObject({ changed: false, token: first.token });
+  });
+
+  it.each([[[]], [["--strict"]], [["--expect", "it's $HOME"]]])("shows a line that works, with %j", async (flags) => {
+    const shown = await cli("create", ...flags);
+    expect((await run("sh", ["-c", /curl .*/.exec(shown)[0]])).code).toBe(0);
+    expect((await server.read({ name: shown.split(" ")[0] })).state).toBe("succeeded");
+  });
+
+  it("reads ids from a file as Windows saves it", async () => {
+    const input = "\ufeffweb-1\r\n web,2 \r\n\r\n";
+    const { stdout } = await server.cli(["create", "--expect-file", "-", "--field", "expect"], { input });
+    expect(stdout).toBe('["web-1","web,2"]\n');
+  });
+
+  it("says so when the handle has settled already", async () => {
+    await server.signal(await server.create({ name: "done" }));
+    const { stdout, stderr } = await server.cli(["create", "done", "--field", "token"]);
+    expect(stdout).toMatch(/^eyJ\S+\n$/);
+    expect(stderr).toContain("waitcond reset done");
+  });
+});
+
+describe("stepping in", () => {
+  it("update changes just what is given", async () => {
+    const { name } = await server.create({ timeout: 60, strict: true, idle_timeout: 9, labels: { a: "1", b: "2" } });
+    const updated = await json(`update ${name} --count 3 --no-idle-timeout --label c=3 --remove-label a`);
+    expect(updated).toMatchObject({ count: 3, timeout: 60, strict: true, idle_timeout: null });
+    expect(updated.labels).toEqual({ b: "2", c: "3" });
+  });
+
+  it("rescues a failed handle with forget, start and signal", async () => {
+    const { name } = await server.create({ strict: true });
+    expect(await cli(`signal ${name} --id a --exit-code 3`)).toContain("failed");
+    expect(await cli(`signal ${name} --id a`)).toContain("Not counted");
+    expect(await cli(`start ${name}`)).toContain(`waitcond forget ${name}`);
+    expect(await cli(`forget ${name} a`)).toContain("Forgot a.");
+    expect(await cli(`start ${name}`)).toContain("pending");
+    expect(await json(`signal ${name} --id a --status success`)).toMatchObject({ counted: true, state: "succeeded" });
+  });
+
+  it.each(["--status", "--exit-code"])("does not take an empty %s for a success", async (flag) => {
+    const handle = await server.create();
+    expect((await server.cli(["signal", handle.name, flag, ""])).code).toBe(2);
+    expect((await server.read(handle)).received).toBe(0);
+  });
+
+  it("sends the end of a log that is too large for a signal", async () => {
+    const { name } = await server.create();
+    const input = `${"x".repeat(2_000_000)}\nthe end`;
+    expect((await server.cli(["signal", name, "--id", "a", "--log-file", "-"], { input })).stdout).toContain(
+      "truncated",
+    );
+    expect(await cli(`signals ${name} a`)).toMatch(/the end\n$/);
+  });
+
+  it("cancels, resets and deletes", async () => {
+    const { name, token } = await server.create();
+    expect(await cli(`cancel ${name} --reason oops`)).toBe(`${name} cancelled: oops\n`);
+    expect(await json(`reset ${name} --keep-token`)).toMatchObject({ generation: 2, state: "pending", token });
+    expect(await cli(`delete ${name} absent`)).toBe(`Deleted the handle ${name}.\nThere was no handle absent.\n`);
+  });
+});
+
+describe("for machines", () => {
+  it("token gives credentials for one id", async () => {
+    const { name } = await server.create();
+    expect((await server.signal(await json(`token ${name} web-1`))).body.id).toBe("web-1");
+  });
+
+  it.each([
+    ["setup.sh", "sh"],
+    ["Setup.PS1", "powershell"],
+  ])("userdata wraps %s as the API does", async (fileName, format) => {
+    const { name } = await server.create();
+    const file = join(scratchFolder(), fileName);
+    writeFileSync(file, "echo héllo\n");
+    const { text } = await server.api("POST", `/v1/handles/${name}/userdata?format=${format}&id=a`, "echo héllo\n");
+    expect(await cli(`userdata ${name} --id a`, file)).toBe(text);
+  });
+
+  it("data keeps long numbers, and gives text bare", async () => {
+    const { name } = await server.create();
+    await cli(`signal ${name} --id a --data`, '{"n": 12345678901234567890, "f": 1.50, "s": "1e999"}');
+    await cli(`signal ${name} --id __proto__ --data-text`, "two\nlines");
+    expect(await cli(`data ${name} a`)).toBe('{"n":12345678901234567890,"f":1.50,"s":"1e999"}\n');
+    expect(await cli(`data ${name} a --field n`)).toBe("12345678901234567890\n");
+    expect(await cli(`data ${name} __proto__`)).toBe("two\nlines\n");
+    expect(await cli(`data ${name}`)).toContain('"__proto__": "two\\nlines"');
+    expect(await cli(`wait ${name} --id a --json`)).toContain("12345678901234567890");
+  });
+});
+
+describe("looking", () => {
+  it("show tells who reported, who is missing and what was refused, and keeps the token back", async () => {
+    const handle = await server.create({ expect: ["a", "网络", "c"], count: 2, max_failures: 1 });
+    await server.signal(handle, { status: "SUCCESS", id: "a" });
+    await server.signal(handle, { status: "FAILURE", id: "网络", reason: "disk full" });
+    await server.signal(handle, { status: "SUCCESS", id: "d" });
+    const shown = await cli(`show ${handle.name}`);
+    expect(shown).toMatch(
+      /Missing +c\n[^]*\nID {4}STATUS.*\n网络 {2}FAILURE.*disk full\na {5}SUCCESS[^]*unexpected_id/,
+    );
+    expect(shown).not.toContain(handle.token);
+  });
+
+  it("rejections gives each cause and fix, and folds equal ones", async () => {
+    const handle = await server.create();
+    for (const body of ["{a}", "{a}", { status: "maybe" }]) await server.signal(handle, body);
+    const shown = await cli(`rejections ${handle.name} --code invalid_json --since 1h`);
+    expect(shown).toMatch(/^\S+ +invalid_json.* 2 times.*\n +why .*\n +fix .*\n +body +\{a\}\n$/);
+  });
+
+  it("list filters, and says when there is more", async () => {
+    for (const name of ["ls-1", "ls-2", "ls-3"]) await server.create({ name, labels: { set: "ls" } });
+    await server.ok("POST", "/v1/handles/ls-2/cancel");
+    expect(await cli("list --label set=ls --state pending,timed-out --field name")).toBe("ls-3\nls-1\n");
+    const { stdout, stderr } = await server.cli(["list", "--prefix", "ls-", "--limit", "1"]);
+    expect(stdout).toMatch(/^NAME +STATE +RECEIVED.*\nls-3 +pending +0\/1 .*\n$/);
+    expect(stderr).toContain("--all");
+  });
+
+  it("finds the one failure in a large fleet, and --all reads past the server's largest page", async () => {
+    const handle = await server.create({ count: 1050 });
+    for (let round = 0; round < 21; round++) await Promise.all(Array.from({ length: 50 }, () => server.signal(handle)));
+    const ids = (await cli(`signals ${handle.name} --all --field id`)).trim().split("\n");
+    expect(new Set(ids).size).toBe(1050);
+    await server.signal(handle, { status: "FAILURE", id: "zz" });
+    expect(await cli(`show ${handle.name}`)).toMatch(/\nID +STATUS.*\nzz +FAILURE/);
+    expect(await cli(`signals ${handle.name} --status failure --field id`)).toBe("zz\n");
+  });
+
+  it("list --watch prints a handle again when it changes", async () => {
+    const [, changing] = [await server.create({ name: "watch-1" }), await server.create({ name: "watch-2" })];
+    const { output, child } = server.startCli(["list", "--watch", "--prefix", "watch-"]);
+    await eventually(() => output.stdout.includes("watch-1"));
+    await server.signal(changing);
+    await eventually(() => output.stdout.includes("succeeded"));
+    child.kill();
+    expect(output.stdout.match(/^\S+/gm)).toEqual(["NAME", "watch-2", "watch-1", "watch-2"]);
+  });
+
+  it("events --follow gives the past and then the news", async () => {
+    const handle = await server.create();
+    const { output, child } = server.startCli(["events", handle.name, "--follow", "--field", "type"]);
+    await eventually(() => output.stdout);
+    await server.signal(handle);
+    await eventually(() => output.stdout.includes("settled"));
+    child.kill();
+    expect(output.stdout).toBe("created\nsignal\nsettled\n");
+  });
+});
+
+describe("key", () => {
+  it("makes a key in a project, lists it and deletes it", async () => {
+    const env = { WAITCOND_API_KEY: (await cli("key create ci --role read --project prod")).trim() };
+    expect((await server.cli(["whoami"], { env })).stdout).toMatch(/Role +read\n +Project +prod/);
+    expect((await server.cli(["create"], { env })).code).toBe(2);
+    expect(await cli("key list")).toMatch(/\nci +read +prod /);
+    expect(await cli("key delete ci")).toBe("Deleted the key ci.\n");
+    expect((await server.cli(["whoami"], { env })).code).toBe(2);
+  });
+
+  it("rotates the signing key", async () => {
+    const old = await server.create();
+    await cli("key rotate-signing");
+    expect((await server.create()).token.split(".")[0]).not.toBe(old.token.split(".")[0]);
+    expect((await server.signal(old)).status).toBe(200);
+  });
+});

@@ -1,0 +1,138 @@
+import { eventually, freePort } from "../support/processes.js";
+import { startServer, type Server } from "../support/server.js";
+
+let server: Server;
+beforeAll(async () => void (server = await startServer()));
+
+/** Starts a wait, and returns once it is under way. */
+async function waiting(...args: string[]) {
+  const started = server.startCli(["wait", ...args]);
+  const says = (text: string) => eventually(() => (started.output.stdout + started.output.stderr).includes(text));
+  await says("pending");
+  return { ...started, says };
+}
+
+describe("waitcond wait", () => {
+  it("prints signals and refusals as they come, once each, and exits 0", async () => {
+    const handle = await server.create({ count: 2 });
+    const { says, finished } = await waiting(handle.name);
+    await server.signal(handle, { Status: "SUCCESS", id: "a" });
+    await says("field_spelling");
+    await server.signal(handle, "{status:SUCCESS}");
+    await says("invalid_json (quotes_stripped)");
+    await server.signal(handle, { status: "SUCCESS", id: "b" });
+    const { code, stdout, stderr } = await finished;
+    expect({ code, stderr }).toEqual({ code: 0, stderr: "" });
+    expect(stdout.match(/SUCCESS from \w/g)).toEqual(["SUCCESS from a", "SUCCESS from b"]);
+    expect(stdout).toMatch(/succeeded: 2 of 2 received.*\n$/);
+    expect(stdout).not.toContain("\u001b");
+  });
+
+  it("exits 1 with the sender's reason", async () => {
+    const handle = await server.create();
+    await server.signal(handle, { status: "FAILURE", reason: "disk full" });
+    const { code, stdout } = await server.cli(["wait", handle.name, "--quiet"]);
+    expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/^\S+ failed: .*disk full.*\n$/) });
+  });
+
+  it("exits 124 on a timeout, and shows a refusal from before it began", async () => {
+    const handle = await server.create({ strict: true, timeout: 1, start: "manual" });
+    await server.signal(handle, { Status: "SUCCESS" });
+    const { code, stdout } = await server.cli(["wait", handle.name, "--start"]);
+    expect(code).toBe(124);
+    expect(stdout).toMatch(/REFUSED.*field_spelling[^]*timed out: 0 of 1 received/);
+  });
+
+  it.each([
+    ["cancelled", "POST", "/cancel"],
+    ["deleted", "DELETE", ""],
+  ])("exits 1 when the handle is %s", async (_, method, below) => {
+    const { name } = await server.create();
+    const { finished } = await waiting(name);
+    await server.ok(method, `/v1/handles/${name}${below}`);
+    expect(await finished).toMatchObject({ code: 1, stdout: expect.stringContaining("cancelled") });
+  });
+
+  it("exits 1 when the handle was deleted while it could not ask", async () => {
+    const { name } = await server.create();
+    const { says, child, finished } = await waiting(name);
+    await server.stop();
+    await says("unavailable");
+    child.kill("SIGSTOP");
+    await server.launch();
+    await server.ok("DELETE", `/v1/handles/${name}`);
+    child.kill("SIGCONT");
+    expect(await finished).toMatchObject({ code: 1, stdout: expect.stringContaining("the handle is gone") });
+  });
+
+  it("waits for all of several handles, and a failure outranks a timeout", async () => {
+    const [good, bad, slow] = await Promise.all([server.create(), server.create(), server.create({ timeout: 1 })]);
+    await server.signal(good);
+    await server.signal(bad, { status: "FAILURE" });
+    const { code, stdout } = await server.cli(["wait", good.name, slow.name, bad.name, "--json"]);
+    const lines = stdout.trim().split("\n");
+    expect(lines.map((line) => JSON.parse(line).state).sort()).toEqual(["failed", "succeeded", "timed_out"]);
+    expect(code).toBe(1);
+  });
+
+  it("starts no clock when one of the names is wrong", async () => {
+    const handle = await server.create({ start: "manual" });
+    expect((await server.cli(["wait", handle.name, "absent", "--start"])).code).toBe(2);
+    expect((await server.read(handle)).started_at).toBeNull();
+  });
+
+  it("lets one machine's result decide with --id", async () => {
+    const handle = await server.create({ count: 3, max_failures: 1 });
+    await server.signal(handle, { status: "SUCCESS", id: "good" });
+    await server.signal(handle, { status: "FAILURE", id: "bad" });
+    expect((await server.cli(["wait", handle.name, "--id", "good"])).code).toBe(0);
+    expect((await server.cli(["wait", handle.name, "--id", "bad"])).code).toBe(1);
+  });
+
+  it("does not take the handle's success for that of a machine that is silent", async () => {
+    const handle = await server.create();
+    await server.signal(handle);
+    const { code, stdout } = await server.cli(["wait", handle.name, "--id", "silent", "--timeout", "0"]);
+    expect({ code, stdout }).toEqual({ code: 124, stdout: expect.stringContaining("silent has sent no result") });
+  });
+
+  it("gives up at its own --timeout, and leaves the handle pending", async () => {
+    const handle = await server.create();
+    expect((await server.cli(["wait", handle.name, "--timeout", "0.2"])).code).toBe(124);
+    expect((await server.read(handle)).state).toBe("pending");
+  });
+
+  it.each(["SIGTERM", "SIGKILL"] as const)("rides out a restart after %s", async (signal) => {
+    const handle = await server.create();
+    const { says, finished } = await waiting(handle.name);
+    await server.stop(signal);
+    await says("unavailable");
+    await server.launch();
+    await says("is back");
+    await server.signal(handle);
+    const { code, stdout, stderr } = await finished;
+    expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("SUCCESS from 1") });
+    expect(stderr.trim().split("\n")).toHaveLength(2);
+  });
+
+  it("exits 2 when the server stays away", async () => {
+    const [one, two] = await Promise.all([server.create(), server.create()]);
+    const { finished } = await waiting(one.name, two.name, "--retry-for", "1");
+    await server.stop("SIGKILL");
+    expect(await finished).toMatchObject({ code: 2, stderr: expect.stringContaining("Cannot reach waitcond") });
+    await server.launch();
+  });
+
+  it("exits 2 at once when no server ever answered", async () => {
+    const { code, stderr } = await server.cli(["wait", "web", "--url", `http://127.0.0.1:${await freePort()}`]);
+    expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringMatching(/^waitcond: .*refused.*\n$/) });
+  });
+
+  it("ends quietly, and not as a success, when its reader has gone", async () => {
+    const handle = await server.create({ count: 2 });
+    const { child, finished } = await waiting(handle.name);
+    child.stdout.destroy();
+    await server.signal(handle);
+    expect(await finished).toMatchObject({ code: 141, stderr: "" });
+  });
+});

@@ -1,0 +1,131 @@
+import { inspect } from "node:util";
+import { ApiError, Client, ConnectionError } from "../../src/client/index.js";
+import { eventually, freePort, run } from "../support/processes.js";
+import { startServer, type Server } from "../support/server.js";
+
+let server: Server;
+let client: Client;
+
+beforeAll(async () => {
+  server = await startServer();
+  client = new Client({ url: `${server.url}/`, apiKey: server.adminKey });
+});
+
+describe("the client", () => {
+  it("takes a handle through its whole life", async () => {
+    const made = await client.putHandle("life", { expect: ["a", "b"], start: "manual", timeout: "10m" });
+    expect(made).toMatchObject({ changed: true, count: 2, timeout: 600, started_at: null });
+    expect(await client.updateHandle("life", { max_failures: 1 })).toMatchObject({ max_failures: 1, timeout: 600 });
+    expect((await client.startHandle("life")).deadline).not.toBeNull();
+    await server.signal(await client.bindToken("life", "a"), { status: "SUCCESS", data: "one" });
+    expect(await client.sendSignal("life", { id: "b", exit_code: 0 })).toMatchObject({ counted: true });
+    expect(await client.getResult("life")).toMatchObject({ state: "succeeded", data: { a: "one", b: null } });
+    expect(await client.forgetSignal("life", "b")).toMatchObject({ forgotten: true, missing: ["b"] });
+    expect((await client.cancelHandle("life", { reason: "enough" })).reason).toContain("enough");
+    expect(await client.resetHandle("life", { keep_token: true })).toMatchObject({ generation: 2, token: made.token });
+    expect(await client.deleteHandle("life")).toEqual({ deleted: true });
+  });
+
+  it("throws the server's problem document", async () => {
+    const error = await client.getHandle("absent").catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(ApiError);
+    expect(error).toMatchObject({ status: 404, code: "handle_not_found", transient: false });
+    expect(error.problem.request_id).toBeTruthy();
+  });
+
+  it("says why a connection failed", async () => {
+    const lost = new Client({ url: `http://127.0.0.1:${await freePort()}`, apiKey: "key" });
+    const error = await lost.whoami().catch((thrown) => thrown);
+    expect(error).toBeInstanceOf(ConnectionError);
+    expect(error).toMatchObject({ status: null, transient: true, message: expect.stringContaining("ECONNREFUSED") });
+  });
+
+  it("gives one page when awaited, and every item when iterated", async () => {
+    for (const name of ["page-1", "page-2", "page-3"]) await client.putHandle(name, { labels: { a: "1&2", b: "+" } });
+    const query = { label: ["a=1&2", "b=+"], state: ["pending", "failed"], limit: 2 } as const;
+    expect((await client.listHandles(query)).items).toHaveLength(2);
+    const names = [];
+    for await (const { name } of client.listHandles(query)) names.push(name);
+    expect(names).toEqual(["page-3", "page-2", "page-1"]);
+  });
+
+  it("keeps long numbers, as text or through another parser", async () => {
+    const { name } = await client.createHandle();
+    await client.sendSignal(name, '{"status":"SUCCESS","id":"a","data":12345678901234567890}');
+    expect(await client.getDataText(name)).toContain("12345678901234567890");
+    const parseJson = (text: string) => JSON.parse(text.replace(/\d{20}/, '"$&"'));
+    const exact = new Client({ url: server.url, apiKey: server.adminKey, parseJson });
+    expect(await exact.getData(name)).toEqual({ a: "12345678901234567890" });
+  });
+
+  it.each(["a/b", "a b?c#d", "100%", "网络"])("can name the id %s in a path", async (id) => {
+    const { name } = await client.createHandle();
+    await client.sendSignal(name, { id, status: "SUCCESS" });
+    expect(await client.forgetSignal(name, id)).toMatchObject({ forgotten: true });
+  });
+
+  it.each(["..", ".", ""])('refuses the id "%s", which a URL would turn into another route', async (id) => {
+    const { name } = await client.createHandle();
+    await expect(client.forgetSignal(name, id)).rejects.toThrow("A name or id cannot be");
+    expect((await client.getHandle(name)).name).toBe(name);
+  });
+
+  it("works in the project that it is given", async () => {
+    const other = new Client({ url: server.url, apiKey: server.adminKey, project: "other" });
+    expect((await other.putHandle("elsewhere")).project).toBe("other");
+    expect((await other.getSummary()).handles.pending).toBe(1);
+    await expect(client.getHandle("elsewhere")).rejects.toMatchObject({ status: 404 });
+  });
+
+  it("does not show its key when it is logged", () => {
+    expect(inspect(client, { depth: null }) + JSON.stringify(client)).not.toContain(server.adminKey);
+  });
+
+  it("is exported as waitcond/client, and is made of its own files alone", async () => {
+    const script = 'import { Client } from "waitcond/client"; console.log(typeof Client)';
+    expect((await run(process.execPath, ["--input-type=module", "-e", script])).stdout).toBe("function\n");
+    const { build } = await import("esbuild");
+    const { metafile } = await build({
+      entryPoints: ["dist/client/index.js"],
+      platform: "browser",
+      bundle: true,
+      write: false,
+      metafile: true,
+    });
+    expect(Object.keys(metafile.inputs).filter((file) => !file.startsWith("dist/client/"))).toEqual([]);
+  });
+});
+
+describe("the client's wait", () => {
+  it("gives a bad end as a value", async () => {
+    const handle = await client.createHandle({ timeout: 1 });
+    expect((await client.wait(handle.name)).state).toBe("timed_out");
+  });
+
+  it("goes on for one machine after the handle has succeeded without it", async () => {
+    const handle = await client.createHandle();
+    await server.signal(handle, { status: "SUCCESS", id: "quick" });
+    const waiting = client.wait(handle.name, { id: "slow" });
+    await server.signal(handle, { status: "FAILURE", id: "slow" });
+    expect((await waiting).signal).toMatchObject({ id: "slow", status: "FAILURE" });
+  });
+
+  it("ends with the reason of an abort", async () => {
+    const { name } = await client.createHandle();
+    const stop = new AbortController();
+    const waiting = client.wait(name, { signal: stop.signal });
+    stop.abort(new Error("enough"));
+    await expect(waiting).rejects.toThrow("enough");
+  });
+
+  it.each(["SIGTERM", "SIGKILL"] as const)("rides out a restart after %s", async (signal) => {
+    const handle = await client.createHandle();
+    let retries = 0;
+    const waiting = client.wait(handle.name, { onRetry: () => retries++ });
+    await server.stop(signal);
+    await eventually(() => retries > 0);
+    await server.launch();
+    await server.signal(handle);
+    expect((await waiting).state).toBe("succeeded");
+  });
+});
