@@ -1,7 +1,7 @@
 // A cursor is the sort key of a page's last item, so a page costs the same however deep it lies.
 import { z } from "zod";
 import type { Page } from "./responses.js";
-import { text, wholeNumber } from "./values.js";
+import { filter, text, wholeNumber } from "./values.js";
 
 function decode(cursor: string): unknown {
   try {
@@ -18,7 +18,7 @@ export function paging<Position>(position: z.ZodType<Position>) {
     if (data === undefined) context.addIssue({ code: "custom", message: "must be the next of an earlier page" });
     return data ?? z.NEVER;
   });
-  return { limit: wholeNumber(1, 1000).default(100), cursor: cursor.optional() };
+  return { limit: wholeNumber(1, 1000).default(100), cursor: filter(cursor) };
 }
 
 /** `found` holds one more than the limit, if there are more. */

@@ -10,7 +10,7 @@ import { userdataFormats } from "../userdata/wrap.js";
 import { paging } from "./paging.js";
 import * as answers from "./responses.js";
 import { settings } from "./settings.js";
-import { boolean, duration, name, oneOf, repeatable, signalId, text, textOr, wholeNumber } from "./values.js";
+import { boolean, duration, filter, name, oneOf, repeatable, signalId, text, textOr, wholeNumber } from "./values.js";
 
 export interface Route {
   readonly method: "get" | "post" | "put" | "patch" | "delete";
@@ -241,9 +241,9 @@ export const routes = {
     role: "read",
     summary: "Refused signals, newest first",
     query: query({
-      handle: name.optional(),
-      code: word.optional(),
-      since: since.optional(),
+      handle: filter(name),
+      code: filter(word),
+      since: filter(since),
       ...paging(z.tuple([z.int(), word])),
     }),
     answer: answers.page(answers.rejection),
@@ -336,7 +336,7 @@ export const routes = {
     role: "admin",
     summary: "A webhook's deliveries, newest first, each with its last error",
     query: query({
-      state: oneOf(answers.delivery.shape.state.options).optional(),
+      state: filter(oneOf(answers.delivery.shape.state.options)),
       ...paging(z.tuple([z.int(), word])),
     }),
     answer: answers.page(answers.delivery),

@@ -21,12 +21,15 @@ export function textOr<Plain, Value>(
     });
 }
 
+/** Not z.int(), whose own message about a huge number would take the place of ours. */
+const integer = z.number().meta({ type: "integer" });
+
 const within = (value: number | null, least: number, most: number) =>
   value !== null && value >= least && value <= most ? value : undefined;
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
   const range = most === Number.MAX_SAFE_INTEGER ? `up` : `to ${most.toLocaleString("en")}`;
-  return textOr(z.int(), `a whole number from ${least} ${range}`, (given) =>
+  return textOr(integer, `a whole number from ${least} ${range}`, (given) =>
     /^\d+(\.0+)?$/.test(String(given)) ? within(Number(given), least, most) : undefined,
   );
 }
@@ -59,13 +62,25 @@ export const name = text.trim().regex(/^[A-Za-z0-9][\w.:-]{0,199}$/, {
 });
 
 export const signalId = textOr(
-  z.int(),
+  integer,
   `1 to ${ID_LIMIT_CHARACTERS} characters with no control characters (write a long number as text)`,
-  (given) => (isValidId(String(given)) ? String(given) : undefined),
+  (given) => ((typeof given === "string" ? isValidId(given) : Number.isSafeInteger(given)) ? String(given) : undefined),
 );
 
-/** A query parameter that may be repeated. */
+/** A filter of a list. Forms and templates leave one that is not wanted empty. */
+export function filter<Value>(schema: z.ZodType<Value>) {
+  return z.preprocess((given) => (given === "" ? undefined : given), schema.optional()).optional();
+}
+
+/** A filter that may be repeated. */
 export function repeatable<Item>(item: z.ZodType<Item>, separator?: string) {
   const split = (each: unknown) => (typeof each === "string" && separator ? each.split(separator) : [each]);
-  return z.preprocess((given) => [given].flat().flatMap(split), z.array(item).max(32, { error: "has over 32 values" }));
+  return z.preprocess(
+    (given) =>
+      [given]
+        .flat()
+        .flatMap(split)
+        .filter((each) => each !== ""),
+    z.array(item).max(32, { error: "has over 32 values" }),
+  );
 }

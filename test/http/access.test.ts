@@ -16,7 +16,7 @@ function roleFor(method: string, path: string) {
 }
 
 onEachDatabase((server) => {
-  let routes: { method: string; path: string; operationId: string; waits: boolean }[];
+  let routes: { method: string; path: string; operationId: string }[];
   const keys: Record<string, string> = {};
 
   beforeAll(async () => {
@@ -24,11 +24,10 @@ onEachDatabase((server) => {
     routes = Object.entries(paths)
       .filter(([path]) => path.startsWith("/v1/"))
       .flatMap(([path, methods]) =>
-        Object.entries(methods).map(([method, { operationId, parameters }]) => ({
+        Object.entries(methods).map(([method, { operationId }]) => ({
           method: method.toUpperCase(),
           path,
           operationId,
-          waits: parameters.some(({ name }) => name === "timeout"),
         })),
       );
     expect(routes.length).toBeGreaterThan(25);
@@ -49,8 +48,8 @@ onEachDatabase((server) => {
 
   async function walk(keyFor: (handle) => string, query = "") {
     const answers = [];
+    let handle = await handleWithSecrets();
     for (const route of routes) {
-      const handle = await handleWithSecrets();
       const path = route.path.replace("{name}", "walked").replace("{id}", "vm");
       const answer = await apiAt(server.url, keyFor(handle)).api(
         route.method,
@@ -58,6 +57,7 @@ onEachDatabase((server) => {
         bodies[route.operationId],
       );
       answers.push({ ...route, ...answer, handle, after: await server.api("GET", "/v1/handles/walked") });
+      if (route.method !== "GET" && answer.status === 200) handle = await handleWithSecrets();
     }
     return answers;
   }

@@ -137,7 +137,7 @@ onEachDatabase((server) => {
     await server.signal(handle, `{"data": "s3cret-data", ${token}`);
     await ask(`${signal_url}x`, { method: "POST", headers: { "user-agent": token }, body: token });
     await ask(`${server.url}/signal/${token}`, { method: "POST" });
-    await server.ok("PATCH", `/v1/handles/${handle.name}`, { labels: { url: signal_url } });
+    await server.ok("PATCH", `/v1/handles/${handle.name}`, { labels: { token } });
     await eventually(() =>
       server.logged("api_call").some(({ operation, name }) => operation === "patchHandle" && name === handle.name),
     );
