@@ -7,7 +7,7 @@ import { standingNames, standings, type Machine, type Standing } from "./machine
 
 const ID_CHARACTERS = 60;
 const REASON_CHARACTERS = 120;
-const ROLL_IDS = 8;
+const ROLL_IDS = 7;
 
 export const shortId = (id: string) => oneLine(id, ID_CHARACTERS);
 
@@ -76,16 +76,22 @@ export function Grid({ machines, nameless, named, chosenId, events }: Props) {
         );
       })}
       {Array.from({ length: nameless }, () => (
-        <span class="cell missing" title="Awaited. This handle does not list the ids that it expects.">
-          {named && <span>awaited</span>}
+        <span class="cell missing" title="Missing. This handle does not list the ids that it expects.">
+          {named && <span>no signal</span>}
         </span>
       ))}
     </div>
   );
 }
 
+interface RollProps {
+  machines: readonly Machine[];
+  totals: Record<Standing, number>;
+  onMore: (standing: Standing) => void;
+}
+
 /** The machines that have not succeeded, by id, for a grid whose cells are too small to say. */
-export function Roll({ machines, totals }: { machines: readonly Machine[]; totals: Record<Standing, number> }) {
+export function Roll({ machines, totals, onMore }: RollProps) {
   return (
     <dl class="facts roll">
       {standings.map((standing) => {
@@ -101,7 +107,9 @@ export function Roll({ machines, totals }: { machines: readonly Machine[]; total
                 </button>
               ))}
               {totals[standing] > some.length && (
-                <span class="muted">and {figure(totals[standing] - some.length)} more</span>
+                <button class="link muted" onClick={() => onMore(standing)}>
+                  and {figure(totals[standing] - some.length)} more
+                </button>
               )}
             </dd>
           </div>

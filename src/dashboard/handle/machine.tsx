@@ -51,7 +51,7 @@ export function MachineReport({ handle, id, signal, open, onClose }: Props) {
           {mayWrite && standing !== "failed" && standing !== "succeeded" && (
             <button onClick={() => open(signalByHand(handle, id))}>Signal for it</button>
           )}
-          {mayWrite && signal !== undefined && <button onClick={() => open(forget(handle, id))}>Forget</button>}
+          {mayWrite && <button onClick={() => open(forget(handle, id))}>Forget</button>}
           {onClose && <button onClick={onClose}>Close</button>}
         </span>
       </div>

@@ -11,6 +11,7 @@ import { mostTelling, standingNames, standings, totalsOf, type Standing } from "
 const GRID_CELLS = 1000;
 /** Up to this many, each cell has room for its id. */
 const NAMED_CELLS = 24;
+const NAMED_CELLS_WHEN_NARROWED = 200;
 
 export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: string | null; open: OpenAction }) {
   const { handle, details } = view;
@@ -28,7 +29,7 @@ export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: s
   // Without `expect`, all that is known of the missing is how many they are.
   const showsNameless = handle.expect === null && sought === "" && (only ?? "missing") === "missing";
   const nameless = showsNameless ? Math.min(totals.missing, GRID_CELLS - cells.length) : 0;
-  const named = cells.length + nameless <= NAMED_CELLS;
+  const named = cells.length + nameless <= (only === null && sought === "" ? NAMED_CELLS : NAMED_CELLS_WHEN_NARROWED);
 
   return (
     <section class="card stack machines" aria-label="Machines">
@@ -62,7 +63,7 @@ export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: s
           )}
         </p>
       )}
-      {!named && <Roll machines={details.machines} totals={totals} />}
+      {!named && <Roll machines={details.machines} totals={totals} onMore={setOnly} />}
       {chosenId === null ? (
         details.failures.map((signal) => (
           <MachineReport key={signal.id} handle={handle} id={signal.id} signal={signal} open={open} />

@@ -1,8 +1,7 @@
 import { useLive } from "../live.js";
 import { Labels } from "../parts/labels.js";
-import { ProgressBar, StateBadge, stateNames } from "../parts/state.js";
+import { StateBadge, stateNames } from "../parts/state.js";
 import { figure } from "../parts/text.js";
-import { HandleClock } from "../parts/time.js";
 import { useTitle } from "../parts/title.js";
 import { Loading, Trouble } from "../parts/trouble.js";
 import { RejectionEntry } from "../rejections/entry.js";
@@ -15,6 +14,7 @@ import { MachinesCard } from "./machines-card.js";
 import { Settings } from "./settings.js";
 import { SignalLines } from "./signal-lines.js";
 import { Timeline } from "./timeline.js";
+import { Verdict } from "./verdict.js";
 
 const REJECTIONS_SHOWN = 3;
 
@@ -39,21 +39,7 @@ export function HandlePage({ name, query }: { name: string; query: URLSearchPara
         <ActionButtons handle={handle} open={actions.open} />
       </div>
       {actions.view}
-      <section class="card stack verdict" aria-label="Reason">
-        <p class="figures">
-          <span>
-            <b>{figure(handle.received)}</b> of {figure(handle.count)} succeeded{" "}
-            {handle.late > 0 && <span class="badge refused">{figure(handle.late)} came late</span>}
-          </span>
-          <HandleClock handle={handle} />
-        </p>
-        <ProgressBar handle={handle} />
-        <ul class="clauses">
-          {handle.reason.split("; ").map((clause) => (
-            <li>{clause}</li>
-          ))}
-        </ul>
-      </section>
+      <Verdict handle={handle} />
       <div class="columns">
         <div>
           <MachinesCard view={view} chosenId={query.get("machine")} open={actions.open} />

@@ -17,7 +17,7 @@ export function FirstHandle() {
       <Command
         text={`curl -fsS -X PUT -H "Authorization: Bearer $WAITCOND_API_KEY" -H 'Content-Type: application/json' -d '{"timeout": "10m"}' ${url}`}
       />
-      {query === "" && (
+      {project === "default" && (
         <>
           <p>Or on the server's own machine, where the command finds the key by itself:</p>
           <Command text="waitcond create first --timeout 10m" />
