@@ -35,11 +35,11 @@ const layers = Object.entries(mayImport).map(([folder, allowed]) => {
 });
 
 export default defineConfig(
-  { ignores: ["dist", "coverage"] },
+  { ignores: ["**/dist", "coverage"] },
   js.configs.recommended,
   { languageOptions: { globals: globals.node }, rules: { eqeqeq: "error" } },
   {
-    files: ["src/**/*.{ts,tsx}"],
+    files: ["src/**/*.{ts,tsx}", "bench/**/*.ts"],
     extends: [typescript.configs.strictTypeChecked],
     languageOptions: { parserOptions: { projectService: true } },
     rules: {

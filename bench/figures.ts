@@ -1,0 +1,48 @@
+// Rounds, medians and the table's lines.
+const ROUNDS = 7;
+
+export function median(values: readonly number[]): number {
+  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
+}
+
+const number = (value: number) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+
+/** The median, with the least and the greatest in brackets. */
+export function spread(values: readonly number[], unit = ""): string {
+  const range = values.length > 1 ? ` (${number(Math.min(...values))} to ${number(Math.max(...values))})` : "";
+  return `${number(median(values))}${unit}${range}`;
+}
+
+/** Round by round, so that a slow spell of the machine falls on both sides. */
+export const ratios = (a: readonly number[], b: readonly number[]) =>
+  a.map((value, round) => value / (b[round] ?? NaN));
+
+/** Runs each measurement once to warm up, and then all of them in turn, round after round. */
+export async function interleaved<Name extends string>(
+  measurements: Record<Name, () => Promise<number>>,
+  rounds = ROUNDS,
+): Promise<Record<Name, number[]>> {
+  const entries = Object.entries<() => Promise<number>>(measurements).map(([name, measure]) => ({
+    name,
+    measure,
+    values: [] as number[],
+  }));
+  for (const { measure } of entries) await measure();
+  for (let round = 0; round < rounds; round++) {
+    for (const { measure, values } of round % 2 === 0 ? entries : entries.toReversed()) values.push(await measure());
+  }
+  return Object.fromEntries(entries.map(({ name, values }) => [name, values])) as Record<Name, number[]>;
+}
+
+export function line(...cells: string[]): void {
+  console.log(`| ${cells.join(" | ")} |`);
+}
+
+type Bound = { least: number } | { most: number };
+
+/** A figure that has a target. */
+export function judged(work: string, measured: string, values: readonly number[], unit: string, bound: Bound): void {
+  const met = "least" in bound ? median(values) >= bound.least : median(values) <= bound.most;
+  const target = "least" in bound ? `${number(bound.least)}${unit} or more` : `${number(bound.most)}${unit} or less`;
+  line(work, measured, spread(values, unit), `${target}: ${met ? "met" : "**missed**"}`);
+}

@@ -1,0 +1,34 @@
+import { judged, spread } from "../figures.js";
+import { freshId } from "../load.js";
+import { Waitcond } from "../servers.js";
+import { signalsTo, Wire } from "../wire.js";
+
+const MACHINES = 10_000;
+const STORMS = 5;
+
+/** Each storm meets a server that has only just started. */
+export async function storm(): Promise<void> {
+  const seconds = [];
+  let lost = 0;
+  for (let round = 0; round < STORMS; round++) {
+    const server = await Waitcond.start();
+    const requests = (await server.create(1, { count: MACHINES })).flatMap((handle) =>
+      Array.from({ length: MACHINES }, freshId).map(signalsTo(handle, true)),
+    );
+    const startMs = performance.now();
+    const replies = await Promise.allSettled(requests.map((request) => new Wire(server.port).ask(request)));
+    seconds.push((performance.now() - startMs) / 1000);
+    const counted = replies.filter(
+      (reply) => reply.status === "fulfilled" && reply.value.body.includes('"counted":true'),
+    );
+    lost += MACHINES - Math.min(counted.length, await server.stored());
+    await server.stop();
+  }
+  judged(
+    "10,000 connections opened at once",
+    `All answered in ${spread(seconds, " s")}`,
+    [lost],
+    " refused, reset or lost",
+    { most: 0 },
+  );
+}

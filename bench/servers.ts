@@ -1,0 +1,125 @@
+// The built server with its default settings, and the yardsticks.
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { openSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import BetterSqlite from "better-sqlite3";
+import pg from "pg";
+import { afterwards, scratchFolder, startNode } from "./cleanup.js";
+import { sendLoad, type Load, type Sent } from "./load.js";
+import type { Target } from "./wire.js";
+
+export const bin = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+export const adminKey = randomBytes(16).toString("hex");
+export type Handle = Target & { name: string };
+
+export async function startEcho(kind: "express" | "bare"): Promise<number> {
+  const { child } = startNode([fileURLToPath(new URL("echo.js", import.meta.url)), kind], {
+    stdio: ["ignore", "pipe", "inherit"],
+  });
+  return Number(await once(child.stdout ?? child, "data"));
+}
+
+/** A new database on the PostgreSQL server at `serverUrl`, dropped afterwards. */
+export async function freshPostgres(serverUrl: string): Promise<string> {
+  const admin = new pg.Client(serverUrl);
+  const name = `waitcond_bench_${randomBytes(4).toString("hex")}`;
+  await admin.connect();
+  await admin.query(`CREATE DATABASE ${name}`);
+  afterwards(() => admin.query(`DROP DATABASE ${name} WITH (FORCE)`).finally(() => admin.end()));
+  return Object.assign(new URL(serverUrl), { pathname: name }).href;
+}
+
+export class Waitcond {
+  readonly #folder = scratchFolder();
+  readonly file = join(this.#folder, "waitcond.db");
+  port = 0;
+  #process: ReturnType<typeof startNode> | undefined;
+
+  private constructor(private readonly databaseUrl: string | undefined) {}
+
+  static start(databaseUrl?: string): Promise<Waitcond> {
+    return new Waitcond(databaseUrl).launch();
+  }
+
+  async launch(): Promise<this> {
+    const log = join(this.#folder, "log");
+    const env = {
+      WAITCOND_LISTEN: "127.0.0.1:0",
+      WAITCOND_DATA_DIR: this.#folder,
+      WAITCOND_ADMIN_KEY: adminKey,
+      WAITCOND_DATABASE_URL: this.databaseUrl,
+    };
+    this.#process = startNode([bin, "serve"], { env, stdio: ["ignore", openSync(log, "w"), "inherit"] });
+    for (this.port = 0; this.port === 0; await sleep(20)) {
+      if (this.#process.child.exitCode !== null) throw new Error("The server did not start.");
+      this.port = Number(/"url":"http:[^"]*:(\d+)"/.exec(readFileSync(log, "utf8"))?.[1] ?? 0);
+    }
+    return this;
+  }
+
+  async stop(): Promise<void> {
+    await this.#process?.stop();
+  }
+
+  get url(): string {
+    return `http://127.0.0.1:${this.port}`;
+  }
+
+  residentMiB(): number {
+    return (
+      Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${String(this.#process?.child.pid)}/status`, "utf8"))?.[1]) /
+      1024
+    );
+  }
+
+  async text(method: string, path: string, body?: object): Promise<string> {
+    const response = await fetch(this.url + path, {
+      method,
+      headers: { authorization: `Bearer ${adminKey}` },
+      body: JSON.stringify(body),
+    });
+    if (!response.ok) throw new Error(`${method} ${path}: ${await response.text()}`);
+    return response.text();
+  }
+
+  /** By default, handles that no load here can fill. */
+  async create(number: number, settings: object = { count: 100_000, timeout: "1d" }): Promise<Handle[]> {
+    const handles: Handle[] = [];
+    while (handles.length < number) {
+      const batch = Array.from({ length: Math.min(16, number - handles.length) }, () =>
+        this.text("POST", "/v1/handles", settings),
+      );
+      handles.push(...(await Promise.all(batch)).map((text) => JSON.parse(text) as Handle));
+    }
+    return handles;
+  }
+
+  /** Asks the database itself, not the server. */
+  async ask(query: string): Promise<number> {
+    if (this.databaseUrl !== undefined) {
+      const client = new pg.Client(this.databaseUrl);
+      await client.connect();
+      return Number((await client.query({ text: query, rowMode: "array" }).finally(() => client.end())).rows[0]?.[0]);
+    }
+    const reader = new BetterSqlite(this.file, { readonly: true });
+    const value = Number(reader.prepare(query).pluck().get());
+    reader.close();
+    return value;
+  }
+
+  stored(): Promise<number> {
+    return this.ask("SELECT count(*) FROM signals");
+  }
+
+  /** Fails unless every signal that was answered is then found stored. */
+  async load(load: Omit<Load, "port">): Promise<Sent> {
+    const before = await this.stored();
+    const sent = await sendLoad({ ...load, port: this.port });
+    const stored = (await this.stored()) - before;
+    if (stored !== sent.answered) throw new Error(`${sent.answered} signals were answered, and ${stored} stored.`);
+    return sent;
+  }
+}
