@@ -198,7 +198,9 @@ export const routes = {
     path: `${HANDLE}/signals/{id}`,
     role: "write",
     summary: "Forget an id's result and revoke its bound token",
-    query: noQuery,
+    query: query({
+      keep_token: boolean.default(false).describe("Leaves the token good, for a machine rebuilt as it was"),
+    }),
     answer: answers.handleAfterForgetting,
   },
   listEvents: {

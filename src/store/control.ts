@@ -69,13 +69,14 @@ export function forgetId(
   database: Database,
   key: HandleKey,
   givenId: string,
+  { keepToken = false } = {},
 ): Promise<Report & { forgotten: boolean }> {
   return withHandle(database, key, async (ledger, stored) => {
     const { sql, records, nowMs } = ledger;
     const id = (await readSpelling(sql, stored, givenId)) ?? givenId;
     await records.load([{ handle_pk: stored.pk, id }]);
     const record = records.get(stored.pk, id);
-    const token = await findToken(sql, stored, id);
+    const token = keepToken ? undefined : await findToken(sql, stored, id);
     if (token !== undefined) {
       await sql.remove("tokens", [{ id: token.tokenId }]);
       await countBoundTokens(ledger, stored, -1);

@@ -48,8 +48,8 @@ export const signalOperations = {
     return answerView(result);
   },
 
-  async forgetId({ service, key, id }) {
-    const report = await forgetId(service.database, key, id);
+  async forgetId({ service, key, id, query }) {
+    const report = await forgetId(service.database, key, id, { keepToken: query.keep_token });
     return { ...handleView(report), forgotten: report.forgotten };
   },
 
