@@ -1,0 +1,5 @@
+requires_ansible: ">=2.14.0"
+action_groups:
+  api:
+    - handle
+    - wait
