@@ -29,6 +29,13 @@ CREATE INDEX handles_by_urgency ON handles (project, due_ms, pk) WHERE due_ms IS
 CREATE INDEX handles_due ON handles (due_ms) WHERE due_ms IS NOT NULL;
 CREATE INDEX handles_expiring ON handles (expires_ms) WHERE expires_ms IS NOT NULL;
 
+-- Differences in the number of handles, whose sums are the number in each project and state.
+CREATE TABLE census (
+  project TEXT COLLATE "C" NOT NULL,
+  state TEXT COLLATE "C" NOT NULL,
+  handles BIGINT NOT NULL
+);
+
 CREATE TABLE labels (
   handle_pk BIGINT NOT NULL REFERENCES handles ON DELETE CASCADE,
   pair TEXT COLLATE "C" NOT NULL, -- JSON text of key=value

@@ -258,6 +258,14 @@ export const routes = {
     query: noQuery,
     answer: answers.summary,
   },
+  getMetrics: {
+    method: "get",
+    path: "/metrics",
+    role: "read",
+    summary: "Prometheus metrics: all of them for an admin key, else the project's",
+    query: noQuery,
+    answer: "text",
+  },
   whoami: {
     method: "get",
     path: "/v1/whoami",

@@ -2,6 +2,7 @@
 import { X509Certificate } from "node:crypto";
 import { resolve } from "node:path";
 import { createSecureContext } from "node:tls";
+import { parseDuration } from "../text/duration.js";
 import { parseAddress, parseProxies, parsePublicUrl } from "./addresses.js";
 import { defaultDataFolder } from "./data-folder.js";
 import { badSetting, readSettingFile, textOf, type Given, type SettingName } from "./settings.js";
@@ -53,6 +54,12 @@ function parseMaxWaiters(text: string): number {
   throw badSetting("maxWaiters", "must be a whole number from 1 up.");
 }
 
+function parseKeepMs(text: string): number {
+  const seconds = /^forever$/i.test(text) ? Infinity : parseDuration(text);
+  if (seconds !== null && seconds >= 1) return Math.round(seconds * 1000);
+  throw badSetting("keepRejections", "must be a time from 1s up, like 30d or 12h, or forever.");
+}
+
 function parseLogLevel(text: string): string {
   if (/^(info|warn)$/i.test(text)) return text.toLowerCase();
   throw badSetting("logLevel", "must be info or warn. Refusals are always logged.");
@@ -83,6 +90,7 @@ export function readConfig(given: Given, env: NodeJS.ProcessEnv) {
     trustedProxies: optional("trustedProxies", parseProxies),
     userdataCa: optional("userdataCa", readCa),
     maxWaiters: optional("maxWaiters", parseMaxWaiters) ?? 20_000,
+    keepRejectionsMs: parseKeepMs(text("keepRejections") ?? "30d"),
     logLevel: optional("logLevel", parseLogLevel) ?? "info",
   };
   if (config.databaseUrl !== undefined && config.adminKey === undefined) {

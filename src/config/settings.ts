@@ -25,6 +25,7 @@ export const serverSettings = {
   trustedProxies: { value: "list", help: "addresses or ranges, or unix, whose X-Forwarded-For is believed" },
   userdataCa: { value: "file", help: "a private CA to embed in wrapped userdata" },
   maxWaiters: { value: "number", help: "requests that may wait at once (default: 20000)" },
+  keepRejections: { value: "time", help: "how long rejections stay in the log, or forever (default: 30d)" },
   logLevel: { value: "level", help: "info, or warn for refusals and faults alone (default: info)" },
 } as const satisfies Record<string, Setting>;
 

@@ -50,7 +50,7 @@ export async function startServer(config: Config, log: Log, clock?: () => number
     const first = await (signalsOnly ? open("signalListen", config.signalListen) : open("listen"));
     const publicUrl = config.publicUrl ?? first.url;
     const site = new Site(publicUrl, config.trustedProxies);
-    service = new Service(database, keyring, log, { ...config, adminKey, publicUrl });
+    service = new Service(database, keyring, log, { ...config, adminKey, publicUrl, version });
     serve(first.listener, service, site, createApp(service, site, { signalsOnly, version }));
 
     const api = signalsOnly ? await open("listen") : first;

@@ -4,6 +4,7 @@ import { storeArrivals, type Accepted, type Arrival, type Receipt } from "../sto
 import { Unavailable, type Database } from "../store/database.js";
 import { Batcher } from "./batcher.js";
 import { logFault, type Log } from "./log.js";
+import type { Metrics } from "./metrics.js";
 
 export type { Accepted, Arrival };
 
@@ -30,7 +31,12 @@ export class Intake {
   constructor(
     private readonly database: Database,
     private readonly log: Log,
+    private readonly metrics: Metrics,
   ) {}
+
+  get queued(): number {
+    return this.#batcher.length;
+  }
 
   /** Counts bytes of a body against the bound, or frees them when negative. Says whether all are within it. */
   hold(bytes: number): boolean {
@@ -60,11 +66,13 @@ export class Intake {
   }
 
   async #store(batch: Entry[]): Promise<void> {
+    const beganMs = performance.now();
     try {
       const receipts = await storeArrivals(
         this.database,
         batch.map(({ arrival }) => arrival),
       );
+      this.metrics.countBatch(batch.length, performance.now() - beganMs);
       receipts.forEach((receipt, index) => batch[index]?.answer(this.#logged(batch[index].arrival, receipt)));
     } catch (error) {
       if (error instanceof Unavailable) {
@@ -82,6 +90,7 @@ export class Intake {
   #logged(arrival: Arrival, receipt: Receipt): Accepted | Problem {
     if ("rejection" in receipt) return this.#logRefusal(arrival, receipt.rejection.refusal, receipt.handle);
     const { handle, id, status, outcome, notes } = receipt;
+    this.metrics.countSignal(handle.project, outcome);
     this.log.info({
       event: "signal_accepted",
       handle: handle.name,
@@ -105,6 +114,7 @@ export class Intake {
     const { code, cause, detail } = refusal;
     const about =
       handle === undefined ? { handle: null, handle_id: handleId } : { handle: handle.name, project: handle.project };
+    this.metrics.countRefusal(handle?.project, code);
     this.log.warn({ event: "signal_rejected", code, cause, detail, ...about, source, request_id: requestId });
     return refusal;
   }

@@ -1,5 +1,6 @@
 // Holds back floods of requests without a good token, so that they cost no writes. A good token never comes here.
 import type { Log } from "./log.js";
+import type { Metrics } from "./metrics.js";
 import { Recent } from "./recent.js";
 
 interface Rate {
@@ -25,7 +26,10 @@ export class RateLimit {
   #common = 0;
   readonly #unlogged = new Map<string, number>();
 
-  constructor(private readonly log: Log) {}
+  constructor(
+    private readonly log: Log,
+    private readonly metrics: Metrics,
+  ) {}
 
   allows(source: string): boolean {
     const nowMs = performance.now();
@@ -41,6 +45,7 @@ export class RateLimit {
   }
 
   #count(source: string): void {
+    this.metrics.countRefusal(undefined, "rate_limited");
     if (this.#unlogged.size === 0) setTimeout(() => this.flush(), LOG_EVERY_MS).unref();
     const key = this.#unlogged.has(source) || this.#unlogged.size < ADDRESSES_LOGGED ? source : "others";
     this.#unlogged.set(key, (this.#unlogged.get(key) ?? 0) + 1);

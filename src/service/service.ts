@@ -2,14 +2,17 @@
 import { problem, ProblemError } from "../problems/problem.js";
 import { Unavailable, type Database } from "../store/database.js";
 import { expireDue } from "../store/deadlines.js";
+import { onSettled } from "../store/settlements.js";
 import { Access } from "./access.js";
 import { Courier } from "./courier.js";
 import { Gate } from "./gate.js";
 import { Intake } from "./intake.js";
 import type { Keyring } from "./keyring.js";
 import type { Log } from "./log.js";
+import { Metrics } from "./metrics.js";
 import { RateLimit } from "./rate-limit.js";
 import { repeat, type Job } from "./repeat.js";
+import { startRetention } from "./retention.js";
 import { Waiters } from "./waiters.js";
 
 /** No timeout is under a second, so looking this often finds every deadline before it is due, whichever node set it. */
@@ -20,6 +23,8 @@ export interface ServiceSettings {
   readonly publicUrl: string;
   readonly adminKey: string;
   readonly maxWaiters: number;
+  readonly keepRejectionsMs: number;
+  readonly version: string;
   /** Embedded in userdata when the request gives none. */
   readonly userdataCa: string | undefined;
 }
@@ -28,6 +33,7 @@ export class Service {
   readonly access: Access;
   readonly gate: Gate;
   readonly intake: Intake;
+  readonly metrics: Metrics;
   readonly waiters: Waiters;
   readonly #rateLimit: RateLimit;
   readonly #jobs: Job[];
@@ -40,14 +46,17 @@ export class Service {
     readonly log: Log,
     readonly settings: ServiceSettings,
   ) {
-    this.#rateLimit = new RateLimit(log);
+    this.metrics = new Metrics(settings.version);
+    onSettled(database, (handle) => this.metrics.countSettlement(handle));
+    this.#rateLimit = new RateLimit(log, this.metrics);
     this.access = new Access(database, settings.adminKey);
     this.gate = new Gate(keyring, this.access, this.#rateLimit);
-    this.intake = new Intake(database, log);
+    this.intake = new Intake(database, log, this.metrics);
     this.waiters = new Waiters(database, settings.maxWaiters);
     this.#jobs = [
       new Courier(database, log),
       repeat("deadlines", log, async () => Math.min(await expireDue(database), DEADLINE_LOOK_MS)),
+      startRetention(database, log, settings.keepRejectionsMs),
     ];
   }
 

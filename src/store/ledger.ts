@@ -5,11 +5,14 @@ import type { Handle } from "../handles/handle.js";
 import { expire, judge } from "../handles/judge.js";
 import { noticeOf, type Notice } from "../handles/notices.js";
 import { reasonOf } from "../handles/reason.js";
+import { Census } from "./census.js";
 import type { Database, Row, Sql } from "./database.js";
 import { addDeliveries } from "./deliveries.js";
 import { readVerdict } from "./evidence.js";
 import { Records } from "./records.js";
+import { removeHandleRows } from "./remains.js";
 import { handleFromRow, handleToRow, type HandleRow, type StoredHandle } from "./rows.js";
+import { tellSettled } from "./settlements.js";
 import { trimLane } from "./timeline.js";
 
 export class Ledger {
@@ -19,6 +22,8 @@ export class Ledger {
   readonly #touched = new Set<StoredHandle>();
   readonly #events: Row[] = [];
   readonly #notices: Notice[] = [];
+  readonly #census = new Census();
+  readonly #settled: Handle[] = [];
   readonly #overfull: { stored: StoredHandle; lane: Lane }[] = [];
 
   private constructor(readonly sql: Sql) {
@@ -26,13 +31,15 @@ export class Ledger {
   }
 
   /** One transaction, saved when `work` returns. */
-  static write<Result>(database: Database, work: (ledger: Ledger) => Promise<Result>): Promise<Result> {
-    return database.write(async (sql) => {
+  static async write<Result>(database: Database, work: (ledger: Ledger) => Promise<Result>): Promise<Result> {
+    const { result, settled } = await database.write(async (sql) => {
       const ledger = new Ledger(sql);
       const result = await work(ledger);
       await ledger.#save();
-      return result;
+      return { result, settled: ledger.#settled };
     });
+    tellSettled(database, settled);
+    return result;
   }
 
   /** Locks those of the handles that exist. Always in the order of their ids, so that two nodes cannot deadlock. */
@@ -74,6 +81,7 @@ export class Ledger {
     );
     if (row === undefined) return undefined;
     const stored = this.#track(row);
+    this.#census.add(row, 1);
     this.record(stored, step.lane, step.entry);
     return stored;
   }
@@ -102,6 +110,7 @@ export class Ledger {
     if (stored.handle.tally.failures > 0) await this.records.flush();
     const verdict = await readVerdict(this.sql, stored, this.nowMs);
     const handle = (stored.handle = { ...stored.handle, verdict });
+    this.#settled.push(handle);
     this.record(stored, "life", { type: "settled", state: handle.state, reason: reasonOf(handle, verdict) });
   }
 
@@ -120,10 +129,8 @@ export class Ledger {
   /** Deletes handles with all that hangs on them. Their rejections stay in the log. */
   async remove(handles: readonly StoredHandle[]): Promise<void> {
     await this.#save();
-    await this.sql.remove(
-      "handles",
-      handles.map(({ pk }) => ({ pk })),
-    );
+    await removeHandleRows(this.sql, handles);
+    for (const { handle } of handles) this.#census.add(handle, -1);
     const deleted_ms = this.nowMs;
     await this.sql.insert(
       "deleted_handles",
@@ -139,6 +146,7 @@ export class Ledger {
     await this.sql.insert("events", this.#events.splice(0));
     await this.#saveHandles(touched);
     await addDeliveries(this.sql, this.#notices.splice(0), this.nowMs);
+    await this.#census.flush(this.sql);
     for (const { stored, lane } of this.#overfull.splice(0)) await trimLane(this.sql, stored, lane);
     this.sql.announce(touched.map(({ handle }) => handle.id));
   }
@@ -151,6 +159,10 @@ export class Ledger {
       const before = this.#rows.get(stored);
       for (const column of Object.keys(row) as (keyof HandleRow)[])
         if (row[column] !== before?.[column]) changed.add(column);
+      if (before !== undefined && before.state !== row.state) {
+        this.#census.add(before, -1);
+        this.#census.add(row, 1);
+      }
       this.#rows.set(stored, row);
       return row;
     });

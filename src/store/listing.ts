@@ -1,5 +1,6 @@
 // Reading many handles.
 import { states, type State } from "../handles/handle.js";
+import { readCensus } from "./census.js";
 import { Conditions } from "./conditions.js";
 import type { Database, Sql } from "./database.js";
 import { expireAllDue } from "./deadlines.js";
@@ -90,8 +91,7 @@ export async function countHandles(
 ): Promise<{ nowMs: number; counts: Record<State, number> }> {
   await expireAllDue(database);
   return database.read(async (sql) => {
-    const text = "SELECT state, count(*) AS handles FROM handles WHERE project = ? GROUP BY state";
-    const rows = await sql.query<{ state: State; handles: number }>(text, [project]);
+    const rows = await readCensus(sql, project);
     const counts = states.map((state) => [state, rows.find((row) => row.state === state)?.handles ?? 0]);
     return { nowMs: await sql.now(), counts: Object.fromEntries(counts) as Record<State, number> };
   });

@@ -1,6 +1,7 @@
 import { credentialOperations } from "./credentials.js";
 import { handleOperations } from "./handles.js";
 import { keyOperations } from "./keys.js";
+import { metricOperations } from "./metrics.js";
 import type { Operations } from "./operation.js";
 import { signalOperations } from "./signals.js";
 import { waitingOperations } from "./waiting.js";
@@ -14,4 +15,5 @@ export const operations: Operations = {
   ...signalOperations,
   ...keyOperations,
   ...webhookOperations,
+  ...metricOperations,
 };
