@@ -50,7 +50,9 @@ CREATE TABLE expected (
   position BIGINT NOT NULL,
   PRIMARY KEY (handle_pk, folded)
 );
-CREATE INDEX expected_in_order ON expected (handle_pk, position, id);
+-- Every row is in it. The condition keeps it from lookups by `folded`, for which the planner thinks it as good as the
+-- primary key while most handles expect one id, and which would then read all of a handle's ids for each signal.
+CREATE INDEX expected_in_order ON expected (handle_pk, position, id) WHERE position >= 0;
 
 CREATE TABLE signals (
   handle_pk BIGINT NOT NULL REFERENCES handles ON DELETE CASCADE,

@@ -1,12 +1,14 @@
 import { missingCount, NAMED, reasonOf, verdictOf, type Evidence, type Heard } from "../handles/reason.js";
 import type { Sql } from "./database.js";
+import { EXPECTED_OF_HANDLE } from "./expected.js";
 import type { StoredHandle } from "./rows.js";
 
 export async function missingIds(sql: Sql, handlePk: number, limit: number): Promise<string[]> {
+  // Not a join: PostgreSQL's statistics know nothing of a new handle, so it would compare each id with each signal.
   const rows = await sql.query<{ id: string }>(
-    `SELECT id FROM expected WHERE handle_pk = ? AND NOT EXISTS (
-       SELECT 1 FROM signals WHERE signals.handle_pk = expected.handle_pk AND signals.id = expected.id AND status <> 'PROGRESS'
-     ) ORDER BY position LIMIT ?`,
+    `SELECT id FROM ${EXPECTED_OF_HANDLE} AND coalesce(
+       (SELECT status FROM signals WHERE signals.handle_pk = expected.handle_pk AND signals.id = expected.id), 'PROGRESS'
+     ) = 'PROGRESS' ORDER BY position LIMIT ?`,
     [handlePk, limit],
   );
   return rows.map(({ id }) => id);

@@ -4,9 +4,12 @@ import { foldId } from "../signals/id.js";
 import type { Sql } from "./database.js";
 import type { StoredHandle } from "./rows.js";
 
+/** The test of `position` is what lets PostgreSQL's partial index serve. */
+export const EXPECTED_OF_HANDLE = "expected WHERE handle_pk = ? AND position >= 0";
+
 export async function readExpect(sql: Sql, { pk, handle }: StoredHandle): Promise<string[] | null> {
   if (handle.settings.expected === null) return null;
-  const rows = await sql.query<{ id: string }>("SELECT id FROM expected WHERE handle_pk = ? ORDER BY position", [pk]);
+  const rows = await sql.query<{ id: string }>(`SELECT id FROM ${EXPECTED_OF_HANDLE} ORDER BY position`, [pk]);
   return rows.map(({ id }) => id);
 }
 
