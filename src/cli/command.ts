@@ -12,7 +12,7 @@ interface Help {
   examples: string[];
 }
 
-const sharedOptions = () => [
+const sharedOptions = [
   new Option("--json", "print JSON").helpGroup("Output:"),
   new Option("--field <name>", "print one field of that JSON, bare").conflicts("json").helpGroup("Output:"),
   ...[
@@ -28,7 +28,7 @@ export class ClientCommand extends Command {
   /** Like `action`, with a session in front of the command's arguments and flags. */
   asks(work: (session: Session, ...given: never[]) => Promise<void>): this {
     // Added last, so that the help lists a command's own flags first.
-    for (const option of sharedOptions()) this.addOption(option);
+    for (const option of sharedOptions) this.addOption(option);
     return this.action(async (...given: unknown[]) => {
       await withSession(this.opts<SessionFlags & OutputFlags>(), (session) => work(session, ...(given as never[])));
     });
@@ -53,11 +53,10 @@ const manyOperands = (text: string, earlier: unknown) => [...new Set([earlier ??
 
 /** Lets `waitcond --url URL list` mean `waitcond list --url URL`. */
 export function withSharedFlagsLast(args: readonly string[]): string[] {
-  const options = sharedOptions();
   let count = 0;
   for (;;) {
     const [flag, value] = args[count]?.split("=") ?? [];
-    const option = options.find(({ long }) => long === flag);
+    const option = sharedOptions.find(({ long }) => long === flag);
     if (option === undefined) break;
     count += option.required && value === undefined ? 2 : 1;
   }

@@ -21,7 +21,7 @@ export function register(program: Command): void {
   const webhook = program.command("webhook").description("Manage webhooks");
 
   clientCommand(webhook, "put <name> <receiver-url>", {
-    summary: "Create or replace a webhook, and show its secret",
+    summary: "Create or change a webhook, and show its secret",
     examples: ["waitcond webhook put alerts https://ops.example/hook --events handle.failed,handle.timed_out"],
   })
     .option("--events <events>", `any of ${EVENTS.join(", ")}`, commaList(oneOf(EVENTS)))
