@@ -16,6 +16,18 @@ const leaveServerCodeOut = {
   },
 };
 
+/** To import these, Node would first scan commander for its exports, and load every lazy part of a built-in module. */
+const requireInstead = {
+  name: "require-instead",
+  setup(bundler) {
+    const namespace = "required";
+    bundler.onResolve({ filter: /^(commander$|node:)/ }, ({ path }) => ({ path, namespace }));
+    bundler.onLoad({ filter: /./, namespace }, ({ path }) => ({
+      contents: `module.exports = nodeRequire("${path}");`,
+    }));
+  },
+};
+
 export async function bundleCli() {
   rmSync("dist/cli", { recursive: true });
   await build({
@@ -25,7 +37,8 @@ export async function bundleCli() {
     platform: "node",
     target: "node20",
     format: "esm",
+    banner: { js: 'const nodeRequire = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
     packages: "external",
-    plugins: [leaveServerCodeOut],
+    plugins: [leaveServerCodeOut, requireInstead],
   });
 }
