@@ -118,7 +118,8 @@ send "exit_code=$1";retry :
  * - The script is written from quotes, not from a here-document, in which dash drops a byte from a line that begins like
  *   the delimiter and goes on outside ASCII. A script that was not written whole is never run.
  * - It runs in the background so that a signal to the wrapper can be passed on at once. That makes it ignore INT and
- *   QUIT, which GNU env can undo.
+ *   QUIT, which GNU env can undo. Its exit code also goes through a file, because bash's `wait` loses it when a signal
+ *   comes just as the script ends.
  * - Its output goes through pipes, since `>/dev/stderr` would empty a file. When a daemon keeps them open, `cat` takes
  *   over from `tee`: the daemon is not killed by SIGPIPE, and whoever reads the wrapper's output sees it end.
  * - `tee` ignores signals, since the script would block on a pipe that nobody empties.
@@ -138,18 +139,21 @@ cat >"$w-exit" <<'END'
 ${reporter(job)}END
 ${sendsHostName ? keepHostName : ""}${certificates.length > 0 ? keepCa : ""}# shellcheck disable=all
 printf %s ${quote(script)} >"$w-script"||rm "$w-script"
-(cd "$d"||exit;chmod 700 waitcond-*;rm -f 1 2;mkfifo 1 2;: >log
+(cd "$d"||exit;chmod 700 waitcond-*;rm -f 1 2 pid code;mkfifo 1 2;: >log
 for n in start stage data 'done';do ln -sf waitcond-exit waitcond-$n;done)
 trap '"$w-exit" 143;exit 143' HUP INT TERM
 "$w-start"
 n='env --default-signal=INT,QUIT';$n true 2>/dev/null||n=
-PATH=$PATH:$d $n "$w-script" "$@" >"$d/1" 2>"$d/2" & p=$!
+(trap : HUP INT TERM
+PATH=$PATH:$d $n sh -c "echo \\$\\$ >\\"\\$0/pid\\";exec \\"\\$@\\"" "$d" "$w-script" "$@"
+n=$?;echo $n >"$d/code";exit $n) >"$d/1" 2>"$d/2" & p=$!
 trap '' HUP INT TERM PIPE
 exec 4<"$d/1" 5<"$d/2"
 tee -a "$d/log" <&4 & o=$!
 tee -a "$d/log" <&5 >&2 & e=$!
-trap 'k=1;kill $p 2>/dev/null' HUP INT TERM
+trap 'k=1;kill "$(cat "$d/pid")" 2>/dev/null' HUP INT TERM
 k=1;while [ $k = 1 ];do k=0;wait $p;c=$?;done
+[ -s "$d/code" ]&&c=$(cat "$d/code")
 trap - HUP INT TERM PIPE
 (while n=$(wc -c <"$d/log");sleep ${DRAIN.roundSeconds};[ $((k+=1)) -lt ${DRAIN.roundLimit} ]&&[ $(($(wc -c <"$d/log")-n)) -gt ${DRAIN.littleBytes} ];do :;done
 kill -9 $o $e) >/dev/null 2>&1 & k=$!

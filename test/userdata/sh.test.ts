@@ -79,8 +79,11 @@ for (const kind of [dashCurl, bashCurl, busybox]) {
 
     it("may signal its whole process group as it ends", async () => {
       const { host, userdata, outcome } = await prepare(server, kind, `trap 'trap "" TERM; kill 0' EXIT; echo hi`);
-      const running = host.boot(userdata, { launcher: ["setsid", "-w"] });
-      expect(await outcome(running)).toMatchObject({ code: 0, stdout: "hi\n", state: "succeeded" });
+      // The signal races with the script's end, so one run proves little.
+      for (let run = 0; run < 10; run++) {
+        const running = host.boot(userdata, { launcher: ["setsid", "-w"] });
+        expect(await outcome(running)).toMatchObject({ code: 0, stdout: "hi\n", state: "succeeded" });
+      }
     });
 
     it("is told when the wrapper is told to stop", async () => {
