@@ -53,7 +53,9 @@ export class Waitcond {
       WAITCOND_DATABASE_URL: this.databaseUrl,
     };
     this.#process = startNode([bin, "serve"], { env, stdio: ["ignore", openSync(log, "w"), "inherit"] });
-    for (this.port = 0; this.port === 0; await sleep(20)) {
+    this.port = 0;
+    while (this.port === 0) {
+      await sleep(20);
       if (this.#process.child.exitCode !== null) throw new Error("The server did not start.");
       this.port = Number(/"url":"http:[^"]*:(\d+)"/.exec(readFileSync(log, "utf8"))?.[1] ?? 0);
     }

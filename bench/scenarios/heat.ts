@@ -22,7 +22,8 @@ async function heatRate(folder: string): Promise<number> {
   const startMs = performance.now();
 
   async function untilCounted(signals: number): Promise<number> {
-    for (; performance.now() < startMs + LIMIT_MS; await sleep(100)) {
+    while (performance.now() < startMs + LIMIT_MS) {
+      await sleep(100);
       const response = await fetch(`${condition.stack_url}/resources/handle/metadata`, {
         headers: { "x-auth-token": token },
       });

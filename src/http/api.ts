@@ -1,5 +1,5 @@
 // The routes under /v1. Each request is authorized, parsed, given to its one operation, and rendered.
-import express, { Router, type Request, type Response } from "express";
+import express, { Router, type Request, type RequestHandler, type Response } from "express";
 import { jsonIn, parse } from "../api/parse.js";
 import { pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
 import { problem, ProblemError } from "../problems/problem.js";
@@ -24,9 +24,10 @@ export const requestIdOf = (response: Response) => response.locals.requestId as 
 
 async function bodyOf({ body }: Route, request: Request, response: Response): Promise<unknown> {
   if (body === undefined) return undefined;
-  const read = typeof body === "string" ? readBytes : readSettings;
-  await new Promise<void>((resolve, reject) =>
-    read(request, response, (error?: Error) => (error ? reject(error) : resolve())),
+  const read: RequestHandler = typeof body === "string" ? readBytes : readSettings;
+  await new Promise<void>(
+    (resolve, reject) =>
+      void read(request, response, (error?: unknown) => (error instanceof Error ? reject(error) : resolve())),
   );
   const bytes = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
   return typeof body === "string" ? bytes : parse(body, jsonIn(bytes), "field");
