@@ -100,17 +100,32 @@ describeWith("chromium")("a handle's page", () => {
     await server.signal(handle, { id: "node-2197", status: "PROGRESS", reason: "slow" });
     await server.signal(handle, { id: "node-2198", status: "FAILURE", reason: "broken" });
     const page = await open(handle);
-    await sees(page, "Showing 1,000 of 1,200");
+    await sees(page, "Showing 400 of 1,200");
     const cells = page.locator(".grid .cell");
-    expect(await cells.count()).toBe(1000);
-    expect(await cells.evaluateAll((all) => all.slice(-3).map((cell) => cell.ariaLabel))).toEqual([
-      "node-2197: in progress, slow",
+    expect(await cells.count()).toBe(400);
+    expect(await cells.evaluateAll((all) => all.slice(0, 3).map((cell) => cell.ariaLabel))).toEqual([
       "node-2198: failed, broken",
       "node-2199: missing",
+      "node-2197: in progress, slow",
     ]);
     await page.getByLabel("Find a machine").fill("node-2150");
     await page.getByText("Look up the id node-2150").click();
     await sees(page.getByRole("article", { name: "Machine node-2150" }), "Succeeded");
+  });
+
+  it("names every missing machine of a large grid in one click", async () => {
+    const page = await open(await server.create({ expect: ids(40) }));
+    await button(page, "and 33 more").click();
+    await sees(page.getByRole("toolbar"), "node-1039");
+  });
+
+  it("folds routine events, and pages back to the first", async () => {
+    const handle = await server.create({ count: 300 });
+    await Promise.all(ids(205).map((id) => server.signal(handle, { id })));
+    const timeline = region(await open(handle), "Timeline");
+    await sees(timeline, "200 succeeded");
+    await timeline.getByRole("link", { name: "Next page" }).click();
+    await sees(timeline, "Created");
   });
 
   it("leaves out the refusals from before a reset", async () => {

@@ -8,7 +8,9 @@ import { PAGE_SIGNALS, type View } from "./load.js";
 import { ChosenMachine, MachineReport } from "./machine.js";
 import { mostTelling, standingNames, standings, totalsOf, type Standing } from "./machines.js";
 
-const GRID_CELLS = 1000;
+const GRID_CELLS = 400;
+/** How many cells the missing may take from other machines, when all that is known of them is their number. */
+const NAMELESS_SHARE = 50;
 /** Up to this many, each cell has room for its id. */
 const NAMED_CELLS = 24;
 const NAMED_CELLS_WHEN_NARROWED = 200;
@@ -20,15 +22,16 @@ export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: s
   const totals = totalsOf(handle, details.machines);
   const total = standings.reduce((sum, standing) => sum + totals[standing], 0);
 
+  const showsNameless = handle.expect === null && sought === "" && (only ?? "missing") === "missing";
+  const allNameless = showsNameless ? totals.missing : 0;
+  const room = GRID_CELLS - Math.min(allNameless, NAMELESS_SHARE);
   const cells = useMemo(() => {
     const matching = details.machines.filter(
       ({ id, standing }) => standing === (only ?? standing) && id.toLowerCase().includes(sought.toLowerCase()),
     );
-    return mostTelling(matching, GRID_CELLS);
-  }, [details, only, sought]);
-  // Without `expect`, all that is known of the missing is how many they are.
-  const showsNameless = handle.expect === null && sought === "" && (only ?? "missing") === "missing";
-  const nameless = showsNameless ? Math.min(totals.missing, GRID_CELLS - cells.length) : 0;
+    return mostTelling(matching, room);
+  }, [details, only, sought, room]);
+  const nameless = Math.min(allNameless, GRID_CELLS - cells.length);
   const named = cells.length + nameless <= (only === null && sought === "" ? NAMED_CELLS : NAMED_CELLS_WHEN_NARROWED);
 
   return (

@@ -46,16 +46,14 @@ export function totalsOf(handle: Handle, machines: readonly Machine[]): Record<S
   return { failed: failures, missing, progress, succeeded: received };
 }
 
-/** At most `limit` machines in their order. Where some must go, each kind of trouble keeps a share before successes. */
+/** All the machines if they fit. Otherwise trouble comes first, and each kind of it keeps a share of the room. */
 export function mostTelling(machines: readonly Machine[], limit: number): readonly Machine[] {
   if (machines.length <= limit) return machines;
   const seen = { failed: 0, missing: 0, progress: 0, succeeded: machines.length };
-  const ranked = machines.map((machine) => ({ machine, rank: seen[machine.standing]++ }));
-  const kept = new Set(
-    ranked
-      .sort((a, b) => a.rank - b.rank)
-      .slice(0, limit)
-      .map(({ machine }) => machine),
-  );
-  return machines.filter((machine) => kept.has(machine));
+  return machines
+    .map((machine) => ({ machine, rank: seen[machine.standing]++ }))
+    .sort((a, b) => a.rank - b.rank)
+    .slice(0, limit)
+    .map(({ machine }) => machine)
+    .sort((a, b) => standings.indexOf(a.standing) - standings.indexOf(b.standing));
 }
