@@ -47,7 +47,10 @@ export class Service {
     readonly settings: ServiceSettings,
   ) {
     this.metrics = new Metrics(settings.version);
-    onSettled(database, (handle) => this.metrics.countSettlement(handle));
+    onSettled(database, (handle) => {
+      this.metrics.countSettlement(handle);
+      log.info({ event: "handle_settled", handle: handle.name, project: handle.project, state: handle.state });
+    });
     this.#rateLimit = new RateLimit(log, this.metrics);
     this.access = new Access(database, settings.adminKey);
     this.gate = new Gate(keyring, this.access, this.#rateLimit);

@@ -1,0 +1,119 @@
+// The last commit, tried as a new user would. It needs the npm registry and some minutes: `npm run test:install`.
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { delimiter, dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { sees, seesHandles, visit } from "../dashboard/browser.js";
+import { codeBlocksOf } from "../senders/support.js";
+import { eventually, freePort, onFinish, run, scratchFolder, start } from "../support/processes.js";
+import { describeWith } from "../support/programs.js";
+
+const LIMIT_MS = 15 * 60_000;
+const root = fileURLToPath(new URL("../..", import.meta.url));
+const readme = codeBlocksOf("../README.md");
+const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const nodes = [
+  { name: "this Node", node: process.execPath },
+  { name: "the LTS Node", node: join(process.env.WAITCOND_TOOLS ?? "/nowhere", "node-lts/bin/node") },
+];
+
+/** A user whose shell finds `node`, with a home for global packages and for data. */
+async function userWith(node: string) {
+  const home = scratchFolder();
+  const prefix = dirname(dirname(node));
+  const env = {
+    ...Object.fromEntries(
+      Object.keys(process.env).flatMap((name) => (name.startsWith("npm_") ? [[name, undefined]] : [])),
+    ),
+    PATH: [join(home, "global/bin"), dirname(node), process.env.PATH].join(delimiter),
+    XDG_DATA_HOME: join(home, "share"),
+    npm_config_prefix: join(home, "global"),
+    npm_config_nodedir: existsSync(join(prefix, "include/node")) ? prefix : undefined,
+    // The default port may be in use on the machine that runs this.
+    WAITCOND_LISTEN: `127.0.0.1:${await freePort()}`,
+  };
+
+  async function types(lines: string, cwd: string, more = {}) {
+    const { code, stdout, stderr } = await run("sh", ["-ec", lines], { cwd, env: { ...env, ...more } });
+    if (code !== 0) throw new Error(`${lines}\nexited ${code}:\n${stdout}${stderr}`);
+    return stdout + stderr;
+  }
+
+  async function serves(line: string, cwd: string) {
+    // npm passes no signal on through a shell, so the server is stopped by its process group.
+    const { child, output } = start("setsid", ["sh", "-c", line], { cwd, env });
+    onFinish(() => child.exitCode === null && process.kill(-child.pid, "SIGKILL"));
+    await eventually(() => output.stdout.includes('"listening"') || child.exitCode !== null, LIMIT_MS);
+    if (child.exitCode !== null) throw new Error(`${line}\nexited:\n${output.stdout}${output.stderr}`);
+    const adminKey = readFileSync(join(home, "share/waitcond/admin-key"), "utf8").trim();
+    return { url: `http://${env.WAITCOND_LISTEN}`, adminKey };
+  }
+
+  return { home, types, serves };
+}
+
+async function expectFirstWait(user, server, cwd: string, lines = readme["A first wait"][0]) {
+  expect(await user.types(lines, cwd)).toMatch(/web succeeded: 2 of 2 received/);
+  const page = await visit(server);
+  await seesHandles(page, ["web"]);
+  await sees(page, "2 of 2");
+}
+
+for (const { name, node } of nodes) {
+  describeWith(
+    node,
+    "git",
+    "setsid",
+    "chromium",
+  )(`on ${name}`, () => {
+    let clone: string;
+    beforeAll(async () => {
+      clone = scratchFolder();
+      expect((await run("git", ["clone", "--quiet", root, clone])).code).toBe(0);
+    });
+
+    it(
+      "a fresh clone runs the server and the first wait, as the README has them",
+      async () => {
+        const user = await userWith(node);
+        await expectFirstWait(user, await user.serves(readme.Run[0], clone), clone);
+      },
+      LIMIT_MS,
+    );
+
+    it(
+      "the README's global install gives a working command",
+      async () => {
+        const user = await userWith(node);
+        await user.types(readme["Install the command"][0], clone);
+        const server = await user.serves("waitcond serve", user.home);
+        await expectFirstWait(user, server, user.home, readme["A first wait"][0].replaceAll("npx ", ""));
+      },
+      LIMIT_MS,
+    );
+
+    it.each([
+      ["its packed file", () => `"${clone}/$(cd ${clone} && npm pack --silent)"`],
+      ["a git URL", () => `git+file://${clone}`],
+    ])(
+      "a project that installs it from %s has the command, the dashboard and the typed client",
+      async (_, source) => {
+        const user = await userWith(node);
+        const project = scratchFolder();
+        const manifest = { type: "module", allowScripts: { "better-sqlite3": true } };
+        writeFileSync(join(project, "package.json"), JSON.stringify(manifest));
+        const types = ["typescript", "@types/node"].map((each) => `"${each}@${devDependencies[each]}"`);
+        await user.types(`npm install ${source()} ${types.join(" ")}`, project);
+        const server = await user.serves("npx waitcond serve", project);
+        await expectFirstWait(user, server, project);
+
+        const example = codeBlocksOf("typescript.md")["The TypeScript client"][0].replace(/env\.\w+/g, "$&!");
+        const misuse = "// @ts-expect-error: the types are real, so a wrong field is an error\nhandle.recieved;\n";
+        writeFileSync(join(project, "main.ts"), example.replaceAll('"web"', '"typed"') + misuse);
+        const env = { WAITCOND_URL: server.url, WAITCOND_API_KEY: server.adminKey };
+        const compile = "npx tsc --strict --module nodenext --target es2023 --types node main.ts";
+        expect(await user.types(`${compile} && node main.js`, project, env)).toContain("web-1 10.0.0.11");
+      },
+      LIMIT_MS,
+    );
+  });
+}
