@@ -10,9 +10,9 @@ describe("SQLite", () => {
     const file = sqliteFile();
     await sqliteAt(file).close();
     const settings = await sqliteAt(file).write((sql) =>
-      sql.query("SELECT * FROM pragma_synchronous, pragma_journal_mode"),
+      sql.query("SELECT * FROM pragma_synchronous, pragma_journal_mode, pragma_fullfsync"),
     );
-    expect(settings).toEqual([{ synchronous: FULL, journal_mode: "wal" }]);
+    expect(settings).toEqual([{ synchronous: FULL, journal_mode: "wal", fullfsync: 1 }]);
   });
 
   it("keeps its files from other users", async () => {

@@ -1,9 +1,13 @@
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Database } from "../../src/store/database.js";
 import { openPostgres } from "../../src/store/postgres/open.js";
 import { openSqlite } from "../../src/store/sqlite/open.js";
 import type { backends } from "../support/backends.js";
 import { onFinish, scratchFolder } from "../support/processes.js";
+
+// Jest loads the library anew for each test file, but its addon once, which would go on throwing the first file's SqliteError.
+createRequire(import.meta.url)("better-sqlite3/build/Release/better_sqlite3.node").isInitialized = false;
 
 function closedAtEnd(database: Database) {
   onFinish(() => database.close());

@@ -46,6 +46,8 @@ export function openSqlite(file: string, clock: () => number = Date.now): Databa
     connection.pragma("journal_mode = WAL");
     // With WAL the library's default is NORMAL, which loses acknowledged commits at a power cut.
     connection.pragma("synchronous = FULL");
+    // On macOS a plain sync leaves the data in the drive's cache. Other systems ignore this.
+    connection.pragma("fullfsync = ON");
     connection.pragma("foreign_keys = ON");
     migrate(connection);
     return new SqliteDatabase(connection, clock, closeAll);
