@@ -24,14 +24,44 @@ describeWithPostgres()("opening PostgreSQL", () => {
     const nodes = await Promise.all(Array.from({ length: 6 }, () => postgresAt(url)));
     await Promise.all(nodes.map((node, index) => put(node, String(index))));
     expect(await storedIds(nodes[0])).toHaveLength(6);
-    expect(await queryAt(url, "SELECT * FROM schema_version")).toHaveLength(1);
+    expect(await queryAt(url, "SELECT * FROM waitcond_schema")).toHaveLength(1);
   });
 
   it("refuses a newer schema, and says why", async () => {
     const url = await freshDatabase();
     await postgresAt(url);
-    await queryAt(url, "UPDATE schema_version SET version = 999");
+    await queryAt(url, "UPDATE waitcond_schema SET version = 999");
     await expect(postgresAt(url)).rejects.toThrow(/schema version 999.*upgrade/);
+  });
+
+  it("waits for another node's migration, whatever time limits the database sets", async () => {
+    const url = await freshDatabase();
+    const first = await postgresAt(url);
+    for (const limit of ["statement_timeout", "lock_timeout"])
+      await queryAt(url, `ALTER DATABASE ${nameOf(url)} SET ${limit} = 500`);
+    let opening: Promise<Database>;
+    await first.write(async (sql) => {
+      await sql.query("LOCK TABLE waitcond_schema");
+      opening = postgresAt(url);
+      await lockIsAwaited(url);
+      await sql.query("SELECT pg_sleep(0.7)");
+    });
+    expect(await storedIds(await opening)).toEqual([]);
+  });
+
+  it("changes nothing in a database that has another program's tables", async () => {
+    const url = await freshDatabase();
+    await queryAt(url, "CREATE TABLE schema_version AS SELECT 2 AS version; CREATE TABLE events ()");
+    await expect(postgresAt(url)).rejects.toThrow('"events" already exists');
+    expect(await queryAt(url, "SELECT version, to_regclass('handles') AS ours FROM schema_version")).toEqual([
+      { version: 2, ours: null },
+    ]);
+  });
+
+  it("takes SQL_ASCII, which holds any text", async () => {
+    const database = await postgresAt(await freshDatabase("ENCODING 'SQL_ASCII' TEMPLATE template0"));
+    await put(database, "é\u0001😀");
+    expect(await storedIds(database)).toEqual(["é\u0001😀"]);
   });
 
   it("refuses an encoding that could not hold every sender's text", async () => {
@@ -45,6 +75,8 @@ describeWithPostgres()("opening PostgreSQL", () => {
       [`postgres://waitcond:hunter2@${host}${pathname}`, "password authentication failed"],
       [`postgres://waitcond:hunter2@127.0.0.1:${await freePort()}/db`, "ECONNREFUSED"],
       [`postgres://waitcond:hunter2/x@${host}/db`, "percent-encoded"],
+      [`postgres://waitcond@${host}${pathname}`, "asks for a password"],
+      [`postgres://waitcond:hunter2@${host}/db?sslrootcert=/no/such.pem`, "'/no/such.pem'. Check the files"],
     ]) {
       const error = await postgresAt(url).catch((error) => error);
       expect(error).toBeInstanceOf(StartError);
@@ -110,6 +142,38 @@ describeWithPostgres()("a transaction on PostgreSQL", () => {
     await Promise.all([lock("a", "b"), lock("b", "a")]);
     expect(tries).toBeGreaterThan(2);
     expect(await storedIds(database)).toEqual(["a", "ab", "b", "ba"]);
+  });
+
+  it("takes an error from its commit for an unknown outcome, and one from before it for a rollback", async () => {
+    const url = await freshDatabase();
+    const database = await postgresAt(url);
+    await queryAt(
+      url,
+      `CREATE FUNCTION fail() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN RAISE internal_error; END';
+       CREATE CONSTRAINT TRIGGER fail AFTER INSERT ON ${TABLE} INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION fail()`,
+    );
+    await expect(put(database, "a")).rejects.toThrow(Unavailable);
+    await expect(put(database, "b", "b")).rejects.not.toBeInstanceOf(Unavailable);
+  });
+
+  it("is not run again when its connection breaks during the commit", async () => {
+    const url = await freshDatabase();
+    const proxy = await startProxy(url);
+    const database = await postgresAt(proxy.url);
+    await queryAt(
+      url,
+      `CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NULL; END';
+       CREATE CONSTRAINT TRIGGER pause AFTER INSERT ON census INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION pause()`,
+    );
+    const other = await postgresAt(url);
+    await other.write(async (sql) => {
+      await sql.query("SELECT pg_advisory_xact_lock(1)");
+      const writing = database.write((sql) => sql.insert("census", [{ project: "p", state: "s", handles: 1 }]));
+      await lockIsAwaited(url);
+      proxy.cut();
+      await expect(writing).rejects.toThrow(Unavailable);
+    });
+    expect(await eventually(async () => (await queryAt(url, "SELECT 1 FROM census")).length)).toBe(1);
   });
 
   it("keeps a row's text out of its errors", async () => {
@@ -182,6 +246,20 @@ describeWithPostgres()("PostgreSQL is unavailable, and recovers by itself,", () 
     expect(atOnce).toBeInstanceOf(Unavailable);
     proxy.mend();
     await recovered(database);
+    expect(await storedIds(database)).toEqual(["a"]);
+  });
+
+  it("when another transaction keeps a row locked, which a frozen one cannot do for ever", async () => {
+    const database = await postgresAt(await freshDatabase());
+    await put(database, "a");
+    const lock = () => database.write((sql) => sql.find(TABLE, [{ id: "a" }], { lock: true }));
+    const frozen = database.write(async (sql) => {
+      await sql.find(TABLE, [{ id: "a" }], { lock: true });
+      await expect(lock()).rejects.toThrow(/lock timeout/);
+      await eventually(lock);
+      await sql.insert(TABLE, [row("b")]);
+    });
+    await expect(frozen).rejects.toThrow(Unavailable);
     expect(await storedIds(database)).toEqual(["a"]);
   });
 

@@ -19,7 +19,7 @@ export const describeWithPostgres = (...others: string[]) =>
   describeUnlessMissing([...(initdb ? [] : ["PostgreSQL"]), ...others.filter((name) => !findProgram(name))]);
 
 /** A scratch folder, and the options to run a program in it. PostgreSQL and PgBouncer refuse to run as root. */
-function unprivileged() {
+export function unprivileged() {
   const cwd = scratchFolder();
   if (process.getuid() !== 0) return { cwd };
   const [uid, gid] = ["-u", "-g"].map((flag) => Number(execFileSync("id", [flag, "nobody"])));

@@ -1,7 +1,7 @@
 import pg from "pg";
 import { Unavailable, type ChangeListener, type Database, type Sql } from "../database.js";
 import type { Changes } from "./changes.js";
-import { Connection, cut } from "./connection.js";
+import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { Deadlock, throwFault } from "./faults.js";
 import { PostgresSql } from "./sql.js";
 import { Watchdog } from "./watchdog.js";
@@ -11,14 +11,12 @@ const CONNECTIONS_PER_POOL = 5;
 const POOL_WAIT_LIMIT_MS = 30_000;
 const STATEMENT_LIMIT_MS = 30_000;
 const LOCK_WAIT_LIMIT_MS = 5_000;
-/** How long a node that is frozen or cut off can keep handles locked. */
-const IDLE_TRANSACTION_LIMIT_MS = 10_000;
 const DEADLOCK_TRIES = 5;
 
 // Settings are made in each transaction, since behind a pooler the next may run in another session.
 const LIMITS = `SET LOCAL statement_timeout = ${STATEMENT_LIMIT_MS};
   SET LOCAL lock_timeout = ${LOCK_WAIT_LIMIT_MS};
-  SET LOCAL idle_in_transaction_session_timeout = ${IDLE_TRANSACTION_LIMIT_MS}`;
+  ${LIMIT_IDLING}`;
 const BEGIN_READ = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${LIMITS}`;
 /** Every value of synchronous_commit but `off` waits for the disk, so the others stay as the operator chose. */
 const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${LIMITS};
@@ -66,7 +64,7 @@ export class PostgresDatabase implements Database {
 
   /** Only a real write finds out that this is a standby, or that its disk is full. */
   async check(): Promise<void> {
-    await this.write((sql) => sql.query("UPDATE schema_version SET version = version"));
+    await this.write((sql) => sql.query("UPDATE waitcond_schema SET version = version"));
   }
 
   onChange(listener: ChangeListener): void {
@@ -130,14 +128,9 @@ export class PostgresDatabase implements Database {
     try {
       result = await work(sql);
       changed = [...sql.changed];
-      await sql.end(changed.length === 0 ? "COMMIT" : `${this.changes.notifyStatement(changed)}; COMMIT`);
+      await sql.commit(changed.length === 0 ? undefined : this.changes.notifyStatement(changed));
     } catch (error) {
-      const reusable =
-        !(error instanceof Unavailable) &&
-        (await sql.end("ROLLBACK").then(
-          () => true,
-          () => false,
-        ));
+      const reusable = !(error instanceof Unavailable) && (await sql.rollBack());
       if (!reusable) cut(connection);
       connection.release(!reusable);
       throw error;

@@ -2,8 +2,8 @@
 import pg from "pg";
 import { Unavailable } from "../database.js";
 
-/** By SQLSTATE: the connection, the login, a standby, resources, an operator's doing, the disk, or a lock held too long. */
-const PASSING = /^(08|28|3D|53|57|58|25006|25P03|55P03)/;
+/** By SQLSTATE: the connection, the login, resources, an operator's doing, the disk, a standby, or a time limit. */
+const PASSING = /^(08|28|3D|53|57|58|25006|40001|25P03|25P04|55P03)/;
 const DEADLOCK = "40P01";
 
 /** The transaction was rolled back to let another through, so it is safe to run again. */
@@ -19,6 +19,12 @@ export function faultOf(error: unknown): Error {
   const detail = `PostgreSQL says: ${message}.`;
   if (code === DEADLOCK) return new Deadlock(detail);
   return PASSING.test(code) ? new Unavailable(detail) : new Error(`${detail} (SQLSTATE ${code})`);
+}
+
+/** Whatever its code, it is no proof of a rollback: a server can panic with the commit already in its log. */
+export function faultOfCommit(error: unknown): Error {
+  const fault = faultOf(error);
+  return fault instanceof Unavailable ? fault : new Unavailable(fault.message);
 }
 
 export function throwFault(error: unknown): never {

@@ -2,7 +2,7 @@
 // and if it fails, so does the next that is waited for. None is a named statement, which a pooler could not follow.
 import type pg from "pg";
 import type { Row, Sql, Value } from "../database.js";
-import { faultOf } from "./faults.js";
+import { faultOf, faultOfCommit } from "./faults.js";
 
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now_ms";
 
@@ -42,10 +42,10 @@ export class PostgresSql implements Sql {
   }
 
   /** Answers come in order, so this one is good only if all before it were. */
-  async #send<Result>(text: string, values: Value[] = []): Promise<Result[]> {
+  async #send<Result>(text: string, values: Value[] = [], toFault = faultOf): Promise<Result[]> {
     this.#timeOfLocks = undefined;
     const result = await this.connection.query(text, values).catch((error: unknown) => {
-      this.#failure ??= faultOf(error);
+      this.#failure ??= toFault(error);
     });
     if (this.#failure !== undefined) throw this.#failure;
     this.onAnswer();
@@ -116,8 +116,16 @@ export class PostgresSql implements Sql {
     for (const id of handleIds) this.changed.add(id);
   }
 
-  /** Ends the transaction. It rejects if any statement failed, in which case even COMMIT rolls back. */
-  async end(statements: string): Promise<void> {
-    await this.#send(statements);
+  /** Rejects if any statement failed, in which case even COMMIT rolls back. `last` is sent in the same trip. */
+  async commit(last = ""): Promise<void> {
+    await this.#send(`${last}; COMMIT`, [], faultOfCommit);
+  }
+
+  /** Says whether all has gone well on this connection, so that it can be used again. */
+  rollBack(): Promise<boolean> {
+    return this.#send("ROLLBACK").then(
+      () => true,
+      () => false,
+    );
   }
 }
