@@ -16,7 +16,7 @@ const ENTRY_REASON_CHARACTERS = 500;
 export const OVERFLOW_ID = "(overflow)";
 
 export const operatorSource = (keyName: string) => `key:${keyName}`;
-const isOperator = (source: string) => source.startsWith(operatorSource(""));
+export const isOperator = (source: string) => source.startsWith(operatorSource(""));
 
 export interface Sent {
   readonly signal: Signal;

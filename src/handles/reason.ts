@@ -13,6 +13,8 @@ import { resultsOf } from "./tally.js";
 /** How many of each kind the line names. */
 export const NAMED = { missing: 5, failed: 3, inProgress: 2 };
 
+const DETAIL_CHARACTERS = 280;
+
 export type Heard = Pick<SignalRecord, "id" | "reason" | "atMs">;
 
 /** The first missing ids, the first failures, and the latest progress of ids with no result. */
@@ -46,8 +48,13 @@ function progress({ inProgress }: Evidence, age: (atMs: number) => string): stri
   return each.length > 0 && `last progress ${each.join(", and ")}`;
 }
 
+/** As many of a detail's sentences as fit, without the last full stop. One inside quotes ends no sentence. */
+function wholeSentences(detail: string): string | undefined {
+  return /^(?:[^"]|"[^"]*")+(?=\. )/.exec(`${oneLine(detail, Infinity)} `.slice(0, DETAIL_CHARACTERS))?.[0];
+}
+
 function refusal({ code, cause, detail, id }: RefusalDigest): string {
-  const explanation = oneLine(detail ?? problemTypes[code].title, 160).replace(/(?<!\.)\.$/, "");
+  const explanation = wholeSentences(detail ?? "") ?? problemTypes[code].title;
   return `${code}${cause === null ? "" : ` (${cause})`}${id === null ? "" : ` from ${name(id)}`}: ${explanation}`;
 }
 

@@ -1,5 +1,6 @@
 // What a refusal does to a handle. Without a good token it changes no state, and none of its text reaches the reason.
 import { problemTypes, type Refusal } from "../problems/problem.js";
+import { isOperator } from "./count.js";
 import type { Step } from "./events.js";
 import type { Handle, RefusalDigest } from "./handle.js";
 
@@ -22,8 +23,10 @@ export function refuse(handle: Handle, rejection: Rejection): Step {
 
   const { rejections, lastRefusal, malformed } = handle.tally;
   const outranked = !goodToken && typeof lastRefusal?.detail === "string";
+  // An operator sees the refusal and tries again, where a machine's script would stay broken until the timeout.
+  const fromMachine = goodToken && !isOperator(source);
   const fatal =
-    goodToken && problemTypes[code].malformed && handle.settings.failOnMalformed && handle.state === "pending";
+    fromMachine && problemTypes[code].malformed && handle.settings.failOnMalformed && handle.state === "pending";
   const tally = {
     ...handle.tally,
     rejections: rejections + 1,

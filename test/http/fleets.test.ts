@@ -22,6 +22,24 @@ onEachDatabase((server) => {
     );
   });
 
+  it.each([
+    ["{status: SUCCESS}", true],
+    [`'{"status": "SUCCESS"}'`, true],
+    [{ status: "a. b" }, true],
+    [Object.fromEntries([..."abcde"].map((letter) => [`${letter}. `.repeat(30), 1])), false],
+  ])("never cuts a refusal's detail in mid-sentence, for %j", async (body, fits) => {
+    const handle = await server.create();
+    const { detail, title } = (await server.signal(handle, body)).body;
+    const { reason } = await server.read(handle);
+    expect(reason.slice(reason.indexOf(": ") + 2)).toBe(fits ? detail.slice(0, -1) : title);
+  });
+
+  it("does not fail on an operator's slip, even with fail_on_malformed", async () => {
+    const handle = await server.create({ expect: ["web-1"], fail_on_malformed: true });
+    expect((await server.api("POST", `/v1/handles/${handle.name}/signals`, { id: "wbe-1" })).status).toBe(403);
+    expect(await server.read(handle)).toMatchObject({ state: "pending", rejections: 1 });
+  });
+
   it("says when nothing ever reached a handle", async () => {
     const handle = await server.create({ timeout: 1, start: "manual" });
     expect((await runOut(handle)).reason).toMatch(/^0 of 1 received; nothing ever reached this handle/);
