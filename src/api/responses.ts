@@ -134,15 +134,16 @@ export const apiKey = caller.extend({ created_at: time });
 export const newApiKey = apiKey.extend({ key: z.string().describe("Shown this once") });
 export const signingKey = z.object({ id: z.int(), created_at: time });
 
-export const webhook = z.object({
+export const webhookSummary = z.object({
   name: z.string(),
   project: z.string(),
   url: z.string(),
   socket_path: z.string().nullable(),
   events: z.array(z.enum(webhookEvents)),
-  secret: z.string(),
   created_at: time,
 });
+
+export const webhook = webhookSummary.extend({ secret: z.string() });
 
 export const delivery = z.object({
   id: z.string().describe("Sent as webhook-id"),
@@ -197,6 +198,7 @@ export type Caller = z.infer<typeof caller>;
 export type ApiKey = z.infer<typeof apiKey>;
 export type NewApiKey = z.infer<typeof newApiKey>;
 export type SigningKey = z.infer<typeof signingKey>;
+export type WebhookSummary = z.infer<typeof webhookSummary>;
 export type Webhook = z.infer<typeof webhook>;
 export type Delivery = z.infer<typeof delivery>;
 export type Summary = z.infer<typeof summary>;

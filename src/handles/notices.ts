@@ -34,12 +34,22 @@ const HOUR = 3600;
 const RETRY_SECONDS = [2, 5, 15, 60, 300, 900, HOUR / 2, HOUR, 2 * HOUR, 4 * HOUR, 8 * HOUR, 10 * HOUR];
 const TRIED_FOR_MS = 24 * HOUR * 1000;
 
+/** A receiver cannot put its own deliveries off for longer than this at a time. */
+const ASKED_LIMIT_MS = HOUR * 1000;
+
+/** The pause that a Retry-After asks for, in seconds or as a date. 0 when it is absent or makes no sense. */
+export function askedPauseMs(retryAfter: string | undefined, nowMs: number): number {
+  if (retryAfter === undefined) return 0;
+  const ms = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - nowMs;
+  return ms > 0 ? Math.min(ms, ASKED_LIMIT_MS) : 0;
+}
+
 /**
  * When to try again after this many attempts, or null to give up. Restarts add attempts and outages add age, so a
  * delivery is given up only when it has had its share of both.
  */
-export function nextAttemptMs(attempts: number, createdMs: number, nowMs: number): number | null {
+export function nextAttemptMs(attempts: number, createdMs: number, nowMs: number, askedMs = 0): number | null {
   const seconds = RETRY_SECONDS[attempts - 1];
   if (seconds === undefined && nowMs - createdMs >= TRIED_FOR_MS) return null;
-  return nowMs + (seconds ?? HOUR) * 1000;
+  return nowMs + Math.max((seconds ?? HOUR) * 1000, askedMs);
 }

@@ -1,10 +1,18 @@
 // Delivers webhooks. Each receiver is served on its own, so a dead one delays no other.
-import { once, setMaxListeners } from "node:events";
+import { setMaxListeners } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { signatureHeaders } from "../auth/webhook-signature.js";
+import { askedPauseMs } from "../handles/notices.js";
 import { Unavailable, type Database } from "../store/database.js";
-import { makeAllDue, recordAttempts, takeDue, webhooksWithDue, type DeliveryRow } from "../store/deliveries.js";
+import {
+  makeAllDue,
+  recordAttempts,
+  takeDue,
+  webhooksWithDue,
+  type Attempt,
+  type DeliveryRow,
+} from "../store/deliveries.js";
 import { trimDeliveries } from "../store/delivery-caps.js";
 import type { Webhook } from "../store/webhooks.js";
 import { oneLine } from "../text/printable.js";
@@ -19,12 +27,17 @@ const ATTEMPT_LIMIT_MS = 10_000;
 /** After this, another node may take a delivery over. */
 const HOLD_MS = ATTEMPT_LIMIT_MS + 5000;
 
-/** Gives what went wrong, or null. Nothing of the answer is kept but its status, and a redirect is not followed. */
-async function post(
-  { target, secret }: Webhook,
-  { id, payload }: DeliveryRow,
-  signal: AbortSignal,
-): Promise<string | null> {
+/** As Standard Webhooks reads an answer. Its body is never kept. */
+function attemptOf({ statusCode: status = 0, headers }: IncomingMessage): Attempt {
+  if (status >= 200 && status < 300) return { error: null };
+  return {
+    error: `The receiver answered ${status}.${status >= 300 && status < 400 ? " Redirects are not followed." : ""}`,
+    askedMs: askedPauseMs(headers["retry-after"], Date.now()),
+    gone: status === 410,
+  };
+}
+
+async function post({ target, secret }: Webhook, { id, payload }: DeliveryRow, signal: AbortSignal): Promise<Attempt> {
   const headers = {
     "content-type": "application/json",
     "user-agent": "waitcond",
@@ -38,16 +51,16 @@ async function post(
       () => request.destroy(new Error(`No answer within ${ATTEMPT_LIMIT_MS / 1000} s.`)),
       ATTEMPT_LIMIT_MS,
     );
-    // The connection can still fail once the answer has come.
-    request.on("error", () => undefined);
-    const [response] = (await once(request.end(payload), "response")) as [IncomingMessage];
-    const status = response.destroy().statusCode ?? 0;
-    if (status >= 200 && status < 300) return null;
-    return `The receiver answered ${status}.${status >= 300 && status < 400 ? " Redirects are not followed." : ""}`;
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      // A 101 comes as neither a response nor an error. An error can still follow the answer.
+      request.on("response", resolve).on("upgrade", resolve).on("error", reject).end(payload);
+    });
+    response.socket.destroy();
+    return attemptOf(response);
   } catch (error) {
     // With several addresses to try, Node's error has a code and no message.
     const { message, code = "" } = error as NodeJS.ErrnoException;
-    return oneLine(message || code, 300);
+    return { error: oneLine(message || code, 300) };
   } finally {
     clearTimeout(timer);
   }
@@ -100,7 +113,7 @@ export class Courier implements Job {
       if (taken === undefined) return;
       const { webhook, deliveries } = taken;
       const attempts = await Promise.all(
-        deliveries.map(async (delivery) => ({ delivery, error: await post(webhook, delivery, signal) })),
+        deliveries.map(async (delivery) => ({ delivery, ...(await post(webhook, delivery, signal)) })),
       );
       const ended = attempts.filter(({ error }) => error === null || !signal.aborted);
       for (const { delivery, error, state } of await recordAttempts(this.database, ended)) {

@@ -85,16 +85,23 @@ export function takeDue(database: Database, id: string, limit: number, holdMs: n
   });
 }
 
-/** `error` is null for a success. Gives the delivery's state afterwards. */
-export function recordAttempts(
-  database: Database,
-  attempts: readonly { delivery: DeliveryRow; error: string | null }[],
-) {
+export interface Attempt {
+  /** Null for a success. */
+  readonly error: string | null;
+  /** The least pause that the receiver asked for. */
+  readonly askedMs?: number;
+  /** The receiver does not want the delivery again. */
+  readonly gone?: boolean;
+}
+
+/** Gives each delivery's state afterwards. */
+export function recordAttempts(database: Database, attempts: readonly (Attempt & { delivery: DeliveryRow })[]) {
   return database.write(async (sql) => {
     const nowMs = await sql.now();
     const recorded = [];
-    for (const { delivery, error } of attempts) {
-      const nextMs = error === null ? null : nextAttemptMs(delivery.attempts, delivery.created_ms, nowMs);
+    for (const { delivery, error, askedMs, gone } of attempts) {
+      const nextMs =
+        error === null || gone ? null : nextAttemptMs(delivery.attempts, delivery.created_ms, nowMs, askedMs);
       const ended = error === null ? "delivered" : "abandoned";
       const state = nextMs === null ? ended : "pending";
       await sql.query(

@@ -16,9 +16,11 @@ import {
 import { formatTime } from "../../text/time.js";
 import type { Operations } from "./operation.js";
 
-function webhookView({ name, project, target, secret, created_ms }: Webhook): Api.Webhook {
-  return { name, project, ...target, secret, created_at: formatTime(created_ms) };
+function summaryView({ name, project, target, created_ms }: Webhook): Api.WebhookSummary {
+  return { name, project, ...target, created_at: formatTime(created_ms) };
 }
+
+const webhookView = (webhook: Webhook): Api.Webhook => ({ ...summaryView(webhook), secret: webhook.secret });
 
 function deliveryView(row: DeliveryRow): Api.Delivery {
   return {
@@ -57,7 +59,7 @@ export const webhookOperations = {
       all.filter(({ name }) => name > cursor),
       limit,
       ({ name }) => name,
-      webhookView,
+      summaryView,
     );
   },
 
