@@ -18,7 +18,7 @@ export function paging<Position>(position: z.ZodType<Position>) {
     if (data === undefined) context.addIssue({ code: "custom", message: "must be the next of an earlier page" });
     return data ?? z.NEVER;
   });
-  return { limit: wholeNumber(1, 1000).default(100), cursor: filter(cursor) };
+  return { limit: filter(wholeNumber(1, 1000)).default(100), cursor: filter(cursor) };
 }
 
 /** `found` holds one more than the limit, if there are more. */

@@ -1,7 +1,8 @@
 // A request's parts to checked values, or to one clear sentence about what is wrong.
-import { legacyHookDecode } from "@exodus/bytes/encoding.js";
+import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import type { z } from "zod";
 import { problem, ProblemError } from "../problems/problem.js";
+import { declaredEncoding } from "../signals/charset.js";
 import { maskSecrets } from "../text/mask.js";
 import { oneLine } from "../text/printable.js";
 
@@ -27,9 +28,21 @@ export function parse<Schema extends z.ZodObject>(schema: Schema, given: unknown
   throw invalid(told.map((issue) => sentence(issue, Object.keys(schema.shape), noun)).join(" "));
 }
 
+/** Nothing is replaced: an id in `expect` that had lost a letter would never be matched. */
+function textIn(bytes: Buffer, contentType: string | undefined): string {
+  const hint = "Send UTF-8, or name the charset in Content-Type.";
+  const encoding = getBOMEncoding(bytes) ?? declaredEncoding(contentType);
+  if (encoding === null) throw invalid("The charset in Content-Type is unknown.", hint);
+  try {
+    return new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    throw invalid(`The body has bytes that are not text in ${encoding}.`, hint);
+  }
+}
+
 /** JSON whatever the Content-Type, since curl -d sends it as a form. No body is an empty object. */
-export function jsonIn(bytes: Buffer): unknown {
-  const text = legacyHookDecode(bytes, "utf-8");
+export function jsonIn(bytes: Buffer, contentType: string | undefined): unknown {
+  const text = textIn(bytes, contentType);
   if (text.trim() === "") return {};
   try {
     return JSON.parse(text);

@@ -31,15 +31,21 @@ const query = <Shape extends z.ZodRawShape>(shape: Shape) =>
   z.strictObject({ project: name.optional().describe("For admin keys: another project than their own"), ...shape });
 
 const noQuery = query({});
-const waitSeconds = duration(0, 43_200, "0 seconds to 12 hours");
+export const noFields = z.strictObject({});
+const waitSeconds = filter(duration(0, 43_200, "0 seconds to 12 hours"));
 const waiting = query({ timeout: waitSeconds.default(25), id: signalId.optional() });
 const word = text.regex(/^[\w.:-]{0,200}$/, { error: "must be up to 200 of A-Z a-z 0-9 . _ : -" });
 
 const since = textOr(z.iso.datetime(), 'an RFC 3339 time, or how long ago, such as "10m"', (given) => {
+  // A Unix time would pass for a span of decades, and filter nothing.
+  if (/^\d{10}/.test(given)) return undefined;
   const seconds = parseDuration(given);
   if (seconds !== null) return { agoMs: Math.min(Math.round(seconds * 1000), Number.MAX_SAFE_INTEGER) };
   // An offset's plus sign arrives as a space unless it was escaped.
-  const time = given.replace(/ (?=\d\d:\d\d$)/, "+");
+  const time = given
+    .toUpperCase()
+    .replace(/(?<=^.{10}) /, "T")
+    .replace(/ (?=\d\d:\d\d$)/, "+");
   return z.iso.datetime({ offset: true }).or(z.iso.date()).safeParse(time).success
     ? { atMs: Date.parse(time) }
     : undefined;
@@ -50,7 +56,10 @@ const webhookTarget = z.strictObject({
     .url({ protocol: /^https?$/, normalize: true, error: "must be an http or https URL" })
     .max(2000, { error: "must be up to 2,000 characters" }),
   socket_path: text
-    .regex(/^\/[^\0]{1,102}$/, { error: "must be an absolute path of up to 103 characters" })
+    // The most that a socket's address holds on macOS; Linux has 4 bytes more.
+    .refine((path) => /^\/[^\0]+$/.test(path) && Buffer.byteLength(path) <= 103, {
+      error: "must be an absolute path of up to 103 bytes",
+    })
     .nullish()
     .describe("Connect to this unix socket, and take only the Host header and the path from the URL"),
   events: z
@@ -126,7 +135,7 @@ export const routes = {
     role: "write",
     summary: "Start a held clock, or reopen a handle that ended badly",
     query: noQuery,
-    body: z.strictObject({}),
+    body: noFields,
     answer: answers.handle,
   },
   cancelHandle: {
@@ -178,7 +187,7 @@ export const routes = {
     summary: "Each id's latest signal, in the order of the ids",
     query: query({
       id: signalId.optional(),
-      status: oneOf(statuses).optional(),
+      status: filter(oneOf(statuses)),
       brief: boolean.default(false).describe("Leave out data and log"),
       ...paging(z.string().refine(isValidId)),
     }),
@@ -209,7 +218,7 @@ export const routes = {
     role: "read",
     summary: "The timeline; with timeout, waits for the next event",
     query: query({
-      after: wholeNumber(0).default(0),
+      after: filter(wholeNumber(0)).default(0),
       timeout: waitSeconds.default(0),
       order: oneOf(["asc", "desc"]).default("asc"),
       ...paging(z.int()),
@@ -338,7 +347,7 @@ export const routes = {
     role: "admin",
     summary: "List a project's webhooks",
     query: query(paging(name)),
-    answer: answers.page(answers.webhook),
+    answer: answers.page(answers.webhookSummary),
   },
   listDeliveries: {
     method: "get",

@@ -54,7 +54,9 @@ export function oneOf<const Word extends string>(words: readonly Word[]) {
   return z.preprocess(tidy, z.enum(words, { error: `must be one of ${words.join(", ")}` }));
 }
 
-export const text = z.string({ error: "must be text, given once" });
+export const text = z.string({
+  error: ({ input }) => (input === undefined ? "must be given" : "must be text, given once"),
+});
 
 /** Of a handle, a project, a key or a webhook. */
 export const name = text.trim().regex(/^[A-Za-z0-9][\w.:-]{0,199}$/, {
@@ -67,7 +69,7 @@ export const signalId = textOr(
   (given) => ((typeof given === "string" ? isValidId(given) : Number.isSafeInteger(given)) ? String(given) : undefined),
 );
 
-/** A filter of a list. Forms and templates leave one that is not wanted empty. */
+/** A parameter that may be left out. Forms and templates leave one that is not wanted empty. */
 export function filter<Value>(schema: z.ZodType<Value>) {
   return z.preprocess((given) => (given === "" ? undefined : given), schema.optional()).optional();
 }

@@ -1,7 +1,7 @@
 // The routes under /v1. Each request is authorized, parsed, given to its one operation, and rendered.
-import express, { Router, type Request, type RequestHandler, type Response } from "express";
-import { jsonIn, parse } from "../api/parse.js";
-import { pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
+import { Router, type Request, type Response } from "express";
+import { invalid, jsonIn, parse } from "../api/parse.js";
+import { noFields, pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
 import { problem, ProblemError } from "../problems/problem.js";
 import { projectOf } from "../service/access.js";
 import { operations } from "../service/operations/index.js";
@@ -10,6 +10,7 @@ import type { Service } from "../service/service.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
 import { toJson } from "../text/raw-json.js";
 import { JSON_TYPE, send, success } from "./answer.js";
+import { readBody } from "./api-body.js";
 import { bearerToken } from "./signal-route.js";
 
 /** Room for 10,000 long ids. */
@@ -17,20 +18,21 @@ const SETTINGS_LIMIT_BYTES = 8 * 1024 * 1024;
 /** A key may have been deleted while its request was waiting. */
 const AUTHORIZED_FOR_MS = 1000;
 
-const readSettings = express.raw({ type: () => true, limit: SETTINGS_LIMIT_BYTES });
-const readBytes = express.raw({ type: () => true, limit: BODY_LIMIT_BYTES });
-
 export const requestIdOf = (response: Response) => response.locals.requestId as string;
 
-async function bodyOf({ body }: Route, request: Request, response: Response): Promise<unknown> {
-  if (body === undefined) return undefined;
-  const read: RequestHandler = typeof body === "string" ? readBytes : readSettings;
-  await new Promise<void>(
-    (resolve, reject) =>
-      void read(request, response, (error?: unknown) => (error instanceof Error ? reject(error) : resolve())),
+/** On a route that takes no body, a field is refused like any other that is unknown. */
+async function bodyOf({ method, body = noFields }: Route, request: Request): Promise<unknown> {
+  if (method === "get") return undefined;
+  if (typeof body === "string") return readBody(request, BODY_LIMIT_BYTES);
+  return parse(body, jsonIn(await readBody(request, SETTINGS_LIMIT_BYTES), request.get("content-type")), "field");
+}
+
+/** Clients fold `…/signals/..` and `…/tokens/..` into the handle's own path with a slash at its end. */
+function refuseTrailingSlash(): never {
+  throw invalid(
+    "The path ends in a slash, so a name or an id may be missing from it.",
+    "Leave the slash out. Write the ids . and .. as .%20 and ..%20, which no client folds away.",
   );
-  const bytes = (request.body as Buffer | undefined) ?? Buffer.alloc(0);
-  return typeof body === "string" ? bytes : parse(body, jsonIn(bytes), "field");
 }
 
 /** The listener keeps half-closed connections, so a caller who has left shows first as the end of its socket. */
@@ -57,7 +59,7 @@ function handler(service: Service, operationId: OperationId) {
     const { name, id } = parse(pathParameters, request.params, "parameter");
     const query = parse(route.query, request.query, "query parameter");
     const key = { project: projectOf(caller, query.project as string | undefined), name };
-    const body = await bodyOf(route, request, response);
+    const body = await bodyOf(route, request);
     const requestId = requestIdOf(response);
     let left: AbortSignal | undefined;
     const header = (field: string) => request.get(field);
@@ -93,7 +95,11 @@ function handler(service: Service, operationId: OperationId) {
 }
 
 export function apiRouter(service: Service): Router {
-  const router = Router();
+  const router = Router({ caseSensitive: true });
+  router
+    .route(/^\/v1\/.*\/$/)
+    .put(refuseTrailingSlash)
+    .delete(refuseTrailingSlash);
   const methodsByPath = new Map<string, string[]>();
   for (const operationId of Object.keys(routes) as OperationId[]) {
     const { method } = routes[operationId];

@@ -34,7 +34,7 @@ function publicRouter(service: Service): Router {
     useDefaults: false,
     directives: { ...closed, styleSrc: ["'unsafe-inline'"] },
   });
-  return Router()
+  return Router({ caseSensitive: true })
     .get("/healthz", (_, response) => sendJson(response, { status: "ok" }))
     .get("/readyz", async (_, response) => {
       await service.checkReady();
@@ -45,18 +45,16 @@ function publicRouter(service: Service): Router {
 
 function operatorRouter(service: Service, site: Site, version: string): Router {
   let document: object | undefined;
-  return Router()
+  return Router({ caseSensitive: true })
     .use(apiRouter(service))
     .get("/openapi.json", (_, response) => sendJson(response, (document ??= openApiDocument(version, site.publicUrl))))
     .use(express.static(built("dashboard")));
 }
 
-/** Express and its body reader throw errors with a status of their own, whose messages can quote the request. */
+/** Express throws errors with a status of their own, whose messages can quote the request. */
 function problemOf(error: unknown): Problem | undefined {
   if (error instanceof ProblemError) return error.problem;
-  const { status = 500, limit } = error as { status?: number; limit?: number };
-  if (limit !== undefined)
-    return problem("too_large", `The body is larger than ${limit / 1024 / 1024} MiB.`, { hint: "Send less." });
+  const { status = 500 } = error as { status?: number };
   if (status >= 500) return undefined;
   return problem(
     "invalid_request",
@@ -85,7 +83,8 @@ export function createApp(service: Service, site: Site, options: { signalsOnly: 
     publicRouter(service),
     ...(options.signalsOnly ? [] : [operatorRouter(service, site, options.version)]),
   ];
-  const app = express().use(securityHeaders, (_, response, next) => {
+  const app = express().enable("case sensitive routing");
+  app.use(securityHeaders, (_, response, next) => {
     response.locals.requestId = randomUUID();
     next();
   });
