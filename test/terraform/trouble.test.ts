@@ -10,7 +10,7 @@ describeWith("tofu")("an apply in trouble", () => {
   it("shows a failure's reason, fails again, and succeeds once that machine is replaced", async () => {
     const server = await startServer();
     const fleet = await fleetOf(server, { "scripts/b": `waitcond-stage 'mounting "/srv" é'; exit 3` });
-    const reason = 'failed: b failed: Exit code 3, at stage: mounting "/srv" é';
+    const reason = 'failed: b failed: The script exited with code 3 during "mounting "/srv" é"';
     expect(await fleet.failedApply()).toContain(reason);
     expect(await fleet.failedApply()).toContain(reason);
     fleet.write("scripts/b", "waitcond-data mended");

@@ -1,0 +1,83 @@
+// What programs are written against, as lists of facts. A later release must still have every one.
+import { run } from "../support/processes.js";
+import { bin } from "../support/server.js";
+
+/** Each route, parameter, field, type and listed value of an OpenAPI document. */
+export function apiFacts(document) {
+  const facts = new Set<string>();
+  /** What a request must hold. A later release may demand nothing more. */
+  const demands = new Set<string>();
+
+  function walk(schema, at: string, isRequest: boolean, within: string[] = []) {
+    if (typeof schema !== "object") return;
+    if (schema.$ref !== undefined) {
+      const name = schema.$ref.split("/").at(-1);
+      if (!within.includes(name)) walk(document.components.schemas[name], at, isRequest, [...within, name]);
+      return;
+    }
+    facts.add(at);
+    for (const type of [schema.type ?? []].flat()) facts.add(`${at} is ${type}`);
+    for (const value of [schema.enum ?? schema.const ?? []].flat()) facts.add(`${at} = ${value}`);
+    for (const name of schema.required ?? []) (isRequest ? demands : facts).add(`${at}.${name} is required`);
+    const parts = [
+      ...Object.entries(schema.properties ?? {}).map(([name, part]) => [part, `${at}.${name}`]),
+      ...[schema.anyOf, schema.oneOf, schema.allOf].flatMap((each) => each ?? []).map((part) => [part, at]),
+      [schema.items, `${at}[]`],
+      [schema.additionalProperties, `${at}.*`],
+    ];
+    for (const [part, place] of parts) walk(part, place, isRequest, within);
+  }
+
+  function walkContent(content = {}, at: string, isRequest: boolean) {
+    for (const [type, { schema }] of Object.entries(content)) walk(schema, `${at} ${type}`, isRequest);
+  }
+
+  for (const [path, item] of Object.entries(document.paths)) {
+    for (const [method, { parameters = [], requestBody, responses }] of Object.entries(item)) {
+      const route = `${method.toUpperCase()} ${path}`;
+      facts.add(route);
+      for (const { name, schema, required } of parameters) {
+        walk(schema, `${route} ?${name}`, true);
+        if (required) demands.add(`${route} ?${name} is required`);
+      }
+      walkContent(requestBody?.content, `${route} takes`, true);
+      for (const [status, { content }] of Object.entries(responses)) walkContent(content, `${route} ${status}`, false);
+    }
+  }
+  return { facts, demands };
+}
+
+/** What a program written against `before` could trip over. */
+export function apiBreaks(before, after): string[] {
+  const [old, now] = [apiFacts(before), apiFacts(after)];
+  const isOfOldPart = (demand: string) => old.facts.has(demand.replace(/(\.\w+| \?\w+) is required$/, ""));
+  return [
+    ...[...old.facts].filter((fact) => !now.facts.has(fact)).map((fact) => `gone: ${fact}`),
+    ...[...now.demands].filter((each) => !old.demands.has(each) && isOfOldPart(each)).map((each) => `new: ${each}`),
+  ];
+}
+
+async function commandFacts(words: string[]): Promise<string[]> {
+  const { stdout } = await run(process.execPath, [bin, ...words, "--help"]);
+  const help = stdout.replace(/^Examples:[^]*/m, "");
+  const command = ["waitcond", ...words].join(" ");
+  const flags = [...help.matchAll(/^ {2}(?:(-\w), )?(--[\w-]+)/gm)].flatMap(([, ...names]) => names.filter(Boolean));
+  const variables = help.match(/WAITCOND_[A-Z_]+/g) ?? [];
+  const facts = [command, ...[...flags, ...variables].map((each) => `${command} ${each}`)];
+  const listed = /^Usage: .*\[command\]/.test(help) ? [...help.matchAll(/^ {2}([a-z][\w-]*)/gm)] : [];
+  for (const [, name] of listed) if (name !== "help") facts.push(...(await commandFacts([...words, name])));
+  return facts;
+}
+
+/** Commands, flags, variables, the client's exports, and error codes with their statuses. */
+export async function otherFacts(): Promise<string[]> {
+  const client = await import("../../src/client/index.js");
+  const { problemTypes } = await import("../../src/problems/problem.js");
+  const facts = [
+    ...(await commandFacts([])),
+    ...Object.keys(client).map((name) => `export ${name}`),
+    ...Object.getOwnPropertyNames(client.Client.prototype).map((name) => `Client.${name}`),
+    ...Object.entries(problemTypes).map(([code, { status }]) => `${status} ${code}`),
+  ];
+  return [...new Set(facts)];
+}
