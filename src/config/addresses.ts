@@ -5,8 +5,17 @@ import { badSetting } from "./settings.js";
 
 export type Address = { readonly host: string; readonly port: number } | { readonly path: string };
 
+/** Past what the system allows, Node listens on the path cut short. This is macOS's limit, and just under Linux's. */
+const SOCKET_PATH_MOST_BYTES = 103;
+
+function parseSocketPath(name: string, written: string): Address {
+  const path = resolve(written);
+  if (Buffer.byteLength(path) <= SOCKET_PATH_MOST_BYTES) return { path };
+  throw badSetting(name, `must name a socket whose whole path is at most ${SOCKET_PATH_MOST_BYTES} bytes.`);
+}
+
 export function parseAddress(name: string, text: string): Address {
-  if (/^unix:./.test(text)) return { path: resolve(text.slice("unix:".length)) };
+  if (/^unix:./.test(text)) return parseSocketPath(name, text.slice("unix:".length));
   const [, bracketed, plain, port] = /^(?:(?:\[([\da-f:.]+)\]|([\w.-]*)):)?(\d{1,5})$/i.exec(text) ?? [];
   if (port === undefined || Number(port) > 65_535)
     throw badSetting(name, "must be like 127.0.0.1:8040, [::]:8040 or unix:/run/waitcond.sock.");

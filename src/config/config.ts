@@ -1,11 +1,11 @@
 // Settings as text to a checked configuration. A bad one stops the start with its name and the fix.
 import { X509Certificate } from "node:crypto";
 import { resolve } from "node:path";
-import { createSecureContext } from "node:tls";
 import { parseDuration } from "../text/duration.js";
 import { parseAddress, parseProxies, parsePublicUrl } from "./addresses.js";
 import { defaultDataFolder } from "./data-folder.js";
 import { badSetting, readSettingFile, textOf, type Given, type SettingName } from "./settings.js";
+import { readTls } from "./tls.js";
 
 const SECRET_LEAST_CHARACTERS = 16;
 const A_WAY = "Make one with: openssl rand -hex 24";
@@ -23,24 +23,10 @@ function checkDatabaseUrl(url: string): string {
   throw badSetting("databaseUrl", "must begin with postgres:// or postgresql://. For SQLite, leave it unset.");
 }
 
-function readTls(certFile: string | undefined, keyFile: string | undefined) {
-  if (certFile === undefined && keyFile === undefined) return undefined;
-  if (certFile === undefined) throw badSetting("tlsCert", "must be set along with WAITCOND_TLS_KEY.");
-  if (keyFile === undefined) throw badSetting("tlsKey", "must be set along with WAITCOND_TLS_CERT.");
-  const tls = { cert: readSettingFile("tlsCert", certFile), key: readSettingFile("tlsKey", keyFile) };
-  try {
-    createSecureContext(tls);
-  } catch (error) {
-    throw badSetting(
-      "tlsCert",
-      `and WAITCOND_TLS_KEY must be a PEM certificate and its key, with no passphrase: ${(error as Error).message}`,
-    );
-  }
-  return tls;
-}
-
 function readCa(file: string): string {
   const pem = readSettingFile("userdataCa", file).toString();
+  if (pem.includes("PRIVATE KEY-----"))
+    throw badSetting("userdataCa", "names a file that holds a private key. Give the CA's certificate alone.");
   try {
     new X509Certificate(pem);
   } catch {
@@ -86,7 +72,7 @@ export function readConfig(given: Given, env: NodeJS.ProcessEnv) {
     ...readStorage(given, env),
     adminKey: optional("adminKey", checkAdminKey),
     secret: text("secret"),
-    tls: readTls(text("tlsCert"), text("tlsKey")),
+    tls: (text("tlsCert") ?? text("tlsKey")) === undefined ? undefined : readTls(text("tlsCert"), text("tlsKey")),
     trustedProxies: optional("trustedProxies", parseProxies),
     userdataCa: optional("userdataCa", readCa),
     maxWaiters: optional("maxWaiters", parseMaxWaiters) ?? 20_000,

@@ -24,7 +24,13 @@ export async function runServer(given: Given): Promise<void> {
   const isTerminal = process.stdout.isTTY;
   const log = createLog(config.logLevel, isTerminal);
   const told = new Promise<string>((resolve) => process.on("SIGTERM", resolve).on("SIGINT", resolve));
-  const server = await startServer(config, log);
+  const starting = startServer(config, log);
+  // A supervisor's "reload" must never end the server. On a terminal, with nothing to reload, a hang-up is just that.
+  if (config.tls !== undefined || !isTerminal) {
+    const started = starting.catch(() => undefined);
+    process.on("SIGHUP", () => void started.then((server) => server?.reload()));
+  }
+  const server = await starting;
 
   if (config.publicUrl === undefined && isLoopback(server.publicUrl)) {
     const fix =

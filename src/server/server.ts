@@ -11,11 +11,14 @@ import { logFault, type Log } from "../service/log.js";
 import { Service } from "../service/service.js";
 import { close, listen } from "./sockets.js";
 import { adminKeyOf, leaveUrl, openDatabase } from "./storage.js";
+import { TlsListeners } from "./tls.js";
 
 export interface RunningServer {
   /** Where the API is, from this machine. */
   readonly url: string;
   readonly publicUrl: string;
+  /** Reads the TLS certificate and key again, if there are any. */
+  reload(): void;
   /** Answers waiters, finishes what is being stored, and lets go of everything. */
   stop(): Promise<void>;
 }
@@ -24,6 +27,7 @@ export interface RunningServer {
 export async function startServer(config: Config, log: Log, clock?: () => number): Promise<RunningServer> {
   const database = await openDatabase(config, log, clock);
   const listeners: Server[] = [];
+  const tls = config.tls && new TlsListeners(config.tls, log);
   let service: Service | undefined;
 
   async function stop(): Promise<void> {
@@ -34,8 +38,9 @@ export async function startServer(config: Config, log: Log, clock?: () => number
   }
 
   async function open(setting: "listen" | "signalListen", address = config.listen) {
-    const listener = createListener("path" in address ? undefined : config.tls);
+    const listener = createListener("path" in address ? undefined : config.tls?.pem);
     listeners.push(listener);
+    tls?.add(listener);
     const url = urlOf(await listen(listener, setting, address), config.tls !== undefined);
     // Such as running out of file descriptors while accepting.
     listener.on("error", (error) => logFault(log, error));
@@ -56,7 +61,7 @@ export async function startServer(config: Config, log: Log, clock?: () => number
     const api = signalsOnly ? await open("listen") : first;
     if (signalsOnly) serve(api.listener, service, site, createApp(service, site, { signalsOnly: false, version }));
     leaveUrl(config, api.url);
-    return { url: api.url, publicUrl, stop };
+    return { url: api.url, publicUrl, reload: () => tls?.reload(), stop };
   } catch (error) {
     await stop();
     throw error;

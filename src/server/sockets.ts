@@ -1,6 +1,6 @@
 // Opening and closing a listener.
 import { once } from "node:events";
-import { lstatSync, rmSync } from "node:fs";
+import { chmodSync, lstatSync, rmSync } from "node:fs";
 import type { Server } from "node:http";
 import { connect, type AddressInfo } from "node:net";
 import type { Address } from "../config/addresses.js";
@@ -18,7 +18,7 @@ async function removeIfStale(path: string): Promise<void> {
   const probe = connect(path);
   await once(probe, "connect").then(
     () => probe.destroy(),
-    () => rmSync(path),
+    (error: unknown) => (error as NodeJS.ErrnoException).code === "ECONNREFUSED" && rmSync(path),
   );
 }
 
@@ -27,6 +27,8 @@ export async function listen(server: Server, setting: string, address: Address):
   try {
     if ("path" in address) await removeIfStale(address.path);
     await once(server.listen({ ...address, backlog: BACKLOG }), "listening");
+    // The group is how a proxy, which runs as another user, is let in.
+    if ("path" in address) chmodSync(address.path, 0o660);
   } catch (error) {
     throw badSetting(
       setting,
