@@ -3,6 +3,7 @@ import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
 import { maskSecrets } from "../text/mask.js";
 import { withSharedFlagsLast } from "./command.js";
+import { register as backup } from "./commands/backup.js";
 import { register as cancel } from "./commands/cancel.js";
 import { register as copy } from "./commands/copy.js";
 import { register as create } from "./commands/create.js";
@@ -30,7 +31,7 @@ import { print } from "./screen/text.js";
 
 /** In the order of the help. */
 const commands: Record<string, ((program: Command) => void)[]> = {
-  "Run a server:": [serve, copy],
+  "Run a server:": [serve, backup, copy],
   "Wait for machines:": [create, userdata, token, wait, data],
   "See what happened:": [list, show, signals, rejections, events],
   "Step in:": [signal, update, start, cancel, forget, reset, remove],

@@ -1,0 +1,25 @@
+import BetterSqlite from "better-sqlite3";
+import { StartError } from "../../problems/start-error.js";
+
+function reading<Result>(file: string, work: (connection: BetterSqlite.Database) => Result): Result {
+  const connection = new BetterSqlite(file, { readonly: true });
+  try {
+    return work(connection);
+  } finally {
+    connection.close();
+  }
+}
+
+/**
+ * Writes the database as it is at one moment into the empty file `copy`, checks that, and counts what it holds.
+ * It is one read transaction, which stops no write. SQLite's backup API would begin anew at each of the server's commits.
+ */
+export function snapshot(file: string, copy: string): { handles: number; signals: number } {
+  reading(file, (source) => source.prepare("VACUUM INTO ?").run(copy));
+  return reading(copy, (written) => {
+    const finding = written.pragma("integrity_check", { simple: true }) as string;
+    if (finding !== "ok") throw new StartError(`${file} is damaged, so no backup was made: ${finding}`);
+    const count = (table: string) => written.prepare(`SELECT count(*) FROM ${table}`).pluck().get() as number;
+    return { handles: count("handles"), signals: count("signals") };
+  });
+}
