@@ -60,6 +60,7 @@ export class Metrics {
     new Gauge({ ...this.#perNode("build_info", "Always 1."), labelNames: ["version"] }).set({ version }, 1);
     new Gauge(this.#perNode("start_time_seconds", "When the process started.")).set(performance.timeOrigin / 1000);
     this.#zeroRefusals(NO_PROJECT);
+    this.#refusals.inc({ project: NO_PROJECT, code: "internal_error" }, 0);
   }
 
   #perNode(name: string, help: string) {
