@@ -3,15 +3,16 @@
 import { rmSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { build } from "esbuild";
+import { VOCABULARY } from "./layers.js";
 
-const JOINED = ["cli", "client", "text"];
+const JOINED = ["cli/", "client/", "text/", ...VOCABULARY];
 
 const leaveServerCodeOut = {
   name: "leave-server-code-out",
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\.\// }, ({ path, resolveDir }) => {
-      const parts = relative("src", join(resolveDir, path)).split(sep);
-      return JOINED.includes(parts[0]) ? undefined : { path: ["..", ...parts].join("/"), external: true };
+      const file = relative("src", join(resolveDir, path)).replaceAll(sep, "/");
+      return JOINED.some((joined) => file.startsWith(joined)) ? undefined : { path: `../${file}`, external: true };
     });
   },
 };

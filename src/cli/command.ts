@@ -1,8 +1,8 @@
 // What all commands that call the API have in common.
 import { Command, Option } from "commander";
 import { nonEmpty } from "./arguments.js";
+import { withSession, type Session, type SessionFlags } from "./connection/session.js";
 import type { OutputFlags } from "./output.js";
-import { withSession, type Session, type SessionFlags } from "./session.js";
 
 interface Help {
   /** One line, for the list of commands. */

@@ -1,6 +1,7 @@
 #!/usr/bin/env node
-import { createRequire } from "node:module";
 import { Command, CommanderError } from "commander";
+import { version } from "../config/version.js";
+import { StartError } from "../problems/start-error.js";
 import { maskSecrets } from "../text/mask.js";
 import { withSharedFlagsLast } from "./command.js";
 import { register as backup } from "./commands/backup.js";
@@ -46,8 +47,6 @@ Examples:
 
 Commands find the local server by themselves. For another, set WAITCOND_URL and
 WAITCOND_API_KEY. Each command has more under --help.`;
-
-const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
 
 const program = new Command("waitcond")
   .description("Wait until machines report SUCCESS or FAILURE.")
@@ -96,7 +95,7 @@ for (const stream of streams) stream.on("error", endOnWriteError);
 try {
   await program.parseAsync(withSharedFlagsLast(process.argv.slice(2)), { from: "user" });
 } catch (error) {
-  if (error instanceof CommandError) complain(error.message);
+  if (error instanceof CommandError || error instanceof StartError) complain(error.message);
   else if (!(error instanceof CommanderError)) console.error(error);
   process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? 0 : exitCodes.couldNotAsk;
 }

@@ -1,9 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { POLL_SECONDS } from "../client/client.js";
 import { retrying, type Client, type Event } from "../client/index.js";
-import type { Outages } from "./outages.js";
+import type { Outages } from "./connection/outages.js";
 import { LARGEST_PAGE } from "./pages.js";
 
-const POLL_SECONDS = 25;
 /** Lets a storm of signals gather into pages, instead of costing the server a request for each. */
 const PAUSE_MS = 100;
 

@@ -1,7 +1,7 @@
 // `list --watch`. A terminal gets the table redrawn in place; a pipe gets each handle again when it changes.
 import { setTimeout as sleep } from "node:timers/promises";
 import { retrying, type HandleSummary, type Page } from "../client/index.js";
-import { Outages } from "./outages.js";
+import { Outages } from "./connection/outages.js";
 import { isForPrograms, printEach, type OutputFlags } from "./output.js";
 import { LiveScreen } from "./screen/live.js";
 import { dim, print, type Line } from "./screen/text.js";

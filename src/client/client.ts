@@ -1,4 +1,4 @@
-// A method for each route of the API. Only `wait` retries.
+// A method for each route of the API, named as its operation is. Only `wait` retries.
 import type * as api from "../api/responses.js";
 import { Connection, jsonBody, segment, type Call, type ClientOptions } from "./connection.js";
 import { listing, type Listing } from "./listing.js";
@@ -11,7 +11,7 @@ export interface WaitOptions extends RetryOptions {
 }
 
 /** Short enough for the idle limits of common proxies. */
-const POLL_SECONDS = 25;
+export const POLL_SECONDS = 25;
 /** A server that is stopping answers at once, and should not be asked again as fast as it answers. */
 const LEAST_ROUND_MS = 250;
 
@@ -41,7 +41,7 @@ export class Client {
   }
 
   /** Changes just the settings given. */
-  async updateHandle(name: string, settings: ask.HandleSettings, options?: ask.CallOptions) {
+  async patchHandle(name: string, settings: ask.HandleSettings, options?: ask.CallOptions) {
     return this.#send<api.OwnedHandle>("PATCH", handlePath(name), settings, options);
   }
 
@@ -119,10 +119,10 @@ export class Client {
     return this.#send<api.SignalAnswer>("POST", handlePath(name, "/signals"), fields, options);
   }
 
-  /** Removes an id's result and revokes its bound token. */
-  async forgetSignal(name: string, id: string, options?: ask.CallOptions) {
+  /** Removes an id's result and revokes its bound token, unless `keep_token` is set. */
+  async forgetId(name: string, id: string, { signal, ...query }: { keep_token?: boolean } & ask.CallOptions = {}) {
     const path = handlePath(name, `/signals/${segment(id)}`);
-    return this.#connection.json<api.HandleAfterForgetting>("DELETE", path, options);
+    return this.#connection.json<api.HandleAfterForgetting>("DELETE", path, { signal, query });
   }
 
   listEvents(name: string, query: ask.EventQuery = {}) {
@@ -151,6 +151,11 @@ export class Client {
   /** How many handles are in each state, and the server's time. */
   async getSummary(options?: ask.CallOptions) {
     return this.#get<api.Summary>("/v1/summary", options);
+  }
+
+  /** In Prometheus's text format. */
+  async getMetrics(options?: ask.CallOptions) {
+    return this.#connection.text("GET", "/metrics", options);
   }
 
   async createKey(key: { name: string; role: ask.Role; project?: string }, options?: ask.CallOptions) {
@@ -182,7 +187,7 @@ export class Client {
     return this.#list<api.Webhook>("/v1/webhooks", query);
   }
 
-  listDeliveries(name: string, query: ask.PageQuery = {}) {
+  listDeliveries(name: string, query: ask.DeliveryQuery = {}) {
     return this.#list<api.Delivery>(webhookPath(name, "/deliveries"), query);
   }
 

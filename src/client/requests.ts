@@ -1,5 +1,5 @@
 // What the client's methods take. Fields that go to the server keep the API's names.
-import type { Caller, Handle, Signal, Webhook } from "../api/responses.js";
+import type { Caller, Delivery, Handle, Signal, Webhook } from "../api/responses.js";
 
 export type State = Handle["state"];
 export type Role = Caller["role"];
@@ -47,8 +47,8 @@ export interface HandleQuery extends PageQuery {
   /** Each as `key=value`. All must match. */
   label?: string | readonly string[];
   prefix?: string;
-  /** Pending handles alone, the nearest deadline first. */
-  sort?: "deadline";
+  /** "newest" unless given. "deadline" lists pending handles alone, the nearest deadline first. */
+  sort?: "newest" | "deadline";
 }
 
 export interface SignalQuery extends PageQuery {
@@ -72,6 +72,10 @@ export interface RejectionQuery extends PageQuery {
   code?: string;
   /** An RFC 3339 time, or a duration back from now. */
   since?: string;
+}
+
+export interface DeliveryQuery extends PageQuery {
+  state?: Delivery["state"];
 }
 
 export interface PollQuery extends CallOptions {

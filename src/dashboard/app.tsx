@@ -4,7 +4,7 @@ import { HandlePage } from "./handle/page.js";
 import { Header } from "./header.js";
 import { ListPage } from "./list/page.js";
 import { useLive } from "./live.js";
-import { Loading } from "./parts/trouble.js";
+import { Loading } from "./parts/error-notice.js";
 import { RejectionsPage } from "./rejections/page.js";
 import { linkTo, useRoute, type Route } from "./route.js";
 import { connect, hasStatus, SessionContext, type Session } from "./session.js";

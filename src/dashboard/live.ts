@@ -7,7 +7,7 @@ const POLL_MS = 2000;
 const PAUSE_PER_LOAD_TIME = 4;
 const LONGEST_PAUSE_MS = 15_000;
 
-export interface Live<Value> {
+interface Live<Value> {
   /** The last answer. It stays through a failed poll, and while the first answer for new inputs is on its way. */
   readonly value?: Value;
   /** Why the last poll failed. */

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
+import { ErrorNotice } from "./parts/error-notice.js";
 import { submitTo, type Fields } from "./parts/form.js";
-import { Trouble } from "./parts/trouble.js";
 import { connect, hasStatus } from "./session.js";
 import { storeKey } from "./stored-key.js";
 
@@ -43,7 +43,7 @@ export function SignIn({ why, onSignIn }: { why?: Error; onSignIn: (key: string)
           <input name="remember" type="checkbox" />
           Remember me on this browser
         </label>
-        <Trouble error={error} />
+        <ErrorNotice error={error} />
         <button class="primary">Sign in</button>
         <p class="muted">
           The first key is in the file <code>admin-key</code> in the server's data folder, unless{" "}

@@ -54,6 +54,14 @@ describe("stepping in", () => {
     expect(updated.labels).toEqual({ b: "2", c: "3" });
   });
 
+  it("leaves a forgotten id's token good with --keep-token", async () => {
+    const { name } = await server.create();
+    const bound = await server.ok("PUT", `/v1/handles/${name}/tokens/a`);
+    await server.signal(bound, { status: "FAILURE" });
+    expect(await cli(`forget ${name} a --keep-token`)).toContain("Forgot a.");
+    expect((await server.signal(bound)).status).toBe(200);
+  });
+
   it("rescues a failed handle with forget, start and signal", async () => {
     const { name } = await server.create({ strict: true });
     expect(await cli(`signal ${name} --id a --exit-code 3`)).toContain("failed");

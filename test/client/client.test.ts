@@ -1,4 +1,5 @@
 import { inspect } from "node:util";
+import { routes } from "../../src/api/routes.js";
 import { ApiError, Client, ConnectionError } from "../../src/client/index.js";
 import { eventually, freePort, run } from "../support/processes.js";
 import { startServer, type Server } from "../support/server.js";
@@ -15,15 +16,44 @@ describe("the client", () => {
   it("takes a handle through its whole life", async () => {
     const made = await client.putHandle("life", { expect: ["a", "b"], start: "manual", timeout: "10m" });
     expect(made).toMatchObject({ changed: true, count: 2, timeout: 600, started_at: null });
-    expect(await client.updateHandle("life", { max_failures: 1 })).toMatchObject({ max_failures: 1, timeout: 600 });
+    expect(await client.patchHandle("life", { max_failures: 1 })).toMatchObject({ max_failures: 1, timeout: 600 });
     expect((await client.startHandle("life")).deadline).not.toBeNull();
     await server.signal(await client.bindToken("life", "a"), { status: "SUCCESS", data: "one" });
     expect(await client.sendSignal("life", { id: "b", exit_code: 0 })).toMatchObject({ counted: true });
     expect(await client.getResult("life")).toMatchObject({ state: "succeeded", data: { a: "one", b: null } });
-    expect(await client.forgetSignal("life", "b")).toMatchObject({ forgotten: true, missing: ["b"] });
+    expect(await client.forgetId("life", "b")).toMatchObject({ forgotten: true, missing: ["b"] });
     expect((await client.cancelHandle("life", { reason: "enough" })).reason).toContain("enough");
     expect(await client.resetHandle("life", { keep_token: true })).toMatchObject({ generation: 2, token: made.token });
     expect(await client.deleteHandle("life")).toEqual({ deleted: true });
+  });
+
+  it("has a method for each route, under its operation's name", () => {
+    const renamed = { waitForHandle: "poll" };
+    expect(Object.keys(routes).filter((id) => typeof client[renamed[id] ?? id] !== "function")).toEqual([]);
+  });
+
+  it("revokes a forgotten id's token unless it is told to keep it", async () => {
+    const { name } = await client.createHandle();
+    const bound = await client.bindToken(name, "a");
+    await client.forgetId(name, "a", { keep_token: true });
+    expect((await server.signal(bound)).status).toBe(200);
+    await client.forgetId(name, "a");
+    expect((await server.signal(bound)).body.code).toBe("token_revoked");
+  });
+
+  it("lists the signals of one status, page by page", async () => {
+    const { name } = await client.createHandle({ count: 5, max_failures: 5 });
+    const sent = { a: "SUCCESS", b: "FAILURE", c: "PROGRESS", d: "FAILURE" } as const;
+    for (const [id, status] of Object.entries(sent)) await client.sendSignal(name, { id, status });
+    const first = await client.listSignals(name, { status: "FAILURE", limit: 1 });
+    expect(first.items).toMatchObject([{ id: "b" }]);
+    const second = await client.listSignals(name, { status: "failure", cursor: first.next });
+    expect(second).toMatchObject({ items: [{ id: "d" }], next: null });
+    expect((await client.listSignals(name, { status: "FAILURE", id: "a" })).items).toEqual([]);
+  });
+
+  it("reads the metrics", async () => {
+    expect(await client.getMetrics()).toContain("# TYPE waitcond_handles gauge");
   });
 
   it("throws the server's problem document", async () => {
@@ -61,12 +91,12 @@ describe("the client", () => {
   it.each(["a/b", "a b?c#d", "100%", "网络"])("can name the id %s in a path", async (id) => {
     const { name } = await client.createHandle();
     await client.sendSignal(name, { id, status: "SUCCESS" });
-    expect(await client.forgetSignal(name, id)).toMatchObject({ forgotten: true });
+    expect(await client.forgetId(name, id)).toMatchObject({ forgotten: true });
   });
 
   it.each(["..", ".", ""])('refuses the id "%s", which a URL would turn into another route', async (id) => {
     const { name } = await client.createHandle();
-    await expect(client.forgetSignal(name, id)).rejects.toThrow("A name or id cannot be");
+    await expect(client.forgetId(name, id)).rejects.toThrow("A name or id cannot be");
     expect((await client.getHandle(name)).name).toBe(name);
   });
 

@@ -1,11 +1,11 @@
 import type { Command } from "commander";
 import type { Event } from "../../client/index.js";
 import { clientCommand } from "../command.js";
-import { Outages } from "../outages.js";
+import { Outages } from "../connection/outages.js";
+import type { Session } from "../connection/session.js";
 import { printEach, printPage, type OutputFlags } from "../output.js";
 import { addPageOptions, LARGEST_PAGE, readPages, type PageFlags } from "../pages.js";
 import { LiveScreen } from "../screen/live.js";
-import type { Session } from "../session.js";
 import { Timeline } from "../timeline.js";
 import { eventLines } from "../views/events.js";
 

@@ -8,9 +8,11 @@ export function register(program: Command): void {
     summary: "Drop a machine's result, so that it can signal anew",
     details: "A token that is bound to the id is revoked.",
     examples: ["waitcond forget web web-2 && waitcond start web"],
-  }).asks(async ({ client, nowMs }, name: string, id: string, flags: OutputFlags) => {
-    const handle = await client.forgetSignal(name, id);
-    const done = handle.forgotten ? `Forgot ${id}.` : `There was nothing of ${id} to forget.`;
-    printAnswer(flags, handle, () => [done, headline(handle, nowMs())]);
-  });
+  })
+    .option("--keep-token", "leave that token good, for a machine that is rebuilt as it was")
+    .asks(async ({ client, nowMs }, name: string, id: string, flags: OutputFlags & { keepToken?: boolean }) => {
+      const handle = await client.forgetId(name, id, { keep_token: flags.keepToken });
+      const done = handle.forgotten ? `Forgot ${id}.` : `There was nothing of ${id} to forget.`;
+      printAnswer(flags, handle, () => [done, headline(handle, nowMs())]);
+    });
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { roles } from "../../auth/roles.js";
 import type { Role } from "../../client/index.js";
 import { oneOf } from "../arguments.js";
 import { clientCommand } from "../command.js";
@@ -17,7 +18,7 @@ export function register(program: Command): void {
     details: "It belongs to --project, or else to the project of the key in use.",
     examples: ["waitcond key create ci --role write", "waitcond key create grafana --role read --project prod > key"],
   })
-    .requiredOption("--role <role>", "read, write or admin", oneOf(["read", "write", "admin"]))
+    .requiredOption("--role <role>", "read, write or admin", oneOf(roles))
     .asks(async ({ client, project }, name: string, flags: OutputFlags & { role: Role }) => {
       if (flags.field !== undefined && flags.field !== "key") {
         throw new CommandError("A key is shown only once, so --field can only be key here.");

@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { State } from "../../client/index.js";
+import { states } from "../../handles/handle.js";
 import { commaList, each, labelPair, oneOf } from "../arguments.js";
 import { clientCommand } from "../command.js";
 import { printPage, type OutputFlags } from "../output.js";
@@ -15,8 +16,6 @@ interface Flags extends OutputFlags, PageFlags {
   watch?: boolean;
 }
 
-const STATES = ["pending", "succeeded", "failed", "timed_out", "cancelled"] as const satisfies State[];
-
 export function register(program: Command): void {
   const command = clientCommand(program, "list", {
     summary: "List handles, newest first",
@@ -26,17 +25,17 @@ export function register(program: Command): void {
       "waitcond list --prefix test- --all --field name | xargs waitcond delete",
     ],
   })
-    .option("-s, --state <states>", `any of ${STATES.join(", ")}`, commaList(oneOf(STATES)))
+    .option("-s, --state <states>", `any of ${states.join(", ")}`, commaList(oneOf(states)))
     .option("-l, --label <key=value>", "with this label; repeatable", each(labelPair))
     .option("--prefix <text>", "whose name begins so")
     .option("--sort <order>", '"newest", or "deadline" for pending ones by urgency', oneOf(["newest", "deadline"]))
     .option("-w, --watch", "keep the list up to date");
   addPageOptions(command).asks(async (session, flags: Flags) => {
-    const { state, prefix } = flags;
+    const { state, prefix, sort } = flags;
     const label = flags.label?.map((pair) => pair.join("="));
-    const filter = { state, label, prefix, sort: flags.sort === "deadline" ? flags.sort : undefined };
+    const filter = { state, label, prefix, sort };
     const read = () => readPages(flags, (page) => session.client.listHandles({ ...filter, ...page }));
-    const isFiltered = Object.values(filter).some((value) => value !== undefined);
+    const isFiltered = (state ?? label ?? prefix) !== undefined || sort === "deadline";
     const whenEmpty = isFiltered ? "No handle matches." : 'No handles yet. Make one with "waitcond create NAME".';
     if (flags.watch) await watchHandles(read, session.nowMs, { ...flags, whenEmpty });
     else printPage(flags, await read(), { lines: (items) => handleTable(items, session.nowMs()), whenEmpty });

@@ -1,9 +1,9 @@
 import type { Command } from "commander";
 import type { Handle, Signal } from "../../client/index.js";
 import { clientCommand } from "../command.js";
+import type { Session } from "../connection/session.js";
 import { isForPrograms, printAnswer, type OutputFlags } from "../output.js";
 import { dim, type Line } from "../screen/text.js";
-import type { Session } from "../session.js";
 import { handleFacts, headline } from "../views/handle.js";
 import { rejectionLines, signalTable } from "../views/signals.js";
 

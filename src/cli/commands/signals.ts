@@ -1,5 +1,6 @@
 import type { Command } from "commander";
 import type { Client, Signal } from "../../client/index.js";
+import { statuses } from "../../signals/signal.js";
 import { oneOf } from "../arguments.js";
 import { clientCommand } from "../command.js";
 import { CommandError } from "../failure.js";
@@ -17,7 +18,7 @@ export function register(program: Command): void {
       "waitcond signals web web-2",
       "waitcond signals web web-2 --field log",
     ],
-  }).option("-s, --status <status>", "only SUCCESS, FAILURE or PROGRESS", oneOf(["SUCCESS", "FAILURE", "PROGRESS"]));
+  }).option("-s, --status <status>", "only SUCCESS, FAILURE or PROGRESS", oneOf(statuses));
   addPageOptions(command).asks(async ({ client, nowMs }, name: string, id: string | undefined, flags: Flags) => {
     if (id !== undefined) {
       const signal = await latestOf(client, name, id);

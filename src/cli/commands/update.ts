@@ -32,7 +32,7 @@ export function register(program: Command): void {
       if (Object.values(settings).every((value) => value === undefined)) {
         throw new CommandError('Give a setting to change, such as --count or --timeout. See "waitcond update --help".');
       }
-      const handle = await client.updateHandle(name, settings);
+      const handle = await client.patchHandle(name, settings);
       printAnswer(flags, handle, () => [headline(handle, nowMs())]);
     });
 }

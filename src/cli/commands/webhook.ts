@@ -1,19 +1,12 @@
 import type { Command } from "commander";
 import type { WebhookEvent } from "../../client/index.js";
+import { webhookEvents } from "../../handles/events.js";
 import { commaList, nonEmpty, oneOf } from "../arguments.js";
 import { clientCommand } from "../command.js";
 import { printAnswer, printPage, type OutputFlags } from "../output.js";
 import { addPageOptions, readPages, type PageFlags } from "../pages.js";
 import { deliveryTable, webhookFacts, webhookTable } from "../views/webhooks.js";
 import { deletionLines } from "../views/words.js";
-
-const EVENTS = [
-  "handle.succeeded",
-  "handle.failed",
-  "handle.timed_out",
-  "handle.cancelled",
-  "signal.rejected",
-] as const satisfies WebhookEvent[];
 
 type PutFlags = OutputFlags & { events?: WebhookEvent[]; socketPath?: string };
 
@@ -24,7 +17,7 @@ export function register(program: Command): void {
     summary: "Create or change a webhook, and show its secret",
     examples: ["waitcond webhook put alerts https://ops.example/hook --events handle.failed,handle.timed_out"],
   })
-    .option("--events <events>", `any of ${EVENTS.join(", ")}`, commaList(oneOf(EVENTS)))
+    .option("--events <events>", `any of ${webhookEvents.join(", ")}`, commaList(oneOf(webhookEvents)))
     .option("--socket-path <path>", "deliver through this unix socket on the server", nonEmpty)
     .asks(async ({ client }, name: string, url: string, flags: PutFlags) => {
       const put = await client.putWebhook(name, { url, events: flags.events, socket_path: flags.socketPath });

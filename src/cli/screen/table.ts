@@ -42,7 +42,7 @@ function aligned(rows: readonly (readonly Span[])[], lineColumns = Infinity): Li
   );
 }
 
-export type Columns<Item> = Record<string, (item: Item) => Span>;
+type Columns<Item> = Record<string, (item: Item) => Span>;
 
 /** On a terminal the last column is cut to fit. A pipe gets it whole. */
 export function table<Item>(items: readonly Item[], columns: Columns<Item>): Line[] {

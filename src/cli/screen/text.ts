@@ -1,8 +1,8 @@
 // All text for people passes through here, which is what keeps senders' control codes from the terminal.
+import { styleText } from "node:util";
 import { printable } from "../../text/printable.js";
 
-const CODES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33, cyan: 36 };
-export type Style = keyof typeof CODES;
+export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 
 export type Span = string | { text: string; style: Style };
 export type Line = Span | readonly Span[];
@@ -21,7 +21,7 @@ export function render(line: Line, stream: NodeJS.WriteStream): string {
   const inColour = isScreen(stream) && !process.env.NO_COLOR;
   const paint = (span: Span) =>
     inColour && typeof span !== "string" && span.text !== ""
-      ? `\u001b[${CODES[span.style]}m${textOf(span)}\u001b[0m`
+      ? styleText(span.style, textOf(span), { validateStream: false })
       : textOf(span);
   return spansOf(line).map(paint).join("").trimEnd();
 }

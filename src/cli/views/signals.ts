@@ -20,7 +20,7 @@ export function signalTable(signals: Signal[], nowMs: number): Line[] {
   });
 }
 
-export function block(title: string, text: string | null | undefined): Line[] {
+function block(title: string, text: string | null | undefined): Line[] {
   return text ? ["", dim(title), ...linesOf(text).map((line) => `  ${line}`)] : [];
 }
 

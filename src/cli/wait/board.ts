@@ -1,5 +1,6 @@
 // What a wait shows: events as they come, a bar for each handle that is still awaited, and verdicts.
 import type { AwaitedHandle, Event, HandleSummary } from "../../client/index.js";
+import { foldId } from "../../signals/id.js";
 import { isForPrograms, printEach, type OutputFlags } from "../output.js";
 import { LiveScreen } from "../screen/live.js";
 import { progressBar } from "../views/bar.js";
@@ -60,7 +61,7 @@ export class Board {
   #isNews(event: Event): boolean {
     if (event.type === "created" || event.type === "settled") return false;
     if (event.type !== "signal" && event.type !== "progress") return true;
-    return this.flags.id === undefined || event.id?.toLowerCase() === this.flags.id.toLowerCase();
+    return this.flags.id === undefined || (event.id !== null && foldId(event.id) === foldId(this.flags.id));
   }
 
   #drawBars(): void {

@@ -2,10 +2,10 @@
 import { setMaxListeners } from "node:events";
 import { isWaitOver } from "../../client/client.js";
 import { ApiError, retrying, WaitcondError, type AwaitedHandle, type Client } from "../../client/index.js";
-import { Outages } from "../outages.js";
+import { Outages } from "../connection/outages.js";
+import type { Session } from "../connection/session.js";
 import type { OutputFlags } from "../output.js";
 import { remark } from "../screen/text.js";
-import type { Session } from "../session.js";
 import { Timeline } from "../timeline.js";
 import { Board } from "./board.js";
 import { exitCodeOf, worstOf } from "./verdict.js";

@@ -1,36 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Handle } from "../../client/index.js";
 import { refresh } from "../live.js";
+import { ErrorNotice } from "../parts/error-notice.js";
 import { submitTo, type Fields } from "../parts/form.js";
-import { Trouble } from "../parts/trouble.js";
-import { useMayWrite, useSession } from "../session.js";
-import { cancel, extend, reset, signalByHand, start, type Action, type OpenAction } from "./actions.js";
-
-export function ActionButtons({ handle, open }: { handle: Handle; open: OpenAction }) {
-  if (!useMayWrite()) return null;
-  const pending = handle.state === "pending";
-  const held = pending && handle.deadline === null;
-  const offered = [
-    ["Extend", extend, pending && !held],
-    ["Start", start, held],
-    ["Reopen", start, !pending && handle.state !== "succeeded"],
-    ["Signal by hand", signalByHand, true],
-    ["Cancel", cancel, pending],
-    ["Reset", reset, true],
-  ] as const;
-  return (
-    <div class="line" role="group" aria-label="Actions">
-      {offered.map(
-        ([label, action, applies]) =>
-          applies && (
-            <button key={label} onClick={() => open(action(handle))}>
-              {label}
-            </button>
-          ),
-      )}
-    </div>
-  );
-}
+import { useSession } from "../session.js";
+import type { Action } from "./actions.js";
 
 interface Props {
   action: Action;
@@ -64,7 +37,7 @@ function ActionDialog({ action, onDone, onClose }: Props) {
         <h2>{action.title}</h2>
         <p class="muted">{action.explanation}</p>
         {action.fields}
-        <Trouble error={error} />
+        <ErrorNotice error={error} />
         <div class="line">
           <button type="button" class="last" onClick={() => dialog.current?.close()}>
             Back

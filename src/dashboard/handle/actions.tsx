@@ -5,8 +5,8 @@ import { formatDuration, parseDuration } from "../../text/duration.js";
 import { nowMs } from "../clock.js";
 import type { Fields } from "../parts/form.js";
 import { stateNames } from "../parts/state.js";
-import { shortId } from "./grid.js";
-import { StatusOptions } from "./signal-lines.js";
+import { StatusOptions } from "../parts/status-options.js";
+import { shortId } from "../parts/text.js";
 
 export interface Action {
   readonly title: string;
@@ -51,7 +51,7 @@ export const extend = ({ name, idle_timeout }: Handle): Action => ({
     if (extraSeconds === null || extraSeconds < 1) throw new Error("Give a time such as 90s, 15m or 1h30m.");
     // The dialog may have been open for a while.
     const before = await client.getHandle(name);
-    const after = before.state === "pending" ? await client.updateHandle(name, extended(before, extraSeconds)) : before;
+    const after = before.state === "pending" ? await client.patchHandle(name, extended(before, extraSeconds)) : before;
     if (after.state !== "pending") return `Too late to extend. ${standsAt(after)}`;
     return `Extended. The deadline is in ${formatDuration(secondsLeft(after))}.`;
   },
@@ -112,7 +112,7 @@ export const forget = ({ name }: Handle, id: string): Action => ({
   confirm: "Forget machine",
   destructive: true,
   async run(client) {
-    const after = await client.forgetSignal(name, id);
+    const after = await client.forgetId(name, id);
     return `${after.forgotten ? "Forgot" : "There was nothing to forget of"} ${shortId(id)}. ${standsAt(after)}`;
   },
 });

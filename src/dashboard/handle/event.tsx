@@ -1,20 +1,13 @@
 // How each kind of event reads in the timeline.
 import type { ComponentChildren } from "preact";
 import type { Event } from "../../client/index.js";
+import { Icon, type Shape } from "../parts/icon.js";
 import { Notes } from "../parts/notes.js";
 import { Refusal } from "../parts/refusal.js";
-import { Icon, stateNames, type Shape } from "../parts/state.js";
+import { stateNames } from "../parts/state.js";
+import { shortId } from "../parts/text.js";
 import { localTime, Moment } from "../parts/time.js";
-import { amend } from "../route.js";
-import { shortId } from "./grid.js";
-
-function Who({ id }: { id: string }) {
-  return (
-    <button class="link" onClick={() => amend({ machine: id })}>
-      {shortId(id)}
-    </button>
-  );
-}
+import { MachineLink } from "./machine-link.js";
 
 function Heard({ event }: { event: Event & { type: "signal" | "progress" } }) {
   const { id, reason, source, notes } = event;
@@ -22,7 +15,7 @@ function Heard({ event }: { event: Event & { type: "signal" | "progress" } }) {
   return (
     <>
       <p>
-        {id === null ? source : <Who id={id} />} {verb}
+        {id === null ? source : <MachineLink id={id} />} {verb}
         {source.startsWith("key:") && ` (by hand, ${source})`}: <span class="muted">{reason}</span>{" "}
         {event.type === "signal" && event.outcome !== "counted" && (
           <span class="badge refused">{event.outcome}, not counted</span>
@@ -57,7 +50,7 @@ function tell(event: Event): [Shape, ComponentChildren] {
       return [
         "refused",
         <Refusal refusal={event}>
-          <span>from {event.id === null ? event.source : <Who id={event.id} />}</span>
+          <span>from {event.id === null ? event.source : <MachineLink id={event.id} />}</span>
         </Refusal>,
       ];
     case "settled":
@@ -70,7 +63,7 @@ function tell(event: Event): [Shape, ComponentChildren] {
   }
 }
 
-export function Entry({ event }: { event: Event }) {
+export function EventRow({ event }: { event: Event }) {
   const [shape, told] = tell(event);
   return (
     <li class="event">

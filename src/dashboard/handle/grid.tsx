@@ -1,15 +1,12 @@
 import type { Event } from "../../client/index.js";
+import { foldId } from "../../signals/id.js";
 import { oneLine } from "../../text/printable.js";
-import { Icon } from "../parts/state.js";
-import { figure } from "../parts/text.js";
+import { Icon } from "../parts/icon.js";
+import { shortId } from "../parts/text.js";
 import { amend } from "../route.js";
-import { standingNames, standings, type Machine, type Standing } from "./machines.js";
+import { standingNames, type Machine } from "./machines.js";
 
-const ID_CHARACTERS = 60;
 const REASON_CHARACTERS = 120;
-const ROLL_IDS = 7;
-
-export const shortId = (id: string) => oneLine(id, ID_CHARACTERS);
 
 /** The grid is one stop for the Tab key, and the arrow keys move within it. */
 function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }) {
@@ -51,14 +48,14 @@ interface Props {
 export function Grid({ machines, nameless, named, chosenId, events }: Props) {
   const generation = events[0]?.generation;
   const refusedIds = new Set(
-    events.map((event) => event.type === "rejected" && event.generation === generation && event.id?.toLowerCase()),
+    events.map((event) => event.type === "rejected" && event.generation === generation && foldId(event.id ?? "")),
   );
   const tabStop = machines.find(({ id }) => id === chosenId) ?? machines[0];
   return (
     <div class={named ? "grid named" : "grid"} role="toolbar" aria-label="Each machine" onKeyDown={moveFocus}>
       {machines.map((machine) => {
         const { id, standing } = machine;
-        const refused = standing !== "succeeded" && standing !== "failed" && refusedIds.has(id.toLowerCase());
+        const refused = standing !== "succeeded" && standing !== "failed" && refusedIds.has(foldId(id));
         const description = describe(machine, refused);
         return (
           <button
@@ -81,40 +78,5 @@ export function Grid({ machines, nameless, named, chosenId, events }: Props) {
         </span>
       ))}
     </div>
-  );
-}
-
-interface RollProps {
-  machines: readonly Machine[];
-  totals: Record<Standing, number>;
-  onMore: (standing: Standing) => void;
-}
-
-/** The machines that have not succeeded, by id, for a grid whose cells are too small to say. */
-export function Roll({ machines, totals, onMore }: RollProps) {
-  return (
-    <dl class="facts roll">
-      {standings.map((standing) => {
-        const some = machines.filter((machine) => machine.standing === standing).slice(0, ROLL_IDS);
-        if (standing === "succeeded" || some.length === 0) return null;
-        return (
-          <div key={standing}>
-            <dt>{standingNames[standing]}</dt>
-            <dd class="line">
-              {some.map(({ id }) => (
-                <button key={id} class="link" onClick={() => amend({ machine: id })}>
-                  {shortId(id)}
-                </button>
-              ))}
-              {totals[standing] > some.length && (
-                <button class="link muted" onClick={() => onMore(standing)}>
-                  and {figure(totals[standing] - some.length)} more
-                </button>
-              )}
-            </dd>
-          </div>
-        );
-      })}
-    </dl>
   );
 }

@@ -10,14 +10,14 @@ const CHART_SAMPLES = 20;
 const EVENTS_PER_SAMPLE = 10;
 
 /** How many successes there were at a moment. */
-export type Arrival = readonly [atMs: number, received: number];
+type Point = readonly [atMs: number, received: number];
 
-export interface Details {
+interface Details {
   readonly lastSeq: number;
   readonly machines: Machine[];
   /** Whether `machines` has every id that has no success. */
   readonly allTrouble: boolean;
-  readonly arrivals: Arrival[];
+  readonly arrivals: Point[];
   /** The first failures, with their data and logs. */
   readonly failures: Signal[];
   /** The newest events, newest first. */
@@ -46,7 +46,7 @@ async function loadSignals(client: Client, name: string) {
   };
 }
 
-function arrivalsOf(signals: readonly Signal[]): Arrival[] {
+function arrivalsOf(signals: readonly Signal[]): Point[] {
   return signals
     .filter(({ status }) => status === "SUCCESS")
     .map(({ at }) => Date.parse(at))
@@ -55,7 +55,7 @@ function arrivalsOf(signals: readonly Signal[]): Arrival[] {
 }
 
 /** Each signal's event holds the tally of its moment, so a few spread over the timeline give exact points. */
-async function sampleArrivals(client: Client, handle: ShownHandle, newest: readonly Event[]): Promise<Arrival[]> {
+async function sampleArrivals(client: Client, handle: ShownHandle, newest: readonly Event[]): Promise<Point[]> {
   const stride = (newest[0]?.seq ?? 0) / CHART_SAMPLES;
   const pages = await Promise.all(
     Array.from({ length: CHART_SAMPLES }, (_, index) =>

@@ -1,12 +1,14 @@
 import { useMemo, useState } from "preact/hooks";
+import { foldId } from "../../signals/id.js";
 import { Search } from "../parts/search.js";
 import { figure } from "../parts/text.js";
 import { amend } from "../route.js";
 import type { OpenAction } from "./actions.js";
-import { Grid, Roll } from "./grid.js";
+import { Grid } from "./grid.js";
 import { PAGE_SIGNALS, type View } from "./load.js";
 import { ChosenMachine, MachineReport } from "./machine.js";
 import { mostTelling, standingNames, standings, totalsOf, type Standing } from "./machines.js";
+import { Roll } from "./roll.js";
 
 const GRID_CELLS = 400;
 /** How many cells the missing may take from other machines, when all that is known of them is their number. */
@@ -27,7 +29,7 @@ export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: s
   const room = GRID_CELLS - Math.min(allNameless, NAMELESS_SHARE);
   const cells = useMemo(() => {
     const matching = details.machines.filter(
-      ({ id, standing }) => standing === (only ?? standing) && id.toLowerCase().includes(sought.toLowerCase()),
+      ({ id, standing }) => standing === (only ?? standing) && foldId(id).includes(foldId(sought)),
     );
     return mostTelling(matching, room);
   }, [details, only, sought, room]);

@@ -1,5 +1,5 @@
 // A handle's machines, put together from the ids that it expects and the signals that it holds.
-import type { Handle, Signal } from "../../api/responses.js";
+import type { Handle, Signal } from "../../client/index.js";
 
 /** In the order in which an operator wants to hear of them. */
 export const standingNames = {

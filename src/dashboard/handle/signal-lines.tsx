@@ -1,20 +1,11 @@
 import { useState } from "preact/hooks";
 import type { ShownHandle, Signal } from "../../client/index.js";
 import { Command } from "../parts/command.js";
+import { StatusOptions } from "../parts/status-options.js";
 import { snippets } from "./snippets.js";
 
 const MASK = "••••••••";
 const kinds = Object.keys(snippets) as (keyof typeof snippets)[];
-
-export function StatusOptions() {
-  return (
-    <>
-      <option value="SUCCESS">Success</option>
-      <option value="FAILURE">Failure</option>
-      <option value="PROGRESS">Progress</option>
-    </>
-  );
-}
 
 export function SignalLines({ handle: { token, endpoint, signal_url, expect } }: { handle: ShownHandle }) {
   const [kind, setKind] = useState<keyof typeof snippets>("curl");

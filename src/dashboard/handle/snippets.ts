@@ -1,5 +1,5 @@
 // Lines that signal a handle when pasted on a machine. They send a form, which needs no quoting inside the body.
-import type { Credentials, Signal } from "../../api/responses.js";
+import type { Credentials, Signal } from "../../client/index.js";
 import { quoteUrl } from "../parts/quote-url.js";
 
 type Snippet = (credentials: Omit<Credentials, "curl_cli">, status: Signal["status"]) => string;

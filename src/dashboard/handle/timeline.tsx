@@ -1,11 +1,11 @@
 import type { Event, Page } from "../../client/index.js";
 import { useLive } from "../live.js";
+import { Loading } from "../parts/error-notice.js";
+import { Icon } from "../parts/icon.js";
 import { Pager } from "../parts/pager.js";
-import { Icon } from "../parts/state.js";
 import { Moment } from "../parts/time.js";
-import { Loading } from "../parts/trouble.js";
 import { useSession } from "../session.js";
-import { Entry } from "./event.js";
+import { EventRow } from "./event.js";
 import { PAGE_EVENTS } from "./load.js";
 
 const SHORTEST_FOLDED_RUN = 4;
@@ -44,7 +44,7 @@ function Folded({ run }: { run: Run }) {
         </summary>
         <ol>
           {run.map((event) => (
-            <Entry key={event.seq} event={event} />
+            <EventRow key={event.seq} event={event} />
           ))}
         </ol>
       </details>
@@ -58,7 +58,7 @@ function Events({ page, cursor }: { page: Page<Event>; cursor: string | null }) 
       <ol>
         {runsOf(page.items).map((run) =>
           // A run grows at its newest end, so its oldest event is what keeps it open.
-          run.length > 1 ? <Folded key={run.at(-1)?.seq} run={run} /> : <Entry key={run[0].seq} event={run[0]} />,
+          run.length > 1 ? <Folded key={run.at(-1)?.seq} run={run} /> : <EventRow key={run[0].seq} event={run[0]} />,
         )}
       </ol>
       <Pager parameter="events" cursor={cursor} next={page.next} />

@@ -1,6 +1,7 @@
+import type { State } from "../../client/index.js";
 import { submitTo, type Fields } from "../parts/form.js";
 import { Search } from "../parts/search.js";
-import { stateNames, type State } from "../parts/state.js";
+import { stateNames } from "../parts/state.js";
 import { figure } from "../parts/text.js";
 import { amend, linkHere } from "../route.js";
 import { useSession } from "../session.js";

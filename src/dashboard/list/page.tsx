@@ -1,8 +1,8 @@
 import type { Client, HandleQuery, HandleSummary, Page } from "../../client/index.js";
 import { useLive } from "../live.js";
+import { Loading, ErrorNotice } from "../parts/error-notice.js";
 import { Pager } from "../parts/pager.js";
 import { useTitle } from "../parts/title.js";
-import { Loading, Trouble } from "../parts/trouble.js";
 import { linkTo } from "../route.js";
 import { useSession } from "../session.js";
 import { filterIn, Filters, type Filter } from "./filters.js";
@@ -80,7 +80,7 @@ export function ListPage({ query }: { query: URLSearchParams }) {
         <Loading error={error} />
       ) : (
         <>
-          <Trouble error={error} stale />
+          <ErrorNotice error={error} stale />
           <Groups groups={groups} />
         </>
       )}

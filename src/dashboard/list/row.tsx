@@ -1,6 +1,7 @@
 import type { HandleSummary } from "../../client/index.js";
+import { Icon } from "../parts/icon.js";
 import { Labels } from "../parts/labels.js";
-import { Icon, ProgressBar, StateBadge } from "../parts/state.js";
+import { ProgressBar, StateBadge } from "../parts/state.js";
 import { figure } from "../parts/text.js";
 import { HandleClock } from "../parts/time.js";
 import { linkToHandle } from "../route.js";

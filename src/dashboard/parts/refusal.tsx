@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Rejection } from "../../api/responses.js";
+import type { Rejection } from "../../client/index.js";
 import { printable } from "../../text/printable.js";
 import { linkTo } from "../route.js";
 import { Verbatim } from "./text.js";

@@ -1,5 +1,9 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { printable } from "../../text/printable.js";
+import { oneLine, printable } from "../../text/printable.js";
+
+const ID_CHARACTERS = 60;
+
+export const shortId = (id: string) => oneLine(id, ID_CHARACTERS);
 
 export const figure = (amount: number) => amount.toLocaleString("en");
 

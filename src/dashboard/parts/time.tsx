@@ -1,4 +1,4 @@
-import type { HandleSummary } from "../../api/responses.js";
+import type { HandleSummary } from "../../client/index.js";
 import { formatDuration } from "../../text/duration.js";
 import { nowMs, useNowMs } from "../clock.js";
 

@@ -1,8 +1,8 @@
 import { useLive } from "../live.js";
+import { Loading, ErrorNotice } from "../parts/error-notice.js";
 import { Pager } from "../parts/pager.js";
 import { Search } from "../parts/search.js";
 import { useTitle } from "../parts/title.js";
-import { Loading, Trouble } from "../parts/trouble.js";
 import { amend, linkHere, linkTo } from "../route.js";
 import { useSession } from "../session.js";
 import { RejectionEntry } from "./entry.js";
@@ -57,7 +57,7 @@ export function RejectionsPage({ query }: { query: URLSearchParams }) {
         <Loading error={error} />
       ) : (
         <section class="stack">
-          <Trouble error={error} stale />
+          <ErrorNotice error={error} stale />
           <h2>
             Refused signals <small>newest first</small>
           </h2>

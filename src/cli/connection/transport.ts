@@ -1,6 +1,6 @@
 // Requests through node:http, since loading fetch would double the time that a command takes to start.
 import type { IncomingMessage } from "node:http";
-import type { Transport } from "../client/index.js";
+import type { Transport } from "../../client/index.js";
 
 interface Options {
   socketPath?: string;

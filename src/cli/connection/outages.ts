@@ -1,7 +1,7 @@
-import type { RetryOptions } from "../client/index.js";
-import type { LiveScreen } from "./screen/live.js";
-import { dim, styled } from "./screen/text.js";
-import { describeOutage } from "./session.js";
+import type { RetryOptions } from "../../client/index.js";
+import type { LiveScreen } from "../screen/live.js";
+import { dim, styled } from "../screen/text.js";
+import { describeOutage } from "./explain.js";
 
 /** Tells of each outage once, however many requests meet it, and of its end. */
 export class Outages {

@@ -1,7 +1,7 @@
 import { ApiError, ConnectionError } from "../../client/index.js";
 
 /** What went wrong and what to do. `stale` says that older figures are still on the page. */
-export function Trouble({ error, stale = false }: { error: Error | undefined; stale?: boolean }) {
+export function ErrorNotice({ error, stale = false }: { error: Error | undefined; stale?: boolean }) {
   if (error === undefined) return null;
   return (
     <p class="notice failed" role="alert">
@@ -15,5 +15,5 @@ export function Trouble({ error, stale = false }: { error: Error | undefined; st
 }
 
 export function Loading({ error }: { error: Error | undefined }) {
-  return error === undefined ? <p class="empty loading">Loading…</p> : <Trouble error={error} />;
+  return error === undefined ? <p class="empty loading">Loading…</p> : <ErrorNotice error={error} />;
 }

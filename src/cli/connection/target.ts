@@ -1,8 +1,8 @@
 // Which server to ask, and with which key. The local admin key goes to the local server and to no other.
 import { existsSync, readFileSync } from "node:fs";
-import { dataFiles, defaultDataFolder } from "../config/data-folder.js";
-import { CommandError } from "./failure.js";
-import { readText } from "./files.js";
+import { dataFiles, defaultDataFolder } from "../../config/data-folder.js";
+import { CommandError } from "../failure.js";
+import { readText } from "../files.js";
 
 export interface TargetFlags {
   url?: string;
@@ -57,7 +57,7 @@ export async function findTarget(flags: TargetFlags): Promise<Target> {
 function parseUrl(written: string): string {
   const text = written.trim();
   if (text.startsWith(UNIX) && text !== UNIX) return text.replace(/^unix:\/+/, "unix:/");
-  const url = URL.canParse(text) ? new URL(text) : null;
+  const url = URL.parse(text);
   if (url === null || !["http:", "https:"].includes(url.protocol)) {
     throw new CommandError(`The server's URL must begin with http://, https:// or unix:, and is "${text}".`);
   }

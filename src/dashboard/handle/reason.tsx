@@ -4,12 +4,12 @@ import { figure } from "../parts/text.js";
 import { HandleClock } from "../parts/time.js";
 
 /** The tally, the clock and the reason, whose clauses are easier to scan as a list. */
-export function Verdict({ handle }: { handle: Handle }) {
+export function Reason({ handle }: { handle: Handle }) {
   const { received, count, late, reason, settled_at } = handle;
   // The tally is said above. Late signals make the reason's differ from it, and then that clause stays.
   const clauses = reason.split("; ").filter((clause) => clause !== `${received} of ${count} received`);
   return (
-    <section class="card stack verdict" aria-label="Reason">
+    <section class="card stack overview" aria-label="Reason">
       <p class="figures">
         <span>
           <b>{figure(received)}</b> of {figure(count)} received{" "}

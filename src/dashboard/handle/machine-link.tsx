@@ -1,0 +1,11 @@
+import { shortId } from "../parts/text.js";
+import { amend } from "../route.js";
+
+/** An id that opens its machine. */
+export function MachineLink({ id }: { id: string }) {
+  return (
+    <button class="link" onClick={() => amend({ machine: id })}>
+      {shortId(id)}
+    </button>
+  );
+}

@@ -1,0 +1,22 @@
+const RING = "M8 2a6 6 0 1 0 0 12A6 6 0 0 0 8 2";
+const shapes = {
+  pending: `${RING}M8 5v3l2 1.5`,
+  succeeded: "M3.5 8.5l3 3 6-7",
+  failed: "M4 4l8 8M12 4l-8 8",
+  timed_out: "M4 2.5h8M4 13.5h8M5 2.5c0 5 6 6 6 11M11 2.5c0 5-6 6-6 11",
+  cancelled: `${RING}M4 12l8-8`,
+  progress: "M3.5 8h.01M8 8h.01M12.5 8h.01",
+  refused: "M8 2.2l6.3 11.3H1.7zM8 6.7v2.6M8 11.4v.01",
+  changed: "M3 8h10M9 4l4 4-4 4",
+  missing: "",
+};
+
+export type Shape = keyof typeof shapes;
+
+export function Icon({ shape }: { shape: Shape }) {
+  return (
+    <svg class={`icon ${shape}`} viewBox="0 0 16 16" aria-hidden="true">
+      <path d={shapes[shape]} />
+    </svg>
+  );
+}
