@@ -60,7 +60,8 @@ describeWith("script")("on a terminal", () => {
   });
 
   it("fits tables and explanations to its width", async () => {
-    const handle = await server.create({ name: "wide" });
+    // The time left is a column, and in days and hours it is too short to push the code out of the line.
+    const handle = await server.create({ name: "wide", timeout: "7d" });
     await server.signal(handle, "{status:SUCCESS}");
     for (const args of ["list --prefix wide", "rejections wide"]) {
       const { finished, screen } = onTerminal(args);
