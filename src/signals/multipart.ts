@@ -4,6 +4,7 @@ import type { Field } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { BODY_LIMIT_BYTES } from "./signal.js";
+import { buriesStatus } from "./status.js";
 
 const PARTS_LIMIT = 64;
 const PREAMBLE_LIMIT_BYTES = 1024;
@@ -60,14 +61,15 @@ function prepare(section: string, bodyEncoding: string) {
   return { bytes: plainHead + section.slice(head.length), encoding: declaredEncoding(type, bodyEncoding) };
 }
 
+/** Text before the first boundary and after the last is ignored, so it must not be a part that lost its boundary. */
+const holdsField = (ignored: string) => /content-disposition|\bname=/i.test(ignored) || buriesStatus(ignored);
+
 /** Fields and uploaded files alike, as text. */
 export async function readMultipart(body: Buffer, boundary: string, bodyEncoding: string, findings: Findings) {
   const delimiter = `\r\n--${boundary}`;
   // One more than the limit leaves room for the closing boundary. A body with more parts never reaches it.
-  const sections = `\r\n${body.toString("latin1")}`
-    .split(delimiter, PARTS_LIMIT + 2)
-    .slice(1)
-    .map((section) => prepare(section, bodyEncoding));
+  const [preamble = "", ...pieces] = `\r\n${body.toString("latin1")}`.split(delimiter, PARTS_LIMIT + 3);
+  const sections = pieces.slice(0, PARTS_LIMIT + 1).map((section) => prepare(section, bodyEncoding));
   const prepared = sections.map(({ bytes }) => delimiter + bytes).join("");
   const { parts, ended } = await parse(Buffer.from(prepared, "latin1"), boundary);
   const fields = parts.flatMap(({ name, chunks, isWhole }, index): Field[] => {
@@ -76,10 +78,11 @@ export async function readMultipart(body: Buffer, boundary: string, bodyEncoding
     return [{ name, text: decodeText(Buffer.concat(chunks), encoding, findings) }];
   });
   // busboy passes over a part that it cannot read, and that part may be the one that says failure.
-  if (!findings.cutOff && (!ended || fields.length !== sections.length - 1)) {
+  const isWhole = ended && fields.length === pieces.length - 1;
+  if (!findings.cutOff && (!isWhole || holdsField(preamble) || holdsField(pieces.at(-1) ?? ""))) {
     findings.fault(
       "unreadable_body",
-      `The multipart body is broken: it needs CRLF line ends, a closing boundary, and at most ${PARTS_LIMIT} parts, each with a name and a known charset.`,
+      `The multipart body is broken: it needs CRLF line ends, one boundary throughout, a closing one, and at most ${PARTS_LIMIT} parts, each with a name and a known charset.`,
       hint("Let the client build the body.", "multipart"),
     );
   }

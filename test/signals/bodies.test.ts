@@ -76,6 +76,8 @@ describe("a multipart body", () => {
   const success = part("status", "SUCCESS");
   it.each([
     ["no closing boundary", multipart(success).subarray(0, -6)],
+    ["a first part under another boundary", `${multipart(part("exit_code", "1"), success)}`.replace("edge", "ege")],
+    ["a field after the closing boundary", `${multipart(success)}&exit_code=1`],
     ["a part that is not form data", multipart(success, ['inline; name="exit_code"', "1"])],
     ["a part without a name", multipart(success, ["form-data", "FAILURE"])],
     [
