@@ -50,7 +50,10 @@ const labels = z
     const isObject = typeof given === "object" && given !== null && !Array.isArray(given);
     const pairs = isObject ? Object.entries(given) : [];
     const message = isObject ? labelFault(pairs) : 'must be an object, such as {"env": "prod"}';
-    if (message !== undefined) context.addIssue({ code: "custom", message });
+    if (message !== undefined) {
+      context.addIssue({ code: "custom", message });
+      return z.NEVER;
+    }
     return Object.fromEntries(pairs.map(([key, value]) => [maskSecrets(key), maskSecrets(String(value))]));
   });
 
