@@ -2,7 +2,7 @@
 import { problem, type Refusal } from "../problems/problem.js";
 
 const SIGNATURE_CHARACTERS = 43;
-const PLACEHOLDER = /^(\$|%\w+%$|\{\{|<.*>$|\w*token\w*$|(none|null|undefined)$)/i;
+const PLACEHOLDER = /^(\$|%\w+%$|\{\{|<.*>$|(?=\w+$)\w*token|(none|null|undefined)$)/i;
 
 const invalid = (cause: string, detail: string, hint?: string) =>
   problem("token_invalid", detail, hint === undefined ? { cause } : { cause, hint });

@@ -5,14 +5,17 @@ const COLOUR_CODE = /\u001b\[[\d;]*m/g;
 /** Control codes, line separators, and the marks that reorder text on screen. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
+const spellOut = (text: string) =>
+  text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 /** Senders' text made safe for a terminal: colours are dropped, and other control codes are spelled out. */
 export function printable(text: string): string {
-  return text
-    .replace(COLOUR_CODE, "")
-    .replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+  return spellOut(text.replace(COLOUR_CODE, ""));
 }
 
 /** Senders' text as a bounded part of a line for people. */
 export function oneLine(text: string, limit: number): string {
-  return clip(printable(text.replace(/\s+/g, " ").trim()), limit);
+  const plain = text.replace(/\s+/g, " ").trim().replace(COLOUR_CODE, "");
+  // Spelling out only lengthens a text, so what lies past the limit need not be looked at.
+  return clip(spellOut(plain.slice(0, limit + 1)), limit);
 }
