@@ -31,6 +31,8 @@ export const strayBytes = badHttp(
   "Send a Content-Length that counts the body's bytes, not its characters.",
 );
 
+const ESCAPE_THE_URL = "In a URL, write a space as %20 and escape what is not ASCII. Or send the fields in the body.";
+
 export function refusalFor({ code, reason, rawPacket }: ClientError): Refusal {
   if (code === "ERR_HTTP_REQUEST_TIMEOUT")
     return badHttp("too_slow", "The request did not come whole within its time limit.", brokeOff.hint);
@@ -38,9 +40,10 @@ export function refusalFor({ code, reason, rawPacket }: ClientError): Refusal {
     return badHttp("too_long", "The URL and headers are longer than 16 KiB.", "Send long fields in the body.");
   if (rawPacket?.[0] === TLS_HANDSHAKE)
     return badHttp("tls", "A TLS handshake came to a port that speaks plain HTTP.", "Use http: in the URL.");
-  return reason === undefined || code === "HPE_INVALID_EOF_STATE"
-    ? brokeOff
-    : badHttp("syntax", `The HTTP parser says: ${reason}.`);
+  if (reason === undefined || code === "HPE_INVALID_EOF_STATE") return brokeOff;
+  // After a space in the URL, the parser looks for the constant "HTTP/".
+  const isInUrl = code === "HPE_INVALID_URL" || code === "HPE_INVALID_CONSTANT";
+  return badHttp("syntax", `The HTTP parser says: ${reason}.`, isInUrl ? ESCAPE_THE_URL : undefined);
 }
 
 /** A packet's request line, headers and body, as far as it has them, read without any rules. */
@@ -90,10 +93,14 @@ async function record(
   }
 }
 
+/** Answers on the connection itself, and ends it. */
+export function hangUp(site: Site, socket: Socket, refusal: Problem, requestId: string = randomUUID()): void {
+  if (socket.writable) socket.end(asBytes(failure(refusal, site.publicUrl, requestId)));
+  setTimeout(() => socket.destroy(), LINGER_MS).unref();
+}
+
 /** Never rejects. */
 export async function refuseBroken(service: Service, site: Site, socket: Socket, error: ClientError): Promise<void> {
   const requestId = randomUUID();
-  const result = await record(service, site, site.source(socket), error, requestId);
-  if (socket.writable) socket.end(asBytes(failure(result, site.publicUrl, requestId)));
-  setTimeout(() => socket.destroy(), LINGER_MS).unref();
+  hangUp(site, socket, await record(service, site, site.source(socket), error, requestId), requestId);
 }

@@ -1,9 +1,11 @@
 // Node's HTTP server, set up so that it never answers a request by itself: every refusal must be told and logged.
+import { randomUUID } from "node:crypto";
 import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { Socket } from "node:net";
+import { problem } from "../problems/problem.js";
 import type { Service } from "../service/service.js";
-import { dissect, refusalFor, refuseBroken, strayBytes, type ClientError } from "./broken-http.js";
+import { dissect, hangUp, refusalFor, refuseBroken, strayBytes, type ClientError } from "./broken-http.js";
 import { SignalBody } from "./signal-body.js";
 import { SignalRoute } from "./signal-route.js";
 import type { Site } from "./site.js";
@@ -17,26 +19,83 @@ const options = {
   requireHostHeader: false,
 };
 
+/** For an answer of which the caller takes nothing. */
+const STALLED_LIMIT_MS = 60_000;
+/** Requests on one connection that have no answer yet. Node sets no bound, and one packet can hold thousands. */
+const PIPELINED_LIMIT = 32;
+
+const pipelined = problem(
+  "bad_http",
+  `Over ${PIPELINED_LIMIT} requests on one connection were waiting, so it was cut.`,
+  {
+    cause: "pipelined",
+  },
+);
+
+/** A connection's last request, and how many of its requests have no answer yet. */
+interface Unanswered {
+  readonly response: ServerResponse;
+  readonly body: SignalBody | undefined;
+  count: number;
+}
+
 export function createListener(tls: { cert: Buffer; key: Buffer } | undefined): Server {
-  const server = tls === undefined ? createServer(options) : createTlsServer({ ...options, ...tls });
-  // A sender such as `printf | nc` closes its side at once, and still wants its answer.
-  return Object.assign(server, { httpAllowHalfOpen: true });
+  const server =
+    tls === undefined
+      ? createServer(options)
+      : createTlsServer({ ...options, ...tls, allowHalfOpen: true, handshakeTimeout: options.headersTimeout });
+  return Object.assign(server, {
+    // A sender such as `printf | nc` closes its side at once, and still wants its answer.
+    httpAllowHalfOpen: true,
+    // Node would drop those past a number without a word. Their size is bounded.
+    maxHeadersCount: 0,
+    timeout: STALLED_LIMIT_MS,
+  });
 }
 
 /** Serves the signal URLs, and hands all other requests to `app`. */
 export function serve(server: Server, service: Service, site: Site, app: RequestListener): void {
   const route = new SignalRoute(service, site);
-  const unanswered = new WeakMap<Socket, { response: ServerResponse; body?: SignalBody }>();
+  const unanswered = new WeakMap<Socket, Unanswered>();
   const broken = new WeakSet<Socket>();
 
   function onRequest(request: IncomingMessage, response: ServerResponse): void {
     const { socket } = request;
     const url = site.signalUrl(request.url ?? "");
+    const count = 1 + (unanswered.get(socket)?.count ?? 0);
+    if (count > PIPELINED_LIMIT) {
+      cut(socket, url?.handleId ?? null);
+      return;
+    }
     const body = url && new SignalBody(request, service.intake);
-    unanswered.set(socket, { response, body });
-    response.on("finish", () => unanswered.get(socket)?.response === response && unanswered.delete(socket));
+    unanswered.set(socket, { response, body, count });
+    response.on("finish", () => {
+      const left = unanswered.get(socket);
+      if (left !== undefined && --left.count === 0) unanswered.delete(socket);
+    });
     if (url && body) void route.serve(request, response, url, body);
-    else app(request, response);
+    else if (response.socket !== null) app(request, response);
+    // These answers can be large, so each is made only when the one before it has been taken.
+    else response.once("socket", () => app(request, response));
+  }
+
+  /** A refusal could only stand in line behind the answers that are not being taken, so it goes to the log alone. */
+  function cut(socket: Socket, handleId: string | null): void {
+    if (socket.destroyed) return;
+    service.intake.turnAway({ handleId, source: site.source(socket), requestId: randomUUID() }, pipelined);
+    socket.destroy();
+  }
+
+  /** Node hands over the bare connection, without its own guard against errors. */
+  function onConnect({ url = "" }: IncomingMessage, socket: Socket): void {
+    socket.on("error", () => undefined).resume();
+    const mistake = { reason: "CONNECT is for proxies", rawPacket: Buffer.from(`CONNECT ${url}`, "latin1") };
+    void refuseBroken(service, site, socket, Object.assign(new Error(), mistake));
+  }
+
+  /** A long poll is silent too, but has nothing to write yet. */
+  function onSilence(socket: Socket): void {
+    if (!unanswered.has(socket) || socket.writableLength > 0) socket.destroy();
   }
 
   function onClientError(error: ClientError, socket: Socket): void {
@@ -54,11 +113,13 @@ export function serve(server: Server, service: Service, site: Site, app: Request
       (error.rawPacket?.length || (error.code === "ERR_HTTP_REQUEST_TIMEOUT" && socket.bytesRead))
     ) {
       void refuseBroken(service, site, socket, error);
+    } else if (response?.socket && !response.headersSent && !response.req.complete) {
+      hangUp(site, socket, refusalFor(error));
     } else {
       socket.destroy();
     }
   }
 
   server.on("request", onRequest).on("checkExpectation", onRequest);
-  server.on("clientError", onClientError);
+  server.on("clientError", onClientError).on("connect", onConnect).on("timeout", onSilence);
 }

@@ -3,7 +3,9 @@
 import type { IncomingMessage } from "node:http";
 import { problem, type Refusal } from "../problems/problem.js";
 import { behind, type Intake } from "../service/intake.js";
+import { compressionOf, unpackedSize } from "../signals/gzip.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
+import { Gathered } from "./gathered.js";
 
 const DRAIN_LIMIT_MS = 2000;
 const DRAIN_LIMIT_BYTES = 64 * 1024 * 1024;
@@ -18,8 +20,9 @@ export const brokeOff = problem("bad_http", "The connection ended before the who
 });
 
 export class SignalBody {
-  readonly #chunks: Buffer[] = [];
-  #keptBytes = 0;
+  readonly #kept = new Gathered();
+  /** What counts against the bound on all bodies. */
+  #heldBytes = 0;
   #finish: (() => void) | undefined;
   #interrupted = false;
   /** The first thing that went wrong on the wire. */
@@ -61,7 +64,7 @@ export class SignalBody {
         if (this.#finish === undefined) return;
         seenBytes += chunk.length;
         if (seenBytes > DRAIN_LIMIT_BYTES) finish();
-        if (this.fault !== behind && !this.#keep(chunk.subarray(0, limitBytes - this.#keptBytes))) drain(behind);
+        if (this.fault !== behind && !this.#keep(chunk.subarray(0, limitBytes - this.#kept.length))) drain(behind);
         if (seenBytes > limitBytes) drain(goodToken ? tooLarge : undefined);
       });
       request.on("end", finish).on("close", () => request.complete || this.interrupt(brokeOff));
@@ -72,7 +75,10 @@ export class SignalBody {
     });
     clearTimeout(timer);
     this.#finish = undefined;
-    return Buffer.concat(this.#chunks.splice(0));
+    const { bytes } = this.#kept;
+    const unpacks = goodToken && compressionOf(request.headers["content-encoding"]) === "gzip";
+    if (unpacks && !this.#hold(unpackedSize(bytes))) this.fault = behind;
+    return this.fault === behind ? Buffer.alloc(0) : bytes;
   }
 
   /** Waits a moment for bytes that would show the request to be broken. */
@@ -83,14 +89,17 @@ export class SignalBody {
   }
 
   release(): void {
-    this.intake.hold(-this.#keptBytes);
-    this.#keptBytes = 0;
+    this.#hold(-this.#heldBytes);
+  }
+
+  #hold(bytes: number): boolean {
+    this.#heldBytes += bytes;
+    return this.intake.hold(bytes);
   }
 
   #keep(bytes: Buffer): boolean {
     if (bytes.length === 0) return true;
-    this.#chunks.push(bytes);
-    this.#keptBytes += bytes.length;
-    return this.intake.hold(bytes.length);
+    this.#kept.add(bytes);
+    return this.#hold(bytes.length);
   }
 }

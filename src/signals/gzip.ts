@@ -1,4 +1,4 @@
-import { createGunzip } from "node:zlib";
+import { constants, createGunzip, gunzipSync } from "node:zlib";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { BODY_LIMIT_BYTES } from "./signal.js";
@@ -11,6 +11,15 @@ export function compressionOf(contentEncoding: string | undefined): "none" | "gz
 
 export function looksGzipped(bytes: Buffer): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
+}
+
+/** The most that `gunzip` will give. Nothing is kept, so this can be asked before there is room for the body. */
+export function unpackedSize(body: Buffer): number {
+  try {
+    return gunzipSync(body, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: BODY_LIMIT_BYTES }).length;
+  } catch {
+    return looksGzipped(body) ? BODY_LIMIT_BYTES : 0;
+  }
 }
 
 /** The unpacked body, only its beginning if it is too large, or null if it is broken. Unpacking stops at the limit. */

@@ -1,0 +1,15 @@
+/** A body's chunks, copied into one buffer. A chunk costs far more than its bytes, and may be one byte long. */
+export class Gathered {
+  #room = Buffer.alloc(0);
+  length = 0;
+
+  add(chunk: Buffer): void {
+    const needed = this.length + chunk.length;
+    if (needed > this.#room.length) this.#room = Buffer.concat([this.#room], Math.max(needed, 2 * this.length));
+    this.length += chunk.copy(this.#room, this.length);
+  }
+
+  get bytes(): Buffer {
+    return this.#room.subarray(0, this.length);
+  }
+}
