@@ -3,10 +3,12 @@ import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import type { z } from "zod";
 import { problem, ProblemError } from "../problems/problem.js";
 import { declaredEncoding } from "../signals/charset.js";
+import { countJsonValues } from "../text/json-size.js";
 import { maskSecrets } from "../text/mask.js";
 import { oneLine } from "../text/printable.js";
 
 const ISSUES_TOLD = 3;
+const VALUES_LIMIT = 50_000;
 
 export const invalid = (detail: string, hint?: string) =>
   new ProblemError(problem("invalid_request", detail, hint === undefined ? {} : { hint }));
@@ -44,6 +46,8 @@ function textIn(bytes: Buffer, contentType: string | undefined): string {
 export function jsonIn(bytes: Buffer, contentType: string | undefined): unknown {
   const text = textIn(bytes, contentType);
   if (text.trim() === "") return {};
+  if (countJsonValues(text) > VALUES_LIMIT)
+    throw invalid("The body holds over 50,000 JSON values.", "The longest list, expect, takes up to 10,000 ids.");
   try {
     return JSON.parse(text);
   } catch (error) {

@@ -53,6 +53,18 @@ describe("the API", () => {
   });
 
   it.each([
+    ["deep", "/v1/handles/a", `{"labels":${"[".repeat(4_000_000)}${"]".repeat(4_000_000)}}`],
+    ["wide", "/v1/webhooks/a", `{"events":[${"1,".repeat(4_000_000)}1]}`],
+  ])("refuses JSON that is too %s before it is parsed", async (_, path, json) => {
+    expect((await server.api("PUT", path, json)).body.detail).toBe("The body holds over 50,000 JSON values.");
+  });
+
+  it("takes the longest expect, whatever its ids hold", async () => {
+    const ids = Array.from({ length: 10_000 }, (_, number) => `${number}\\"`.padEnd(255, ",[{"));
+    expect((await server.create({ expect: ids })).expect).toEqual(ids);
+  });
+
+  it.each([
     ["an object that cannot be made text", '{"toString":1}'],
     ["a deep list", "[".repeat(20_000) + "]".repeat(20_000)],
   ])("refuses a label that is %s", async (_, value) => {
