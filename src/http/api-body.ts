@@ -28,7 +28,7 @@ function receive(request: IncomingMessage, limitBytes: number): Promise<Buffer> 
     });
     finished(request, (error) => {
       // A body with no Content-Length ends the request before its first byte, and then breaks the connection.
-      if (error || request.socket.destroyed) reject(brokeOff());
+      if (error || !request.socket.writable) reject(brokeOff());
       else resolve(Buffer.concat(chunks));
     });
   });

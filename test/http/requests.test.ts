@@ -30,8 +30,8 @@ onEachDatabase((server) => {
 
   it("does nothing for a body that breaks off", async () => {
     const handle = await server.create({ count: 5 });
-    await expect(sendAndClose(`PUT /v1/handles/${handle.name}`, "", 20)).rejects.toThrow();
-    await expect(sendAndClose(`POST /v1/handles/${handle.name}/signals`, "{}", 20)).rejects.toThrow();
+    expect((await sendAndClose(`PUT /v1/handles/${handle.name}`, "", 20)).body.cause).toBe("broke_off");
+    expect((await sendAndClose(`POST /v1/handles/${handle.name}/signals`, "{}", 20)).body.cause).toBe("broke_off");
     expect(await server.read(handle, "/wait?timeout=0.3")).toMatchObject({ count: 5, received: 0 });
   });
 
