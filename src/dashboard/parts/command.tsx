@@ -17,6 +17,13 @@ function copy(text: string, shownIn: HTMLElement): boolean {
   return copied;
 }
 
+/** Keeps each option whole, where a browser would break the line after its hyphen. */
+export function ShellText({ text }: { text: string }) {
+  return (
+    <>{text.split(/(?<=^| )(-\S+)/).map((part, at) => (at % 2 === 0 ? part : <span class="option">{part}</span>))}</>
+  );
+}
+
 /** A line to paste into a shell. What is `shown` may hide a secret that the copy holds. */
 export function Command({ text, shown = text }: { text: string; shown?: string }) {
   const block = useRef<HTMLPreElement>(null);
@@ -29,10 +36,12 @@ export function Command({ text, shown = text }: { text: string; shown?: string }
 
   return (
     <div class="command">
-      <pre ref={block}>{shown}</pre>
       <button onClick={onClick} aria-live="polite">
         {label}
       </button>
+      <pre ref={block}>
+        <ShellText text={shown} />
+      </pre>
     </div>
   );
 }

@@ -2,12 +2,28 @@ import type { ComponentChildren } from "preact";
 import type { Rejection } from "../../client/index.js";
 import { printable } from "../../text/printable.js";
 import { linkTo } from "../route.js";
+import { ShellText } from "./command.js";
 import { Verbatim } from "./text.js";
 
 interface Props {
   refusal: Pick<Rejection, "code" | "cause" | "detail" | "hint" | "excerpt">;
   /** Who sent it and when, for the first line. */
   children: ComponentChildren;
+}
+
+/** A hint may end in a line to paste. */
+function Hint({ text }: { text: string }) {
+  const [advice, line] = text.split(/(?<=this works: )/);
+  return (
+    <p class="hint">
+      {advice}
+      {line !== undefined && (
+        <code>
+          <ShellText text={line} />
+        </code>
+      )}
+    </p>
+  );
 }
 
 /** Why a signal did not count, what to do about it, and what was sent. */
@@ -22,7 +38,7 @@ export function Refusal({ refusal: { code, cause, detail, hint, excerpt }, child
         {children}
       </p>
       <p>{printable(detail)}</p>
-      <p class="hint">{printable(hint)}</p>
+      <Hint text={printable(hint)} />
       {excerpt !== undefined && excerpt !== "" && <Verbatim label="Body sent" text={excerpt} />}
     </div>
   );
