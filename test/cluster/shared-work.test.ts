@@ -1,0 +1,39 @@
+// What runs in the background on every node, with no leader.
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { json } from "node:stream/consumers";
+import { describeWithPostgres, freshDatabase, queryAt } from "../support/postgres.js";
+import { eventually, onFinish } from "../support/processes.js";
+import { startNodes } from "./support.js";
+
+const HANDLES = 60;
+
+describeWithPostgres()("three nodes with no leader", () => {
+  it("time out each handle once, deliver its webhook once and delete it once", async () => {
+    const url = await freshDatabase();
+    const nodes = await startNodes(url, 3);
+    const told: string[] = [];
+    const receiver = createServer(async (request, response) => {
+      told.push((await json(request)).data.name);
+      response.end();
+    });
+    await once(receiver.listen(0, "127.0.0.1"), "listening");
+    onFinish(() => receiver.close().closeAllConnections());
+    await nodes[0].ok("PUT", "/v1/webhooks/all", { url: `http://127.0.0.1:${receiver.address().port}/` });
+
+    const names = Array.from({ length: HANDLES }, (_, index) => `stack-${index}`).sort();
+    await Promise.all(names.map((name, index) => nodes[index % 3].create({ name, timeout: 1, keep: 1 })));
+    await eventually(async () => {
+      const left = "SELECT id FROM handles UNION SELECT id FROM deliveries WHERE state = 'pending'";
+      return (await queryAt(url, left)).length === 0;
+    });
+    const { handles: counts } = await nodes[1].ok("GET", "/v1/summary");
+    await Promise.all(nodes.map((node) => node.stop()));
+
+    const logged = (event: string) => nodes.flatMap((node) => node.logged(event));
+    const settled = logged("handle_settled").map(({ handle }) => handle);
+    expect([settled.sort(), told.sort()]).toEqual([names, names]);
+    expect(new Set(Object.values(counts))).toEqual(new Set([0]));
+    expect(logged("fault")).toEqual([]);
+  });
+});
