@@ -27,6 +27,11 @@ describe("the fault test's checker", () => {
     ["refused", "a signal got a 500", (history) => (history.signals[0].status = 500)],
     ["lost", "a signal is not stored", (history) => history.stored.signals.pop()],
     ["lost", "its data differs", (history) => (history.stored.signals[0].data = "y")],
+    [
+      "refused",
+      "a handle was never made",
+      (history) => Object.assign(history, { created: { status: "no answer" }, stored: undefined }),
+    ],
     ["lost", "the handle is gone", (history) => delete history.stored],
     ["counted twice", "two answers say counted", (history) => history.signals.push(history.signals[0])],
     ["counted twice", "the timeline counts an id twice", ({ stored }) => stored.events.push(stored.events[0])],

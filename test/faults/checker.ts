@@ -16,6 +16,7 @@ export function violationsOf({ name, created, signals, waits, stored, webhooks }
   const broken = (kind: string, detail: string) => found.push(`${kind}: ${name}: ${detail}`);
   for (const { status, body } of [created, ...signals, ...waits])
     if (status !== 200) broken("refused", `${status} ${body?.code}`);
+  if (created.status !== 200) return found;
   const acknowledged = signals.filter(({ status }) => status === 200);
 
   for (const { sent } of acknowledged) {

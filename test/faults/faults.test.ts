@@ -45,9 +45,17 @@ async function storedOf(node: Server, history: { name: string }) {
   return { handle, signals: signals.items, events: events.items };
 }
 
+/** As a supervisor does, it starts a node again that gave up on reaching the database, as one may on a busy machine. */
+async function launch(node: Server, tries = 3): Promise<void> {
+  await node.launch().catch((error) => {
+    if (tries === 1 || !error.message.includes("timeout expired")) throw error;
+    return launch(node, tries - 1);
+  });
+}
+
 async function killAndRestart(node: Server) {
   await node.stop("SIGKILL");
-  await node.launch();
+  await launch(node);
 }
 
 /** Runs `faults` under load, and gives the promises that were broken. */

@@ -5,13 +5,16 @@ import type { Server } from "../support/server.js";
 
 /** Far longer than any handle here stays pending, so a wait that lasts this long was not woken. */
 export const WAIT_SECONDS = 45;
+/** From the last fault. While they go on, a server on a busy machine may never be up for long enough to answer. */
 const RETRY_LIMIT_MS = 120_000;
+const LONGEST_PAUSE_MS = 2000;
 
 export class Load {
   /** One for each handle: what its owner, machines and waiters were told. */
   readonly histories = [];
   readonly figures = { brokenOff: 0, unavailable: 0 };
   #stopping = false;
+  #giveUpMs = Infinity;
   readonly #running: Promise<unknown>;
 
   constructor(
@@ -28,12 +31,13 @@ export class Load {
   /** Lets the handles under way come to their end. */
   async stop() {
     this.#stopping = true;
+    this.#giveUpMs = Date.now() + RETRY_LIMIT_MS;
     await this.#running;
   }
 
   /** The first answer that is not a 503, with the times of the try that got it. */
   async #insist(request: (node: Server) => ReturnType<Server["api"]>) {
-    for (const endMs = Date.now() + RETRY_LIMIT_MS; Date.now() < endMs; await sleep(50 + 150 * this.dice.random())) {
+    for (let pauseMs = 100; Date.now() < this.#giveUpMs; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       const sentMs = Date.now();
       try {
         const { status, body } = await request(this.dice.pick(this.nodes));
@@ -42,6 +46,7 @@ export class Load {
       } catch (error) {
         if (error.cause?.code !== "ECONNREFUSED") this.figures.brokenOff++;
       }
+      await sleep(pauseMs * (0.5 + this.dice.random()));
     }
     return { status: "no answer", body: {} };
   }
