@@ -1,21 +1,17 @@
 // A request's parts to checked values, or to one clear sentence about what is wrong.
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import type { z } from "zod";
-import { problem, ProblemError } from "../problems/problem.js";
+import { invalid } from "../problems/problem.js";
 import { declaredEncoding } from "../signals/charset.js";
 import { countJsonValues } from "../text/json-size.js";
-import { maskSecrets } from "../text/mask.js";
-import { oneLine } from "../text/printable.js";
+import { quote } from "../text/quote.js";
 
 const ISSUES_TOLD = 3;
 const VALUES_LIMIT = 50_000;
 
-export const invalid = (detail: string, hint?: string) =>
-  new ProblemError(problem("invalid_request", detail, hint === undefined ? {} : { hint }));
-
 function sentence(issue: z.core.$ZodIssue, known: string[], noun: string): string {
   if (issue.code === "unrecognized_keys") {
-    const names = issue.keys.slice(0, ISSUES_TOLD).map((key) => `"${oneLine(maskSecrets(key), 64)}"`);
+    const names = issue.keys.slice(0, ISSUES_TOLD).map(quote);
     return `There is no ${noun} ${names.join(" or ")} here. Known: ${known.join(", ") || "none"}.`;
   }
   if (issue.path.length === 0) return "The body must be a JSON object.";

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { roles } from "../auth/roles.js";
 import { webhookEvents } from "../handles/events.js";
 import { outcomes, states } from "../handles/handle.js";
+import { deliveryStates } from "../handles/notices.js";
 import { statuses } from "../signals/signal.js";
 
 const time = z.iso.datetime();
@@ -149,7 +150,7 @@ export const delivery = z.object({
   id: z.string().describe("Sent as webhook-id"),
   event: z.enum(webhookEvents),
   handle: z.string(),
-  state: z.enum(["pending", "delivered", "abandoned"]),
+  state: z.enum(deliveryStates),
   attempts: z.int(),
   last_error: z.string().nullable(),
   created_at: time,

@@ -3,7 +3,7 @@ import { z } from "zod";
 import { defaultChoices, type Choices } from "../handles/settings.js";
 import { foldId } from "../signals/id.js";
 import { maskSecrets } from "../text/mask.js";
-import { oneLine } from "../text/printable.js";
+import { quote } from "../text/quote.js";
 import { boolean, duration, DURATION_FORMS, name, oneOf, secondsIn, signalId, textOr, wholeNumber } from "./values.js";
 
 const COUNT_LIMIT = 100_000;
@@ -29,7 +29,7 @@ const expect = z
     const seen = new Set<string>();
     const twice = ids.find((id) => typeof id === "string" && seen.size === seen.add(foldId(id)).size);
     if (twice === undefined) return;
-    context.addIssue({ code: "custom", message: `lists "${oneLine(twice, 64)}" twice (letter case does not count)` });
+    context.addIssue({ code: "custom", message: `lists ${quote(twice)} twice (letter case does not count)` });
   });
 
 function labelFault(pairs: [string, unknown][]): string | undefined {

@@ -184,7 +184,7 @@ export class Client {
   }
 
   listWebhooks(query: ask.PageQuery = {}) {
-    return this.#list<api.Webhook>("/v1/webhooks", query);
+    return this.#list<api.WebhookSummary>("/v1/webhooks", query);
   }
 
   listDeliveries(name: string, query: ask.DeliveryQuery = {}) {

@@ -30,4 +30,5 @@ export type {
   SigningKey,
   Summary,
   Webhook,
+  WebhookSummary,
 } from "../api/responses.js";

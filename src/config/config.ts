@@ -1,7 +1,7 @@
 // Settings as text to a checked configuration. A bad one stops the start with its name and the fix.
-import { X509Certificate } from "node:crypto";
 import { resolve } from "node:path";
 import { parseDuration } from "../text/duration.js";
+import { readCertificates } from "../userdata/input.js";
 import { parseAddress, parseProxies, parsePublicUrl } from "./addresses.js";
 import { defaultDataFolder } from "./data-folder.js";
 import { badSetting, readSettingFile, textOf, type Given, type SettingName } from "./settings.js";
@@ -25,12 +25,10 @@ function checkDatabaseUrl(url: string): string {
 
 function readCa(file: string): string {
   const pem = readSettingFile("userdataCa", file).toString();
-  if (pem.includes("PRIVATE KEY-----"))
-    throw badSetting("userdataCa", "names a file that holds a private key. Give the CA's certificate alone.");
   try {
-    new X509Certificate(pem);
-  } catch {
-    throw badSetting("userdataCa", "must name a file with a PEM certificate.");
+    readCertificates(pem);
+  } catch (error) {
+    throw badSetting("userdataCa", `must name a file with a PEM certificate alone. ${(error as Error).message}`);
   }
   return pem;
 }

@@ -2,7 +2,7 @@
 import { problem, type Refusal } from "../problems/problem.js";
 import { foldId } from "../signals/id.js";
 import type { Note, Signal } from "../signals/signal.js";
-import { oneLine } from "../text/printable.js";
+import { quote } from "../text/quote.js";
 import type { Settings } from "./handle.js";
 import type { Spelling } from "./settings.js";
 
@@ -17,8 +17,6 @@ export interface Admission {
   readonly id: string | null;
   readonly stray: boolean;
 }
-
-export const quoteId = (id: string) => `"${oneLine(id, 64)}"`;
 
 function strictRefusal(notes: readonly Note[]): Refusal | undefined {
   for (const code of STRICT_CODES) {
@@ -36,7 +34,7 @@ export function candidateIds(signal: Signal, boundId: string | null): readonly s
 
 function idFault(signal: Signal, boundId: string | null, id: string | null, stray: boolean): Refusal | undefined {
   if (boundId !== null && signal.id !== null && foldId(signal.id) !== foldId(boundId)) {
-    const detail = `The token is bound to the id ${quoteId(boundId)}, but the signal gave ${quoteId(signal.id)}.`;
+    const detail = `The token is bound to the id ${quote(boundId)}, but the signal gave ${quote(signal.id)}.`;
     return problem("unexpected_id", detail, {
       cause: "bound_to_another",
       hint: "Leave the id out: the token names it.",
@@ -45,7 +43,7 @@ function idFault(signal: Signal, boundId: string | null, id: string | null, stra
   if (!stray) return undefined;
   return id === null
     ? problem("unexpected_id", "The signal has no id, and this handle expects certain ids.", { cause: "no_id" })
-    : problem("unexpected_id", `The id ${quoteId(id)} is not one that this handle expects.`, {
+    : problem("unexpected_id", `The id ${quote(id)} is not one that this handle expects.`, {
         cause: "not_in_expect",
       });
 }

@@ -2,7 +2,8 @@
 import { problem, type Refusal } from "../problems/problem.js";
 import type { Note, Signal } from "../signals/signal.js";
 import { oneLine } from "../text/printable.js";
-import { NO_ID, quoteId } from "./admit.js";
+import { quote } from "../text/quote.js";
+import { NO_ID } from "./admit.js";
 import type { Entry, Step } from "./events.js";
 import { countOf, type Handle, type Outcome, type SignalRecord, type Tally } from "./handle.js";
 import { bytesOf, resultsOf, retally } from "./tally.js";
@@ -65,7 +66,7 @@ function defaultReason(tally: Tally, { signal, id, automatic }: Sent): string {
 }
 
 /** A repeated success keeps what it leaves out, so that a bare retry loses nothing. */
-function recordOf(handle: Handle, sent: Sent, previous: SignalRecord | undefined, nowMs: number) {
+function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefined, nowMs: number) {
   const { signal, id, source, automatic, stray } = sent;
   const { status, notes } = signal;
   const repeated = previous?.status === "SUCCESS" && status === "SUCCESS";
@@ -128,7 +129,7 @@ export function count(
   const outcome = outcomeOf(before, signal, previous);
   const plainReason = defaultReason(before.tally, sent);
   const roomBytes = HANDLE_LIMIT_BYTES - before.tally.bytes + (previous === undefined ? 0 : bytesOf(previous));
-  const wanted = recordOf(before, sent, previous, nowMs);
+  const wanted = nextRecord(before, sent, previous, nowMs);
   const fitted = wanted && fit(wanted, roomBytes, plainReason);
   if (fitted !== undefined && "code" in fitted) return fitted;
 
@@ -136,7 +137,7 @@ export function count(
   let tally: Tally = { ...(fitted ? retally(before.tally, previous, fitted) : before.tally), lastSignalMs: nowMs };
   const shared = sharing(sent, previous);
   if (shared !== undefined) {
-    const detail = `The id ${quoteId(id)} came before ${shared}, so several machines may share it. They count as one.`;
+    const detail = `The id ${quote(id)} came before ${shared}, so several machines may share it. They count as one.`;
     notes.push({ code: "id_shared", detail });
     tally = { ...tally, sharedIds: withSharedId(tally, id) };
   }

@@ -4,6 +4,8 @@ import type { Entry, Lane, WebhookEvent } from "./events.js";
 import type { Handle } from "./handle.js";
 import { summaryOf } from "./summary.js";
 
+export const deliveryStates = ["pending", "delivered", "abandoned"] as const;
+
 export interface Notice {
   readonly handle: Handle;
   readonly event: WebhookEvent;

@@ -1,6 +1,6 @@
 // Settings as an owner gives them, and what changing them comes to.
 import { isDeepStrictEqual } from "node:util";
-import { problem, ProblemError } from "../problems/problem.js";
+import { invalid } from "../problems/problem.js";
 import { foldId } from "../signals/id.js";
 import { countOf, defaultSettings, type Settings, type SignalRecord } from "./handle.js";
 
@@ -18,9 +18,7 @@ export const defaultChoices = choicesOf(defaultSettings, null);
 export function settingsOf({ expect, ...rest }: Choices): Settings {
   if (expect !== null && rest.count !== null && rest.count > expect.length) {
     const detail = `count is ${rest.count}, but expect lists only ${expect.length}, so the handle could never succeed.`;
-    throw new ProblemError(
-      problem("invalid_request", detail, { hint: "Lower count, or set it to null to follow expect." }),
-    );
+    throw invalid(detail, "Lower count, or set it to null to follow expect.");
   }
   return { ...rest, expected: expect?.length ?? null };
 }

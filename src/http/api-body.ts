@@ -4,9 +4,8 @@ import type { IncomingMessage } from "node:http";
 import { finished } from "node:stream";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
-import { problem, ProblemError } from "../problems/problem.js";
+import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { compressionOf } from "../signals/gzip.js";
-import { invalid } from "../api/parse.js";
 
 const tooLarge = (limitBytes: number) =>
   new ProblemError(

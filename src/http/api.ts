@@ -1,8 +1,8 @@
 // The routes under /v1. Each request is authorized, parsed, given to its one operation, and rendered.
 import { Router, type Request, type Response } from "express";
-import { invalid, jsonIn, parse } from "../api/parse.js";
+import { jsonIn, parse } from "../api/parse.js";
 import { noFields, pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
-import { problem, ProblemError } from "../problems/problem.js";
+import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { projectOf } from "../service/access.js";
 import { operations } from "../service/operations/index.js";
 import type { Call } from "../service/operations/operation.js";
@@ -11,7 +11,7 @@ import { BODY_LIMIT_BYTES } from "../signals/signal.js";
 import { toJson } from "../text/raw-json.js";
 import { JSON_TYPE, send, success } from "./answer.js";
 import { readBody } from "./api-body.js";
-import { bearerToken } from "./signal-route.js";
+import { bearerToken } from "./headers.js";
 
 /** Room for 10,000 long ids. */
 const SETTINGS_LIMIT_BYTES = 8 * 1024 * 1024;
@@ -58,7 +58,7 @@ function handler(service: Service, operationId: OperationId) {
     const authorizedMs = performance.now();
     const { name, id } = parse(pathParameters, request.params, "parameter");
     const query = parse(route.query, request.query, "query parameter");
-    const key = { project: projectOf(caller, query.project as string | undefined), name };
+    const named = { project: projectOf(caller, query.project as string | undefined), name };
     const body = await bodyOf(route, request);
     const requestId = requestIdOf(response);
     let left: AbortSignal | undefined;
@@ -66,7 +66,7 @@ function handler(service: Service, operationId: OperationId) {
     const answer = await operate({
       service,
       caller,
-      key,
+      named,
       id,
       query,
       body,
@@ -80,7 +80,7 @@ function handler(service: Service, operationId: OperationId) {
         event: "api_call",
         operation: operationId,
         name: about,
-        project: key.project,
+        project: named.project,
         key: caller.name,
         request_id: requestId,
       });

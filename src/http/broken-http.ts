@@ -7,8 +7,8 @@ import { rateLimited } from "../service/gate.js";
 import type { Service } from "../service/service.js";
 import { excerptOf } from "../signals/excerpt.js";
 import { asBytes, failure } from "./answer.js";
+import { tokensOf, userAgentOf } from "./headers.js";
 import { brokeOff } from "./signal-body.js";
-import { tokensOf, userAgentOf } from "./signal-route.js";
 import type { Site } from "./site.js";
 
 export interface ClientError extends Error {
@@ -64,7 +64,7 @@ export function dissect(packet: Buffer = Buffer.alloc(0)) {
 
 /** A request whose URL is not known may have been a signal, so it is recorded like one. */
 async function record(
-  { gate, intake }: Service,
+  service: Service,
   site: Site,
   source: string,
   error: ClientError,
@@ -76,20 +76,17 @@ async function record(
   if (url === undefined) return refusal;
   const origin = { handleId: url.handleId, source, requestId };
   try {
-    const pass = await gate.check(url.handleId, tokensOf(url, headers), source);
+    const pass = await service.gate.check(url.handleId, tokensOf(url, headers), source);
     if ("refusal" in pass && pass.refusal === rateLimited) return rateLimited;
-    const result = await intake.submit({
+    const result = await service.receive(pass, {
       ...origin,
-      sender: "claims" in pass ? pass.claims : "stranger",
       reading: { refusal, id: null },
       userAgent: userAgentOf(headers),
       excerpt: () => excerptOf({ query: "", contentType: undefined, contentEncoding: undefined, body }),
     });
-    if (!("code" in result)) return refusal;
-    if ("claims" in pass) gate.learn(pass.claims, result);
-    return result;
+    return "code" in result ? result : refusal;
   } catch (fault) {
-    return intake.fail(origin, fault);
+    return service.intake.fail(origin, fault);
   }
 }
 

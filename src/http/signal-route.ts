@@ -1,17 +1,16 @@
 // The signal URLs: a plain handler ahead of Express, since its router costs more than storing a signal does.
 import { randomUUID } from "node:crypto";
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited, type Pass } from "../service/gate.js";
-import { behind, type Accepted, type Arrival } from "../service/intake.js";
+import { behind, type Accepted, type Origin } from "../service/intake.js";
 import type { Service } from "../service/service.js";
 import { answerView } from "../service/views.js";
 import { excerptOf } from "../signals/excerpt.js";
 import { readSignal } from "../signals/read.js";
 import type { Reading } from "../signals/signal.js";
-import { maskSecrets } from "../text/mask.js";
-import { oneLine } from "../text/printable.js";
 import { failure, JSON_TYPE, send, success } from "./answer.js";
+import { tokensOf, userAgentOf } from "./headers.js";
 import type { SignalBody } from "./signal-body.js";
 import type { SignalUrl, Site } from "./site.js";
 
@@ -28,19 +27,6 @@ const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle'
   cause: "extra_path",
   hint: "Give fields in the query, as in ?status=FAILURE. With curl -T, end the URL without a slash.",
 });
-
-export const bearerToken = (authorization: string | undefined) => /^bearer(?: +|$)(.*)/i.exec(authorization ?? "")?.[1];
-
-export function tokensOf(url: SignalUrl, headers: IncomingHttpHeaders): string[] {
-  // Node joins a repeated header with commas.
-  const inHeader = headers["x-auth-token"]?.toString().split(", ", 2) ?? [];
-  const inUrl = url.token?.replace(/^%24/, "$").replace(/^%7B%7B/i, "{{");
-  return [inUrl, ...inHeader, bearerToken(headers.authorization)].filter((token) => token !== undefined);
-}
-
-export function userAgentOf(headers: IncomingHttpHeaders): string | null {
-  return headers["user-agent"] === undefined ? null : oneLine(maskSecrets(headers["user-agent"]), 200);
-}
 
 function isHandwritten({ headers }: IncomingMessage): boolean {
   return (
@@ -68,15 +54,15 @@ async function readArrival(request: IncomingMessage, url: SignalUrl, body: Signa
   const excerpt = () => excerptOf({ ...parts, body: bytes.length > 0 ? bytes : (body.strayBytes ?? bytes) });
   const wrongMethod = methodFault(request);
   const refused = (refusal: Refusal): Reading => ({ refusal, id: null });
-  if ("refusal" in pass) return { sender: "stranger", reading: refused(wrongMethod ?? pass.refusal), excerpt } as const;
-  if (wrongMethod !== undefined) return { sender: pass.claims, reading: refused(wrongMethod), excerpt };
+  if ("refusal" in pass) return { reading: refused(wrongMethod ?? pass.refusal), excerpt };
+  if (wrongMethod !== undefined) return { reading: refused(wrongMethod), excerpt };
 
   if (isHandwritten(request)) await body.linger(HANDWRITTEN_GRACE_MS);
   const read = () => readSignal({ ...parts, fault: body.fault ?? wireFault(request, url, pass.token) });
   const faultBefore = body.fault;
   const reading = await read();
   // Stray bytes may have come while the body was being unpacked.
-  return { sender: pass.claims, reading: body.fault === faultBefore ? reading : await read(), excerpt };
+  return { reading: body.fault === faultBefore ? reading : await read(), excerpt };
 }
 
 export class SignalRoute {
@@ -105,12 +91,7 @@ export class SignalRoute {
     }
   }
 
-  async #take(
-    request: IncomingMessage,
-    url: SignalUrl,
-    body: SignalBody,
-    origin: Pick<Arrival, "handleId" | "source" | "requestId">,
-  ): Promise<Accepted | Problem> {
+  async #take(request: IncomingMessage, url: SignalUrl, body: SignalBody, origin: Origin): Promise<Accepted | Problem> {
     const { gate, intake } = this.service;
     const pass = await gate.check(url.handleId, tokensOf(url, request.headers), origin.source);
     if ("refusal" in pass && pass.refusal === rateLimited) {
@@ -119,8 +100,6 @@ export class SignalRoute {
     }
     const arrival = await readArrival(request, url, body, pass);
     if (body.fault === behind) return intake.turnAway(origin, behind);
-    const result = await intake.submit({ ...origin, ...arrival, userAgent: userAgentOf(request.headers) });
-    if ("claims" in pass && "code" in result) gate.learn(pass.claims, result);
-    return result;
+    return this.service.receive(pass, { ...origin, ...arrival, userAgent: userAgentOf(request.headers) });
   }
 }

@@ -79,3 +79,6 @@ export class ProblemError extends Error {
     super(problem.detail, options);
   }
 }
+
+export const invalid = (detail: string, hint?: string) =>
+  new ProblemError(problem("invalid_request", detail, hint === undefined ? {} : { hint }));

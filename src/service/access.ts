@@ -3,8 +3,8 @@ import { timingSafeEqual } from "node:crypto";
 import { API_KEY_PREFIX, hashApiKey } from "../auth/api-keys.js";
 import { hasRole, type Caller, type Role } from "../auth/roles.js";
 import { problem, ProblemError } from "../problems/problem.js";
+import { findApiKey } from "../store/api-keys.js";
 import type { Database } from "../store/database.js";
-import { findApiKey } from "../store/keys.js";
 
 /** The holder of WAITCOND_ADMIN_KEY. That key is a setting, so it is never stored in the database. */
 export const firstAdmin: Caller = { name: "admin", role: "admin", project: "default" };

@@ -13,15 +13,12 @@ import {
   type Attempt,
   type DeliveryRow,
 } from "../store/deliveries.js";
-import { trimDeliveries } from "../store/delivery-caps.js";
 import type { Webhook } from "../store/webhooks.js";
 import { oneLine } from "../text/printable.js";
 import { logFault, type Log } from "./log.js";
 import { repeat, type Job } from "./repeat.js";
 
 const LOOK_MS = 250;
-const TRIM_MS = 60_000;
-const TRIM_AGAIN_MS = 100;
 const SENT_AT_ONCE = 16;
 const ATTEMPT_LIMIT_MS = 10_000;
 /** After this, another node may take a delivery over. */
@@ -69,7 +66,7 @@ async function post({ target, secret }: Webhook, { id, payload }: DeliveryRow, s
 export class Courier implements Job {
   readonly #serving = new Map<string, Promise<void>>();
   readonly #stopping = new AbortController();
-  readonly #jobs: Job[];
+  readonly #job: Job;
   #begun = false;
 
   constructor(
@@ -77,15 +74,12 @@ export class Courier implements Job {
     private readonly log: Log,
   ) {
     setMaxListeners(0, this.#stopping.signal);
-    this.#jobs = [
-      repeat("webhooks", log, () => this.#look()),
-      repeat("webhook caps", log, async () => ((await trimDeliveries(database)) ? TRIM_AGAIN_MS : TRIM_MS)),
-    ];
+    this.#job = repeat("webhooks", log, () => this.#look());
   }
 
   /** Attempts that are under way are broken off, and made again at the next start. */
   async stop(): Promise<void> {
-    await Promise.all(this.#jobs.map((job) => job.stop()));
+    await this.#job.stop();
     this.#stopping.abort();
     await Promise.all(this.#serving.values());
   }

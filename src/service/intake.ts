@@ -17,15 +17,15 @@ export const behind = problem("unavailable", "More signals are waiting to be sto
   cause: "behind",
 });
 
-type Origin = Pick<Arrival, "handleId" | "source" | "requestId">;
+export type Origin = Pick<Arrival, "handleId" | "source" | "requestId">;
 
-interface Entry {
+interface Queued {
   readonly arrival: Arrival;
   readonly answer: (result: Accepted | Problem) => void;
 }
 
 export class Intake {
-  readonly #batcher = new Batcher<Entry>((batch) => this.#store(batch));
+  readonly #batcher = new Batcher<Queued>((batch) => this.#store(batch));
   #heldBytes = 0;
 
   constructor(
@@ -65,7 +65,7 @@ export class Intake {
     return this.#batcher.finished();
   }
 
-  async #store(batch: Entry[]): Promise<void> {
+  async #store(batch: Queued[]): Promise<void> {
     const beganMs = performance.now();
     try {
       const receipts = await storeArrivals(

@@ -4,7 +4,7 @@ import { newSigningKey, unlock } from "../auth/signing-key.js";
 import { signingKeyIdOf, signToken, verifyToken, type Claims } from "../auth/tokens.js";
 import { StartError } from "../problems/start-error.js";
 import type { Database } from "../store/database.js";
-import { addSigningKey, listSigningKeys, type SigningKeyRow } from "../store/keys.js";
+import { addSigningKey, listSigningKeys, type SigningKeyRow } from "../store/signing-keys.js";
 import { Recent } from "./recent.js";
 
 /** A fleet shares one token, so its signature is checked once. Its row is still checked for every signal. */

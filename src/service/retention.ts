@@ -1,6 +1,7 @@
 // Runs retention in the background: a batch at a time, with a pause after each in which signals have their turn.
 import { foldCensus } from "../store/census.js";
 import type { Database } from "../store/database.js";
+import { trimDeliveries } from "../store/delivery-caps.js";
 import {
   deleteExpiredHandles,
   deleteOldNames,
@@ -16,6 +17,7 @@ const BETWEEN_BATCHES_MS = 10;
 const LOOK_EVERY_MS = 1000;
 /** Finding where a cap ends reads an index as far as that. */
 const CAPS_LOOK_EVERY_MS = 10_000;
+const DELIVERIES_LOOK_EVERY_MS = 60_000;
 
 interface Sweep {
   /** Does one batch, and says whether more may be waiting. */
@@ -41,6 +43,7 @@ export function startRetention(database: Database, log: Log, keepRejectionsMs: n
     deleting(CAPS_LOOK_EVERY_MS, () => deleteOldRejections(database, keepRejectionsMs)),
     deleting(CAPS_LOOK_EVERY_MS, () => deleteOldNames(database)),
     ...Object.values(overallCaps).map((cap) => deleting(CAPS_LOOK_EVERY_MS, () => deletePastCap(database, cap))),
+    { batch: () => trimDeliveries(database), everyMs: DELIVERIES_LOOK_EVERY_MS, dueMs: 0 },
   ];
   const next = () => sweeps.reduce((first, sweep) => (sweep.dueMs < first.dueMs ? sweep : first));
   return repeat("retention", log, async () => {

@@ -1,12 +1,12 @@
 // All that runs in a server but HTTP, put together.
-import { problem, ProblemError } from "../problems/problem.js";
+import { problem, ProblemError, type Problem } from "../problems/problem.js";
 import { Unavailable, type Database } from "../store/database.js";
 import { expireDue } from "../store/deadlines.js";
 import { onSettled } from "../store/settlements.js";
 import { Access } from "./access.js";
 import { Courier } from "./courier.js";
-import { Gate } from "./gate.js";
-import { Intake } from "./intake.js";
+import { Gate, type Pass } from "./gate.js";
+import { Intake, type Accepted, type Arrival } from "./intake.js";
 import type { Keyring } from "./keyring.js";
 import type { Log } from "./log.js";
 import { Metrics } from "./metrics.js";
@@ -61,6 +61,13 @@ export class Service {
       repeat("deadlines", log, async () => Math.min(await expireDue(database), DEADLINE_LOOK_MS)),
       startRetention(database, log, settings.keepRejectionsMs),
     ];
+  }
+
+  /** Stores what came to a signal URL, as sent by whoever the gate took it for. */
+  async receive(pass: Pass, arrival: Omit<Arrival, "sender">): Promise<Accepted | Problem> {
+    const result = await this.intake.submit({ sender: "claims" in pass ? pass.claims : "stranger", ...arrival });
+    if ("claims" in pass && "code" in result) this.gate.learn(pass.claims, result);
+    return result;
   }
 
   /** Rejects with the part that is not ready. */

@@ -3,10 +3,13 @@ import type * as Api from "../api/responses.js";
 import type { Caller } from "../auth/roles.js";
 import { countOf, type SignalRecord } from "../handles/handle.js";
 import { summaryOf } from "../handles/summary.js";
+import type { ApiKeyRow } from "../store/api-keys.js";
 import type { Accepted } from "../store/arrivals.js";
+import type { DeliveryRow } from "../store/deliveries.js";
 import type { StoredRejection } from "../store/rejections.js";
 import type { Report } from "../store/reports.js";
 import type { StoredEvent } from "../store/timeline.js";
+import type { Webhook } from "../store/webhooks.js";
 import { RawJson } from "../text/raw-json.js";
 import { formatTime } from "../text/time.js";
 import { unlessRead } from "./access.js";
@@ -57,5 +60,34 @@ export function rejectionView(caller: Caller, row: StoredRejection): Api.Rejecti
     times: row.times,
     good_token: row.good_token === 1,
     ...unlessRead(caller, { excerpt }),
+  };
+}
+
+export const keyView = ({ name, role, project, created_ms }: ApiKeyRow): Api.ApiKey => ({
+  name,
+  role,
+  project,
+  created_at: formatTime(created_ms),
+});
+
+export function webhookSummaryView({ name, project, target, created_ms }: Webhook): Api.WebhookSummary {
+  return { name, project, ...target, created_at: formatTime(created_ms) };
+}
+
+export const webhookView = (webhook: Webhook): Api.Webhook => ({
+  ...webhookSummaryView(webhook),
+  secret: webhook.secret,
+});
+
+export function deliveryView(row: DeliveryRow): Api.Delivery {
+  return {
+    id: row.id,
+    event: row.event,
+    handle: row.handle_name,
+    state: row.state,
+    attempts: row.attempts,
+    last_error: JSON.parse(row.last_error ?? "null") as string | null,
+    created_at: formatTime(row.created_ms),
+    next_attempt_at: formatTime(row.next_attempt_ms),
   };
 }

@@ -4,8 +4,7 @@ import { endedBadly } from "../handles/handle.js";
 import { problem, ProblemError } from "../problems/problem.js";
 import { foldId } from "../signals/id.js";
 import type { Database, Sql } from "../store/database.js";
-import { marksOf, type Mark } from "../store/reports.js";
-import { resultIdsAfter } from "../store/timeline.js";
+import { marksOf, resultIdsAfter, type Mark } from "../store/timeline.js";
 
 /** Other nodes' notifications can be lost, as they all are behind PgBouncer. SQLite has no other nodes. */
 const POLL_MS = 1000;
@@ -57,7 +56,7 @@ export class Waiters {
     private readonly limit: number,
   ) {
     database.onChange((handleIds) => this.#lookAt(handleIds === "any" ? this.#parked.keys() : handleIds));
-    if (database.dialect === "postgres") this.#poll = setInterval(() => this.#lookAt(this.#parked.keys()), POLL_MS);
+    if (database.kind === "postgres") this.#poll = setInterval(() => this.#lookAt(this.#parked.keys()), POLL_MS);
   }
 
   /** `seq` is the handle's last event as the caller saw it. */

@@ -1,7 +1,8 @@
 // The names of a signal's fields, in all their spellings.
+import { quote } from "../text/quote.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
-import { listSome, quote } from "./quote.js";
+import { listSome } from "./quote.js";
 
 /** One name with its value, from the query or from any form of body. */
 export interface Field {

@@ -1,13 +1,4 @@
-import { maskSecrets } from "../text/mask.js";
-import { oneLine } from "../text/printable.js";
-
-const QUOTE_LIMIT_CHARACTERS = 64;
 const LISTED_LIMIT = 5;
-
-/** The only way in which a sender's text gets into a detail: masked, printable and short. */
-export function quote(text: string): string {
-  return `"${oneLine(maskSecrets(text), QUOTE_LIMIT_CHARACTERS)}"`;
-}
 
 /** The first few of some items, described, and how many more there are. */
 export function listSome<Item>(items: readonly Item[], describe: (item: Item) => string): string {

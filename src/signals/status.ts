@@ -1,8 +1,9 @@
 // What `status` and `exit_code` say.
+import { quote } from "../text/quote.js";
 import type { Field, SortedFields } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
-import { looksUnexpanded, quote } from "./quote.js";
+import { looksUnexpanded } from "./quote.js";
 import type { Status } from "./signal.js";
 
 const WORDS = new Map<string, Status>([

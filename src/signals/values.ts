@@ -1,11 +1,12 @@
 // What `id`, `reason`, `data` and `log` hold.
 import { problem, type Refusal } from "../problems/problem.js";
 import { maskSecrets } from "../text/mask.js";
+import { quote } from "../text/quote.js";
 import type { Field, FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { ID_LIMIT_CHARACTERS, isValidId } from "./id.js";
-import { looksUnexpanded, quote } from "./quote.js";
+import { looksUnexpanded } from "./quote.js";
 
 export const REASON_LIMIT_CHARACTERS = 4096;
 export const LOG_LIMIT_CHARACTERS = 16_384;

@@ -9,7 +9,7 @@ import type { Note, Reading, Signal } from "../signals/signal.js";
 import type { Database } from "./database.js";
 import { readSpelling, readSpellings } from "./expected.js";
 import { Ledger } from "./ledger.js";
-import { addRejections, type HandleName } from "./rejections.js";
+import { addRejections, type HandleIdentity } from "./rejections.js";
 import type { StoredHandle } from "./rows.js";
 import { UNBOUND, type TokenRow } from "./tokens.js";
 
@@ -34,7 +34,7 @@ export interface Accepted {
 }
 
 export interface Refused {
-  readonly handle: HandleName | undefined;
+  readonly handle: HandleIdentity | undefined;
   readonly rejection: Rejection;
 }
 
@@ -159,7 +159,10 @@ async function refuseOne(ledger: Ledger, { arrival, stored, refusal, goodToken, 
   const { handleId, source, userAgent, requestId } = arrival;
   const rejection = { refusal, goodToken, id, source, userAgent, requestId, excerpt: arrival.excerpt() };
   if (stored === undefined) {
-    const [deleted] = await ledger.sql.find<HandleName>("deleted_handles", handleId === null ? [] : [{ id: handleId }]);
+    const [deleted] = await ledger.sql.find<HandleIdentity>(
+      "deleted_handles",
+      handleId === null ? [] : [{ id: handleId }],
+    );
     return { handle: deleted, rejection };
   }
   await ledger.apply(stored, refuse(stored.handle, rejection));

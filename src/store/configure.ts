@@ -14,18 +14,18 @@ import {
 } from "../handles/settings.js";
 import { retally } from "../handles/tally.js";
 import { problem, ProblemError } from "../problems/problem.js";
-import type { Database } from "./database.js";
+import type { Database, ProjectName } from "./database.js";
 import { withHandle } from "./control.js";
 import { readExpect, writeExpect } from "./expected.js";
+import { writeLabels } from "./labels.js";
 import { Ledger } from "./ledger.js";
-import { writeLabels } from "./listing.js";
-import { ownedReport, type HandleKey, type OwnedReport } from "./reports.js";
+import { ownedReport, type OwnedReport } from "./reports.js";
 import { recordFromRow, type SignalRow, type StoredHandle } from "./rows.js";
 import { addToken, boundTokensOf, UNBOUND } from "./tokens.js";
 
-async function add(ledger: Ledger, key: HandleKey, choices: Choices): Promise<StoredHandle | undefined> {
+async function add(ledger: Ledger, named: ProjectName, choices: Choices): Promise<StoredHandle | undefined> {
   const id = randomBytes(16).toString("hex");
-  const stored = await ledger.add(create({ id, ...key }, settingsOf(choices), ledger.nowMs));
+  const stored = await ledger.add(create({ id, ...named }, settingsOf(choices), ledger.nowMs));
   if (stored === undefined) return undefined;
   await writeExpect(ledger.sql, stored.pk, choices.expect);
   await writeLabels(ledger.sql, stored.pk, choices.labels);
@@ -86,7 +86,7 @@ async function changeExpect(ledger: Ledger, stored: StoredHandle, expect: Choice
     ...(await regroupRecords(ledger, stored, spell)),
     ...(await regroupTokens(ledger, stored, spell)),
   ]);
-  for (const id of forgotten) ledger.record(stored, "life", { type: "forgotten", id, reopened: false });
+  for (const id of forgotten) ledger.addEvent(stored, "life", { type: "forgotten", id, reopened: false });
 }
 
 /** Says whether anything changed. */
@@ -109,12 +109,12 @@ async function change(ledger: Ledger, stored: StoredHandle, changes: Partial<Cho
   return true;
 }
 
-export function createHandle(database: Database, key: HandleKey, choices: Partial<Choices>): Promise<OwnedReport> {
+export function createHandle(database: Database, named: ProjectName, choices: Partial<Choices>): Promise<OwnedReport> {
   return Ledger.write(database, async (ledger) => {
     ledger.nowMs = await ledger.sql.now();
-    const stored = await add(ledger, key, { ...defaultChoices, ...choices });
+    const stored = await add(ledger, named, { ...defaultChoices, ...choices });
     if (stored === undefined)
-      throw new ProblemError(problem("name_taken", `A handle named ${key.name} exists already.`));
+      throw new ProblemError(problem("name_taken", `A handle named ${named.name} exists already.`));
     return ownedReport(ledger.sql, stored, ledger.nowMs);
   });
 }
@@ -122,15 +122,15 @@ export function createHandle(database: Database, key: HandleKey, choices: Partia
 /** Creates the handle, or brings it to these settings. Those that are not given take their defaults. */
 export function putHandle(
   database: Database,
-  key: HandleKey,
+  named: ProjectName,
   given: Partial<Choices>,
 ): Promise<OwnedReport & { changed: boolean }> {
   const choices = { ...defaultChoices, ...given };
   return Ledger.write(database, async (ledger) => {
     // Another node may create the name between the look and the insert. Then the next look finds it.
     for (;;) {
-      const found = await ledger.lockByName(key.project, key.name);
-      const stored = found ?? (await add(ledger, key, choices));
+      const found = await ledger.lockByName(named.project, named.name);
+      const stored = found ?? (await add(ledger, named, choices));
       if (stored === undefined) continue;
       const changed = found === undefined || (await change(ledger, stored, choices));
       return { ...(await ownedReport(ledger.sql, stored, ledger.nowMs)), changed };
@@ -138,8 +138,8 @@ export function putHandle(
   });
 }
 
-export function patchHandle(database: Database, key: HandleKey, changes: Partial<Choices>): Promise<OwnedReport> {
-  return withHandle(database, key, async (ledger, stored) => {
+export function patchHandle(database: Database, named: ProjectName, changes: Partial<Choices>): Promise<OwnedReport> {
+  return withHandle(database, named, async (ledger, stored) => {
     await change(ledger, stored, changes);
     return ownedReport(ledger.sql, stored, ledger.nowMs);
   });

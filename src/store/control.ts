@@ -1,24 +1,24 @@
 // What an owner does to a handle that exists: start, cancel, reset, forget, bind a token, delete.
 import type { Claims } from "../auth/tokens.js";
-import { quoteId } from "../handles/admit.js";
 import { HANDLE_LIMIT_IDS } from "../handles/count.js";
 import { cancel, DELETED, forget, reset, start } from "../handles/lifecycle.js";
 import { problem, ProblemError } from "../problems/problem.js";
-import type { Database } from "./database.js";
+import { quote } from "../text/quote.js";
+import type { Database, ProjectName } from "./database.js";
 import { readSpelling } from "./expected.js";
 import { Ledger } from "./ledger.js";
-import { noSuchHandle, ownedReport, report, type HandleKey, type OwnedReport, type Report } from "./reports.js";
+import { noSuchHandle, ownedReport, report, type OwnedReport, type Report } from "./reports.js";
 import type { StoredHandle } from "./rows.js";
 import { addToken, findToken, UNBOUND } from "./tokens.js";
 
 export function withHandle<Result>(
   database: Database,
-  key: HandleKey,
+  named: ProjectName,
   work: (ledger: Ledger, stored: StoredHandle) => Promise<Result>,
 ): Promise<Result> {
   return Ledger.write(database, async (ledger) => {
-    const stored = await ledger.lockByName(key.project, key.name);
-    if (stored === undefined) throw noSuchHandle(key);
+    const stored = await ledger.lockByName(named.project, named.name);
+    if (stored === undefined) throw noSuchHandle(named);
     return work(ledger, stored);
   });
 }
@@ -31,16 +31,16 @@ function countBoundTokens(ledger: Ledger, stored: StoredHandle, change: number):
   });
 }
 
-export function startHandle(database: Database, key: HandleKey): Promise<Report> {
-  return withHandle(database, key, async (ledger, stored) => {
+export function startHandle(database: Database, named: ProjectName): Promise<Report> {
+  return withHandle(database, named, async (ledger, stored) => {
     const step = start(stored.handle, ledger.nowMs);
     if (step !== null) await ledger.apply(stored, step);
     return report(ledger.sql, stored, ledger.nowMs);
   });
 }
 
-export function cancelHandle(database: Database, key: HandleKey, reason: string | null): Promise<Report> {
-  return withHandle(database, key, async (ledger, stored) => {
+export function cancelHandle(database: Database, named: ProjectName, reason: string | null): Promise<Report> {
+  return withHandle(database, named, async (ledger, stored) => {
     await ledger.change(stored, cancel(stored.handle, reason, ledger.nowMs));
     return report(ledger.sql, stored, ledger.nowMs);
   });
@@ -48,10 +48,10 @@ export function cancelHandle(database: Database, key: HandleKey, reason: string 
 
 export function resetHandle(
   database: Database,
-  key: HandleKey,
+  named: ProjectName,
   options: { keepToken: boolean; generation: number | null },
 ): Promise<OwnedReport> {
-  return withHandle(database, key, async (ledger, stored) => {
+  return withHandle(database, named, async (ledger, stored) => {
     const { sql, nowMs } = ledger;
     if (options.generation === null || stored.handle.generation <= options.generation) {
       await sql.query("DELETE FROM signals WHERE handle_pk = ?", [stored.pk]);
@@ -67,11 +67,11 @@ export function resetHandle(
 
 export function forgetId(
   database: Database,
-  key: HandleKey,
+  named: ProjectName,
   givenId: string,
   { keepToken = false } = {},
 ): Promise<Report & { forgotten: boolean }> {
-  return withHandle(database, key, async (ledger, stored) => {
+  return withHandle(database, named, async (ledger, stored) => {
     const { sql, records, nowMs } = ledger;
     const id = (await readSpelling(sql, stored, givenId)) ?? givenId;
     await records.load([{ handle_pk: stored.pk, id }]);
@@ -92,11 +92,15 @@ export function forgetId(
 }
 
 /** The token that can signal only as this id. It is the same each time, until the id is forgotten. */
-export function bindToken(database: Database, key: HandleKey, givenId: string): Promise<{ id: string; token: Claims }> {
-  return withHandle(database, key, async (ledger, stored) => {
+export function bindToken(
+  database: Database,
+  named: ProjectName,
+  givenId: string,
+): Promise<{ id: string; token: Claims }> {
+  return withHandle(database, named, async (ledger, stored) => {
     const id = await readSpelling(ledger.sql, stored, givenId);
     if (id === undefined) {
-      const detail = `The id ${quoteId(givenId)} is not one that this handle expects.`;
+      const detail = `The id ${quote(givenId)} is not one that this handle expects.`;
       throw new ProblemError(problem("unexpected_id", detail, { hint: "Add it to expect first." }));
     }
     const existing = await findToken(ledger.sql, stored, id);
@@ -110,7 +114,7 @@ export function bindToken(database: Database, key: HandleKey, givenId: string): 
 }
 
 /** Says whether there was such a handle. One that is pending is cancelled first, so that its end is told like any other. */
-export function deleteHandle(database: Database, { project, name }: HandleKey): Promise<boolean> {
+export function deleteHandle(database: Database, { project, name }: ProjectName): Promise<boolean> {
   return Ledger.write(database, async (ledger) => {
     const stored = await ledger.lockByName(project, name);
     if (stored === undefined) return false;

@@ -4,6 +4,11 @@ import { problem, ProblemError } from "../problems/problem.js";
 export type Value = string | number | null;
 export type Row = Readonly<Record<string, Value>>;
 
+export const columnsOf = (rows: readonly Row[]) => Object.keys(rows[0] ?? {});
+
+/** What finds a handle or a webhook. */
+export type ProjectName = { project: string; name: string };
+
 /** Statements within one transaction. The methods that take rows do in one trip what a batch needs. */
 export interface Sql {
   /** The time by the database's clock. Read it after taking locks. */
@@ -26,7 +31,7 @@ export type ChangeListener = (handleIds: readonly string[] | "any") => void;
 
 /** `work` may await nothing but its `Sql`: on SQLite, every other transaction waits for it. */
 export interface Database {
-  readonly dialect: "sqlite" | "postgres";
+  readonly kind: "sqlite" | "postgres";
   /** Resolves once the commit is on disk. If `work` throws, nothing was stored. */
   write<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
   /** Sees one moment's data throughout. */

@@ -2,7 +2,7 @@
 // it only for a while, so each is delivered at least once whatever dies.
 import { randomBytes } from "node:crypto";
 import type { WebhookEvent } from "../handles/events.js";
-import { nextAttemptMs, type Notice } from "../handles/notices.js";
+import { nextAttemptMs, type deliveryStates, type Notice } from "../handles/notices.js";
 import { Conditions } from "./conditions.js";
 import type { Database, Sql } from "./database.js";
 import { trimRefusalDeliveries } from "./delivery-caps.js";
@@ -16,7 +16,7 @@ export type DeliveryRow = {
   handle_name: string;
   event: WebhookEvent;
   payload: string;
-  state: "pending" | "delivered" | "abandoned";
+  state: (typeof deliveryStates)[number];
   attempts: number;
   last_error: string | null;
   position: number;

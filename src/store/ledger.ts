@@ -82,13 +82,13 @@ export class Ledger {
     if (row === undefined) return undefined;
     const stored = this.#track(row);
     this.#census.add(row, 1);
-    this.record(stored, step.lane, step.entry);
+    this.addEvent(stored, step.lane, step.entry);
     return stored;
   }
 
   /** Takes a rule's step, and judges the handle anew. */
   apply(stored: StoredHandle, { handle, lane, entry }: Step): Promise<void> {
-    this.record(stored, lane, entry, handle.generation);
+    this.addEvent(stored, lane, entry, handle.generation);
     return this.change(stored, handle);
   }
 
@@ -111,11 +111,11 @@ export class Ledger {
     const verdict = await readVerdict(this.sql, stored, this.nowMs);
     const handle = (stored.handle = { ...stored.handle, verdict });
     this.#settled.push(handle);
-    this.record(stored, "life", { type: "settled", state: handle.state, reason: reasonOf(handle, verdict) });
+    this.addEvent(stored, "life", { type: "settled", state: handle.state, reason: reasonOf(handle, verdict) });
   }
 
   /** Adds an entry to the handle's timeline, and a delivery for each webhook that wants to hear of it. */
-  record(stored: StoredHandle, lane: Lane, entry: Entry, generation = stored.handle.generation): void {
+  addEvent(stored: StoredHandle, lane: Lane, entry: Entry, generation = stored.handle.generation): void {
     const seq = ++stored.lastSeq;
     const written = (stored.lanes[lane] = (stored.lanes[lane] ?? 0) + 1);
     this.#touched.add(stored);

@@ -8,8 +8,8 @@ export interface Migration {
 }
 
 /** The migrations that a database at `version` still needs, in order. */
-export function migrationsAfter(dialect: Database["dialect"], version: number): Migration[] {
-  const folder = new URL(`../../migrations/${dialect}/`, import.meta.url);
+export function migrationsAfter(kind: Database["kind"], version: number): Migration[] {
+  const folder = new URL(`../../migrations/${kind}/`, import.meta.url);
   const files = readdirSync(folder)
     .filter((file) => /^\d+_.*\.sql$/.test(file))
     .sort();

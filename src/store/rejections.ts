@@ -6,7 +6,7 @@ import { Conditions } from "./conditions.js";
 import type { Database, Sql } from "./database.js";
 import { nextPosition } from "./position.js";
 
-export type HandleName = Pick<Handle, "id" | "project" | "name">;
+export type HandleIdentity = Pick<Handle, "id" | "project" | "name">;
 
 type RejectionRow = {
   fingerprint: string;
@@ -33,7 +33,7 @@ interface Details {
 
 export type StoredRejection = Omit<RejectionRow, "details"> & { details: Details };
 
-function rowOf(handle: HandleName | undefined, rejection: Rejection, nowMs: number): RejectionRow {
+function rowOf(handle: HandleIdentity | undefined, rejection: Rejection, nowMs: number): RejectionRow {
   const { refusal, source, userAgent, excerpt } = rejection;
   const { code, cause = null, detail, hint } = refusal;
   const details = JSON.stringify({ cause, detail, hint, source, user_agent: userAgent, excerpt } satisfies Details);
@@ -56,7 +56,7 @@ function rowOf(handle: HandleName | undefined, rejection: Rejection, nowMs: numb
 
 export async function addRejections(
   sql: Sql,
-  refused: readonly { handle: HandleName | undefined; rejection: Rejection }[],
+  refused: readonly { handle: HandleIdentity | undefined; rejection: Rejection }[],
   nowMs: number,
 ): Promise<void> {
   const folded = new Map<string, RejectionRow>();

@@ -44,7 +44,7 @@ export const overallCaps = {
 } satisfies Record<string, Cap>;
 
 /** Passing over rows that are locked, it never waits while it holds a lock, and so cannot deadlock with a signal. */
-const unlocked = ({ dialect }: Database) => (dialect === "postgres" ? "FOR UPDATE SKIP LOCKED" : "");
+const unlocked = ({ kind }: Database) => (kind === "postgres" ? "FOR UPDATE SKIP LOCKED" : "");
 
 /** Deletes the oldest of the rows, up to the age that `newest` gives. */
 function deleteUpTo(

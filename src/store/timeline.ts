@@ -1,4 +1,5 @@
 import { laneCaps, type Entry, type Lane } from "../handles/events.js";
+import type { State } from "../handles/handle.js";
 import type { Sql } from "./database.js";
 import { trimRejectionsOf } from "./rejections.js";
 import type { StoredHandle } from "./rows.js";
@@ -50,4 +51,20 @@ export async function trimLane(sql: Sql, { pk, handle }: StoredHandle, lane: Lan
   );
   if (lane === "refusal" || lane === "stranger")
     await trimRejectionsOf(sql, handle.id, lane === "refusal", laneCaps[lane]);
+}
+
+/** As little as tells a waiter whether to look again. */
+export interface Mark {
+  pk: number;
+  id: string;
+  state: State;
+  last_seq: number;
+}
+
+export function marksOf(sql: Sql, handleIds: readonly string[]): Promise<Mark[]> {
+  return sql.find<Mark>(
+    "handles",
+    handleIds.map((id) => ({ id })),
+    { columns: "pk, id, state, last_seq" },
+  );
 }

@@ -5,8 +5,9 @@ const COLOUR_CODE = /\u001b\[[\d;]*m/g;
 /** Control codes, line separators, and the marks that reorder text on screen. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 
-const spellOut = (text: string) =>
-  text.replace(UNPRINTABLE, (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`);
+/** One UTF-16 unit, as JSON and YAML escape it. */
+export const escapeUnit = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
+const spellOut = (text: string) => text.replace(UNPRINTABLE, escapeUnit);
 
 /** Senders' text made safe for a terminal: colours are dropped, and other control codes are spelled out. */
 export function printable(text: string): string {

@@ -11,8 +11,8 @@ import {
   STATE_FOLDER,
   TRY_LIMIT,
   WRAPPER_MARK,
-  type Job,
-} from "./job.js";
+  type Wrapping,
+} from "./wrapping.js";
 
 /** Progress holds the script up while it is retried, and the script may be what brings the network up. */
 const PROGRESS_TRY_LIMIT = 3;
@@ -56,7 +56,7 @@ const USE_PRIVATE_CA =
  * The status and the id are in the query, so a failure is legible even when its data is too large. Only waitcond's own
  * answer counts as delivery: a proxy's 200 does not.
  */
-function sender({ certificates, sendsHostName }: Job): string {
+function sender({ certificates, sendsHostName }: Wrapping): string {
   return `function send($q,$why,$max=${TRY_LIMIT},$log){
 $b=ConvertTo-Json @{reason=$why;log=$log} -Compress
 if($q-like'exit*'-and(Test-Path $d/data)){$b=$b.TrimEnd('}')+','+(gc $d/data -Raw).Substring(1)}
@@ -99,8 +99,8 @@ send "exit_code=$c" "${EXIT_REASON} $c$($s.at)$e" -log $l.Substring([Math]::Max(
  * - The log is a transcript: in 5.1, redirecting errors would make any native command's stderr fatal to a script that
  *   sets `$ErrorActionPreference = 'Stop'`.
  */
-export function wrapInPowerShell(job: Job): string {
-  const { script, endpoint, token, certificates, sendsHostName, stateKey } = job;
+export function wrapInPowerShell(wrapping: Wrapping): string {
+  const { script, endpoint, token, certificates, sendsHostName, stateKey } = wrapping;
   const keepHostName = `if(!(gc $d/id -EA 0)){[Net.Dns]::GetHostName()>$d/id}\n`;
   return `#ps1_sysnative
 ${WRAPPER_MARK}
@@ -112,7 +112,7 @@ if(!$d){$d=[Environment]::GetFolderPath('LocalApplicationData','Create')+'/${STA
 $d="$(ni $d/${stateKey} -Type Directory -Force)"
 $at=Get-Date;$s=@{}
 ${sendsHostName ? keepHostName : ""}${certificates.length > 0 ? privateCa(certificates) : ""}$m=[Net.ServicePointManager];if([int]$m::SecurityProtocol){$m::SecurityProtocol=$m::SecurityProtocol-bor[Net.SecurityProtocolType]::Tls12}
-${sender(job)}
+${sender(wrapping)}
 function waitcond-stage{$s.at=" during ""$args""";send status=PROGRESS "$args" 1}
 function waitcond-data($v){if(!$PSBoundParameters.Count){$v=$($input)};if($v-is[string]){$v="$v"}
 ConvertTo-Json @{data=$v} -Depth ${DATA_DEPTH_LIMIT} -Compress >$d/data}

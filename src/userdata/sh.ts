@@ -10,8 +10,8 @@ import {
   STATE_FOLDER,
   TRY_LIMIT,
   WRAPPER_MARK,
-  type Job,
-} from "./job.js";
+  type Wrapping,
+} from "./wrapping.js";
 
 /**
  * Once the script has ended, its output is passed on until the pipes close. If a daemon keeps them open, that stops
@@ -38,7 +38,7 @@ const asPem = (base64: string) =>
  * install one. busybox checks certificates only by calling openssl, and only since it passes `-verify_return_error`;
  * otherwise it would trust anyone, so it is not used.
  */
-function post({ endpoint, certificates }: Job): string {
+function post({ endpoint, certificates }: Wrapping): string {
   const withCa = (text: string) => (certificates.length > 0 ? text : "");
   const smallWget = 'wget -qO- --post-file $b "$@"';
   const busybox = `busybox timeout ${REQUEST_LIMIT_SECONDS} busybox ${smallWget}`;
@@ -66,17 +66,17 @@ ${otherwise};fi
  * - It always exits 0, so that a deleted handle cannot stop a script that runs under `set -e`.
  * - The reason quotes none of the output, which keys with the role `read` may not see.
  */
-function reporter(job: Job): string {
+function reporter(wrapping: Wrapping): string {
   return `#!/bin/sh
 ${RESET_OPTIONS}
 cd "\${0%/*}"||exit
-t=${quoteLine(job.token)}
-u=${quoteLine(job.endpoint)}
+t=${quoteLine(wrapping.token)}
+u=${quoteLine(wrapping.endpoint)}
 b=body$$
 has(){ command -v "$1" >/dev/null;}
 enc(){ od -An -v -tx1|tr -d ' '|sed 's/../%&/g'|tr -d '\\n';}
 end(){ rm -f $b;exit 0;}
-${post(job)}
+${post(wrapping)}
 try(){
 r=$(post 2>&1)
 case $r in *'"outcome":'*)end;esac
@@ -88,7 +88,7 @@ n=1
 while [ $n -lt ${TRY_LIMIT} ];do sleep $((n<${PAUSE_LIMIT_SECONDS}?n:${PAUSE_LIMIT_SECONDS}));"$@"||end;try;n=$((n+1));done
 end
 }
-send(){ u="$u?$1${job.sendsHostName ? "&id=$(enc <id)" : ""}";echo $$ >last;try;}
+send(){ u="$u?$1${wrapping.sendsHostName ? "&id=$(enc <id)" : ""}";echo $$ >last;try;}
 why(){ printf reason=;printf %s "$1"|enc;}
 data(){ [ -e data ]&&printf '&data='&&enc <data;}
 progress(){ why "$1" >$b;send status=PROGRESS;retry grep -qx $$ last >/dev/null 2>&1 & exit 0;}
@@ -125,8 +125,8 @@ send "exit_code=$1";retry :
  * - `tee` ignores signals, since the script would block on a pipe that nobody empties.
  * - The last line sets the exit code without exiting, for the sake of any later `runcmd` entry.
  */
-export function wrapInSh(job: Job): string {
-  const { script, certificates, sendsHostName, stateKey } = job;
+export function wrapInSh(wrapping: Wrapping): string {
+  const { script, certificates, sendsHostName, stateKey } = wrapping;
   const keepHostName = `[ -s "$d/id" ]||printf %s "$(hostname 2>/dev/null||uname -n)" >"$d/id"\n`;
   const keepCa = `printf %s ${quote(certificates.map(asPem).join(""))} >"$d/ca"\n`;
   return `#!/bin/sh
@@ -136,7 +136,7 @@ d=\${WAITCOND_STATE_DIR:-/var/lib/${STATE_FOLDER}}/${stateKey}
 if ! mkdir -p "$d"||! chmod 700 "$d";then d=$(mktemp -d)||exit;fi
 w=$d/waitcond
 cat >"$w-exit" <<'END'
-${reporter(job)}END
+${reporter(wrapping)}END
 ${sendsHostName ? keepHostName : ""}${certificates.length > 0 ? keepCa : ""}# shellcheck disable=all
 printf %s ${quote(script)} >"$w-script"||rm "$w-script"
 (cd "$d"||exit;chmod 700 waitcond-*;rm -f 1 2 pid code;mkfifo 1 2;: >log

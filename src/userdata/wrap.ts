@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { asCloudConfig } from "./cloud-config.js";
 import { readCertificates, readScript } from "./input.js";
-import type { Job } from "./job.js";
+import type { Wrapping } from "./wrapping.js";
 import { wrapInPowerShell } from "./powershell.js";
 import { wrapInSh } from "./sh.js";
 
@@ -21,7 +21,7 @@ export interface UserdataRequest {
 
 /** Throws an `invalid_request` for a script or a CA that cannot be used. */
 export function wrapUserdata({ format, script, endpoint, token, id, caPem }: UserdataRequest): string {
-  const job: Job = {
+  const wrapping: Wrapping = {
     script: readScript(script, format === "powershell" ? "powershell" : "sh"),
     endpoint,
     token,
@@ -31,10 +31,10 @@ export function wrapUserdata({ format, script, endpoint, token, id, caPem }: Use
   };
   switch (format) {
     case "sh":
-      return wrapInSh(job);
+      return wrapInSh(wrapping);
     case "powershell":
-      return wrapInPowerShell(job);
+      return wrapInPowerShell(wrapping);
     case "cloud-config":
-      return asCloudConfig(wrapInSh(job));
+      return asCloudConfig(wrapInSh(wrapping));
   }
 }

@@ -1,5 +1,5 @@
 import { newSigningKey } from "../../src/auth/signing-key.js";
-import { addSigningKey } from "../../src/store/keys.js";
+import { addSigningKey } from "../../src/store/signing-keys.js";
 import { postgresAt, sqliteAt, sqliteFile } from "../store/support.js";
 import { backends } from "../support/backends.js";
 import { simulate } from "./world.js";

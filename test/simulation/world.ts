@@ -6,7 +6,8 @@ import { bindToken, cancelHandle, deleteHandle, forgetId, resetHandle, startHand
 import type { Database } from "../../src/store/database.js";
 import { expireAllDue } from "../../src/store/deadlines.js";
 import { listHandles } from "../../src/store/listing.js";
-import { dataOf, lookAt, report } from "../../src/store/reports.js";
+import { lookAt, report } from "../../src/store/reports.js";
+import { dataOf } from "../../src/store/signals.js";
 import { eventsOf } from "../../src/store/timeline.js";
 import { seeded } from "../support/random.js";
 import { defaults, Model, type Token } from "./model.js";

@@ -4,9 +4,9 @@ import { createHandle } from "../../src/store/configure.js";
 import type { Database, Sql } from "../../src/store/database.js";
 import { missingIds } from "../../src/store/evidence.js";
 import { readSpellings } from "../../src/store/expected.js";
-import { addSigningKey } from "../../src/store/keys.js";
 import { lookAt } from "../../src/store/reports.js";
 import { recordToRow, type StoredHandle } from "../../src/store/rows.js";
+import { addSigningKey } from "../../src/store/signing-keys.js";
 import { describeWithPostgres, freshDatabase } from "../support/postgres.js";
 import { postgresAt } from "./support.js";
 

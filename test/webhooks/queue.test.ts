@@ -3,7 +3,7 @@ import { createHandle } from "../../src/store/configure.js";
 import { cancelHandle } from "../../src/store/control.js";
 import { recordAttempts, takeDue } from "../../src/store/deliveries.js";
 import { trimDeliveries } from "../../src/store/delivery-caps.js";
-import { addSigningKey } from "../../src/store/keys.js";
+import { addSigningKey } from "../../src/store/signing-keys.js";
 import { deleteWebhook, putWebhook } from "../../src/store/webhooks.js";
 import { openStore } from "../store/support.js";
 import { backends } from "../support/backends.js";

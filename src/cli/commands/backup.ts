@@ -1,11 +1,10 @@
 import type { Command } from "commander";
 import type { Given } from "../../config/settings.js";
-import { StartError } from "../../problems/start-error.js";
 import { plural } from "../../text/plural.js";
 import { nonEmpty } from "../arguments.js";
 import { CommandError } from "../failure.js";
 import { print } from "../screen/text.js";
-import { settingOption } from "./serve.js";
+import { settingOption } from "../setting-option.js";
 
 async function backup(file: string, given: Given & { json?: true }): Promise<void> {
   if (file === "-") throw new CommandError("A backup cannot go to standard output. Name a new file.");
@@ -31,9 +30,5 @@ export function register(program: Command): void {
     .addOption(settingOption("databaseUrlFile", "file", "").hideHelp())
     .option("--json", "print the file, its size and what it holds, as JSON")
     .addHelpText("after", "\nExamples:\n  waitcond backup --data-dir /var/lib/waitcond waitcond-$(date +%F).db")
-    .action((file: string, given: Given) =>
-      backup(file, given).catch((error: unknown) => {
-        throw error instanceof StartError ? new CommandError(error.message) : error;
-      }),
-    );
+    .action(backup);
 }

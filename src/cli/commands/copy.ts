@@ -1,11 +1,9 @@
 import type { Command } from "commander";
 import { dataFiles } from "../../config/data-folder.js";
 import type { Given } from "../../config/settings.js";
-import { StartError } from "../../problems/start-error.js";
 import { plural } from "../../text/plural.js";
-import { CommandError } from "../failure.js";
 import { print } from "../screen/text.js";
-import { settingOption } from "./serve.js";
+import { settingOption } from "../setting-option.js";
 
 async function copy(given: Given & { json?: true }): Promise<void> {
   const { readStorage } = await import("../../config/config.js");
@@ -33,9 +31,5 @@ export function register(program: Command): void {
     .addOption(settingOption("databaseUrlFile", "file", "the same, read from a file"))
     .option("--json", "print the number of rows in each table, as JSON")
     .addHelpText("after", "\nExamples:\n  waitcond copy --database-url postgres://waitcond@db.example/waitcond")
-    .action((given: Given) =>
-      copy(given).catch((error: unknown) => {
-        throw error instanceof StartError ? new CommandError(error.message) : error;
-      }),
-    );
+    .action(copy);
 }

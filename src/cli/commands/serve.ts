@@ -1,9 +1,7 @@
-import { Option, type Command } from "commander";
-import { flagOf, serverSettings, variableOf, type Given } from "../../config/settings.js";
+import type { Command } from "commander";
+import { serverSettings, type Given } from "../../config/settings.js";
 import { StartError } from "../../problems/start-error.js";
-
-export const settingOption = (name: string, value: string, help: string) =>
-  new Option(`${flagOf(name)} <${value}>`, help).env(variableOf(name));
+import { settingOption } from "../setting-option.js";
 
 export function register(program: Command): void {
   const command = program.command("serve").description("Run the server");

@@ -1,4 +1,4 @@
-import type { Delivery, Webhook } from "../../client/index.js";
+import type { Delivery, Webhook, WebhookSummary } from "../../client/index.js";
 import { facts, table } from "../screen/table.js";
 import { bold, styled, type Line } from "../screen/text.js";
 import { ago, until } from "./words.js";
@@ -19,7 +19,7 @@ export function webhookFacts(webhook: Webhook, { withSecret }: { withSecret: boo
   ];
 }
 
-export function webhookTable(webhooks: Webhook[]): Line[] {
+export function webhookTable(webhooks: WebhookSummary[]): Line[] {
   return table(webhooks, {
     NAME: ({ name }) => name,
     URL: ({ url, socket_path }) => (socket_path === null ? url : `${url} through ${socket_path}`),

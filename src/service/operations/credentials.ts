@@ -13,17 +13,17 @@ export async function credentialsOf({ settings, keyring }: Service, claims: Clai
 }
 
 export const credentialOperations = {
-  async bindToken({ service, key, id: givenId }) {
-    const { id, token } = await bindToken(service.database, key, givenId);
+  async bindToken({ service, named, id: givenId }) {
+    const { id, token } = await bindToken(service.database, named, givenId);
     return { id, ...(await credentialsOf(service, token)) };
   },
 
   async wrapUserdata(call) {
-    const { service, key, query, body } = call;
+    const { service, named, query, body } = call;
     const { id, token: claims } =
       query.id === undefined
         ? { id: null, token: await read(call, ownToken) }
-        : await bindToken(service.database, key, query.id);
+        : await bindToken(service.database, named, query.id);
     const { endpoint, token } = await credentialsOf(service, claims);
     const caPem = query.ca ?? service.settings.userdataCa ?? null;
     return wrapUserdata({ format: query.format, script: body, endpoint, token, id, caPem });

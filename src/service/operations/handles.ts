@@ -1,10 +1,10 @@
 // A handle's life, from create to delete.
 import { randomBytes } from "node:crypto";
 import { pageOf } from "../../api/paging.js";
-import { invalid } from "../../api/parse.js";
 import type { OwnedHandle } from "../../api/responses.js";
 import { choicesIn } from "../../api/settings.js";
 import { summaryOf } from "../../handles/summary.js";
+import { invalid } from "../../problems/problem.js";
 import { createHandle, patchHandle, putHandle } from "../../store/configure.js";
 import { cancelHandle, deleteHandle, resetHandle, startHandle } from "../../store/control.js";
 import { countHandles, listHandles } from "../../store/listing.js";
@@ -20,25 +20,25 @@ async function ownedView(service: Service, report: OwnedReport): Promise<OwnedHa
   return { ...handleView(report), ...(await credentialsOf(service, report.token)) };
 }
 
-function choicesFor({ key, body }: CallOf<"putHandle">) {
-  if ((body.name ?? key.name) !== key.name)
+function choicesFor({ named, body }: CallOf<"putHandle">) {
+  if ((body.name ?? named.name) !== named.name)
     throw invalid("name differs from the name in the URL.", "A handle cannot be renamed.");
   return choicesIn(body);
 }
 
 export const handleOperations = {
-  async createHandle({ service, key: { project }, body }) {
+  async createHandle({ service, named: { project }, body }) {
     const name = body.name ?? `wait-${randomBytes(6).toString("hex")}`;
     return ownedView(service, await createHandle(service.database, { project, name }, choicesIn(body)));
   },
 
   async putHandle(call) {
-    const report = await putHandle(call.service.database, call.key, choicesFor(call));
+    const report = await putHandle(call.service.database, call.named, choicesFor(call));
     return { ...(await ownedView(call.service, report)), changed: report.changed };
   },
 
   async patchHandle(call) {
-    return ownedView(call.service, await patchHandle(call.service.database, call.key, choicesFor(call)));
+    return ownedView(call.service, await patchHandle(call.service.database, call.named, choicesFor(call)));
   },
 
   async getHandle(call) {
@@ -46,7 +46,7 @@ export const handleOperations = {
     return { ...handleView(report), ...unlessRead(call.caller, await credentialsOf(call.service, report.token)) };
   },
 
-  async listHandles({ service, key: { project }, query }) {
+  async listHandles({ service, named: { project }, query }) {
     const { state: states, label: labels, prefix, sort, cursor: after, limit } = query;
     if (sort === "deadline" && states.some((state) => state !== "pending"))
       throw invalid("sort=deadline lists only pending handles.");
@@ -62,25 +62,25 @@ export const handleOperations = {
     return pageOf(found, limit, ({ position }) => position, summaryOf);
   },
 
-  async getSummary({ service, key }) {
-    const { nowMs, counts } = await countHandles(service.database, key.project);
+  async getSummary({ service, named }) {
+    const { nowMs, counts } = await countHandles(service.database, named.project);
     return { now: formatTime(nowMs), handles: counts };
   },
 
-  async startHandle({ service, key }) {
-    return handleView(await startHandle(service.database, key));
+  async startHandle({ service, named }) {
+    return handleView(await startHandle(service.database, named));
   },
 
-  async cancelHandle({ service, key, body }) {
-    return handleView(await cancelHandle(service.database, key, body.reason?.trim() || null));
+  async cancelHandle({ service, named, body }) {
+    return handleView(await cancelHandle(service.database, named, body.reason?.trim() || null));
   },
 
-  async resetHandle({ service, key, body }) {
+  async resetHandle({ service, named, body }) {
     const options = { keepToken: body.keep_token ?? false, generation: body.generation ?? null };
-    return ownedView(service, await resetHandle(service.database, key, options));
+    return ownedView(service, await resetHandle(service.database, named, options));
   },
 
-  async deleteHandle({ service, key }) {
-    return { deleted: await deleteHandle(service.database, key) };
+  async deleteHandle({ service, named }) {
+    return { deleted: await deleteHandle(service.database, named) };
   },
 } satisfies Partial<Operations>;

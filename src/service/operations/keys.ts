@@ -1,25 +1,17 @@
 // API keys and the signing key.
 import { pageOf } from "../../api/paging.js";
-import { invalid } from "../../api/parse.js";
-import type { ApiKey } from "../../api/responses.js";
 import { hashApiKey, newApiKey } from "../../auth/api-keys.js";
-import { problem, ProblemError } from "../../problems/problem.js";
-import { addApiKey, deleteApiKey, listApiKeys, type ApiKeyRow } from "../../store/keys.js";
+import { invalid, problem, ProblemError } from "../../problems/problem.js";
+import { addApiKey, deleteApiKey, listApiKeys } from "../../store/api-keys.js";
 import { formatTime } from "../../text/time.js";
 import { firstAdmin } from "../access.js";
+import { keyView } from "../views.js";
 import type { Operations } from "./operation.js";
-
-const keyView = ({ name, role, project, created_ms }: ApiKeyRow): ApiKey => ({
-  name,
-  role,
-  project,
-  created_at: formatTime(created_ms),
-});
 
 export const keyOperations = {
   whoami: ({ caller }) => Promise.resolve(caller),
 
-  async createKey({ service, key: { project }, body }) {
+  async createKey({ service, named: { project }, body }) {
     const key = newApiKey();
     const caller = { name: body.name, role: body.role, project: body.project ?? project };
     const row = body.name === firstAdmin.name ? undefined : await addApiKey(service.database, caller, hashApiKey(key));
@@ -34,7 +26,7 @@ export const keyOperations = {
     return pageOf(found, limit, ({ name }) => name, keyView);
   },
 
-  async deleteKey({ service, key: { name } }) {
+  async deleteKey({ service, named: { name } }) {
     if (name === firstAdmin.name)
       throw invalid("The key admin is a setting of the server.", "Change WAITCOND_ADMIN_KEY and restart.");
     return { deleted: await deleteApiKey(service.database, name) };

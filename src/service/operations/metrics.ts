@@ -12,9 +12,9 @@ const readStored = (database: Database, project?: string): Promise<Stored> =>
   }));
 
 export const metricOperations = {
-  async getMetrics({ service: { database, metrics, waiters, intake, settings }, caller, key, query }) {
+  async getMetrics({ service: { database, metrics, waiters, intake, settings }, caller, named, query }) {
     if (!hasRole(caller, "admin") || query.project !== undefined)
-      return metrics.ofProject(key.project, await readStored(database, key.project));
+      return metrics.ofProject(named.project, await readStored(database, named.project));
     const stored = await readStored(database).catch((error: unknown) => {
       if (error instanceof Unavailable) return undefined;
       throw error;

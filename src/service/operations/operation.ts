@@ -1,9 +1,8 @@
 import type { z } from "zod";
 import type { OperationId, Routes } from "../../api/routes.js";
 import type { Caller } from "../../auth/roles.js";
-import type { Sql } from "../../store/database.js";
-import { lookAt, noSuchHandle, type HandleKey } from "../../store/reports.js";
-import type { StoredHandle } from "../../store/rows.js";
+import type { ProjectName } from "../../store/database.js";
+import { lookAt, noSuchHandle, type Look } from "../../store/reports.js";
 import type { RawJson } from "../../text/raw-json.js";
 import type { Service } from "../service.js";
 
@@ -12,7 +11,7 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly service: Service;
   readonly caller: Caller;
   /** The project of the call, and the `name` in its path. */
-  readonly key: HandleKey;
+  readonly named: ProjectName;
   /** The `id` in its path. */
   readonly id: string;
   readonly query: Query;
@@ -31,11 +30,8 @@ export type CallOf<Id extends OperationId> = Call<z.output<Routes[Id]["query"]>,
 export type Operations = { readonly [Id in OperationId]: (call: CallOf<Id>) => Promise<AnswerOf<Routes[Id]>> };
 
 /** Reads from the handle that the call names, which must exist. */
-export async function read<Result extends object>(
-  { service, key }: Call,
-  look: (sql: Sql, stored: StoredHandle, nowMs: number) => Promise<Result>,
-): Promise<Result> {
-  const result = await lookAt(service.database, key, look);
-  if (result === undefined) throw noSuchHandle(key);
+export async function read<Result extends object>({ service, named }: Call, look: Look<Result>): Promise<Result> {
+  const result = await lookAt(service.database, named, look);
+  if (result === undefined) throw noSuchHandle(named);
   return result;
 }

@@ -7,7 +7,7 @@ import { excerptOf } from "../../signals/excerpt.js";
 import { readSignal } from "../../signals/read.js";
 import { forgetId } from "../../store/control.js";
 import { listRejections } from "../../store/rejections.js";
-import { dataOf, recordOf, recordsOf } from "../../store/reports.js";
+import { dataOf, recordOf, recordsOf } from "../../store/signals.js";
 import { answerView, dataView, handleView, rejectionView, signalView } from "../views.js";
 import { read, type Operations } from "./operation.js";
 
@@ -48,12 +48,12 @@ export const signalOperations = {
     return answerView(result);
   },
 
-  async forgetId({ service, key, id, query }) {
-    const report = await forgetId(service.database, key, id, { keepToken: query.keep_token });
+  async forgetId({ service, named, id, query }) {
+    const report = await forgetId(service.database, named, id, { keepToken: query.keep_token });
     return { ...handleView(report), forgotten: report.forgotten };
   },
 
-  async listRejections({ service, caller, key: { project }, query }) {
+  async listRejections({ service, caller, named: { project }, query }) {
     const { handle, code, since, cursor: before, limit } = query;
     const filter = { project, unnamed: hasRole(caller, "admin"), handle, code, since, before, limit: limit + 1 };
     const found = await listRejections(service.database, filter);

@@ -5,8 +5,9 @@ import { endedBadly, type Handle, type SignalRecord } from "../../handles/handle
 import { DELETED } from "../../handles/lifecycle.js";
 import { problem, ProblemError } from "../../problems/problem.js";
 import type { Sql } from "../../store/database.js";
-import { dataOf, lookAt, recordOf, report, type Look } from "../../store/reports.js";
+import { lookAt, report, type Look } from "../../store/reports.js";
 import type { StoredHandle } from "../../store/rows.js";
+import { dataOf, recordOf } from "../../store/signals.js";
 import { eventsOf, type StoredEvent } from "../../store/timeline.js";
 import { oneLine } from "../../text/printable.js";
 import { unlessRead } from "../access.js";
@@ -42,6 +43,7 @@ async function poll<Result>(call: Call, { interest, seconds, look, ifDeleted }: 
   return seen.result;
 }
 
+const DELETED_REASON = `Cancelled: ${DELETED}`;
 const deleted = (handle: Handle): Handle => ({ ...handle, state: "cancelled", settledMs: Date.now() });
 
 /** `more` adds to the answer from the same moment's data. */
@@ -68,7 +70,7 @@ function waitForEnd<More extends object>(
       };
     },
     ifDeleted: ({ handle }) => ({
-      ...handleView({ handle: deleted(handle), reason: `Cancelled: ${DELETED}`, expect: null, missing: null }),
+      ...handleView({ handle: deleted(handle), reason: DELETED_REASON, expect: null, missing: null }),
       ...signalOf(),
       ...({} as Partial<More>),
     }),
@@ -107,7 +109,7 @@ export const waitingOperations = {
           seq: lastSeq + 1,
           atMs: Date.now(),
           generation,
-          entry: { type: "settled", state: "cancelled", reason: `Cancelled: ${DELETED}` },
+          entry: { type: "settled", state: "cancelled", reason: DELETED_REASON },
         },
       ],
     });

@@ -1,75 +1,48 @@
 import { pageOf } from "../../api/paging.js";
-import type * as Api from "../../api/responses.js";
 import { newWebhookSecret } from "../../auth/webhook-signature.js";
 import { webhookEvents } from "../../handles/events.js";
 import { problem, ProblemError } from "../../problems/problem.js";
-import type { Sql } from "../../store/database.js";
-import { deliveriesOf, type DeliveryRow } from "../../store/deliveries.js";
-import {
-  deleteWebhook,
-  findWebhook,
-  putWebhook,
-  webhooksOf,
-  type Webhook,
-  type WebhookKey,
-} from "../../store/webhooks.js";
-import { formatTime } from "../../text/time.js";
+import type { Sql, ProjectName } from "../../store/database.js";
+import { deliveriesOf } from "../../store/deliveries.js";
+import { deleteWebhook, findWebhook, putWebhook, webhooksOf, type Webhook } from "../../store/webhooks.js";
+import { deliveryView, webhookSummaryView, webhookView } from "../views.js";
 import type { Operations } from "./operation.js";
 
-function summaryView({ name, project, target, created_ms }: Webhook): Api.WebhookSummary {
-  return { name, project, ...target, created_at: formatTime(created_ms) };
-}
-
-const webhookView = (webhook: Webhook): Api.Webhook => ({ ...summaryView(webhook), secret: webhook.secret });
-
-function deliveryView(row: DeliveryRow): Api.Delivery {
-  return {
-    id: row.id,
-    event: row.event,
-    handle: row.handle_name,
-    state: row.state,
-    attempts: row.attempts,
-    last_error: JSON.parse(row.last_error ?? "null") as string | null,
-    created_at: formatTime(row.created_ms),
-    next_attempt_at: formatTime(row.next_attempt_ms),
-  };
-}
-
-async function existing(sql: Sql, key: WebhookKey): Promise<Webhook> {
-  const webhook = await findWebhook(sql, key);
+async function existing(sql: Sql, named: ProjectName): Promise<Webhook> {
+  const webhook = await findWebhook(sql, named);
   if (webhook !== undefined) return webhook;
-  const detail = `The project ${key.project} has no webhook named ${key.name}.`;
+  const detail = `The project ${named.project} has no webhook named ${named.name}.`;
   throw new ProblemError(problem("not_found", detail, { hint: "GET /v1/webhooks lists them." }));
 }
 
 export const webhookOperations = {
-  async putWebhook({ service, key, body }) {
+  async putWebhook({ service, named, body }) {
     const events = webhookEvents.filter((event) => body.events?.includes(event) ?? true);
     const target = { url: body.url, socket_path: body.socket_path ?? null, events };
-    return webhookView(await putWebhook(service.database, key, target, newWebhookSecret()));
+    return webhookView(await putWebhook(service.database, named, target, newWebhookSecret()));
   },
 
-  async getWebhook({ service, key }) {
-    return webhookView(await service.database.read((sql) => existing(sql, key)));
+  async getWebhook({ service, named }) {
+    return webhookView(await service.database.read((sql) => existing(sql, named)));
   },
 
-  async listWebhooks({ service, key, query: { cursor = "", limit } }) {
-    const all = await service.database.read((sql) => webhooksOf(sql, key.project));
+  async listWebhooks({ service, named, query: { cursor = "", limit } }) {
+    const all = await service.database.read((sql) => webhooksOf(sql, named.project));
     return pageOf(
       all.filter(({ name }) => name > cursor),
       limit,
       ({ name }) => name,
-      summaryView,
+      webhookSummaryView,
     );
   },
 
-  async deleteWebhook({ service, key }) {
-    return { deleted: await deleteWebhook(service.database, key) };
+  async deleteWebhook({ service, named }) {
+    return { deleted: await deleteWebhook(service.database, named) };
   },
 
-  async listDeliveries({ service, key, query: { state, cursor: before, limit } }) {
+  async listDeliveries({ service, named, query: { state, cursor: before, limit } }) {
     const found = await service.database.read(async (sql) =>
-      deliveriesOf(sql, (await existing(sql, key)).id, { state, before, limit: limit + 1 }),
+      deliveriesOf(sql, (await existing(sql, named)).id, { state, before, limit: limit + 1 }),
     );
     return pageOf(found, limit, ({ position, id }) => [position, id], deliveryView);
   },

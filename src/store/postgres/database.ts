@@ -32,7 +32,7 @@ export interface PostgresOptions {
 type Work<Result> = (sql: Sql) => Promise<Result>;
 
 export class PostgresDatabase implements Database {
-  readonly dialect = "postgres";
+  readonly kind = "postgres";
   readonly #connections = new Set<pg.Client>();
   readonly #readers: pg.Pool;
   readonly #writers: pg.Pool;

@@ -1,7 +1,7 @@
 // The statements of one transaction. They are pipelined: one that gives no rows is sent without waiting for its answer,
 // and if it fails, so does the next that is waited for. None is a named statement, which a pooler could not follow.
 import type pg from "pg";
-import type { Row, Sql, Value } from "../database.js";
+import { columnsOf, type Row, type Sql, type Value } from "../database.js";
 import { faultOf, faultOfCommit } from "./faults.js";
 
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now_ms";
@@ -9,8 +9,6 @@ const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint 
 /** PostgreSQL refuses NUL and lone surrogates. Stored text is JSON-encoded, so they come only in what is looked up. */
 const storable = <Given>(value: Given) =>
   typeof value === "string" ? value.toWellFormed().replaceAll("\0", "\uFFFD") : value;
-
-const columnsOf = (rows: readonly Row[]) => Object.keys(rows[0] ?? {});
 
 /** A batch as a table. Its LIMIT tells the planner the size: it would guess 100 rows, and scan a table to change one. */
 const given = (table: string) => `(SELECT * FROM json_populate_recordset(NULL::${table}, $1) LIMIT $2) AS given`;

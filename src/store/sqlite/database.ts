@@ -7,7 +7,7 @@ const PASSING = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|CANTOPEN|READONLY|NOMEM|PROTOCO
 
 /** One connection, on which transactions take turns. Each awaits only settled promises, so none waits on I/O. */
 export class SqliteDatabase implements Database {
-  readonly dialect = "sqlite";
+  readonly kind = "sqlite";
   readonly #sql: SqliteSql;
   readonly #listeners: ChangeListener[] = [];
   #last: Promise<unknown> = Promise.resolve();

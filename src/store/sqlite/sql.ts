@@ -1,9 +1,8 @@
 /* eslint-disable @typescript-eslint/require-await -- SQLite answers at once, but a failure must still be a rejection */
 import type BetterSqlite from "better-sqlite3";
-import type { Row, Sql, Value } from "../database.js";
+import { columnsOf, type Row, type Sql, type Value } from "../database.js";
 
 const equalities = (columns: string[], separator: string) => columns.map((column) => `${column} = ?`).join(separator);
-const columnsOf = (rows: readonly Row[]) => Object.keys(rows[0] ?? {});
 const valuesOf = (row: Row, columns: string[]) => columns.map((column) => row[column]);
 
 /** The statements of the one connection. Their texts come from the code alone, so their number is bounded. */

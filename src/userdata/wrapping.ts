@@ -1,5 +1,5 @@
 /** What every wrapper is made from. All of it has been checked, but none of it has been quoted. */
-export interface Job {
+export interface Wrapping {
   /** Text with LF line ends, and one at its end. */
   readonly script: string;
   readonly endpoint: string;

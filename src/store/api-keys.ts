@@ -1,6 +1,4 @@
-// API keys and signing keys.
 import type { Caller } from "../auth/roles.js";
-import type { StoredSigningKey } from "../auth/signing-key.js";
 import { Conditions } from "./conditions.js";
 import type { Database } from "./database.js";
 
@@ -42,19 +40,5 @@ export function listApiKeys(
 export function deleteApiKey(database: Database, name: string): Promise<boolean> {
   return database.write(
     async (sql) => (await sql.query("DELETE FROM api_keys WHERE name = ? RETURNING name", [name])).length > 0,
-  );
-}
-
-export type SigningKeyRow = StoredSigningKey & { id: number; created_ms: number };
-
-/** Oldest first. */
-export function listSigningKeys(database: Database): Promise<SigningKeyRow[]> {
-  return database.read((sql) => sql.query<SigningKeyRow>("SELECT * FROM signing_keys ORDER BY id"));
-}
-
-/** Nodes that add the same id at once end up with one key between them. */
-export function addSigningKey(database: Database, id: number, key: StoredSigningKey): Promise<void> {
-  return database.write(async (sql) =>
-    sql.insert("signing_keys", [{ id, ...key, created_ms: await sql.now() }], "(id) DO NOTHING"),
   );
 }

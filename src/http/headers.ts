@@ -1,0 +1,18 @@
+// What a request's headers say about its sender.
+import type { IncomingHttpHeaders } from "node:http";
+import { maskSecrets } from "../text/mask.js";
+import { oneLine } from "../text/printable.js";
+import type { SignalUrl } from "./site.js";
+
+export const bearerToken = (authorization: string | undefined) => /^bearer(?: +|$)(.*)/i.exec(authorization ?? "")?.[1];
+
+export function tokensOf(url: SignalUrl, headers: IncomingHttpHeaders): string[] {
+  // Node joins a repeated header with commas.
+  const inHeader = headers["x-auth-token"]?.toString().split(", ", 2) ?? [];
+  const inUrl = url.token?.replace(/^%24/, "$").replace(/^%7B%7B/i, "{{");
+  return [inUrl, ...inHeader, bearerToken(headers.authorization)].filter((token) => token !== undefined);
+}
+
+export function userAgentOf(headers: IncomingHttpHeaders): string | null {
+  return headers["user-agent"] === undefined ? null : oneLine(maskSecrets(headers["user-agent"]), 200);
+}
