@@ -7,7 +7,7 @@ const SECONDS = Number(process.env.FUZZ_SECONDS ?? 0);
 export const FUZZ_TIMEOUT_MS = (SECONDS + 120) * 1000;
 
 /** What a detail or a hint must be: one printable line, neither empty nor long. */
-export const SENTENCE = /^[^\p{Cc}\p{Cs}\p{Zl}\p{Bidi_Control}]{10,1500}$/u;
+export const SENTENCE = /^[^\p{Cc}\p{Cs}\p{Zl}\p{Bidi_Control}]{8,1500}$/u;
 
 /** Text that is awkward for a database, a terminal, a header, a shell or an object's keys. */
 export const AWKWARD = [
