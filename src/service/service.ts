@@ -80,7 +80,7 @@ export class Service {
       .check()
       .finally(() => setTimeout(() => (this.#check = undefined), READY_FOR_MS).unref());
     await this.#check.catch((error: unknown) => {
-      throw error instanceof Unavailable ? notReady("database", error.message) : error;
+      throw error instanceof Unavailable ? notReady("database", error.problem.detail) : error;
     });
   }
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import BetterSqlite from "better-sqlite3";
 import { ask } from "../support/api.js";
-import { describeWithPostgres, freshDatabase, startPostgres } from "../support/postgres.js";
+import { describeWithPostgres, freshDatabase, queryAt, startPostgres } from "../support/postgres.js";
 import { eventually, run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startProxy } from "../support/proxy.js";
@@ -40,6 +40,22 @@ describeWithPostgres()("a node answers 503, stays alive and recovers by itself w
     const [node] = await startNodes(url, 1);
     await expectOutage(node, postgres.shutDown, postgres.launch);
     expect(node.log()).not.toContain(new URL(url).password);
+  });
+
+  it("refuses its login, of which only the log tells the particulars", async () => {
+    const url = await freshDatabase();
+    const user = Object.assign(new URL(url), { username: "node_user", password: "secret" });
+    await queryAt(url, "CREATE ROLE node_user SUPERUSER LOGIN PASSWORD 'secret'");
+    const [node] = await startNodes(user.href, 1);
+    const handle = await node.create();
+    async function lockOut() {
+      await queryAt(url, "ALTER ROLE node_user NOLOGIN");
+      await queryAt(url, "SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'node_user'");
+      await eventually(async () => (await node.signal(handle)).body.detail === "PostgreSQL refuses the login.");
+      expect((await ask(`${node.url}/readyz`)).text).not.toContain("node_user");
+      await eventually(() => node.log().includes("node_user"));
+    }
+    await expectOutage(node, lockOut, () => queryAt(url, "ALTER ROLE node_user LOGIN"));
   });
 
   it("hangs", async () => {

@@ -2,8 +2,10 @@
 import pg from "pg";
 import { Unavailable } from "../database.js";
 
-/** By SQLSTATE: the connection, the login, resources, an operator's doing, the disk, a standby, or a time limit. */
-const PASSING = /^(08|28|3D|53|57|58|25006|40001|25P03|25P04|55P03)/;
+/** By SQLSTATE: the connection, resources, an operator's doing, the disk, a standby, or a time limit. */
+const PASSING = /^(08|53|57|58|25006|40001|25P03|25P04|55P03)/;
+/** These name the user, the database or the node's address. */
+const LOGIN = /^(28|3D|53300)/;
 const DEADLOCK = "40P01";
 
 /** The transaction was rolled back to let another through, so it is safe to run again. */
@@ -18,6 +20,8 @@ export function faultOf(error: unknown): Error {
   const { code = "", message } = error;
   const detail = `PostgreSQL says: ${message}.`;
   if (code === DEADLOCK) return new Deadlock(detail);
+  // The problem's detail is for senders, and the message for the log.
+  if (LOGIN.test(code)) return Object.assign(new Unavailable("PostgreSQL refuses the login."), { message: detail });
   return PASSING.test(code) ? new Unavailable(detail) : new Error(`${detail} (SQLSTATE ${code})`);
 }
 
