@@ -6,7 +6,7 @@ import { quote } from "../text/quote.js";
 import { NO_ID } from "./admit.js";
 import type { Entry, Step } from "./events.js";
 import { countOf, type Handle, type Outcome, type SignalRecord, type Tally } from "./handle.js";
-import { bytesOf, resultsOf, retally } from "./tally.js";
+import { bytesOf, resultsOf, retally, tallyWith } from "./tally.js";
 
 export const HANDLE_LIMIT_IDS = 110_000;
 export const HANDLE_LIMIT_BYTES = 64 * 1024 * 1024;
@@ -134,15 +134,15 @@ export function count(
   if (fitted !== undefined && "code" in fitted) return fitted;
 
   const notes = [...(fitted ?? signal).notes];
-  let tally: Tally = { ...(fitted ? retally(before.tally, previous, fitted) : before.tally), lastSignalMs: nowMs };
+  let tally = tallyWith(fitted ? retally(before.tally, previous, fitted) : before.tally, { lastSignalMs: nowMs });
   const shared = sharing(sent, previous);
   if (shared !== undefined) {
     const detail = `The id ${quote(id)} came before ${shared}, so several machines may share it. They count as one.`;
     notes.push({ code: "id_shared", detail });
-    tally = { ...tally, sharedIds: withSharedId(tally, id) };
+    tally = tallyWith(tally, { sharedIds: withSharedId(tally, id) });
   }
-  if (sent.automatic) tally = { ...tally, nextAutomaticId: Number(id) + 1 };
-  if (outcome === "late") tally = { ...tally, lastLateMs: nowMs };
+  if (sent.automatic) tally = tallyWith(tally, { nextAutomaticId: Number(id) + 1 });
+  if (outcome === "late") tally = tallyWith(tally, { lastLateMs: nowMs });
 
   const reason = oneLine(signal.reason ?? (fitted ?? previous)?.reason ?? plainReason, ENTRY_REASON_CHARACTERS);
   const entry: Entry =
@@ -161,11 +161,11 @@ export function count(
         };
   const lane = outcome === "counted" || outcome === "late" ? "result" : "chatter";
   return {
-    handle: { ...before, tally, touchedMs: nowMs },
+    handle: Object.assign({}, before, { tally, touchedMs: nowMs }),
     lane,
     entry,
     outcome,
     notes,
-    record: fitted && { ...fitted, notes },
+    record: fitted && shared !== undefined ? { ...fitted, notes } : fitted,
   };
 }

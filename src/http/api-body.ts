@@ -6,6 +6,7 @@ import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { compressionOf } from "../signals/gzip.js";
+import { Gathered } from "./gathered.js";
 
 const tooLarge = (limitBytes: number) =>
   new ProblemError(
@@ -16,19 +17,17 @@ const brokeOff = () => invalid("The connection ended before the whole request ha
 
 function receive(request: IncomingMessage, limitBytes: number): Promise<Buffer> {
   return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let sizeBytes = 0;
+    const kept = new Gathered();
     // The rest of a body that is too large flows on unkept, so that its sender gets to read the answer.
     request.on("data", (chunk: Buffer) => {
-      if (sizeBytes > limitBytes) return;
-      chunks.push(chunk);
-      sizeBytes += chunk.length;
-      if (sizeBytes > limitBytes) reject(tooLarge(limitBytes));
+      if (kept.length > limitBytes) return;
+      kept.add(chunk);
+      if (kept.length > limitBytes) reject(tooLarge(limitBytes));
     });
     finished(request, (error) => {
       // A body with no Content-Length ends the request before its first byte, and then breaks the connection.
       if (error || !request.socket.writable) reject(brokeOff());
-      else resolve(Buffer.concat(chunks));
+      else resolve(kept.bytes);
     });
   });
 }

@@ -1,6 +1,6 @@
 // The signal URLs: a plain handler ahead of Express, since its router costs more than storing a signal does.
 import { randomUUID } from "node:crypto";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited, type Pass } from "../service/gate.js";
 import { behind, type Accepted, type Origin } from "../service/intake.js";
@@ -22,22 +22,26 @@ const HANDWRITTEN_GRACE_MS = 500;
 
 const noHost = problem("bad_http", "The request is HTTP/1.1 but has no Host header.", { cause: "no_host" });
 
+/** Node discards whatever follows such a request, so a body that said failure would go unseen. */
+const hiddenBody = problem("bad_http", "The request asks for an Upgrade but has no Content-Length.", {
+  cause: "upgrade",
+  hint: "Send a body or Content-Length: 0, or leave out curl's --http2.",
+});
+
 /** Some services take a word after the URL for a status. Ignoring it here would turn /fail into a success. */
 const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle's endpoint or signal_url.", {
   cause: "extra_path",
   hint: "Give fields in the query, as in ?status=FAILURE. With curl -T, end the URL without a slash.",
 });
 
-function isHandwritten({ headers }: IncomingMessage): boolean {
-  return (
-    headers["content-length"] === undefined &&
-    headers["transfer-encoding"] === undefined &&
-    headers["user-agent"] === undefined
-  );
-}
+const hasNoLength = (headers: IncomingHttpHeaders) =>
+  headers["content-length"] === undefined && headers["transfer-encoding"] === undefined;
+
+const isHandwritten = ({ headers }: IncomingMessage) => hasNoLength(headers) && headers["user-agent"] === undefined;
 
 function wireFault({ httpVersion, headers }: IncomingMessage, url: SignalUrl, goodToken: string): Refusal | undefined {
   if (httpVersion === "1.1" && headers.host === undefined) return noHost;
+  if (headers.upgrade !== undefined && hasNoLength(headers)) return hiddenBody;
   return url.goesOn || (url.token ?? goodToken) !== goodToken ? pathGoesOn : undefined;
 }
 
@@ -50,15 +54,21 @@ function methodFault({ method = "" }: IncomingMessage): Refusal | undefined {
 async function readArrival(request: IncomingMessage, url: SignalUrl, body: SignalBody, pass: Pass) {
   const bytes = await body.read("claims" in pass);
   const { "content-type": contentType, "content-encoding": contentEncoding } = request.headers;
-  const parts = { query: url.query, contentType, contentEncoding, body: bytes };
-  const excerpt = () => excerptOf({ ...parts, body: bytes.length > 0 ? bytes : (body.strayBytes ?? bytes) });
+  const partsWith = (body: Buffer, fault?: Refusal) => ({
+    query: url.query,
+    contentType,
+    contentEncoding,
+    body,
+    fault,
+  });
+  const excerpt = () => excerptOf(partsWith(bytes.length > 0 ? bytes : (body.strayBytes ?? bytes)));
   const wrongMethod = methodFault(request);
   const refused = (refusal: Refusal): Reading => ({ refusal, id: null });
   if ("refusal" in pass) return { reading: refused(wrongMethod ?? pass.refusal), excerpt };
   if (wrongMethod !== undefined) return { reading: refused(wrongMethod), excerpt };
 
   if (isHandwritten(request)) await body.linger(HANDWRITTEN_GRACE_MS);
-  const read = () => readSignal({ ...parts, fault: body.fault ?? wireFault(request, url, pass.token) });
+  const read = () => readSignal(partsWith(bytes, body.fault ?? wireFault(request, url, pass.token)));
   const faultBefore = body.fault;
   const reading = await read();
   // Stray bytes may have come while the body was being unpacked.
@@ -98,8 +108,8 @@ export class SignalRoute {
       await body.read(false);
       return rateLimited;
     }
-    const arrival = await readArrival(request, url, body, pass);
+    const { reading, excerpt } = await readArrival(request, url, body, pass);
     if (body.fault === behind) return intake.turnAway(origin, behind);
-    return this.service.receive(pass, { ...origin, ...arrival, userAgent: userAgentOf(request.headers) });
+    return this.service.receive(pass, { reading, excerpt, userAgent: userAgentOf(request.headers), ...origin });
   }
 }

@@ -2,11 +2,21 @@
 import pino from "pino";
 import { maskSecrets } from "../text/mask.js";
 import { printable } from "../text/printable.js";
+import { formatTime } from "../text/time.js";
 
 export type Log = pino.Logger;
 
 /** What is held back while standard output cannot be written to. Lines past it are dropped. */
 const BACKLOG_LIMIT_BYTES = 16 * 1024 * 1024;
+
+let stamp = { ms: 0, text: "" };
+
+/** A batch logs many lines in one millisecond, and writing the time out is a fifth of a line's cost. */
+function timestamp(): string {
+  const ms = Date.now();
+  if (ms !== stamp.ms) stamp = { ms, text: `,"time":"${formatTime(ms)}"` };
+  return stamp.text;
+}
 
 function forPeople(line: string): string {
   const { time, level, msg, event, ...fields } = JSON.parse(line) as Record<string, unknown>;
@@ -43,7 +53,7 @@ export function createLog(level: string, isTerminal: boolean): Log {
     lines += isTerminal ? forPeople(line) : line;
   };
   const formatters = { level: (label: string) => ({ level: label }) };
-  return pino({ level, base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters }, { write });
+  return pino({ level, base: null, timestamp, formatters }, { write });
 }
 
 /** An error's own fields can hold the row that a statement was writing, so only its stack is logged. */

@@ -1,12 +1,12 @@
 // Every change to a handle goes through a ledger: lock, read the clock, apply the rules, and write it all together.
 // So only a transaction that holds a handle's lock ever settles it, and an overdue handle times out before anything else.
 import { laneCaps, type Entry, type Lane, type Step } from "../handles/events.js";
-import type { Handle } from "../handles/handle.js";
+import type { Handle, Settings } from "../handles/handle.js";
 import { expire, judge } from "../handles/judge.js";
 import { noticeOf, type Notice } from "../handles/notices.js";
 import { reasonOf } from "../handles/reason.js";
 import { Census } from "./census.js";
-import type { Database, Row, Sql } from "./database.js";
+import type { Database, Row, Sql, Value } from "./database.js";
 import { addDeliveries } from "./deliveries.js";
 import { readVerdict } from "./evidence.js";
 import { Records } from "./records.js";
@@ -18,7 +18,7 @@ import { trimLane } from "./timeline.js";
 export class Ledger {
   readonly records: Records;
   nowMs = 0;
-  readonly #rows = new Map<StoredHandle, HandleRow>();
+  readonly #saved = new Map<StoredHandle, { row: HandleRow; settings: Settings }>();
   readonly #touched = new Set<StoredHandle>();
   readonly #events: Row[] = [];
   readonly #notices: Notice[] = [];
@@ -66,18 +66,19 @@ export class Ledger {
 
   #track(row: HandleRow): StoredHandle {
     const stored = handleFromRow(row);
-    this.#rows.set(stored, row);
+    this.#saved.set(stored, { row, settings: stored.handle.settings });
     return stored;
   }
 
   /** Stores a new handle. Undefined when its name is taken. */
   async add(step: Step): Promise<StoredHandle | undefined> {
-    const fields = handleToRow({ handle: judge(step.handle, this.nowMs), lastSeq: 0, lanes: {} });
-    const columns = Object.keys(fields);
+    const unsaved = handleToRow({ pk: 0, handle: judge(step.handle, this.nowMs), lastSeq: 0, lanes: {} });
+    const fields = Object.entries(unsaved).filter(([column]) => column !== "pk");
+    const columns = fields.map(([column]) => column);
     const [row] = await this.sql.query<HandleRow>(
       `INSERT INTO handles (${columns.join()}) VALUES (${columns.map(() => "?").join()})
        ON CONFLICT (project, name) DO NOTHING RETURNING *`,
-      Object.values(fields),
+      fields.map(([, value]) => value),
     );
     if (row === undefined) return undefined;
     const stored = this.#track(row);
@@ -155,23 +156,26 @@ export class Ledger {
   async #saveHandles(handles: readonly StoredHandle[]): Promise<void> {
     const changed = new Set<keyof HandleRow>();
     const rows = handles.map((stored): HandleRow => {
-      const row = { pk: stored.pk, ...handleToRow(stored) };
-      const before = this.#rows.get(stored);
-      for (const column of Object.keys(row) as (keyof HandleRow)[])
-        if (row[column] !== before?.[column]) changed.add(column);
+      const { settings } = stored.handle;
+      const saved = this.#saved.get(stored);
+      const before = saved?.row;
+      const row = handleToRow(stored, settings === saved?.settings ? saved.row.settings : undefined);
+      let column: keyof HandleRow;
+      for (column in row) if (row[column] !== before?.[column]) changed.add(column);
       if (before !== undefined && before.state !== row.state) {
         this.#census.add(before, -1);
         this.#census.add(row, 1);
       }
-      this.#rows.set(stored, row);
+      this.#saved.set(stored, { row, settings });
       return row;
     });
     if (changed.size === 0) return;
     const columns = ["pk" as const, ...[...changed].sort()];
-    await this.sql.update(
-      "handles",
-      "pk",
-      rows.map((row) => Object.fromEntries(columns.map((column) => [column, row[column]]))),
-    );
+    const parts = rows.map((row) => {
+      const part: Record<string, Value> = {};
+      for (const column of columns) part[column] = row[column];
+      return part;
+    });
+    await this.sql.update("handles", "pk", parts);
   }
 }

@@ -75,14 +75,19 @@ export function handleFromRow(row: HandleRow): StoredHandle {
   return { pk: row.pk, handle, lastSeq: row.last_seq, lanes: JSON.parse(row.lanes) as StoredHandle["lanes"] };
 }
 
-export function handleToRow({ handle, lastSeq, lanes }: Omit<StoredHandle, "pk">): Omit<HandleRow, "pk"> {
+/** `settings` is their JSON, where the caller has it already. */
+export function handleToRow(
+  { pk, handle, lastSeq, lanes }: StoredHandle,
+  settings = JSON.stringify(handle.settings),
+): HandleRow {
   return {
+    pk,
     id: handle.id,
     project: handle.project,
     name: handle.name,
     generation: handle.generation,
     state: handle.state,
-    settings: JSON.stringify(handle.settings),
+    settings,
     tally: JSON.stringify(handle.tally),
     last_seq: lastSeq,
     lanes: JSON.stringify(lanes),

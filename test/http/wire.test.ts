@@ -30,6 +30,11 @@ onEachDatabase((server) => {
     ],
     ["no Host", (handle) => `${line(handle)}Content-Length: 2\r\n\r\n{}`, "no_host"],
     ["no Content-Length", (handle) => `${line(handle)}Host: x\r\n\r\n${FAILURE}`, "stray_bytes"],
+    [
+      "an Upgrade and no Content-Length",
+      (handle) => `${line(handle)}Host: x\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n${FAILURE}`,
+      "upgrade",
+    ],
     ["no Content-Length in HTTP/1.0", (handle) => `${line(handle, "1.0")}\r\n${FAILURE}`, "stray_bytes"],
     [
       "a status word and no Content-Length",

@@ -41,6 +41,12 @@ it("counts gzipped bodies as they are unpacked, and turns away those that there 
 });
 
 describe("the API", () => {
+  it("takes 3 MiB in chunks of one byte", async () => {
+    const head = `PUT /v1/handles/dripped HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${server.adminKey}\r\nTransfer-Encoding: chunked\r\n\r\n`;
+    await sendBytes(server.url, `${head}b\r\n{"count":7}\r\n${"1\r\n \r\n".repeat(3 * MIB)}0\r\n\r\n`);
+    expect((await server.read({ name: "dripped" })).count).toBe(7);
+  });
+
   it.each([
     ["too large", " ".repeat(8 * MIB + 1), {}],
     ["that inflates", gzipSync(" ".repeat(64 * MIB)), { "content-encoding": "gzip" }],

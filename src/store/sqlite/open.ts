@@ -7,6 +7,10 @@ import { SqliteDatabase } from "./database.js";
 
 /** SQLite waits for a lock with the whole process stopped, so it may not wait long. */
 const BUSY_TIMEOUT_MS = 100;
+/** 32 MiB of log. A batch dirties pages all over, and the longer the log, the more of them are copied back only once. */
+const CHECKPOINT_PAGES = 8000;
+/** A commit that has split a page walks the whole cache, and the system's own cache is nearly as quick. */
+const CACHE_KIB = 4000;
 
 /** SQLite gives its journal files the permissions of the database, so making that one private covers them all. */
 function connectPrivately(file: string, timeout: number): BetterSqlite.Database {
@@ -49,6 +53,8 @@ export function openSqlite(file: string, clock: () => number = Date.now): Databa
     // On macOS a plain sync leaves the data in the drive's cache. Other systems ignore this.
     connection.pragma("fullfsync = ON");
     connection.pragma("foreign_keys = ON");
+    connection.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+    connection.pragma(`cache_size = -${CACHE_KIB}`);
     migrate(connection);
     return new SqliteDatabase(connection, clock, closeAll);
   } catch (error) {

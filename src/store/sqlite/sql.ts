@@ -5,9 +5,25 @@ import { columnsOf, type Row, type Sql, type Value } from "../database.js";
 const equalities = (columns: string[], separator: string) => columns.map((column) => `${column} = ?`).join(separator);
 const valuesOf = (row: Row, columns: string[]) => columns.map((column) => row[column]);
 
+type Finder = ReturnType<typeof finderOf>;
+
+/** The library takes longer to make a wide row into an object than SQLite takes to find it, so rows come as arrays. */
+function finderOf(connection: BetterSqlite.Database, text: string) {
+  const statement = connection.prepare<unknown[], Value[]>(text).raw();
+  const names = statement.columns().map(({ name }) => name);
+  const blank: Row = Object.fromEntries(names.map((name) => [name, null]));
+  function toRow(values: Value[]): Row {
+    const row = { ...blank };
+    names.forEach((name, index) => (row[name] = values[index] ?? null));
+    return row;
+  }
+  return { statement, toRow };
+}
+
 /** The statements of the one connection. Their texts come from the code alone, so their number is bounded. */
 export class SqliteSql implements Sql {
   readonly #statements = new Map<string, BetterSqlite.Statement>();
+  readonly #finders = new Map<string, Finder>();
   /** The handles announced in the current transaction. */
   changed: string[] = [];
 
@@ -20,6 +36,12 @@ export class SqliteSql implements Sql {
     let statement = this.#statements.get(text);
     if (statement === undefined) this.#statements.set(text, (statement = this.connection.prepare(text)));
     return statement;
+  }
+
+  #finder(text: string): Finder {
+    let finder = this.#finders.get(text);
+    if (finder === undefined) this.#finders.set(text, (finder = finderOf(this.connection, text)));
+    return finder;
   }
 
   #runEach(text: string, rows: readonly Row[], columns: string[]): void {
@@ -43,8 +65,13 @@ export class SqliteSql implements Sql {
   async find<Result>(table: string, keys: readonly Row[], { columns = "*" } = {}): Promise<Result[]> {
     if (keys.length === 0) return [];
     const names = columnsOf(keys);
-    const statement = this.prepared(`SELECT ${columns} FROM ${table} WHERE ${equalities(names, " AND ")}`);
-    return keys.map((key) => statement.get(...valuesOf(key, names))).filter((row) => row !== undefined) as Result[];
+    const { statement, toRow } = this.#finder(`SELECT ${columns} FROM ${table} WHERE ${equalities(names, " AND ")}`);
+    const found: Result[] = [];
+    for (const key of keys) {
+      const values = statement.get(...valuesOf(key, names));
+      if (values !== undefined) found.push(toRow(values) as Result);
+    }
+    return found;
   }
 
   async insert(table: string, rows: readonly Row[], onConflict?: string): Promise<void> {
