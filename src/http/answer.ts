@@ -20,6 +20,7 @@ function headersOf(type: string, text: string, requestId: string): OutgoingHttpH
     "Content-Type": type,
     "Content-Length": Buffer.byteLength(text),
     "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
     "X-Request-Id": requestId,
   };
 }

@@ -1,4 +1,5 @@
 // The routes under /v1. Each request is authorized, parsed, given to its one operation, and rendered.
+import { randomUUID } from "node:crypto";
 import { Router, type Request, type Response } from "express";
 import { jsonIn, parse } from "../api/parse.js";
 import { noFields, pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
@@ -18,7 +19,7 @@ const SETTINGS_LIMIT_BYTES = 8 * 1024 * 1024;
 /** A key may have been deleted while its request was waiting. */
 const AUTHORIZED_FOR_MS = 1000;
 
-export const requestIdOf = (response: Response) => response.locals.requestId as string;
+export const requestIdOf = (response: Response) => (response.locals.requestId ??= randomUUID()) as string;
 
 /** On a route that takes no body, a field is refused like any other that is unknown. */
 async function bodyOf({ method, body = noFields }: Route, request: Request): Promise<unknown> {

@@ -1,5 +1,4 @@
 // Everything but the signal URLs.
-import { randomUUID } from "node:crypto";
 import { fileURLToPath } from "node:url";
 import express, { Router, type ErrorRequestHandler, type Express, type Response } from "express";
 import helmet from "helmet";
@@ -43,10 +42,9 @@ function publicRouter(service: Service): Router {
     .get("/docs/refusals", pagePolicy, (_, response) => response.sendFile("refusals.html", { root: built("docs") }));
 }
 
-function operatorRouter(service: Service, site: Site, version: string): Router {
+function operatorRouter(site: Site, version: string): Router {
   let document: object | undefined;
   return Router({ caseSensitive: true })
-    .use(apiRouter(service))
     .get("/openapi.json", (_, response) => sendJson(response, (document ??= openApiDocument(version, site.publicUrl))))
     .use(express.static(built("dashboard")));
 }
@@ -79,15 +77,10 @@ function renderError({ log }: Service, site: Site): ErrorRequestHandler {
 }
 
 export function createApp(service: Service, site: Site, options: { signalsOnly: boolean; version: string }): Express {
-  const routers = [
-    publicRouter(service),
-    ...(options.signalsOnly ? [] : [operatorRouter(service, site, options.version)]),
-  ];
+  // The API comes ahead of what only pages need, all of which each waiter would hold on to.
+  const pages = [securityHeaders, publicRouter(service)];
+  const routers = options.signalsOnly ? pages : [apiRouter(service), ...pages, operatorRouter(site, options.version)];
   const app = express().enable("case sensitive routing");
-  app.use(securityHeaders, (_, response, next) => {
-    response.locals.requestId = randomUUID();
-    next();
-  });
   app.use(routers);
   if (site.prefix !== "") app.use(site.prefix, routers);
   app.use(() => {

@@ -6,6 +6,7 @@ import type { Socket } from "node:net";
 import { problem } from "../problems/problem.js";
 import type { Service } from "../service/service.js";
 import { dissect, hangUp, refusalFor, refuseBroken, strayBytes, type ClientError } from "./broken-http.js";
+import type { Messages } from "./messages.js";
 import { SignalBody } from "./signal-body.js";
 import { SignalRoute } from "./signal-route.js";
 import type { Site } from "./site.js";
@@ -39,11 +40,15 @@ interface Unanswered {
   count: number;
 }
 
-export function createListener(tls: { cert: Buffer; key: Buffer } | undefined): Server {
+export function createListener(
+  tls: { cert: Buffer; key: Buffer } | undefined,
+  { IncomingMessage, ServerResponse }: Messages,
+): Server {
+  const all = { ...options, IncomingMessage, ServerResponse };
   const server =
     tls === undefined
-      ? createServer(options)
-      : createTlsServer({ ...options, ...tls, allowHalfOpen: true, handshakeTimeout: options.headersTimeout });
+      ? createServer(all)
+      : createTlsServer({ ...all, ...tls, allowHalfOpen: true, handshakeTimeout: options.headersTimeout });
   return Object.assign(server, {
     // A sender such as `printf | nc` closes its side at once, and still wants its answer.
     httpAllowHalfOpen: true,

@@ -5,6 +5,7 @@ import type { Config } from "../config/config.js";
 import { version } from "../config/version.js";
 import { createApp } from "../http/app.js";
 import { createListener, serve } from "../http/listener.js";
+import { Messages } from "../http/messages.js";
 import { Site } from "../http/site.js";
 import { Keyring } from "../service/keyring.js";
 import { logFault, type Log } from "../service/log.js";
@@ -38,13 +39,21 @@ export async function startServer(config: Config, log: Log, clock?: () => number
   }
 
   async function open(setting: "listen" | "signalListen", address = config.listen) {
-    const listener = createListener("path" in address ? undefined : config.tls?.pem);
+    const messages = new Messages();
+    const listener = createListener("path" in address ? undefined : config.tls?.pem, messages);
     listeners.push(listener);
     tls?.add(listener);
     const url = urlOf(await listen(listener, setting, address), config.tls !== undefined);
     // Such as running out of file descriptors while accepting.
     listener.on("error", (error) => logFault(log, error));
-    return { listener, url };
+    const begin = (service: Service, site: Site) =>
+      serve(
+        listener,
+        service,
+        site,
+        messages.fit(createApp(service, site, { signalsOnly: setting === "signalListen", version })),
+      );
+    return { url, begin };
   }
 
   try {
@@ -56,10 +65,10 @@ export async function startServer(config: Config, log: Log, clock?: () => number
     const publicUrl = config.publicUrl ?? first.url;
     const site = new Site(publicUrl, config.trustedProxies);
     service = new Service(database, keyring, log, { ...config, adminKey, publicUrl, version });
-    serve(first.listener, service, site, createApp(service, site, { signalsOnly, version }));
+    first.begin(service, site);
 
     const api = signalsOnly ? await open("listen") : first;
-    if (signalsOnly) serve(api.listener, service, site, createApp(service, site, { signalsOnly: false, version }));
+    if (signalsOnly) api.begin(service, site);
     leaveUrl(config, api.url);
     return { url: api.url, publicUrl, reload: () => tls?.reload(), stop };
   } catch (error) {

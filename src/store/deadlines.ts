@@ -2,7 +2,7 @@ import type { Database } from "./database.js";
 import { Ledger } from "./ledger.js";
 
 /** Small enough that signals to other handles get their turn in between. */
-const EXPIRED_AT_ONCE = 500;
+const EXPIRED_AT_ONCE = 200;
 
 /**
  * Times out one batch of overdue handles. Gives the time until the next deadline: 0 if more may be overdue, and
