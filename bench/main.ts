@@ -4,6 +4,7 @@ import { parseArgs } from "node:util";
 import { cleanUp } from "./cleanup.js";
 import { line } from "./figures.js";
 import { deadlines } from "./scenarios/deadlines.js";
+import { flood } from "./scenarios/flood.js";
 import { command, memory, soak } from "./scenarios/footprint.js";
 import { heat } from "./scenarios/heat.js";
 import { latency } from "./scenarios/latency.js";
@@ -27,6 +28,7 @@ const scenarios: Record<string, () => Promise<void>> = {
     "full-handles": fullHandles,
     "many-handles": manyHandles,
     deadlines,
+    flood,
     memory,
     soak,
     command,
