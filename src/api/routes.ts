@@ -38,7 +38,7 @@ const word = text.regex(/^[\w.:-]{0,200}$/, { error: "must be up to 200 of A-Z a
 
 const since = textOr(z.iso.datetime(), 'an RFC 3339 time, or how long ago, such as "10m"', (given) => {
   // A Unix time would pass for a span of decades, and filter nothing.
-  if (/^\d{10}/.test(given)) return undefined;
+  if (/^\d{10,}(\.\d+)?$/.test(given)) return undefined;
   const seconds = parseDuration(given);
   if (seconds !== null) return { agoMs: Math.min(Math.round(seconds * 1000), Number.MAX_SAFE_INTEGER) };
   // An offset's plus sign arrives as a space unless it was escaped.

@@ -121,7 +121,9 @@ onEachDatabase((server) => {
       expect((await since(`2001${rest}`)).body.items).toHaveLength(1);
       expect((await since(`2999${rest}`)).body.items).toEqual([]);
     }
-    expect((await since("4000000000")).status).toBe(400);
+    for (const unixTime of ["4000000000", "4000000000.5", "4000000000000"])
+      expect((await since(unixTime)).status).toBe(400);
+    expect((await since("4000000000s")).body.items).toHaveLength(1);
   });
 
   it("says which field is missing", async () => {
