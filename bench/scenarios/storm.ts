@@ -25,10 +25,10 @@ export async function storm(): Promise<void> {
     await server.stop();
   }
   judged(
-    "10,000 connections opened at once",
+    "Refused, reset or lost, of 10,000 connections opened at once",
     `All answered in ${spread(seconds, " s")}`,
     [lost],
-    " refused, reset or lost",
+    "",
     { most: 0 },
   );
 }
