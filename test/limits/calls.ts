@@ -4,6 +4,7 @@ import { AWKWARD, type Dice } from "./fuzz.js";
 import { signalRequest } from "./signals.js";
 
 export const NAMES = ["a", "b", "c", "d"];
+const OPERATIONS = Object.keys(routes) as OperationId[];
 const IDS = ["web-1", "WEB-1", "1", "2", "cloud-init"];
 
 /** Values that a field takes, so that a call gets past its other fields. */
@@ -90,19 +91,21 @@ function bodyFor(dice: Dice, { body }: Route): Buffer {
 
 export function apiCall(dice: Dice, receiver: string) {
   const { chance, pick } = dice;
-  const operation = chance(0.15) ? "putHandle" : pick(Object.keys(routes) as OperationId[]);
+  const operation = chance(0.15) ? "putHandle" : pick(OPERATIONS);
   const route: Route = routes[operation];
   const waits = "timeout" in route.query.shape;
   const query = fieldsFor(dice, route.query).filter(([name]) => name !== "timeout");
   if (waits) query.push(["timeout", pick([0, 0, 0.002, "0s", -1, "1e3", "13h", "\0"])]);
   const path = route.path.replace(/\{(\w+)\}/g, (_, field) => escape(valueFor(dice, field)));
+  // An empty name at the end leaves the path of the list, whose answer is then due.
+  const list = OPERATIONS.find((id) => routes[id].method === route.method && `${routes[id].path}/` === path);
   const target = `${path}?${query.map((pair) => pair.map(escape).join("=")).join("&")}`;
   // A wait that lost its timeout would hold the run up.
   const isSpoiled = !waits && chance(0.05);
   const spoiled = isSpoiled ? `/${dice.mutate(Buffer.from(target.slice(1)), AWKWARD).toString("latin1")}` : target;
   return {
     /** Undefined when the target may have become another route's. */
-    operation: isSpoiled ? undefined : operation,
+    operation: isSpoiled ? undefined : (list ?? operation),
     method: route.method.toUpperCase(),
     path: spoiled.replace(/[^!-~]/g, ""),
     body: operation === "putWebhook" ? webhookBody(dice, receiver) : bodyFor(dice, route),
