@@ -155,16 +155,23 @@ async function countOne(
   return { handle: stored.handle, id: id === NO_ID ? null : id, status: signal.status, outcome, notes };
 }
 
-async function refuseOne(ledger: Ledger, { arrival, stored, refusal, goodToken, id }: Stopped): Promise<Refused> {
+type Deleted = ReadonlyMap<string | null, HandleIdentity>;
+
+/** Reads in one trip what the batch's unknown handles were called, if they ever existed. */
+async function findDeleted({ sql }: Ledger, batch: Admitted[]): Promise<Deleted> {
+  const ids = new Set(batch.flatMap(({ arrival, stored }) => (stored === undefined ? (arrival.handleId ?? []) : [])));
+  const rows = await sql.find<HandleIdentity>(
+    "deleted_handles",
+    [...ids].map((id) => ({ id })),
+  );
+  return new Map(rows.map((row) => [row.id, row]));
+}
+
+async function refuseOne(ledger: Ledger, stopped: Stopped, deleted: Deleted): Promise<Refused> {
+  const { arrival, stored, refusal, goodToken, id } = stopped;
   const { handleId, source, userAgent, requestId } = arrival;
   const rejection = { refusal, goodToken, id, source, userAgent, requestId, excerpt: arrival.excerpt() };
-  if (stored === undefined) {
-    const [deleted] = await ledger.sql.find<HandleIdentity>(
-      "deleted_handles",
-      handleId === null ? [] : [{ id: handleId }],
-    );
-    return { handle: deleted, rejection };
-  }
+  if (stored === undefined) return { handle: deleted.get(handleId), rejection };
   await ledger.apply(stored, refuse(stored.handle, rejection));
   return { handle: stored.handle, rejection };
 }
@@ -174,17 +181,20 @@ export function storeArrivals(database: Database, arrivals: readonly Arrival[]):
   return Ledger.write(database, async (ledger) => {
     const batch = await admitAll(ledger, await checkSenders(ledger, arrivals));
     await loadRecords(ledger, batch);
+    const deleted = await findDeleted(ledger, batch);
     const receipts: Receipt[] = [];
     for (const each of batch) {
       if ("refusal" in each) {
-        receipts.push(await refuseOne(ledger, each));
+        receipts.push(await refuseOne(ledger, each, deleted));
         continue;
       }
       const { arrival, stored, admission } = each;
       const result = await countOne(ledger, stored, admission, arrival.source);
       const id = admission.id === NO_ID ? null : admission.id;
       receipts.push(
-        "code" in result ? await refuseOne(ledger, { arrival, stored, refusal: result, goodToken: true, id }) : result,
+        "code" in result
+          ? await refuseOne(ledger, { arrival, stored, refusal: result, goodToken: true, id }, deleted)
+          : result,
       );
     }
     await addRejections(

@@ -24,7 +24,7 @@ export class Ledger {
   readonly #notices: Notice[] = [];
   readonly #census = new Census();
   readonly #settled: Handle[] = [];
-  readonly #overfull: { stored: StoredHandle; lane: Lane }[] = [];
+  readonly #overfull = new Map<string, { stored: StoredHandle; lane: Lane }>();
 
   private constructor(readonly sql: Sql) {
     this.records = new Records(sql);
@@ -124,7 +124,8 @@ export class Ledger {
     const notice = noticeOf(stored.handle, lane, entry, this.nowMs);
     if (notice !== undefined) this.#notices.push(notice);
     // Trimming at every tenth of the cap spreads its cost thin.
-    if (written > laneCaps[lane] && written % (laneCaps[lane] / 10) === 0) this.#overfull.push({ stored, lane });
+    if (written > laneCaps[lane] && written % (laneCaps[lane] / 10) === 0)
+      this.#overfull.set(`${stored.pk} ${lane}`, { stored, lane });
   }
 
   /** Deletes handles with all that hangs on them. Their rejections stay in the log. */
@@ -148,7 +149,8 @@ export class Ledger {
     await this.#saveHandles(touched);
     await addDeliveries(this.sql, this.#notices.splice(0), this.nowMs);
     await this.#census.flush(this.sql);
-    for (const { stored, lane } of this.#overfull.splice(0)) await trimLane(this.sql, stored, lane);
+    for (const { stored, lane } of this.#overfull.values()) await trimLane(this.sql, stored, lane);
+    this.#overfull.clear();
     this.sql.announce(touched.map(({ handle }) => handle.id));
   }
 
