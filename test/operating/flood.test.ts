@@ -16,11 +16,11 @@ const sum = (numbers: number[]) => numbers.reduce((total, number) => total + num
 for (const backend of backends) {
   backend.describe(`on ${backend.name}, 100,000 bad tokens`, () => {
     it.each([
-      ["one address", oneAddress, 200],
-      ["as many addresses", manyAddresses, 5000],
+      ["one address", oneAddress, { burst: 200, perSecond: 20 }],
+      ["as many addresses", manyAddresses, { burst: 5000, perSecond: 500 }],
     ])(
       "from %s leave the database bounded, refuse no good signal and push out no refusal with a good token",
-      async (_, addressOf, burst) => {
+      async (_, addressOf, { burst, perSecond }) => {
         const settings = await backend.settings();
         const server = await startServer({ ...settings, WAITCOND_TRUSTED_PROXIES: "127.0.0.1" });
         const handle = await server.create({ count: 100_000 });
@@ -37,15 +37,19 @@ for (const backend of backends) {
 
         const mistakes = Array.from({ length: 50 }, (_, number) => `{'id': ${number}}`);
         for (const mistake of mistakes) expect((await signal(mistake)).body.code).toBe("invalid_json");
+        const beganMs = performance.now();
         const { statuses, ended } = flood(server.url, handle, addressOf);
         let [good, isOver] = [0, false];
         const finished = ended.finally(() => (isOver = true));
         for (; !isOver; await sleep(20)) expect((await signal(`status=SUCCESS&id=${good++}`)).body.counted).toBe(true);
         await finished;
 
-        const { 401: refused, 404: unnamed, 429: limited, ...others } = statuses;
+        // A slow machine may send no faster than the limit allows, and then none is turned away.
+        const allowed = burst + (perSecond * (performance.now() - beganMs)) / 1000;
+        const { 401: refused, 404: unnamed, 429: limited = 0, ...others } = statuses;
         expect({ others, answered: refused + unnamed + limited }).toEqual({ others: {}, answered: FLOOD });
         expect(refused + unnamed).toBeGreaterThanOrEqual(burst);
+        expect(refused + unnamed).toBeLessThanOrEqual(allowed);
         expect(await server.read(handle)).toMatchObject({
           state: "pending",
           received: good,
@@ -64,7 +68,7 @@ for (const backend of backends) {
         expect(await rowsIn("signals")).toBe(good);
 
         const series = seriesOf((await server.api("GET", "/metrics")).text);
-        expect(series['waitcond_refusals_total{project="",code="rate_limited"}']).toBe(limited);
+        expect(series['waitcond_refusals_total{project="",code="rate_limited"}'] ?? 0).toBe(limited);
         await server.stop();
         const logged = server.logged("signal_rejected").map(({ count = 1 }) => count);
         expect(sum(logged)).toBe(FLOOD + mistakes.length);
