@@ -5,6 +5,7 @@ import { accepted, signalsTo, Wire, type Target } from "../wire.js";
 
 const REQUESTS = 100_000;
 const FLOODERS = 64;
+const FLEET = 200;
 
 /** Each bad token differs, and is well formed, so that its signature has to be checked. */
 const forged = ({ endpoint, token }: Target, number: number): Target => ({
@@ -18,6 +19,7 @@ export async function flood(): Promise<void> {
   if (handle === undefined) throw new Error("No handle was made.");
   const goodSignal = signalsTo(handle, true);
   const timesMs: number[] = [];
+  let fleetTimesMs: number[] = [];
   let sent = 0;
 
   const flooder = async () => {
@@ -28,15 +30,19 @@ export async function flood(): Promise<void> {
     }
     wire.close();
   };
+  const timeSignal = async () => {
+    const startMs = performance.now();
+    accepted(await new Wire(server.port).ask(goodSignal(freshId())));
+    return performance.now() - startMs;
+  };
   const machine = async () => {
-    while (sent < REQUESTS) {
-      const startMs = performance.now();
-      accepted(await new Wire(server.port).ask(goodSignal(freshId())));
-      timesMs.push(performance.now() - startMs);
-    }
+    while (sent < REQUESTS / 2) timesMs.push(await timeSignal());
+    fleetTimesMs = await Promise.all(Array.from({ length: FLEET }, timeSignal));
+    while (sent < REQUESTS) timesMs.push(await timeSignal());
   };
 
   await Promise.all([...Array.from({ length: FLOODERS }, flooder), machine()]);
-  if ((await server.stored()) !== timesMs.length) throw new Error("Not every good signal was stored.");
+  if ((await server.stored()) !== timesMs.length + FLEET) throw new Error("Not every good signal was stored.");
   line("A good signal, among 100,000 bad tokens from its own address", spread(timesMs, " ms"), "", "");
+  line(`One of ${FLEET} that connect at once, halfway through that flood`, spread(fleetTimesMs, " ms"), "", "");
 }

@@ -5,6 +5,7 @@ import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited, type Pass } from "../service/gate.js";
 import { behind, type Accepted, type Origin } from "../service/intake.js";
 import type { Service } from "../service/service.js";
+import { SlowLane } from "../service/slow-lane.js";
 import { answerView } from "../service/views.js";
 import { excerptOf } from "../signals/excerpt.js";
 import { readSignal } from "../signals/read.js";
@@ -76,6 +77,8 @@ async function readArrival(request: IncomingMessage, url: SignalUrl, body: Signa
 }
 
 export class SignalRoute {
+  readonly #floods = new SlowLane();
+
   constructor(
     private readonly service: Service,
     private readonly site: Site,
@@ -106,6 +109,7 @@ export class SignalRoute {
     const pass = await gate.check(url.handleId, tokensOf(url, request.headers), origin.source);
     if ("refusal" in pass && pass.refusal === rateLimited) {
       await body.read(false);
+      await this.#floods.wait();
       return rateLimited;
     }
     const { reading, excerpt } = await readArrival(request, url, body, pass);

@@ -1,0 +1,32 @@
+import { jest } from "@jest/globals";
+import { SlowLane } from "../../src/service/slow-lane.js";
+
+let lane: SlowLane, passed: string[];
+const join = (...names: string[]) => names.forEach((name) => void lane.wait().then(() => passed.push(name)));
+const afterTurn = () => new Promise(setImmediate).then(() => passed.splice(0));
+
+beforeEach(() => {
+  jest.useFakeTimers({ doNotFake: ["setImmediate", "nextTick"] });
+  lane = new SlowLane();
+  passed = [];
+});
+afterEach(() => jest.useRealTimers());
+
+it("lets one pass in each turn of the event loop, in order, also after it has stood empty", async () => {
+  join("a", "b");
+  expect(await afterTurn()).toEqual(["a"]);
+  join("c");
+  expect([await afterTurn(), await afterTurn(), await afterTurn()]).toEqual([["b"], ["c"], []]);
+  join("d", "e");
+  expect([await afterTurn(), await afterTurn()]).toEqual([["d"], ["e"]]);
+});
+
+it("lets all pass that have waited a second", async () => {
+  join("a", "b", "c");
+  jest.advanceTimersByTime(500);
+  join("d", "e", "f");
+  jest.advanceTimersByTime(500);
+  expect([await afterTurn(), await afterTurn()]).toEqual([["a", "b", "c"], ["d"]]);
+  jest.advanceTimersByTime(500);
+  expect(await afterTurn()).toEqual(["e", "f"]);
+});
