@@ -1,5 +1,7 @@
 // The commands on a real terminal, which util-linux's `script` provides.
-import { eventually, start } from "../support/processes.js";
+import { once } from "node:events";
+import { createServer } from "node:http";
+import { eventually, onFinish, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { bin, startServer, type Server } from "../support/server.js";
 
@@ -35,11 +37,30 @@ describeWith("script")("on a terminal", () => {
     const handle = await server.create({ count: 2 });
     const { shows, screen, finished } = onTerminal(`wait ${handle.name}`);
     await shows(`${"░".repeat(20)}  0/2`);
+    await shows("pending");
     await server.signal(handle);
     await shows(`${"█".repeat(10)}${"░".repeat(10)}  1/2`);
     await server.signal(handle);
     expect((await finished).code).toBe(0);
     expect(screen()).toMatch(/^.*pending.*\n.*SUCCESS from 1.*\n.*SUCCESS from 2.*\n.*succeeded: 2 of 2 received\n$/);
+  });
+
+  it("wait's bar counts a signal that comes between its first look and its reading of the timeline", async () => {
+    const handle = await server.create({ count: 2 });
+    let signalled;
+    const relay = createServer(async ({ url }, response) => {
+      if (url.includes("/events")) await (signalled ??= server.signal(handle));
+      const answer = await server.api("GET", url).catch(() => undefined);
+      response.writeHead(answer?.status ?? 502, { "content-type": "application/json" }).end(answer?.text);
+    });
+    await once(relay.listen(0, "127.0.0.1"), "listening");
+    onFinish(() => relay.close().closeAllConnections());
+    const { shows, finished } = onTerminal(`wait ${handle.name}`, {
+      WAITCOND_URL: `http://127.0.0.1:${relay.address().port}`,
+    });
+    await shows(`${"█".repeat(10)}${"░".repeat(10)}  1/2`);
+    await server.signal(handle);
+    expect((await finished).code).toBe(0);
   });
 
   it("list --watch redraws in place", async () => {

@@ -114,6 +114,10 @@ async function endOf({ client, flags, outages, stop }: Wait, handle: AwaitedHand
 async function narrate({ client, board, outages }: Wait, handle: AwaitedHandle, ended: AbortSignal): Promise<void> {
   const { name, generation } = handle;
   const timeline = new Timeline(client, name);
+  async function redrawBar(): Promise<void> {
+    if (!board.showsBars) return;
+    board.update(await retrying(() => client.getHandle(name, { signal: ended }), { signal: ended }));
+  }
   try {
     const recent = await retrying(() => timeline.recent(RECENT_EVENTS), { signal: ended });
     board.tell(
@@ -121,10 +125,11 @@ async function narrate({ client, board, outages }: Wait, handle: AwaitedHandle, 
       recent.filter((event) => event.generation >= generation),
     );
     board.announce(handle);
+    // Some of those may have come since the handle was read.
+    await redrawBar();
     for await (const events of timeline.follow(outages, ended)) {
       board.tell(name, events);
-      if (!board.showsBars || events.length === 0) continue;
-      board.update(await retrying(() => client.getHandle(name, { signal: ended }), { signal: ended }));
+      if (events.length > 0) await redrawBar();
     }
   } catch (error) {
     if (!ended.aborted) {
