@@ -1,12 +1,8 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { apiAt } from "../support/api.js";
 import { describeWithPostgres, freshDatabase, startPgBouncer } from "../support/postgres.js";
 import { startProxy } from "../support/proxy.js";
 import type { Server } from "../support/server.js";
 import { startNodes, waitOn } from "./support.js";
-
-/** Time for a request to be parked. Were it not yet, the test would prove less, but still pass. */
-const untilParked = () => sleep(250);
 
 const ways = [
   { name: "directly", needs: [], connect: async (url: string) => ({ url }) },
@@ -30,7 +26,7 @@ for (const { name, needs, connect } of ways) {
     it("wake a waiter on B for a handle made on A and signalled on C", async () => {
       const handle = await a.create();
       const waiting = waitOn(b, handle);
-      await untilParked();
+      await b.untilParked(1);
       expect((await c.signal(handle)).body).toMatchObject({ counted: true, state: "succeeded" });
       expect(await waiting).toMatchObject({ state: "succeeded", received: 1 });
       if (link.droppedNotifications) expect(link.droppedNotifications()).toBeGreaterThan(0);
@@ -40,7 +36,7 @@ for (const { name, needs, connect } of ways) {
     it("wake a waiter for one id, and one whose handle is deleted", async () => {
       const handle = await a.create({ count: 2 });
       const [forId, forAll] = [waitOn(b, handle, "&id=web"), waitOn(b, handle)];
-      await untilParked();
+      await b.untilParked(2);
       await c.signal(handle, { status: "SUCCESS", id: "web" });
       expect(await forId).toMatchObject({ state: "pending", signal: { status: "SUCCESS" } });
       await a.ok("DELETE", `/v1/handles/${handle.name}`);

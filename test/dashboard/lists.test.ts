@@ -60,9 +60,10 @@ describeWith("chromium")("the dashboard's lists", () => {
     await page.getByLabel("Code", { exact: true }).fill("invalid_json");
     await sees(page, "No rejection matches");
     await page.getByLabel("Handle", { exact: true }).fill("");
-    await page.getByRole("link", { name: "Hour" }).click();
     await sees(entries, "quotes_stripped");
-    expect(page.url()).toContain("since=1h");
+    await page.getByRole("link", { name: "Hour" }).click();
+    await page.waitForURL(/since=1h/);
+    await sees(entries, "quotes_stripped");
   });
 
   it("draws one page of a long list at a time", async () => {

@@ -103,9 +103,11 @@ async function underLoad(
   return violations;
 }
 
-const killing = (server: Server, kills: number) => async () => {
-  for (let kill = 0; kill < kills; kill++) await aWhile().then(() => killAndRestart(server));
-};
+const killing =
+  (server: Server, kills: number, pause = aWhile) =>
+  async () => {
+    for (let kill = 0; kill < kills; kill++) await pause().then(() => killAndRestart(server));
+  };
 
 describe(`on SQLite (seed ${SEED})`, () => {
   it(
@@ -121,7 +123,9 @@ describe(`on SQLite (seed ${SEED})`, () => {
     "a server that answers before its commit is caught losing signals",
     async () => {
       const server = await startServer({ NODE_OPTIONS: `--import=${new URL("early-answer.js", import.meta.url)}` });
-      expect(await underLoad("Planted fault", [server], killing(server, 3), 0)).toContainEqual(
+      // The fault sets in a second after each start.
+      const faults = killing(server, 3, () => sleep(1000).then(aWhile));
+      expect(await underLoad("Planted fault", [server], faults, 0)).toContainEqual(
         expect.stringMatching(/^lost: .*: machine/),
       );
     },

@@ -1,4 +1,5 @@
 // Walks every route of the served OpenAPI document with every kind of caller.
+import { setTimeout as sleep } from "node:timers/promises";
 import { apiAt, ask } from "../support/api.js";
 import { onEachDatabase } from "../support/each-database.js";
 
@@ -118,10 +119,13 @@ onEachDatabase((server) => {
       expect((await server.api("POST", "/v1/keys", { name, role: "read" })).status).toBe(409);
 
     const handle = await server.create();
-    const waiting = apiAt(server.url, key).api("GET", `/v1/handles/${handle.name}/wait?timeout=2`);
-    await server.read(handle, "/wait?timeout=0.2");
+    const waiting = apiAt(server.url, key).api("GET", `/v1/handles/${handle.name}/wait?timeout=600`);
+    await server.untilParked(1);
+    // A key is trusted for a second after it was checked.
+    await sleep(1100);
     expect(await server.ok("DELETE", "/v1/keys/brief")).toEqual({ deleted: true });
     expect((await apiAt(server.url, key).api("GET", "/v1/whoami")).status).toBe(401);
+    await server.signal(handle);
     expect((await waiting).status).toBe(401);
   });
 });

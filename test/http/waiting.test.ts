@@ -8,10 +8,10 @@ onEachDatabase(
   (server) => {
     const ask = ({ name }, below: string) => server.api("GET", `/v1/handles/${name}${below}`);
 
-    /** Gives the answer to come, once a short wait that began after it has ended. */
-    async function parked(handle, below: string) {
+    /** Gives the answer to come, once its request is parked beside so many `others`. */
+    async function parked(handle, below: string, others = 0) {
       const answer = ask(handle, below);
-      await ask(handle, "/events?after=1000&timeout=0.2");
+      await server.untilParked(others + 1);
       return { answer };
     }
 
@@ -51,7 +51,7 @@ onEachDatabase(
 
     it("tells waiters of a deleted handle that it was cancelled, even when its name is used again", async () => {
       const handle = await server.create();
-      const waits = [await parked(handle, "/wait?timeout=600"), await parked(handle, "/events?after=1&timeout=600")];
+      const waits = [await parked(handle, "/wait?timeout=600"), await parked(handle, "/events?after=1&timeout=600", 1)];
       await server.ok("DELETE", `/v1/handles/${handle.name}`);
       await server.create({ name: handle.name });
       expect((await waits[0].answer).body).toMatchObject({ id: handle.id, state: "cancelled" });

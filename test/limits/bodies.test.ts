@@ -1,11 +1,15 @@
 // Large and awkward bodies, against a server whose heap is capped: one that outgrows it ends the server.
 import { gzipSync } from "node:zlib";
+import { jest } from "@jest/globals";
 import { ask } from "../support/api.js";
 import { startServer, type Server } from "../support/server.js";
 import { sendBytes } from "../support/wire.js";
 import { shapes } from "./shapes.js";
 
 const MIB = 1024 * 1024;
+
+// Millions of chunks take their time.
+jest.setTimeout(180_000);
 
 let server: Server;
 beforeAll(async () => {

@@ -4,7 +4,7 @@ import { apiAt, ask } from "../support/api.js";
 import { postgresSettings } from "../support/backends.js";
 import { onEachDatabase } from "../support/each-database.js";
 import { describeWithPostgres, startPostgres } from "../support/postgres.js";
-import { eventually, run, scratchFolder } from "../support/processes.js";
+import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startServer, type Server } from "../support/server.js";
 import { pathOf, seriesOf, textOf } from "./support.js";
@@ -23,7 +23,7 @@ onEachDatabase((server) => {
     const client = await clientOf(server, "counts", "write");
     const [handle, brief] = [await client.create(), await client.create({ timeout: 1 }), await client.create()];
     const waiting = client.read(handle, "/wait?timeout=600");
-    await eventually(async () => seriesOf(await scrape(server)).waitcond_waiters === 1);
+    await server.untilParked(1);
     for (const body of ["PROGRESS", "{", "{", { id: "a" }, { id: "a" }, { id: "b" }]) await client.signal(handle, body);
     await Promise.all([waiting, client.read(brief, "/wait?timeout=600")]);
     await ask(`${server.url}/signal/${"0".repeat(32)}`, { method: "POST" });

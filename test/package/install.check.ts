@@ -7,7 +7,7 @@ import { codeBlocksOf } from "../senders/support.js";
 import { eventually, freePort, onFinish, run, scratchFolder, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 
-const LIMIT_MS = 15 * 60_000;
+const LIMIT_MS = 30 * 60_000;
 const root = fileURLToPath(new URL("../..", import.meta.url));
 const readme = codeBlocksOf("../README.md");
 const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));

@@ -1,4 +1,5 @@
 // Plain HTTP calls to a server, sharing no code with the product's own client.
+import { eventually } from "./processes.js";
 
 export async function ask(url: string, init?: RequestInit) {
   const response = await fetch(url, init);
@@ -29,6 +30,9 @@ export function apiAt(url: string, key: string) {
     create: (settings: object = {}) => ok("POST", "/v1/handles", settings),
     /** A handle, or what lies below it, such as "/signals". */
     read: ({ name }: { name: string }, below = "") => ok("GET", `/v1/handles/${name}${below}`),
+    /** Until just so many requests are parked on this node. */
+    untilParked: (count: number) =>
+      eventually(async () => (await api("GET", "/metrics")).text.includes(`\nwaitcond_waiters ${count}\n`)),
     /** Signals as a machine would, to this server whichever node gave the credentials. */
     signal: ({ endpoint, token }: { endpoint: string; token: string }, body: unknown = { status: "SUCCESS" }) =>
       ask(url + endpoint.slice(endpoint.lastIndexOf("/signal/")), {
