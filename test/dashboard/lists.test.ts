@@ -59,11 +59,10 @@ describeWith("chromium")("the dashboard's lists", () => {
     await page.getByText("invalid_json").waitFor({ state: "detached" });
     await page.getByLabel("Code", { exact: true }).fill("invalid_json");
     await sees(page, "No rejection matches");
+    await page.getByRole("link", { name: "Hour" }).click();
     await page.getByLabel("Handle", { exact: true }).fill("");
     await sees(entries, "quotes_stripped");
-    await page.getByRole("link", { name: "Hour" }).click();
-    await page.waitForURL(/since=1h/);
-    await sees(entries, "quotes_stripped");
+    expect(page.url()).toContain("since=1h");
   });
 
   it("draws one page of a long list at a time", async () => {
