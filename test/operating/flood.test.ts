@@ -1,13 +1,12 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import BetterSqlite from "better-sqlite3";
-import { ask } from "../support/api.js";
+import { ask, seriesOf } from "../support/api.js";
 import { backends } from "../support/backends.js";
 import { queryAt } from "../support/postgres.js";
 import { eventually } from "../support/processes.js";
 import { startServer } from "../support/server.js";
 import { flood, FLOOD } from "./flood.js";
-import { seriesOf } from "./support.js";
 
 const oneAddress = () => "192.0.2.1";
 const manyAddresses = (number: number) => `10.${number >> 16}.${(number >> 8) & 255}.${number & 255}`;

@@ -1,13 +1,13 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { apiAt, ask } from "../support/api.js";
+import { apiAt, ask, seriesOf } from "../support/api.js";
 import { postgresSettings } from "../support/backends.js";
 import { onEachDatabase } from "../support/each-database.js";
 import { describeWithPostgres, startPostgres } from "../support/postgres.js";
 import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startServer, type Server } from "../support/server.js";
-import { pathOf, seriesOf, textOf } from "./support.js";
+import { pathOf, textOf } from "./support.js";
 
 const scrape = async (client: Pick<Server, "api">, query = "") => (await client.api("GET", `/metrics${query}`)).text;
 const projectsIn = (text: string) =>

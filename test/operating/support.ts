@@ -22,7 +22,3 @@ export async function curl(...args: string[]) {
 }
 
 export const bearing = (key: string) => ["-H", `Authorization: Bearer ${key}`];
-
-/** A scrape as values by series, each written as it is there. */
-export const seriesOf = (scrape: string): Record<string, number> =>
-  Object.fromEntries([...scrape.matchAll(/^(\w\S*) (\S+)$/gm)].map(([, series, value]) => [series, Number(value)]));

@@ -2,11 +2,12 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { seriesOf } from "../support/api.js";
 import { eventually, freePort, run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startServer } from "../support/server.js";
 import { certify, type Certificate } from "../userdata/front.js";
-import { bearing, curl, seriesOf } from "./support.js";
+import { bearing, curl } from "./support.js";
 
 /** curl's exit code for a certificate that it does not trust. */
 const UNTRUSTED = 60;

@@ -9,6 +9,10 @@ export async function ask(url: string, init?: RequestInit) {
   return { status, statusText, headers, text, body: isJson ? JSON.parse(text) : undefined };
 }
 
+/** A scrape as values by series, each written as it is there. */
+export const seriesOf = (scrape: string): Record<string, number> =>
+  Object.fromEntries([...scrape.matchAll(/^(\w\S*) (\S+)$/gm)].map(([, series, value]) => [series, Number(value)]));
+
 const asBody = (body: unknown) =>
   body === undefined || typeof body === "string" || body instanceof Uint8Array ? body : JSON.stringify(body);
 
@@ -32,7 +36,7 @@ export function apiAt(url: string, key: string) {
     read: ({ name }: { name: string }, below = "") => ok("GET", `/v1/handles/${name}${below}`),
     /** Until just so many requests are parked on this node. */
     untilParked: (count: number) =>
-      eventually(async () => (await api("GET", "/metrics")).text.includes(`\nwaitcond_waiters ${count}\n`)),
+      eventually(async () => seriesOf((await api("GET", "/metrics")).text).waitcond_waiters === count),
     /** Signals as a machine would, to this server whichever node gave the credentials. */
     signal: ({ endpoint, token }: { endpoint: string; token: string }, body: unknown = { status: "SUCCESS" }) =>
       ask(url + endpoint.slice(endpoint.lastIndexOf("/signal/")), {
