@@ -35,14 +35,16 @@ function forPeople(line: string): string {
   return `${printable(words.join(" "))}\n`;
 }
 
+function openStandardOutput(): pino.DestinationStream {
+  // A log that cannot be written must not stop signals from being stored.
+  return pino.destination({ dest: 1, sync: true, maxLength: BACKLOG_LIMIT_BYTES }).on("error", () => undefined);
+}
+
 /**
  * The lines of one batch go out in one write, from a microtask. That is queued before any promise that is resolved
  * after the first line was logged, so a refusal is in the log before its sender is answered.
  */
-export function createLog(level: string, isTerminal: boolean): Log {
-  const output = pino.destination({ dest: 1, sync: true, maxLength: BACKLOG_LIMIT_BYTES });
-  // A log that cannot be written must not stop signals from being stored.
-  output.on("error", () => undefined);
+export function createLog(level: string, isTerminal: boolean, output = openStandardOutput()): Log {
   let lines = "";
   const flush = () => {
     output.write(maskSecrets(lines));

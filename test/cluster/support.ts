@@ -1,4 +1,4 @@
-import { postgresSettings } from "../support/backends.js";
+import { postgresSettings } from "../support/database.js";
 import { startServer, type Server } from "../support/server.js";
 
 /** Starts all the nodes at the same moment. */

@@ -4,7 +4,7 @@ import { once } from "node:events";
 import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { json } from "node:stream/consumers";
-import { onEachDatabase } from "../support/each-database.js";
+import { useServer } from "../support/server.js";
 
 const cases = readFileSync(new URL("signal-cases.jsonl", import.meta.url), "utf8")
   .trim()
@@ -25,28 +25,28 @@ async function send(handle, other, { method = "POST", headers, query, body, body
   return { response, body: await json(response) };
 }
 
-onEachDatabase((server) => {
-  it.each(cases)("$name", async ({ handle: settings, send: requests, then }) => {
-    const [handle, other] = [await server.create(settings), await server.create()];
-    for (const { want, ...each } of requests) {
-      const { response, body } = await send(handle, other, each);
-      const { http, notes = [], mentions = "", ...fields } = want;
-      expect({ http: response.statusCode, body }).toMatchObject({ http, body: fields });
-      if (http === 200) {
-        expect(body.counted).toBe(body.outcome === "counted");
-        expect(body.notes.map(({ code }) => code)).toEqual(expect.arrayContaining(notes));
-        continue;
-      }
-      expect(`${body.detail} ${body.hint}`).toContain(mentions);
-      expect(response.headers["content-type"]).toMatch(/^application\/problem\+json/);
-      expect(response.statusMessage).toBe(body.title);
-      const { items } = await server.ok("GET", `/v1/rejections?handle=${handle.name}`);
-      expect(items[0]).toMatchObject({ code: body.code, detail: body.detail, request_id: body.request_id });
-    }
+const server = useServer();
 
-    const { signal, data, ...fields } = then;
-    expect(await server.read(handle)).toMatchObject(fields);
-    if (signal) expect((await server.read(handle, "/signals")).items).toMatchObject([signal]);
-    if (data) expect(await server.read(handle, "/data")).toEqual(data);
-  });
+it.each(cases)("$name", async ({ handle: settings, send: requests, then }) => {
+  const [handle, other] = [await server.create(settings), await server.create()];
+  for (const { want, ...each } of requests) {
+    const { response, body } = await send(handle, other, each);
+    const { http, notes = [], mentions = "", ...fields } = want;
+    expect({ http: response.statusCode, body }).toMatchObject({ http, body: fields });
+    if (http === 200) {
+      expect(body.counted).toBe(body.outcome === "counted");
+      expect(body.notes.map(({ code }) => code)).toEqual(expect.arrayContaining(notes));
+      continue;
+    }
+    expect(`${body.detail} ${body.hint}`).toContain(mentions);
+    expect(response.headers["content-type"]).toMatch(/^application\/problem\+json/);
+    expect(response.statusMessage).toBe(body.title);
+    const { items } = await server.ok("GET", `/v1/rejections?handle=${handle.name}`);
+    expect(items[0]).toMatchObject({ code: body.code, detail: body.detail, request_id: body.request_id });
+  }
+
+  const { signal, data, ...fields } = then;
+  expect(await server.read(handle)).toMatchObject(fields);
+  if (signal) expect((await server.read(handle, "/signals")).items).toMatchObject([signal]);
+  if (data) expect(await server.read(handle, "/data")).toEqual(data);
 });

@@ -1,59 +1,59 @@
 // What a webhook's receiver can answer, and what the API shows of webhooks.
 import { once } from "node:events";
 import { createServer, type AddressInfo } from "node:net";
-import { onEachDatabase } from "../support/each-database.js";
+import { useServer } from "../support/server.js";
 import { eventually, onFinish } from "../support/processes.js";
 
-onEachDatabase((server) => {
-  let projects = 0;
+const server = useServer();
 
-  /** A delivery after its first attempt at a receiver that answers with this status and these headers. */
-  async function deliveryAfter(...head: string[]) {
-    const receiver = createServer((socket) => {
-      socket.on("error", () => undefined).once("data", () => socket.end(`HTTP/1.1 ${head.join("\r\n")}\r\n\r\n`));
-    });
-    await once(receiver.listen(0, "127.0.0.1"), "listening");
-    onFinish(() => receiver.close());
-    const project = `project=p${++projects}`;
-    const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
-    await server.ok("PUT", `/v1/webhooks/a?${project}`, { url });
-    await server.signal(await server.ok("POST", `/v1/handles?${project}`));
-    const delivery = await eventually(async () =>
-      (await server.ok("GET", `/v1/webhooks/a/deliveries?${project}`)).items.find(({ last_error }) => last_error),
-    );
-    await server.ok("DELETE", `/v1/webhooks/a?${project}`);
-    return delivery;
-  }
+let projects = 0;
 
-  it("takes a switch of protocols for a failure", async () => {
-    expect(await deliveryAfter("101 Switching Protocols", "Connection: Upgrade", "Upgrade: websocket")).toMatchObject({
-      state: "pending",
-      last_error: "The receiver answered 101.",
-    });
+/** A delivery after its first attempt at a receiver that answers with this status and these headers. */
+async function deliveryAfter(...head: string[]) {
+  const receiver = createServer((socket) => {
+    socket.on("error", () => undefined).once("data", () => socket.end(`HTTP/1.1 ${head.join("\r\n")}\r\n\r\n`));
   });
+  await once(receiver.listen(0, "127.0.0.1"), "listening");
+  onFinish(() => receiver.close());
+  const project = `project=p${++projects}`;
+  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
+  await server.ok("PUT", `/v1/webhooks/a?${project}`, { url });
+  await server.signal(await server.ok("POST", `/v1/handles?${project}`));
+  const delivery = await eventually(async () =>
+    (await server.ok("GET", `/v1/webhooks/a/deliveries?${project}`)).items.find(({ last_error }) => last_error),
+  );
+  await server.ok("DELETE", `/v1/webhooks/a?${project}`);
+  return delivery;
+}
 
-  it("abandons a delivery at a 410", async () => {
-    expect(await deliveryAfter("410 Gone")).toMatchObject({ state: "abandoned", attempts: 1, next_attempt_at: null });
+it("takes a switch of protocols for a failure", async () => {
+  expect(await deliveryAfter("101 Switching Protocols", "Connection: Upgrade", "Upgrade: websocket")).toMatchObject({
+    state: "pending",
+    last_error: "The receiver answered 101.",
   });
+});
 
-  it.each([
-    ["seconds", () => "1200", 2],
-    ["a date", () => new Date(Date.now() + 1_800_000).toUTCString(), 3],
-    ["over an hour", () => "9".repeat(400), 6],
-    ["nonsense", () => "soon", 0],
-  ])("reads a Retry-After of %s", async (_, retryAfter, tensOfMinutes) => {
-    const { created_at, next_attempt_at } = await deliveryAfter("503 Busy", `Retry-After: ${retryAfter()}`);
-    expect(Math.round((Date.parse(next_attempt_at) - Date.parse(created_at)) / 600_000)).toBe(tensOfMinutes);
-  });
+it("abandons a delivery at a 410", async () => {
+  expect(await deliveryAfter("410 Gone")).toMatchObject({ state: "abandoned", attempts: 1, next_attempt_at: null });
+});
 
-  it("shows a secret with its webhook, and in no list", async () => {
-    const { secret, ...rest } = await server.ok("PUT", "/v1/webhooks/a?project=idle", { url: "http://127.0.0.1/" });
-    expect((await server.ok("GET", "/v1/webhooks/a?project=idle")).secret).toBe(secret);
-    expect((await server.ok("GET", "/v1/webhooks?project=idle")).items).toEqual([rest]);
-  });
+it.each([
+  ["seconds", () => "1200", 2],
+  ["a date", () => new Date(Date.now() + 1_800_000).toUTCString(), 3],
+  ["over an hour", () => "9".repeat(400), 6],
+  ["nonsense", () => "soon", 0],
+])("reads a Retry-After of %s", async (_, retryAfter, tensOfMinutes) => {
+  const { created_at, next_attempt_at } = await deliveryAfter("503 Busy", `Retry-After: ${retryAfter()}`);
+  expect(Math.round((Date.parse(next_attempt_at) - Date.parse(created_at)) / 600_000)).toBe(tensOfMinutes);
+});
 
-  it("measures a socket's path in bytes", async () => {
-    const target = { url: "http://engine/", socket_path: `/${"é".repeat(60)}` };
-    expect((await server.api("PUT", "/v1/webhooks/b?project=idle", target)).body.detail).toMatch(/103 bytes/);
-  });
+it("shows a secret with its webhook, and in no list", async () => {
+  const { secret, ...rest } = await server.ok("PUT", "/v1/webhooks/a?project=idle", { url: "http://127.0.0.1/" });
+  expect((await server.ok("GET", "/v1/webhooks/a?project=idle")).secret).toBe(secret);
+  expect((await server.ok("GET", "/v1/webhooks?project=idle")).items).toEqual([rest]);
+});
+
+it("measures a socket's path in bytes", async () => {
+  const target = { url: "http://engine/", socket_path: `/${"é".repeat(60)}` };
+  expect((await server.api("PUT", "/v1/webhooks/b?project=idle", target)).body.detail).toMatch(/103 bytes/);
 });

@@ -4,7 +4,7 @@ import { Agent, createServer, request, type OutgoingHttpHeaders } from "node:htt
 import { text as textOf } from "node:stream/consumers";
 import { routes } from "../../src/api/routes.js";
 import { problemTypes } from "../../src/problems/problem.js";
-import { onEachDatabase } from "../support/each-database.js";
+import { useServer } from "../support/server.js";
 import { eventually, onFinish } from "../support/processes.js";
 import { apiCall, NAMES } from "./calls.js";
 import { AWKWARD, fuzz, FUZZ_TIMEOUT_MS, SENTENCE, type Dice } from "./fuzz.js";
@@ -27,94 +27,91 @@ async function startReceiver() {
 
 const asHeader = (bytes: Buffer) => bytes.toString("latin1").replace(/[^ -~\x80-\xff]/g, "");
 
-onEachDatabase(
-  (server) => {
-    const agent = new Agent({ keepAlive: true });
-    afterAll(() => agent.destroy());
-    /** The request ids of refused signals. */
-    const refused: string[] = [];
-    let last: Sent;
+const server = useServer({ NODE_OPTIONS: "--max-old-space-size=128" });
 
-    /** Not fetch, which would tidy the path. Fails on a 500, and on an error that gives no reason. */
-    async function send({ method, path, headers, body = Buffer.alloc(0) }: Sent) {
-      last = { method, path, headers, body };
-      const all = { "user-agent": "fuzz", "content-length": body.length, ...headers };
-      const [response] = await once(request(server.url, { agent, method, path, headers: all }).end(body), "response");
-      const text = await textOf(response);
-      const answer = /json/.test(response.headers["content-type"]) ? JSON.parse(text) : text;
-      assert.equal(response.headers["x-planted"], undefined);
-      if (response.statusCode === 200) return { outcome: "200", answer };
-      assert.ok(response.statusCode < 500 || answer.code === "pending", text);
-      assert.equal(response.statusCode, problemTypes[answer.code]?.status, text);
-      assert.match(answer.detail, SENTENCE);
-      assert.match(answer.hint, SENTENCE);
-      return { outcome: answer.code as string, answer };
-    }
+const agent = new Agent({ keepAlive: true });
+afterAll(() => agent.destroy());
+/** The request ids of refused signals. */
+const refused: string[] = [];
+let last: Sent;
 
-    const asAdmin = (sent: Sent) =>
-      send({ ...sent, headers: { authorization: `Bearer ${server.adminKey}`, ...sent.headers } });
+/** Not fetch, which would tidy the path. Fails on a 500, and on an error that gives no reason. */
+async function send({ method, path, headers, body = Buffer.alloc(0) }: Sent) {
+  last = { method, path, headers, body };
+  const all = { "user-agent": "fuzz", "content-length": body.length, ...headers };
+  const [response] = await once(request(server.url, { agent, method, path, headers: all }).end(body), "response");
+  const text = await textOf(response);
+  const answer = /json/.test(response.headers["content-type"]) ? JSON.parse(text) : text;
+  assert.equal(response.headers["x-planted"], undefined);
+  if (response.statusCode === 200) return { outcome: "200", answer };
+  assert.ok(response.statusCode < 500 || answer.code === "pending", text);
+  assert.equal(response.statusCode, problemTypes[answer.code]?.status, text);
+  assert.match(answer.detail, SENTENCE);
+  assert.match(answer.hint, SENTENCE);
+  return { outcome: answer.code as string, answer };
+}
 
-    async function tryCall(dice: Dice, receiver: string) {
-      const { operation, ...call } = apiCall(dice, receiver);
-      const key = asHeader(dice.mutate(Buffer.from(server.adminKey), AWKWARD));
-      const headers = dice.pick([
-        ...Array(40).fill({}),
-        { authorization: `Bearer ${key}` },
-        { "content-encoding": dice.pick(["gzip", "br", "deflate", "nope", "__proto__"]) },
-        { "content-type": asHeader(Buffer.from(`a/b; charset=${dice.pick(AWKWARD)}`)) },
-      ]);
-      const { outcome, answer } = await asAdmin({ ...call, headers });
-      if (outcome !== "200" || operation === undefined) return outcome;
-      assert.ok(headers.authorization === undefined || key.trim() === server.adminKey, "a wrong key was let in");
-      const schema = routes[operation].answer;
-      if (schema !== "text") schema.parse(answer);
-      // A late failure may have replaced a success.
-      if (answer.state === "succeeded" && "failures" in answer)
-        assert.ok(answer.received + answer.failures >= answer.count, "a handle succeeded short of its count");
-      return outcome;
-    }
+const asAdmin = (sent: Sent) =>
+  send({ ...sent, headers: { authorization: `Bearer ${server.adminKey}`, ...sent.headers } });
 
-    async function trySignal(dice: Dice) {
-      const read = { method: "GET", path: `/v1/handles/${dice.pick(NAMES)}` };
-      const { outcome: found, answer: before } = await asAdmin(read);
-      if (found !== "200") return (await asAdmin({ ...read, method: "PUT" })).outcome;
-      const signal = signalRequest(dice);
-      const token = dice.chance(0.9) ? before.token : asHeader(dice.mutate(Buffer.from(before.token), AWKWARD));
-      const headers = {
-        "x-auth-token": token,
-        ...(signal.contentType && { "content-type": signal.contentType }),
-        ...(signal.contentEncoding && { "content-encoding": signal.contentEncoding }),
-      };
-      const sent = { method: "POST", path: `/signal/${before.id}?${signal.query}`, headers, body: signal.body };
-      const { outcome, answer } = await send(sent);
-      const { answer: after } = await asAdmin(read);
-      last = sent;
-      if (outcome === "200") assert.equal(token.trim(), before.token, "a wrong token was let in");
-      else if (outcome !== "rate_limited") refused.push(answer.request_id);
-      if (after.id === before.id && after.received > before.received)
-        assert.ok(outcome === "200" && saysSuccess(signal), "a false success");
-      return outcome;
-    }
+async function tryCall(dice: Dice, receiver: string) {
+  const { operation, ...call } = apiCall(dice, receiver);
+  const key = asHeader(dice.mutate(Buffer.from(server.adminKey), AWKWARD));
+  const headers = dice.pick([
+    ...Array(40).fill({}),
+    { authorization: `Bearer ${key}` },
+    { "content-encoding": dice.pick(["gzip", "br", "deflate", "nope", "__proto__"]) },
+    { "content-type": asHeader(Buffer.from(`a/b; charset=${dice.pick(AWKWARD)}`)) },
+  ]);
+  const { outcome, answer } = await asAdmin({ ...call, headers });
+  if (outcome !== "200" || operation === undefined) return outcome;
+  assert.ok(headers.authorization === undefined || key.trim() === server.adminKey, "a wrong key was let in");
+  const schema = routes[operation].answer;
+  if (schema !== "text") schema.parse(answer);
+  // A late failure may have replaced a success.
+  if (answer.state === "succeeded" && "failures" in answer)
+    assert.ok(answer.received + answer.failures >= answer.count, "a handle succeeded short of its count");
+  return outcome;
+}
 
-    it(
-      "the server never fails, takes no false success, and explains and logs each refusal",
-      async () => {
-        const receiver = await startReceiver();
-        const outcomes = await fuzz(expect.getState().currentTestName.split(" the ")[0], 500, (dice) =>
-          (dice.chance(0.25) ? trySignal(dice) : tryCall(dice, receiver)).catch((error) => {
-            const shown = JSON.stringify({ ...last, body: last.body.toString("latin1") });
-            throw new Error(`${error.message}\n${shown}`, { cause: error });
-          }),
-        );
-        const reached = ["200", "invalid_request", "unauthorized", "invalid_json", "token_invalid"];
-        expect(Object.keys(outcomes)).toEqual(expect.arrayContaining(reached));
-        await eventually(() => server.log().includes(refused.at(-1)));
-        const logged = new Set(server.logged("signal_rejected").map((line) => line.request_id));
-        expect(refused.filter((id) => !logged.has(id))).toEqual([]);
-        expect(server.logged("planted")).toEqual([]);
-      },
-      FUZZ_TIMEOUT_MS,
+async function trySignal(dice: Dice) {
+  const read = { method: "GET", path: `/v1/handles/${dice.pick(NAMES)}` };
+  const { outcome: found, answer: before } = await asAdmin(read);
+  if (found !== "200") return (await asAdmin({ ...read, method: "PUT" })).outcome;
+  const signal = signalRequest(dice);
+  const token = dice.chance(0.9) ? before.token : asHeader(dice.mutate(Buffer.from(before.token), AWKWARD));
+  const headers = {
+    "x-auth-token": token,
+    ...(signal.contentType && { "content-type": signal.contentType }),
+    ...(signal.contentEncoding && { "content-encoding": signal.contentEncoding }),
+  };
+  const sent = { method: "POST", path: `/signal/${before.id}?${signal.query}`, headers, body: signal.body };
+  const { outcome, answer } = await send(sent);
+  const { answer: after } = await asAdmin(read);
+  last = sent;
+  if (outcome === "200") assert.equal(token.trim(), before.token, "a wrong token was let in");
+  else if (outcome !== "rate_limited") refused.push(answer.request_id);
+  if (after.id === before.id && after.received > before.received)
+    assert.ok(outcome === "200" && saysSuccess(signal), "a false success");
+  return outcome;
+}
+
+it(
+  "the server never fails, takes no false success, and explains and logs each refusal",
+  async () => {
+    const receiver = await startReceiver();
+    const outcomes = await fuzz(expect.getState().currentTestName.split(" the ")[0], 500, (dice) =>
+      (dice.chance(0.25) ? trySignal(dice) : tryCall(dice, receiver)).catch((error) => {
+        const shown = JSON.stringify({ ...last, body: last.body.toString("latin1") });
+        throw new Error(`${error.message}\n${shown}`, { cause: error });
+      }),
     );
+    const reached = ["200", "invalid_request", "unauthorized", "invalid_json", "token_invalid"];
+    expect(Object.keys(outcomes)).toEqual(expect.arrayContaining(reached));
+    await eventually(() => server.log().includes(refused.at(-1)));
+    const logged = new Set(server.logged("signal_rejected").map((line) => line.request_id));
+    expect(refused.filter((id) => !logged.has(id))).toEqual([]);
+    expect(server.logged("planted")).toEqual([]);
   },
-  { NODE_OPTIONS: "--max-old-space-size=128" },
+  FUZZ_TIMEOUT_MS,
 );

@@ -8,7 +8,7 @@ import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startServer, type Server } from "../support/server.js";
 import { openWire, sendBytes } from "../support/wire.js";
-import { certify } from "../userdata/front.js";
+import { certify } from "../support/certificates.js";
 
 let server: Server;
 beforeAll(async () => {

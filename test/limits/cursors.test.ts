@@ -1,5 +1,5 @@
 // A cursor goes into SQL, where the two databases differ in the numbers and text that they take.
-import { onEachDatabase } from "../support/each-database.js";
+import { useServer } from "../support/server.js";
 
 const NUMBERS = [-1, 2 ** 31, 2 ** 53 - 1, -(2 ** 53 - 1), 2 ** 63, 0.5];
 const TEXTS = ["a", "\0", "\ud800"];
@@ -13,30 +13,30 @@ const positions = [
   [1, "\0"],
 ];
 
-onEachDatabase((server) => {
-  beforeAll(async () => {
-    await server.create({ name: "a" });
-    // Its project has no handles, so nothing is ever delivered.
-    await server.ok("PUT", "/v1/webhooks/a?project=empty", { url: server.url });
-  });
+const server = useServer();
 
-  it.each([
-    "/v1/handles?",
-    "/v1/handles?sort=deadline&",
-    "/v1/handles/a/signals?",
-    "/v1/handles/a/events?",
-    "/v1/handles/a/events?order=desc&",
-    "/v1/rejections?",
-    "/v1/keys?",
-    "/v1/webhooks?",
-    "/v1/webhooks/a/deliveries?project=empty&",
-  ])("%s takes a forged cursor, or refuses it by name", async (path) => {
-    const told = new Set();
-    for (const position of positions) {
-      const cursor = Buffer.from(JSON.stringify(position)).toString("base64url");
-      const { status, body } = await server.api("GET", `${path}cursor=${cursor}`);
-      told.add(status === 200 ? "taken" : body.detail.split(" ")[0]);
-    }
-    expect([...told].sort()).toEqual(["cursor", "taken"]);
-  });
+beforeAll(async () => {
+  await server.create({ name: "a" });
+  // Its project has no handles, so nothing is ever delivered.
+  await server.ok("PUT", "/v1/webhooks/a?project=empty", { url: server.url });
+});
+
+it.each([
+  "/v1/handles?",
+  "/v1/handles?sort=deadline&",
+  "/v1/handles/a/signals?",
+  "/v1/handles/a/events?",
+  "/v1/handles/a/events?order=desc&",
+  "/v1/rejections?",
+  "/v1/keys?",
+  "/v1/webhooks?",
+  "/v1/webhooks/a/deliveries?project=empty&",
+])("%s takes a forged cursor, or refuses it by name", async (path) => {
+  const told = new Set();
+  for (const position of positions) {
+    const cursor = Buffer.from(JSON.stringify(position)).toString("base64url");
+    const { status, body } = await server.api("GET", `${path}cursor=${cursor}`);
+    told.add(status === 200 ? "taken" : body.detail.split(" ")[0]);
+  }
+  expect([...told].sort()).toEqual(["cursor", "taken"]);
 });

@@ -3,12 +3,12 @@ import { delimiter, join } from "node:path";
 import { apiAt } from "../support/api.js";
 import { eventually, run, scratchFolder } from "../support/processes.js";
 import { bin, startServer, type Server } from "../support/server.js";
-import { replacing, textOf } from "./support.js";
+import { replacing, projectText } from "../support/files.js";
 
 /** Runs the commands under a heading of the manual, with its folders changed. */
 async function follow(heading: string, dataFolder: string, backups: string) {
   const [, commands] = new RegExp(`^## ${heading}\n[^]*?\`\`\`sh\n([^]*?)\`\`\``, "m").exec(
-    textOf("docs/operating.md"),
+    projectText("docs/operating.md"),
   );
   const script = replacing(commands, { "/var/lib/waitcond": dataFolder, "/var/backups/waitcond": backups });
   const cwd = scratchFolder();

@@ -4,7 +4,7 @@ import { apiAt, ask } from "../support/api.js";
 import { freePort, run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { bin, startServer, type Server } from "../support/server.js";
-import { curl } from "./support.js";
+import { curl } from "../support/curl.js";
 
 describe("the listener for signals", () => {
   let server: Server, url: string;

@@ -1,13 +1,12 @@
 import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { apiAt, ask, seriesOf } from "../support/api.js";
-import { postgresSettings } from "../support/backends.js";
-import { onEachDatabase } from "../support/each-database.js";
+import { postgresSettings } from "../support/database.js";
 import { describeWithPostgres, startPostgres } from "../support/postgres.js";
 import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
-import { pathOf, textOf } from "./support.js";
+import { startServer, type Server, useServer } from "../support/server.js";
+import { projectPath, projectText } from "../support/files.js";
 
 const scrape = async (client: Pick<Server, "api">, query = "") => (await client.api("GET", `/metrics${query}`)).text;
 const projectsIn = (text: string) =>
@@ -18,57 +17,57 @@ async function clientOf(server: Server, project: string, role: string) {
   return apiAt(server.url, key);
 }
 
-onEachDatabase((server) => {
-  it("counts signals, refusals, settlements, handles and waiters", async () => {
-    const client = await clientOf(server, "counts", "write");
-    const [handle, brief] = [await client.create(), await client.create({ timeout: 1 }), await client.create()];
-    const waiting = client.read(handle, "/wait?timeout=600");
-    await server.untilParked(1);
-    for (const body of ["PROGRESS", "{", "{", { id: "a" }, { id: "a" }, { id: "b" }]) await client.signal(handle, body);
-    await Promise.all([waiting, client.read(brief, "/wait?timeout=600")]);
-    await ask(`${server.url}/signal/${"0".repeat(32)}`, { method: "POST" });
+const server = useServer();
 
-    expect(seriesOf(await scrape(server))).toMatchObject({
-      'waitcond_signals_total{project="counts",outcome="progress"}': 1,
-      'waitcond_signals_total{project="counts",outcome="counted"}': 1,
-      'waitcond_signals_total{project="counts",outcome="duplicate"}': 1,
-      'waitcond_signals_total{project="counts",outcome="late"}': 1,
-      'waitcond_refusals_total{project="counts",code="invalid_json"}': 2,
-      'waitcond_refusals_total{project="counts",code="too_large"}': 0,
-      'waitcond_refusals_total{project="",code="handle_not_found"}': 1,
-      'waitcond_refusals_total{project="",code="internal_error"}': 0,
-      'waitcond_handles{project="counts",state="pending"}': 1,
-      'waitcond_handles{project="counts",state="succeeded"}': 1,
-      'waitcond_handles{project="counts",state="timed_out"}': 1,
-      'waitcond_handles{project="counts",state="failed"}': 0,
-      'waitcond_time_to_settle_seconds_count{project="counts",state="succeeded"}': 1,
-      'waitcond_time_to_settle_seconds_sum{project="counts",state="timed_out"}': 1,
-      waitcond_batch_size_sum: 7,
-      waitcond_commit_seconds_count: 7,
-      waitcond_waiters: 0,
-      waitcond_database_up: 1,
-    });
+it("counts signals, refusals, settlements, handles and waiters", async () => {
+  const client = await clientOf(server, "counts", "write");
+  const [handle, brief] = [await client.create(), await client.create({ timeout: 1 }), await client.create()];
+  const waiting = client.read(handle, "/wait?timeout=600");
+  await server.untilParked(1);
+  for (const body of ["PROGRESS", "{", "{", { id: "a" }, { id: "a" }, { id: "b" }]) await client.signal(handle, body);
+  await Promise.all([waiting, client.read(brief, "/wait?timeout=600")]);
+  await ask(`${server.url}/signal/${"0".repeat(32)}`, { method: "POST" });
+
+  expect(seriesOf(await scrape(server))).toMatchObject({
+    'waitcond_signals_total{project="counts",outcome="progress"}': 1,
+    'waitcond_signals_total{project="counts",outcome="counted"}': 1,
+    'waitcond_signals_total{project="counts",outcome="duplicate"}': 1,
+    'waitcond_signals_total{project="counts",outcome="late"}': 1,
+    'waitcond_refusals_total{project="counts",code="invalid_json"}': 2,
+    'waitcond_refusals_total{project="counts",code="too_large"}': 0,
+    'waitcond_refusals_total{project="",code="handle_not_found"}': 1,
+    'waitcond_refusals_total{project="",code="internal_error"}': 0,
+    'waitcond_handles{project="counts",state="pending"}': 1,
+    'waitcond_handles{project="counts",state="succeeded"}': 1,
+    'waitcond_handles{project="counts",state="timed_out"}': 1,
+    'waitcond_handles{project="counts",state="failed"}': 0,
+    'waitcond_time_to_settle_seconds_count{project="counts",state="succeeded"}': 1,
+    'waitcond_time_to_settle_seconds_sum{project="counts",state="timed_out"}': 1,
+    waitcond_batch_size_sum: 7,
+    waitcond_commit_seconds_count: 7,
+    waitcond_waiters: 0,
+    waitcond_database_up: 1,
   });
+});
 
-  it("shows a read key its own project's series and no other, while others scrape too", async () => {
-    const [reader, other] = [await clientOf(server, "a", "read"), await clientOf(server, "ab", "write")];
-    const socket_path = join(scratchFolder(), "nobody-listens");
-    await server.ok("PUT", "/v1/webhooks/hook?project=ab", { url: "http://localhost/", socket_path });
-    await server.ok("POST", "/v1/handles?project=a", {});
-    await other.signal(await other.create());
+it("shows a read key its own project's series and no other, while others scrape too", async () => {
+  const [reader, other] = [await clientOf(server, "a", "read"), await clientOf(server, "ab", "write")];
+  const socket_path = join(scratchFolder(), "nobody-listens");
+  await server.ok("PUT", "/v1/webhooks/hook?project=ab", { url: "http://localhost/", socket_path });
+  await server.ok("POST", "/v1/handles?project=a", {});
+  await other.signal(await other.create());
 
-    const [own, all, asked] = await Promise.all([scrape(reader), scrape(server), scrape(server, "?project=a")]);
-    expect(projectsIn(own)).toEqual(new Set(["a"]));
-    expect(asked).toBe(own);
-    expect(seriesOf(own)).toMatchObject({
-      'waitcond_handles{project="a",state="pending"}': 1,
-      'waitcond_handles{project="a",state="succeeded"}': 0,
-      'waitcond_webhook_backlog{project="a"}': 0,
-    });
-    expect(seriesOf(all)['waitcond_webhook_backlog{project="ab"}']).toBe(1);
-    expect((await reader.api("GET", "/metrics?project=ab")).status).toBe(403);
-    expect((await ask(`${server.url}/metrics`)).status).toBe(401);
+  const [own, all, asked] = await Promise.all([scrape(reader), scrape(server), scrape(server, "?project=a")]);
+  expect(projectsIn(own)).toEqual(new Set(["a"]));
+  expect(asked).toBe(own);
+  expect(seriesOf(own)).toMatchObject({
+    'waitcond_handles{project="a",state="pending"}': 1,
+    'waitcond_handles{project="a",state="succeeded"}': 0,
+    'waitcond_webhook_backlog{project="a"}': 0,
   });
+  expect(seriesOf(all)['waitcond_webhook_backlog{project="ab"}']).toBe(1);
+  expect((await reader.api("GET", "/metrics?project=ab")).status).toBe(403);
+  expect((await ask(`${server.url}/metrics`)).status).toBe(401);
 });
 
 it("adds no series for a handle, a sender or a project past the 200th", async () => {
@@ -108,7 +107,7 @@ describeWithPostgres()("while the database is down,", () => {
 });
 
 describe("with a server that has worked,", () => {
-  const alerts = textOf("integrations/prometheus/alerts.yml");
+  const alerts = projectText("integrations/prometheus/alerts.yml");
   const matches = (text: string, pattern: RegExp) => new Set([...text.matchAll(pattern)].map(([, name]) => name));
   let all: string, own: string;
 
@@ -125,7 +124,7 @@ describe("with a server that has worked,", () => {
   });
 
   it("the manual lists each metric with its type, and each alert", () => {
-    const manual = textOf("docs/monitoring.md").replace(/` +\| /g, " ");
+    const manual = projectText("docs/monitoring.md").replace(/` +\| /g, " ");
     expect(matches(manual, /^\| `(waitcond_\w+ \w+)/gm)).toEqual(matches(all, /^# TYPE (.*)/gm));
     expect(matches(manual, /^\| `(Waitcond\w+)/gm)).toEqual(matches(alerts, /alert: (\w+)/g));
   });
@@ -138,7 +137,7 @@ describe("with a server that has worked,", () => {
 
     it("accepts the example configuration and its rules", async () => {
       const cwd = scratchFolder();
-      cpSync(pathOf("integrations/prometheus"), cwd, { recursive: true });
+      cpSync(projectPath("integrations/prometheus"), cwd, { recursive: true });
       writeFileSync(join(cwd, "waitcond.key"), "key");
       const checked = await run("promtool", ["check", "config", "prometheus.yml"], { cwd });
       expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining("9 rules found") });
@@ -146,8 +145,8 @@ describe("with a server that has worked,", () => {
 
     it("fires each alert when it should, and only then", async () => {
       const cases = "test/operating/alert-cases.yml";
-      expect(await run("promtool", ["test", "rules", pathOf(cases)])).toMatchObject({ code: 0, stderr: "" });
-      expect(matches(textOf(cases), /alertname="(\w+)"/g)).toEqual(matches(alerts, /alert: (\w+)/g));
+      expect(await run("promtool", ["test", "rules", projectPath(cases)])).toMatchObject({ code: 0, stderr: "" });
+      expect(matches(projectText(cases), /alertname="(\w+)"/g)).toEqual(matches(alerts, /alert: (\w+)/g));
     });
   });
 });

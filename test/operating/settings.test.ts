@@ -7,7 +7,7 @@ import { apiAt } from "../support/api.js";
 import { describeWithPostgres, freshDatabase } from "../support/postgres.js";
 import { eventually, run, scratchFolder, start } from "../support/processes.js";
 import { bin, startServer } from "../support/server.js";
-import { textOf } from "./support.js";
+import { projectText } from "../support/files.js";
 
 function fileWith(text: string) {
   const file = join(scratchFolder(), "setting");
@@ -68,7 +68,7 @@ describe("a bad setting stops the start, with its name and the fix:", () => {
 
   it("every setting has a case here, and is in the manual", () => {
     expect(new Set(cases.map(([variable]) => variable))).toEqual(new Set(variables));
-    expect(variables.filter((variable) => !textOf("docs/operating.md").includes(`\`${variable}\``))).toEqual([]);
+    expect(variables.filter((variable) => !projectText("docs/operating.md").includes(`\`${variable}\``))).toEqual([]);
   });
 
   it("an address or a data folder that is in use", async () => {

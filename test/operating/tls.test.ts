@@ -6,8 +6,8 @@ import { seriesOf } from "../support/api.js";
 import { eventually, freePort, run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startServer } from "../support/server.js";
-import { certify, type Certificate } from "../userdata/front.js";
-import { bearing, curl } from "./support.js";
+import { certify, type Certificate } from "../support/certificates.js";
+import { bearing, curl } from "../support/curl.js";
 
 /** curl's exit code for a certificate that it does not trust. */
 const UNTRUSTED = 60;

@@ -1,23 +1,11 @@
 // Runs the lines that users are told to paste, with the real programs, against the built server.
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { codeBlocks } from "../support/files.js";
 import { run, scratchFolder } from "../support/processes.js";
 import { startServer, type Server } from "../support/server.js";
 
-const readDoc = (name: string) => readFileSync(new URL(`../../docs/${name}`, import.meta.url), "utf8");
-
-/** The code blocks of a page, under the heading that they follow. */
-export function codeBlocksOf(name: string) {
-  const blocks: Record<string, string[]> = {};
-  let heading = "";
-  for (const [, title, code] of readDoc(name).matchAll(/^#+ (.+)$|^```\w*\n([^]*?)^```/gm)) {
-    if (title === undefined) (blocks[heading] ??= []).push(code);
-    else heading = title;
-  }
-  return blocks;
-}
-
-export const pasted = codeBlocksOf("signalling.md");
+export const pasted = codeBlocks("docs/signalling.md");
 
 export const INSTALL_OUTPUT = 'cannot write "café.conf" & 100% of /var is full';
 

@@ -1,7 +1,6 @@
 import { newSigningKey } from "../../src/auth/signing-key.js";
 import { addSigningKey } from "../../src/store/signing-keys.js";
 import { postgresAt, sqliteAt, sqliteFile } from "../store/support.js";
-import { backends } from "../support/backends.js";
 import { simulate } from "./world.js";
 
 const firstSeed = Number(process.env.SIMULATION_FIRST_SEED ?? 1);
@@ -14,25 +13,21 @@ const EVERY_KIND = [
   ...["reopened by start", "reopened by patch", "reopened by put", "reopened by forget"],
 ];
 
-for (const backend of backends) {
-  backend.describe(`on ${backend.name}`, () => {
-    it(
-      `random signals, changes and deadlines come out as the model says (${seeds} seeds from ${firstSeed})`,
-      async () => {
-        const time = { nowMs: 1_800_000_000_000 };
-        const clock = () => time.nowMs;
-        const { WAITCOND_DATABASE_URL: url } = await backend.settings();
-        const nodes = url
-          ? [await postgresAt(url, { clock }), await postgresAt(url, { clock })]
-          : [sqliteAt(sqliteFile(), clock)];
-        await addSigningKey(nodes[0], 1, newSigningKey(undefined));
-        const seen = new Set();
-        for (let seed = firstSeed; seed < firstSeed + seeds; seed++)
-          for (const kind of await simulate(nodes, time, seed, STEPS)) seen.add(kind);
-        // One seed that is run again need not meet every kind.
-        if (seeds > 1) expect(EVERY_KIND.filter((kind) => !seen.has(kind))).toEqual([]);
-      },
-      seeds * 30_000,
-    );
-  });
-}
+it(
+  `random signals, changes and deadlines come out as the model says (${seeds} seeds from ${firstSeed})`,
+  async () => {
+    const time = { nowMs: 1_800_000_000_000 };
+    const clock = () => time.nowMs;
+    const { WAITCOND_DATABASE_URL: url } = await databaseSettings();
+    const nodes = url
+      ? [await postgresAt(url, { clock }), await postgresAt(url, { clock })]
+      : [sqliteAt(sqliteFile(), clock)];
+    await addSigningKey(nodes[0], 1, newSigningKey(undefined));
+    const seen = new Set();
+    for (let seed = firstSeed; seed < firstSeed + seeds; seed++)
+      for (const kind of await simulate(nodes, time, seed, STEPS)) seen.add(kind);
+    // One seed that is run again need not meet every kind.
+    if (seeds > 1) expect(EVERY_KIND.filter((kind) => !seen.has(kind))).toEqual([]);
+  },
+  seeds * 30_000,
+);

@@ -1,5 +1,5 @@
 // The largest and oddest values that the API takes, where a column's type or an index could refuse them.
-import { onEachDatabase } from "../support/each-database.js";
+import { useServer } from "../support/server.js";
 import { seeded } from "../support/random.js";
 
 const dice = seeded(1);
@@ -14,37 +14,37 @@ const kinds: [string, number, number][] = [
   ["characters that grow when they are composed", 0x1d160, 5],
 ];
 
-onEachDatabase((server) => {
-  it.each(kinds)("counts an expected id of %s", async (_, from, span) => {
-    const id = longest(from, span);
-    const handle = await server.create({ expect: [id] });
-    const bound = await server.ok("PUT", `/v1/handles/${handle.name}/tokens/${encodeURIComponent(id)}`);
-    expect((await server.signal(bound, { status: "FAILURE" })).body).toMatchObject({ id, state: "failed" });
-  });
+const server = useServer();
 
-  it.each([...kinds, ["control characters", 0, 32], ["halves of characters", 0xd800, 0x400]])(
-    "keeps the longest label of %s",
-    async (_, from, span) => {
-      const labels = { [longest(from, span)]: longest(from, span) };
-      expect((await server.read(await server.create({ labels }))).labels).toEqual(labels);
-    },
-  );
+it.each(kinds)("counts an expected id of %s", async (_, from, span) => {
+  const id = longest(from, span);
+  const handle = await server.create({ expect: [id] });
+  const bound = await server.ok("PUT", `/v1/handles/${handle.name}/tokens/${encodeURIComponent(id)}`);
+  expect((await server.signal(bound, { status: "FAILURE" })).body).toMatchObject({ id, state: "failed" });
+});
 
-  it("takes fractions of a millisecond and the longest keep", async () => {
-    const handle = await server.create({ timeout: 600.0004, idle_timeout: 500.0007, keep: MOST });
-    expect((await server.signal(handle)).body.state).toBe("succeeded");
-  });
+it.each([...kinds, ["control characters", 0, 32], ["halves of characters", 0xd800, 0x400]])(
+  "keeps the longest label of %s",
+  async (_, from, span) => {
+    const labels = { [longest(from, span)]: longest(from, span) };
+    expect((await server.read(await server.create({ labels }))).labels).toEqual(labels);
+  },
+);
 
-  it("lists from the furthest positions and times", async () => {
-    const { name } = await server.create();
-    for (const path of [
-      `/v1/handles?sort=deadline&cursor=${cursorOf([MOST, MOST])}`,
-      `/v1/handles?cursor=${cursorOf([-MOST, -MOST])}`,
-      "/v1/handles?label=a%3D%00",
-      `/v1/handles/${name}/events?after=${MOST}&timeout=0`,
-      `/v1/rejections?cursor=${cursorOf([-MOST, "a"])}&since=99999999999999999999d`,
-      "/v1/rejections?since=9999-12-31T23:59:59.9999Z",
-    ])
-      expect([path, (await server.ok("GET", path)).items]).toEqual([path, []]);
-  });
+it("takes fractions of a millisecond and the longest keep", async () => {
+  const handle = await server.create({ timeout: 600.0004, idle_timeout: 500.0007, keep: MOST });
+  expect((await server.signal(handle)).body.state).toBe("succeeded");
+});
+
+it("lists from the furthest positions and times", async () => {
+  const { name } = await server.create();
+  for (const path of [
+    `/v1/handles?sort=deadline&cursor=${cursorOf([MOST, MOST])}`,
+    `/v1/handles?cursor=${cursorOf([-MOST, -MOST])}`,
+    "/v1/handles?label=a%3D%00",
+    `/v1/handles/${name}/events?after=${MOST}&timeout=0`,
+    `/v1/rejections?cursor=${cursorOf([-MOST, "a"])}&since=99999999999999999999d`,
+    "/v1/rejections?since=9999-12-31T23:59:59.9999Z",
+  ])
+    expect([path, (await server.ok("GET", path)).items]).toEqual([path, []]);
 });

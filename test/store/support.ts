@@ -1,13 +1,10 @@
-import { createRequire } from "node:module";
 import { join } from "node:path";
 import type { Database } from "../../src/store/database.js";
 import { openPostgres } from "../../src/store/postgres/open.js";
 import { openSqlite } from "../../src/store/sqlite/open.js";
-import type { backends } from "../support/backends.js";
+import { databaseKind } from "../support/database.js";
+import { freshDatabase } from "../support/postgres.js";
 import { onFinish, scratchFolder } from "../support/processes.js";
-
-// Jest loads the library anew for each test file, but its addon once, which would go on throwing the first file's SqliteError.
-createRequire(import.meta.url)("better-sqlite3/build/Release/better_sqlite3.node").isInitialized = false;
 
 function closedAtEnd(database: Database) {
   onFinish(() => database.close());
@@ -21,9 +18,9 @@ export const sqliteAt = (file: string, clock?: () => number) => closedAtEnd(open
 export const postgresAt = async (url: string, options = {}) =>
   closedAtEnd(await openPostgres(url, { onError: () => undefined, ...options }));
 
-export async function openStore(backend: (typeof backends)[number], clock?: () => number) {
-  const { WAITCOND_DATABASE_URL: url } = await backend.settings();
-  return url === undefined ? sqliteAt(sqliteFile(), clock) : postgresAt(url, { clock });
+/** A new, empty database of this run's kind. */
+export async function openStore(clock?: () => number) {
+  return databaseKind === "sqlite" ? sqliteAt(sqliteFile(), clock) : postgresAt(await freshDatabase(), { clock });
 }
 
 /** A row of a table that refers to no other. */

@@ -1,46 +1,41 @@
-// The built server as a process of its own, as a user runs it.
+// A waitcond server on a free loopback port and a new database, unless `settings` say otherwise. `settings` are the
+// server's variables. Most tests run it in their own process, where they can move its clock.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { apiAt } from "./api.js";
-import { eventually, freePort, scratchFolder, start } from "./processes.js";
+import { testClock } from "./clock.js";
+import { databaseSettings } from "./database.js";
+import { projectPath } from "./files.js";
+import { eventually, freePort, onFinish, scratchFolder, start } from "./processes.js";
 
-export const bin = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
+type Settings = Record<string, string | undefined>;
 
-/** Starts `waitcond serve` on a free loopback port and a scratch data folder, unless `settings` say otherwise. */
-export async function startServer(settings: Record<string, string> = {}) {
-  const serverEnv = {
-    WAITCOND_LISTEN: `127.0.0.1:${await freePort()}`,
+export const bin = projectPath("dist/cli/main.js");
+
+async function withDefaults(settings: Settings): Promise<Settings> {
+  return {
+    WAITCOND_LISTEN: settings.WAITCOND_LISTEN ?? `127.0.0.1:${await freePort()}`,
     WAITCOND_DATA_DIR: join(scratchFolder(), "data"),
+    ...("WAITCOND_DATABASE_URL" in settings ? {} : await databaseSettings()),
     ...settings,
-  } as Record<string, string>;
-  const dataFolder = serverEnv.WAITCOND_DATA_DIR;
-  const url = `http://${serverEnv.WAITCOND_LISTEN}`;
-  const runs: ReturnType<typeof start>[] = [];
+  };
+}
 
-  /** Also starts it again after `stop`, on the same port and data. */
-  async function launch(changed: Record<string, string | undefined> = {}) {
-    const run = start(process.execPath, [bin, "serve"], { env: { ...serverEnv, ...changed } });
-    runs.push(run);
-    await eventually(() => run.output.stdout.includes('"listening"') || run.child.exitCode !== null);
-    if (run.child.exitCode !== null) throw new Error(`The server did not start: ${(await run.finished).stderr}`);
-  }
-
-  await launch();
-  const adminKey = serverEnv.WAITCOND_ADMIN_KEY ?? readFileSync(join(dataFolder, "admin-key"), "utf8").trim();
+/** The API, the command and the log of a server that has started. */
+function accessTo(settings: Settings, log: () => string) {
+  const [url, dataFolder] = [`http://${settings.WAITCOND_LISTEN}`, settings.WAITCOND_DATA_DIR];
+  const adminKey = settings.WAITCOND_ADMIN_KEY ?? readFileSync(join(dataFolder, "admin-key"), "utf8").trim();
   /** What a client of this server needs in its environment. */
   const env = { WAITCOND_URL: url, WAITCOND_API_KEY: adminKey };
   const startCli = (args: string[], options: Parameters<typeof start>[2] = {}) =>
     start(process.execPath, [bin, ...args], { ...options, env: { ...env, ...options.env } });
-  const log = () => runs.map(({ output }) => output.stdout).join("");
-
   return {
     ...apiAt(url, adminKey),
     url,
     adminKey,
     dataFolder,
+    databaseUrl: settings.WAITCOND_DATABASE_URL,
     env,
-    launch,
     startCli,
     cli: (...args: Parameters<typeof startCli>) => startCli(...args).finished,
     log,
@@ -49,8 +44,76 @@ export async function startServer(settings: Record<string, string> = {}) {
       log()
         .split("\n")
         .slice(0, -1)
+        .filter((line) => line.includes(event))
         .map((line) => JSON.parse(line))
         .filter((line) => line.event === event),
+  };
+}
+
+const camelCase = (variable: string) =>
+  variable
+    .replace("WAITCOND_", "")
+    .toLowerCase()
+    .replace(/_(.)/g, (_, letter) => letter.toUpperCase());
+
+/** Runs the source in this process. Servers that share a database should share a `clock`. */
+export async function startServer(given: Settings = {}, clock = testClock()) {
+  // Loaded here, so that a file whose servers are all spawned does not pay for it.
+  const { readConfig } = await import("../../src/config/config.js");
+  const { startServer } = await import("../../src/server/server.js");
+  const { createLog } = await import("../../src/service/log.js");
+  const settings = await withDefaults(given);
+  let [running, log] = [undefined, ""];
+
+  /** Also starts it again after `stop`, on the same port and data. */
+  async function launch(changed: Settings = {}) {
+    const flags = Object.entries({ ...settings, ...changed }).map(([name, value]) => [camelCase(name), value]);
+    const config = readConfig(Object.fromEntries(flags), {});
+    const output = { write: (lines: string) => void (log += lines) };
+    running = await startServer(config, createLog(config.logLevel, false, output), clock.now);
+  }
+
+  async function stop() {
+    const stopping = running?.stop();
+    running = undefined;
+    await stopping;
+  }
+
+  await launch();
+  onFinish(stop);
+  return { ...accessTo(settings, () => log), clock, launch, stop };
+}
+
+export type Server = Awaited<ReturnType<typeof startServer>>;
+
+/** One server for all tests of a file or a `describe`, which must log no fault. It is ready inside hooks and tests. */
+export function useServer(settings: Settings = {}) {
+  const server = {} as Server;
+  beforeAll(async () => void Object.assign(server, await startServer(settings)));
+  afterAll(async () => {
+    await server.stop();
+    expect(server.logged("fault")).toEqual([]);
+  });
+  return server;
+}
+
+/** Runs the built `waitcond serve` as a process of its own, as a user does, for tests of what only a process has. */
+export async function spawnServer(given: Settings = {}) {
+  const settings = await withDefaults(given);
+  const runs: ReturnType<typeof start>[] = [];
+
+  /** Also starts it again after `stop`, on the same port and data. */
+  async function launch(changed: Settings = {}) {
+    const run = start(process.execPath, [bin, "serve"], { env: { ...settings, ...changed } });
+    runs.push(run);
+    await eventually(() => run.output.stdout.includes('"listening"') || run.child.exitCode !== null);
+    if (run.child.exitCode !== null) throw new Error(`The server did not start: ${(await run.finished).stderr}`);
+  }
+
+  await launch();
+  return {
+    ...accessTo(settings, () => runs.map(({ output }) => output.stdout).join("")),
+    launch,
     pid: () => runs.at(-1).child.pid,
     stop(signal: NodeJS.Signals = "SIGTERM") {
       runs.at(-1).child.kill(signal);
@@ -58,5 +121,3 @@ export async function startServer(settings: Record<string, string> = {}) {
     },
   };
 }
-
-export type Server = Awaited<ReturnType<typeof startServer>>;

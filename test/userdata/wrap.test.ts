@@ -6,7 +6,7 @@ import { parse } from "yaml";
 import { userdataFormats, wrapUserdata } from "../../src/userdata/wrap.js";
 import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { certify } from "./front.js";
+import { certify } from "../support/certificates.js";
 import { dashCurl, machine, powershell } from "./machine.js";
 
 const token = `eyJhbGci${"x".repeat(292)}`;

@@ -1,7 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { certify, startFront, type Certificate, type Front } from "./front.js";
+import { startFront, type Front } from "./front.js";
+import { certify, type Certificate } from "../support/certificates.js";
 import { boot, busybox, dashCurl, dashWget, needs, powershell, prepare, type Kind } from "./machine.js";
 
 const misses = ({ stdout, stderr }: { stdout: string; stderr: string }) =>

@@ -1,4 +1,4 @@
-// A real PostgreSQL on loopback, which lives as long as the test file that asked for it.
+// Real PostgreSQL on loopback. One server serves a whole run; a test that stops or reconfigures one starts its own.
 import { execFileSync, spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
@@ -9,13 +9,13 @@ import { eventually, freePort, onFinish, scratchFolder } from "./processes.js";
 import { describeUnlessMissing, findProgram } from "./programs.js";
 
 const DEBIAN = "/usr/lib/postgresql";
-const initdb = findProgram(
+export const initdb = findProgram(
   "initdb",
   existsSync(DEBIAN) ? readdirSync(DEBIAN).map((version) => join(DEBIAN, version, "bin")) : [],
 );
 
 /** `describeWithPostgres()("title", …)`, with the names of any other programs that the tests need. */
-export const describeWithPostgres = (...others: string[]) =>
+export const describeWithPostgres = (...others) =>
   describeUnlessMissing([...(initdb ? [] : ["PostgreSQL"]), ...others.filter((name) => !findProgram(name))]);
 
 /** A scratch folder, and the options to run a program in it. PostgreSQL and PgBouncer refuse to run as root. */
@@ -28,7 +28,7 @@ export function unprivileged() {
 }
 
 /** One statement on a connection of its own. */
-export async function queryAt(url: string, text: string, values?: unknown[]) {
+export async function queryAt(url, text, values) {
   const client = new pg.Client({ connectionString: url }).on("error", () => undefined);
   try {
     await client.connect();
@@ -39,7 +39,7 @@ export async function queryAt(url: string, text: string, values?: unknown[]) {
 }
 
 /** Starts a server and waits until `url` answers. Gives the function that stops it. */
-async function serve(program: string, args: string[], options: object, url: string, lastSignal: NodeJS.Signals) {
+async function serve(program, args, options, url, lastSignal) {
   const child = spawn(program, args, { ...options, stdio: ["ignore", "ignore", "pipe"] });
   let log = "";
   child.stderr.on("data", (text) => (log += text));
@@ -54,12 +54,19 @@ async function serve(program: string, args: string[], options: object, url: stri
   return { stop, log: () => log };
 }
 
+/** Gives the URL of a new, empty database on the server at `serverUrl`. */
+async function createDatabase(serverUrl, clauses = "") {
+  const name = `test_${randomBytes(6).toString("hex")}`;
+  await queryAt(serverUrl, `CREATE DATABASE ${name} ${clauses}`);
+  return new URL(name, serverUrl).href;
+}
+
 /** A server of the caller's own, to stop and start. `settings` are lines of postgresql.conf. */
-export async function startPostgres(settings: string[] = []) {
+export async function startPostgres(settings = []) {
   const options = unprivileged();
   const password = randomBytes(12).toString("hex");
   const port = await freePort();
-  const urlOf = (database: string) => `postgres://waitcond:${password}@127.0.0.1:${port}/${database}`;
+  const urlOf = (database) => `postgres://waitcond:${password}@127.0.0.1:${port}/${database}`;
   writeFileSync(join(options.cwd, "password"), password);
   const setup = "-D data -U waitcond -A scram-sha-256 --pwfile password -E UTF8 --locale C --no-sync --wal-segsize 1";
   execFileSync(initdb, setup.split(" "), { ...options, stdio: "pipe" });
@@ -77,15 +84,10 @@ export async function startPostgres(settings: string[] = []) {
   const launch = () =>
     serve(join(dirname(realpathSync(initdb)), "postgres"), args, options, urlOf("postgres"), "SIGQUIT");
   let running = await launch();
-  let databases = 0;
 
   return {
-    /** The URL of a new, empty database. */
-    async createDatabase(clauses = "") {
-      const name = `test_${++databases}`;
-      await queryAt(urlOf("postgres"), `CREATE DATABASE ${name} ${clauses}`);
-      return urlOf(name);
-    },
+    url: urlOf("postgres"),
+    createDatabase: (clauses) => createDatabase(urlOf("postgres"), clauses),
     /** Ends every process with no checkpoint, so the next start has to recover from the log. */
     crash: () => running.stop("SIGQUIT"),
     shutDown: () => running.stop("SIGINT"),
@@ -93,15 +95,14 @@ export async function startPostgres(settings: string[] = []) {
   };
 }
 
-let shared: ReturnType<typeof startPostgres> | undefined;
-
-/** The URL of a new, empty database, on a server that the whole test file shares. */
-export async function freshDatabase(clauses?: string) {
-  return (await (shared ??= startPostgres())).createDatabase(clauses);
+/** The URL of a new, empty database on the run's server. Other test files use that server at the same time. */
+export async function freshDatabase(clauses) {
+  if (process.env.TEST_POSTGRES_URL === undefined) throw new Error("Only `npm run test:real` starts PostgreSQL.");
+  return createDatabase(process.env.TEST_POSTGRES_URL, clauses);
 }
 
 /** PgBouncer in transaction mode in front of a database, with fewer sessions than its clients have connections. */
-export async function startPgBouncer(databaseUrl: string) {
+export async function startPgBouncer(databaseUrl) {
   const options = unprivileged();
   const url = new URL(databaseUrl);
   const port = String(await freePort());

@@ -3,13 +3,13 @@ import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { sees, seesHandles, visit } from "../dashboard/browser.js";
-import { codeBlocksOf } from "../senders/support.js";
+import { codeBlocks } from "../support/files.js";
 import { eventually, freePort, onFinish, run, scratchFolder, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 
 const LIMIT_MS = 30 * 60_000;
 const root = fileURLToPath(new URL("../..", import.meta.url));
-const readme = codeBlocksOf("../README.md");
+const readme = codeBlocks("README.md");
 const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 const nodes = [
   { name: "this Node", node: process.execPath },
@@ -106,7 +106,7 @@ for (const { name, node } of nodes) {
         const server = await user.serves("npx waitcond serve", project);
         await expectFirstWait(user, server, project);
 
-        const example = codeBlocksOf("typescript.md")["The TypeScript client"][0].replace(/env\.\w+/g, "$&!");
+        const example = codeBlocks("docs/typescript.md")["The TypeScript client"][0].replace(/env\.\w+/g, "$&!");
         const misuse = "// @ts-expect-error: the types are real, so a wrong field is an error\nhandle.recieved;\n";
         writeFileSync(join(project, "main.ts"), example.replaceAll('"web"', '"typed"') + misuse);
         const env = { WAITCOND_URL: server.url, WAITCOND_API_KEY: server.adminKey };

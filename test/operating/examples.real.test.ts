@@ -4,15 +4,16 @@ import { join } from "node:path";
 import { eventually, freePort, run, scratchFolder, start } from "../support/processes.js";
 import { describeWith, findProgram } from "../support/programs.js";
 import { bin, startServer, type Server } from "../support/server.js";
-import { certify } from "../userdata/front.js";
-import { bearing, curl, replacing, textOf } from "./support.js";
+import { certify } from "../support/certificates.js";
+import { replacing, projectText } from "../support/files.js";
+import { bearing, curl } from "../support/curl.js";
 
 describeWith("systemd-analyze")("the systemd unit", () => {
   it("passes systemd-analyze verify with no remark", async () => {
     const folder = scratchFolder();
     const [command, unit] = [join(folder, "waitcond"), join(folder, "waitcond.service")];
     symlinkSync(bin, command);
-    const text = textOf("integrations/systemd/waitcond.service");
+    const text = projectText("integrations/systemd/waitcond.service");
     writeFileSync(unit, replacing(text, { "ExecStart=waitcond": `ExecStart=${command}` }));
     expect(await run("systemd-analyze", ["verify", unit])).toEqual({ code: 0, stdout: "", stderr: "" });
   });
@@ -30,7 +31,7 @@ describeWith(
   beforeAll(async () => {
     const [folder, port, ca] = [scratchFolder(), await freePort(), await certify()];
     const { file } = await certify(ca, "localhost");
-    const example = replacing(textOf("integrations/nginx/path-prefix.conf"), {
+    const example = replacing(projectText("integrations/nginx/path-prefix.conf"), {
       "https://wait.example": `https://localhost:${port}`,
       "listen 443": `listen 127.0.0.1:${port}`,
       "/etc/ssl/wait.example/fullchain.pem": `${file}.pem`,

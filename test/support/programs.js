@@ -1,7 +1,7 @@
 import { accessSync, constants } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 
-function isExecutable(path: string) {
+function isExecutable(path) {
   try {
     accessSync(path, constants.X_OK);
     return true;
@@ -11,16 +11,16 @@ function isExecutable(path: string) {
 }
 
 /** The full path of a program, looked for on PATH and then in `folders`. */
-export function findProgram(name: string, folders: string[] = []) {
+export function findProgram(name, folders = []) {
   if (isAbsolute(name)) return isExecutable(name) ? name : undefined;
   const searched = [...(process.env.PATH ?? "").split(delimiter), "/usr/sbin", ...folders];
   return searched.map((folder) => join(folder, name)).find(isExecutable);
 }
 
 /** A `describe` that skips with a visible line when something is missing, and fails for it under CI=true. */
-export function describeUnlessMissing(missing: string[]) {
+export function describeUnlessMissing(missing) {
   if (missing.length === 0) return describe;
-  return (title: string, body: () => void) => {
+  return (title, body) => {
     const why = `needs ${missing.join(" and ")}`;
     if (process.env.CI === "true") {
       it(title, () => {
@@ -34,6 +34,6 @@ export function describeUnlessMissing(missing: string[]) {
 }
 
 /** `describeWith("pwsh")("title", () => …)` for tests that run real programs. */
-export function describeWith(...programs: string[]) {
+export function describeWith(...programs) {
   return describeUnlessMissing(programs.filter((name) => findProgram(name) === undefined));
 }

@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { describeWith } from "../support/programs.js";
-import { codeBlocksOf, inPowerShell, inShell, INSTALL_OUTPUT, pasted, useServer } from "./support.js";
+import { inPowerShell, inShell, INSTALL_OUTPUT, pasted, useServer } from "./support.js";
+import { codeBlocks } from "../support/files.js";
 
 const { create, outcomeOf } = useServer();
 const id = hostname();
@@ -60,7 +61,7 @@ describe("curl", () => {
     expect(await paste(pasted["Heat's curl_cli"][0], exitCode)).toMatchObject({ state });
   });
 
-  it.each(Object.entries(codeBlocksOf("refusals.md")))("sends a failure by the fix for %s", async (_, blocks) => {
+  it.each(Object.entries(codeBlocks("docs/refusals.md")))("sends a failure by the fix for %s", async (_, blocks) => {
     for (const lines of blocks) expect(await paste(lines)).toMatchObject({ state: "failed", notes: [] });
   });
 });

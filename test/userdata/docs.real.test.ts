@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { bin, startServer, type Server } from "../support/server.js";
-import { certify } from "./front.js";
+import { certify } from "../support/certificates.js";
 import { boot, dashCurl, machine, powershell, prepare } from "./machine.js";
 
 const page = readFileSync(new URL("../../docs/userdata.md", import.meta.url), "utf8");
