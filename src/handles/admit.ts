@@ -1,9 +1,10 @@
 // Whether a handle takes a signal that was read, and under which id. A failure is always taken.
 import { problem, type Refusal } from "../problems/problem.js";
+import { hint } from "../signals/hints.js";
 import { foldId } from "../signals/id.js";
 import type { Note, Signal } from "../signals/signal.js";
 import { quote } from "../text/quote.js";
-import type { Settings } from "./handle.js";
+import { countOf, type Settings } from "./handle.js";
 import type { Spelling } from "./settings.js";
 
 const STRICT_CODES = ["field_spelling", "status_spelling", "status_defaulted", "invalid_bytes"] as const;
@@ -48,6 +49,12 @@ function idFault(signal: Signal, boundId: string | null, id: string | null, stra
       });
 }
 
+const needsId = problem(
+  "invalid_id",
+  "The success has no id. GNU wget sends a request again when the answer is lost, so one machine could count twice.",
+  { cause: "may_come_twice", hint: hint("Give each machine an id, such as its host name.", "wget") },
+);
+
 export function admit(
   settings: Settings,
   signal: Signal,
@@ -65,5 +72,7 @@ export function admit(
     return { signal: { ...signal, notes: [...signal.notes, { code: fault.code, detail: fault.detail }] }, id, stray };
   }
   const refusal = (settings.strict ? strictRefusal(signal.notes) : undefined) ?? fault;
-  return refusal ?? { signal, id: id ?? (signal.status === "PROGRESS" ? NO_ID : null), stray };
+  if (refusal !== undefined) return refusal;
+  if (id === null && signal.mayComeTwice && countOf(settings) > 1) return needsId;
+  return { signal, id: id ?? (signal.status === "PROGRESS" ? NO_ID : null), stray };
 }

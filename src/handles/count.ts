@@ -60,12 +60,18 @@ function sharing({ signal, id, source }: Sent, previous: SignalRecord | undefine
   return repeated && signal.dataJson !== null && signal.dataJson !== previous.dataJson ? "with other data" : undefined;
 }
 
+/** Whether a stored reason is Heat's default, which says nothing about a failure. */
+export const isDefaultReason = (reason: string) => /^Signal \d+ received$/.test(reason);
+
 function defaultReason(tally: Tally, { signal, id, automatic }: Sent): string {
   if (signal.status === "PROGRESS") return "In progress";
   return `Signal ${automatic ? id : resultsOf(tally) + 1} received`;
 }
 
-/** A repeated success keeps what it leaves out, so that a bare retry loses nothing. */
+/** Progress whose reason is blank names no stage. */
+const givenReason = ({ status, reason }: Signal) => (status === "PROGRESS" && reason?.trim() === "" ? null : reason);
+
+/** A repeated success keeps what it leaves out, so that a bare retry loses nothing. Bare progress keeps the stage. */
 function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefined, nowMs: number) {
   const { signal, id, source, automatic, stray } = sent;
   const { status, notes } = signal;
@@ -77,7 +83,7 @@ function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefin
     : {
         atMs: nowMs,
         late: status !== "PROGRESS" && handle.state !== "pending",
-        reason: defaultReason(handle.tally, sent),
+        reason: status === "PROGRESS" && previous !== undefined ? previous.reason : defaultReason(handle.tally, sent),
         dataJson: null,
         log: null,
       };
@@ -90,9 +96,10 @@ function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefin
     stray,
     atMs: base.atMs,
     late: base.late,
-    reason: signal.reason ?? base.reason,
+    reason: givenReason(signal) ?? base.reason,
     dataJson: signal.dataJson ?? base.dataJson,
     log: signal.log ?? base.log,
+    requestDigest: signal.requestDigest,
   } satisfies SignalRecord;
 }
 
@@ -144,7 +151,7 @@ export function count(
   if (sent.automatic) tally = tallyWith(tally, { nextAutomaticId: Number(id) + 1 });
   if (outcome === "late") tally = tallyWith(tally, { lastLateMs: nowMs });
 
-  const reason = oneLine(signal.reason ?? (fitted ?? previous)?.reason ?? plainReason, ENTRY_REASON_CHARACTERS);
+  const reason = oneLine(givenReason(signal) ?? (fitted ?? previous)?.reason ?? plainReason, ENTRY_REASON_CHARACTERS);
   const entry: Entry =
     outcome === "progress"
       ? { type: "progress", id: id === NO_ID ? null : id, reason, source, notes }

@@ -98,6 +98,8 @@ export interface SignalRecord {
   readonly stray: boolean;
   readonly dataJson: string | null;
   readonly log: string | null;
+  /** As in the signal. */
+  readonly requestDigest?: string;
 }
 
 export const emptyTally: Tally = {

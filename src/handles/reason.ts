@@ -6,6 +6,7 @@ import { plural } from "../text/plural.js";
 import { oneLine } from "../text/printable.js";
 import { NO_ID } from "./admit.js";
 import { timeoutEndsMs } from "./clock.js";
+import { isDefaultReason } from "./count.js";
 import { countOf, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
 import { tooFewLeft } from "./judge.js";
 import { resultsOf } from "./tally.js";
@@ -34,9 +35,12 @@ export function missingCount({ settings, tally }: Handle): number {
 }
 
 function failures({ tally }: Handle, { failed }: Evidence, roomCharacters: number): string | false {
-  const each = failed.map(
-    ({ id, reason }) => `${name(id)} failed: ${oneLine(reason, Math.floor(roomCharacters / failed.length))}`,
-  );
+  const each = failed.map(({ id, reason }) => {
+    // "1 failed" would read as a count.
+    const who = /^\d+$/.test(id) ? `id ${name(id)}` : name(id);
+    if (isDefaultReason(reason)) return `${who} failed and gave no reason`;
+    return `${who} failed: ${oneLine(reason, Math.floor(roomCharacters / failed.length))}`;
+  });
   const unnamed = tally.failures - failed.length;
   return each.length > 0 && line(...each, unnamed > 0 && `${unnamed} more failed`);
 }

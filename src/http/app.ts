@@ -8,11 +8,14 @@ import { logFault } from "../service/log.js";
 import type { Service } from "../service/service.js";
 import { failure, JSON_TYPE, send, success } from "./answer.js";
 import { apiRouter, requestIdOf } from "./api.js";
+import { refuseMisdirected } from "./misdirected.js";
 import type { Site } from "./site.js";
 
 const built = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const sendJson = (response: Response, value: object) =>
   send(response, success(JSON_TYPE, JSON.stringify(value), requestIdOf(response)));
+
+const OPERATOR_SIGNALS = /\/v1\/handles\/[^/]+\/signals/;
 
 const NONE = ["'none'"];
 const SELF = ["'self'"];
@@ -81,9 +84,11 @@ export function createApp(service: Service, site: Site, options: { signalsOnly: 
   const pages = [securityHeaders, publicRouter(service)];
   const routers = options.signalsOnly ? pages : [apiRouter(service), ...pages, operatorRouter(site, options.version)];
   const app = express().enable("case sensitive routing");
+  const misdirected = refuseMisdirected(service, site);
+  app.post(OPERATOR_SIGNALS, misdirected).put(OPERATOR_SIGNALS, misdirected);
   app.use(routers);
   if (site.prefix !== "") app.use(site.prefix, routers);
-  app.use(() => {
+  app.use(misdirected, () => {
     const hint = options.signalsOnly ? { hint: "This address takes signals alone. The API has another." } : {};
     throw new ProblemError(problem("not_found", "No route has this path.", hint));
   });

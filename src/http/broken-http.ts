@@ -1,14 +1,17 @@
-// Requests that Node's parser refuses. No handler sees them, so all that is known is the packet with the mistake in it.
+// Requests that Node's parser refuses. No handler sees them, so all that is known begins at the packet with the mistake.
 import { randomUUID } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import type { Socket } from "node:net";
+import { setTimeout as sleep } from "node:timers/promises";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited } from "../service/gate.js";
 import type { Service } from "../service/service.js";
 import { excerptOf } from "../signals/excerpt.js";
+import { readBrokenRequest } from "../signals/read.js";
 import { asBytes, failure } from "./answer.js";
-import { tokensOf, userAgentOf } from "./headers.js";
-import { brokeOff } from "./signal-body.js";
+import { Gathered } from "./gathered.js";
+import { signalRequestOf, tokensOf, userAgentOf } from "./headers.js";
+import { brokeOff, LATE_BYTES_MS } from "./signal-body.js";
 import type { Site } from "./site.js";
 
 export interface ClientError extends Error {
@@ -21,6 +24,7 @@ export interface ClientError extends Error {
 const TLS_HANDSHAKE = 0x16;
 /** How long a refused sender may go on writing before its connection is cut. */
 const LINGER_MS = 2000;
+const BROKEN_LIMIT_BYTES = 64 * 1024;
 
 const badHttp = (cause: string, detail: string, hint?: string) =>
   problem("bad_http", detail, { cause, ...(hint && { hint }) });
@@ -46,20 +50,47 @@ export function refusalFor({ code, reason, rawPacket }: ClientError): Refusal {
   return badHttp("syntax", `The HTTP parser says: ${reason}.`, isInUrl ? ESCAPE_THE_URL : undefined);
 }
 
+const HEADERS = ["x-auth-token", "authorization", "user-agent", "content-type", "content-encoding", "content-length"];
+
 /** A packet's request line, headers and body, as far as it has them, read without any rules. */
-export function dissect(packet: Buffer = Buffer.alloc(0)) {
+function dissect(packet: Buffer) {
   const text = packet.toString("latin1");
-  const target = /^\s*[A-Za-z]+ +(\/\S*|https?:\S+)/.exec(text)?.[1];
-  const blankLine = /\n\r?\n/.exec(text);
+  const [, method = "", line] = /^\s*([A-Za-z]+) +((?:\/|https?:).*)/.exec(text) ?? [];
+  const blankLine = line === undefined ? null : /\n\r?\n/.exec(text);
   const head = text.slice(0, blankLine?.index);
   const header = (name: string) => new RegExp(`^[ \\t]*${name}[ \\t]*:(.*)$`, "im").exec(head)?.[1]?.trim();
-  const names = ["x-auth-token", "authorization", "user-agent"];
-  const headers: IncomingHttpHeaders = Object.fromEntries(names.map((name) => [name, header(name)]));
+  const headers: IncomingHttpHeaders = Object.fromEntries(HEADERS.map((name) => [name, header(name)]));
+  const body = blankLine === null ? undefined : packet.subarray(blankLine.index + blankLine[0].length);
+  const announcedBytes = Number.parseInt(headers["content-length"] ?? "1", 10);
+  // A query goes on past a raw space, and a path ends there.
+  const target = line?.replace(/ HTTP\/\S*\s*$/i, "").replace(/^([^? ]*) .*/, "$1");
   return {
-    target,
+    method: method.toUpperCase(),
+    target: target && Buffer.from(target, "latin1").toString(),
     headers,
-    body: blankLine === null ? undefined : packet.subarray(blankLine.index + blankLine[0].length),
+    body,
+    isWhole: body !== undefined && body.length >= announcedBytes,
   };
+}
+
+/** The part of a packet that is no request line and no header. */
+export const bodyIn = (packet: Buffer) => dissect(packet).body ?? packet;
+
+/** The bytes of a request that the parser gave up on. Many senders write the body apart from the headers. */
+export class BrokenRequest {
+  readonly #bytes = new Gathered();
+
+  constructor(readonly error: ClientError) {
+    this.add(error.rawPacket);
+  }
+
+  add(packet: Buffer | undefined): void {
+    if (packet !== undefined && this.#bytes.length < BROKEN_LIMIT_BYTES) this.#bytes.add(packet);
+  }
+
+  dissect() {
+    return dissect(this.#bytes.bytes);
+  }
 }
 
 /** A request whose URL is not known may have been a signal, so it is recorded like one. */
@@ -67,26 +98,32 @@ async function record(
   service: Service,
   site: Site,
   source: string,
-  error: ClientError,
+  broken: BrokenRequest,
   requestId: string,
 ): Promise<Problem> {
-  const refusal = refusalFor(error);
-  const { target, headers, body = Buffer.alloc(0) } = dissect(error.rawPacket);
-  const url = site.signalUrl(target ?? "/signal");
-  if (url === undefined) return refusal;
+  const fault = refusalFor(broken.error);
+  const first = broken.dissect();
+  const url = site.signalUrl(first.target ?? "/signal");
+  if (url === undefined) return fault;
+  if (url.handleId !== null && !first.isWhole) await sleep(LATE_BYTES_MS);
+  const { method, headers, body = Buffer.alloc(0), isWhole } = broken.dissect();
+  const sent = signalRequestOf(method, url, headers, body);
   const origin = { handleId: url.handleId, source, requestId };
   try {
     const pass = await service.gate.check(url.handleId, tokensOf(url, headers), source);
     if ("refusal" in pass && pass.refusal === rateLimited) return rateLimited;
+    const maySignal = "claims" in pass && (method === "POST" || method === "PUT");
     const result = await service.receive(pass, {
       ...origin,
-      reading: { refusal, id: null },
+      reading: maySignal
+        ? await readBrokenRequest({ ...sent, fault, bodyIsWhole: isWhole })
+        : { refusal: fault, id: null },
       userAgent: userAgentOf(headers),
-      excerpt: () => excerptOf({ query: "", contentType: undefined, contentEncoding: undefined, body }),
+      excerpt: () => excerptOf(sent),
     });
-    return "code" in result ? result : refusal;
-  } catch (fault) {
-    return service.intake.fail(origin, fault);
+    return "code" in result ? result : fault;
+  } catch (error) {
+    return service.intake.fail(origin, error);
   }
 }
 
@@ -97,7 +134,7 @@ export function hangUp(site: Site, socket: Socket, refusal: Problem, requestId: 
 }
 
 /** Never rejects. */
-export async function refuseBroken(service: Service, site: Site, socket: Socket, error: ClientError): Promise<void> {
+export async function refuseBroken(service: Service, site: Site, socket: Socket, broken: BrokenRequest): Promise<void> {
   const requestId = randomUUID();
-  hangUp(site, socket, await record(service, site, site.source(socket), error, requestId), requestId);
+  hangUp(site, socket, await record(service, site, site.source(socket), broken, requestId), requestId);
 }

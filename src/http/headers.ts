@@ -1,12 +1,13 @@
-// What a request's headers say about its sender.
+// What a request's headers say about its sender and its body.
 import type { IncomingHttpHeaders } from "node:http";
+import type { SignalRequest } from "../signals/signal.js";
 import { maskSecrets } from "../text/mask.js";
 import { oneLine } from "../text/printable.js";
 import type { SignalUrl } from "./site.js";
 
 export const bearerToken = (authorization: string | undefined) => /^bearer(?: +|$)(.*)/i.exec(authorization ?? "")?.[1];
 
-export function tokensOf(url: SignalUrl, headers: IncomingHttpHeaders): string[] {
+export function tokensOf(url: Pick<SignalUrl, "token">, headers: IncomingHttpHeaders): string[] {
   // Node joins a repeated header with commas.
   const inHeader = headers["x-auth-token"]?.toString().split(", ", 2) ?? [];
   const inUrl = url.token?.replace(/^%24/, "$").replace(/^%7B%7B/i, "{{");
@@ -15,4 +16,25 @@ export function tokensOf(url: SignalUrl, headers: IncomingHttpHeaders): string[]
 
 export function userAgentOf(headers: IncomingHttpHeaders): string | null {
   return headers["user-agent"] === undefined ? null : oneLine(maskSecrets(headers["user-agent"]), 200);
+}
+
+export const hasNoLength = (headers: IncomingHttpHeaders) =>
+  headers["content-length"] === undefined && headers["transfer-encoding"] === undefined;
+
+export function signalRequestOf(
+  method: string,
+  { query }: SignalUrl,
+  headers: IncomingHttpHeaders,
+  body: Buffer,
+): SignalRequest {
+  return {
+    method,
+    query,
+    body,
+    contentType: headers["content-type"],
+    contentEncoding: headers["content-encoding"],
+    userAgent: headers["user-agent"],
+    announcesBody: !hasNoLength(headers),
+    expectsContinue: headers.expect !== undefined,
+  };
 }

@@ -5,7 +5,15 @@ import { createServer as createTlsServer } from "node:https";
 import type { Socket } from "node:net";
 import { problem } from "../problems/problem.js";
 import type { Service } from "../service/service.js";
-import { dissect, hangUp, refusalFor, refuseBroken, strayBytes, type ClientError } from "./broken-http.js";
+import {
+  bodyIn,
+  BrokenRequest,
+  hangUp,
+  refusalFor,
+  refuseBroken,
+  strayBytes,
+  type ClientError,
+} from "./broken-http.js";
 import type { Messages } from "./messages.js";
 import { SignalBody } from "./signal-body.js";
 import { SignalRoute } from "./signal-route.js";
@@ -62,7 +70,7 @@ export function createListener(
 export function serve(server: Server, service: Service, site: Site, app: RequestListener): void {
   const route = new SignalRoute(service, site);
   const unanswered = new WeakMap<Socket, Unanswered>();
-  const broken = new WeakSet<Socket>();
+  const broken = new WeakMap<Socket, BrokenRequest>();
 
   function onRequest(request: IncomingMessage, response: ServerResponse): void {
     const { socket } = request;
@@ -95,7 +103,7 @@ export function serve(server: Server, service: Service, site: Site, app: Request
   function onConnect({ url = "" }: IncomingMessage, socket: Socket): void {
     socket.on("error", () => undefined).resume();
     const mistake = { reason: "CONNECT is for proxies", rawPacket: Buffer.from(`CONNECT ${url}`, "latin1") };
-    void refuseBroken(service, site, socket, Object.assign(new Error(), mistake));
+    void refuseBroken(service, site, socket, new BrokenRequest(Object.assign(new Error(), mistake)));
   }
 
   /** A long poll is silent too, but has nothing to write yet. */
@@ -105,19 +113,23 @@ export function serve(server: Server, service: Service, site: Site, app: Request
 
   function onClientError(error: ClientError, socket: Socket): void {
     // The parser fails anew on each later packet.
-    if (broken.has(socket)) return;
-    broken.add(socket);
+    if (broken.has(socket)) {
+      broken.get(socket)?.add(error.rawPacket);
+      return;
+    }
+    const request = new BrokenRequest(error);
+    broken.set(socket, request);
     const { response, body } = unanswered.get(socket) ?? {};
     if (response !== undefined && body !== undefined && !response.headersSent) {
-      if (!response.req.complete) body.interrupt(refusalFor(error));
+      const unread = error.rawPacket && bodyIn(error.rawPacket);
+      if (!response.req.complete) body.interrupt(refusalFor(error), unread);
       // Without a packet, the sender has merely left without its answer.
-      else if (error.rawPacket !== undefined)
-        body.interrupt(strayBytes, dissect(error.rawPacket).body ?? error.rawPacket);
+      else if (unread !== undefined) body.interrupt(strayBytes, unread);
     } else if (
       response === undefined &&
       (error.rawPacket?.length || (error.code === "ERR_HTTP_REQUEST_TIMEOUT" && socket.bytesRead))
     ) {
-      void refuseBroken(service, site, socket, error);
+      void refuseBroken(service, site, socket, request);
     } else if (response?.socket && !response.headersSent && !response.req.complete) {
       hangUp(site, socket, refusalFor(error));
     } else {

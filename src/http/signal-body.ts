@@ -12,6 +12,11 @@ const DRAIN_LIMIT_BYTES = 64 * 1024 * 1024;
 /** Enough for an excerpt. */
 const STRANGER_LIMIT_BYTES = 8192;
 
+/** Of a body that is too large, this much of the end is kept too, since a status may stand last. */
+const ENDING_BYTES = 2048;
+/** How long the rest of a broken request is waited for. */
+export const LATE_BYTES_MS = 500;
+
 const tooLarge = problem("too_large", "The body is larger than 1 MiB.");
 
 export const brokeOff = problem("bad_http", "The connection ended before the whole body had come.", {
@@ -29,6 +34,7 @@ export class SignalBody {
   fault: Refusal | undefined;
   /** What came where no body was due. */
   strayBytes: Buffer | undefined;
+  #lastBytes: Buffer | undefined;
 
   constructor(
     private readonly request: IncomingMessage,
@@ -48,6 +54,18 @@ export class SignalBody {
     return this.request.complete && !this.#interrupted;
   }
 
+  /** The end of a body that is too large, if all of it came. */
+  get ending(): Buffer | undefined {
+    return this.request.complete ? this.#lastBytes : undefined;
+  }
+
+  /** The body as it was meant. Stray bytes come as a whole packet, which may repeat what was announced. */
+  withStrayBytes(): Buffer {
+    const { bytes } = this.#kept;
+    if (this.strayBytes === undefined) return bytes;
+    return this.strayBytes.indexOf(bytes) === 0 ? this.strayBytes : Buffer.concat([bytes, this.strayBytes]);
+  }
+
   /** Without a good token, only the body's beginning is kept, and it is not waited for long. */
   async read(goodToken: boolean): Promise<Buffer> {
     const { request } = this;
@@ -65,6 +83,7 @@ export class SignalBody {
         seenBytes += chunk.length;
         if (seenBytes > DRAIN_LIMIT_BYTES) finish();
         if (this.fault !== behind && !this.#keep(chunk.subarray(0, limitBytes - this.#kept.length))) drain(behind);
+        if (goodToken && seenBytes > limitBytes) this.#keepLast(chunk);
         if (seenBytes > limitBytes) drain(goodToken ? tooLarge : undefined);
       });
       request.on("end", finish).on("close", () => request.complete || this.interrupt(brokeOff));
@@ -95,6 +114,11 @@ export class SignalBody {
   #hold(bytes: number): boolean {
     this.#heldBytes += bytes;
     return this.intake.hold(bytes);
+  }
+
+  #keepLast(chunk: Buffer): void {
+    const before = this.#lastBytes ?? Buffer.alloc(0);
+    this.#lastBytes = Buffer.concat([before, chunk.subarray(-ENDING_BYTES)]).subarray(-ENDING_BYTES);
   }
 
   #keep(bytes: Buffer): boolean {

@@ -1,6 +1,6 @@
 // The signal URLs: a plain handler ahead of Express, since its router costs more than storing a signal does.
 import { randomUUID } from "node:crypto";
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
+import type { IncomingMessage, ServerResponse } from "node:http";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited, type Pass } from "../service/gate.js";
 import { behind, type Accepted, type Origin } from "../service/intake.js";
@@ -8,18 +8,12 @@ import type { Service } from "../service/service.js";
 import { SlowLane } from "../service/slow-lane.js";
 import { answerView } from "../service/views.js";
 import { excerptOf } from "../signals/excerpt.js";
-import { readSignal } from "../signals/read.js";
-import type { Reading } from "../signals/signal.js";
+import { readBrokenRequest, readSignal } from "../signals/read.js";
+import type { Reading, SignalRequest } from "../signals/signal.js";
 import { failure, JSON_TYPE, send, success } from "./answer.js";
-import { tokensOf, userAgentOf } from "./headers.js";
-import type { SignalBody } from "./signal-body.js";
+import { hasNoLength, signalRequestOf, tokensOf, userAgentOf } from "./headers.js";
+import { LATE_BYTES_MS, type SignalBody } from "./signal-body.js";
 import type { SignalUrl, Site } from "./site.js";
-
-/**
- * A script that writes HTTP by hand may send its body a moment after its headers, with no Content-Length. Node takes
- * that for a request without a body, which means SUCCESS. Real clients name themselves, and are not kept waiting.
- */
-const HANDWRITTEN_GRACE_MS = 500;
 
 const noHost = problem("bad_http", "The request is HTTP/1.1 but has no Host header.", { cause: "no_host" });
 
@@ -35,15 +29,20 @@ const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle'
   hint: "Give fields in the query, as in ?status=FAILURE. With curl -T, end the URL without a slash.",
 });
 
-const hasNoLength = (headers: IncomingHttpHeaders) =>
-  headers["content-length"] === undefined && headers["transfer-encoding"] === undefined;
+/**
+ * A script that writes HTTP by hand may send its body a moment after its headers, with no Content-Length. Node takes
+ * that for a request without a body, and a failure in it would go unseen. A good signal from a client that names
+ * itself is not kept waiting.
+ */
+const mayBeHandwritten = ({ headers }: IncomingMessage, reading: Reading) =>
+  hasNoLength(headers) && (headers["user-agent"] === undefined || "refusal" in reading);
 
-const isHandwritten = ({ headers }: IncomingMessage) => hasNoLength(headers) && headers["user-agent"] === undefined;
+const wordAfter = ({ token, more }: SignalUrl, goodToken: string) => (token === goodToken ? more : token);
 
-function wireFault({ httpVersion, headers }: IncomingMessage, url: SignalUrl, goodToken: string): Refusal | undefined {
+function wireFault({ httpVersion, headers }: IncomingMessage, wordAfterUrl: string | undefined): Refusal | undefined {
   if (httpVersion === "1.1" && headers.host === undefined) return noHost;
   if (headers.upgrade !== undefined && hasNoLength(headers)) return hiddenBody;
-  return url.goesOn || (url.token ?? goodToken) !== goodToken ? pathGoesOn : undefined;
+  return wordAfterUrl === undefined ? undefined : pathGoesOn;
 }
 
 function methodFault({ method = "" }: IncomingMessage): Refusal | undefined {
@@ -51,28 +50,33 @@ function methodFault({ method = "" }: IncomingMessage): Refusal | undefined {
   return problem("method_not_allowed", `The request was a ${method}, which never signals. POST or PUT is needed.`);
 }
 
+async function readAsSent(request: IncomingMessage, sent: SignalRequest, body: SignalBody): Promise<Reading> {
+  const { fault, ending } = body;
+  const reading = await readSignal({
+    ...sent,
+    fault: fault ?? wireFault(request, sent.wordAfterUrl),
+    bodyIsWhole: fault === undefined,
+    ending,
+  });
+  if (fault === undefined || "signal" in reading || body.strayBytes === undefined) return reading;
+  const withStray = await readBrokenRequest({ ...sent, fault, body: body.withStrayBytes(), bodyIsWhole: true });
+  return "failure" in withStray ? withStray : reading;
+}
+
 /** The part of an arrival that depends on its token and its body. */
 async function readArrival(request: IncomingMessage, url: SignalUrl, body: SignalBody, pass: Pass) {
-  const bytes = await body.read("claims" in pass);
-  const { "content-type": contentType, "content-encoding": contentEncoding } = request.headers;
-  const partsWith = (body: Buffer, fault?: Refusal) => ({
-    query: url.query,
-    contentType,
-    contentEncoding,
-    body,
-    fault,
-  });
-  const excerpt = () => excerptOf(partsWith(bytes.length > 0 ? bytes : (body.strayBytes ?? bytes)));
+  const sent = signalRequestOf(request.method ?? "", url, request.headers, await body.read("claims" in pass));
+  const excerpt = () => excerptOf({ ...sent, body: body.withStrayBytes() });
   const wrongMethod = methodFault(request);
   const refused = (refusal: Refusal): Reading => ({ refusal, id: null });
   if ("refusal" in pass) return { reading: refused(wrongMethod ?? pass.refusal), excerpt };
   if (wrongMethod !== undefined) return { reading: refused(wrongMethod), excerpt };
 
-  if (isHandwritten(request)) await body.linger(HANDWRITTEN_GRACE_MS);
-  const read = () => readSignal(partsWith(bytes, body.fault ?? wireFault(request, url, pass.token)));
+  const read = () => readAsSent(request, { ...sent, wordAfterUrl: wordAfter(url, pass.token) }, body);
   const faultBefore = body.fault;
   const reading = await read();
-  // Stray bytes may have come while the body was being unpacked.
+  if (mayBeHandwritten(request, reading)) await body.linger(LATE_BYTES_MS);
+  // Stray bytes may also have come while the body was being unpacked.
   return { reading: body.fault === faultBefore ? reading : await read(), excerpt };
 }
 

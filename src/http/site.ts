@@ -5,8 +5,8 @@ export interface SignalUrl {
   /** Null when the URL holds nothing like a handle's id. */
   readonly handleId: string | null;
   readonly token: string | undefined;
-  /** The path goes on after the token. */
-  readonly goesOn: boolean;
+  /** What the path goes on with after the token. */
+  readonly more: string | undefined;
   readonly query: string;
 }
 
@@ -43,7 +43,7 @@ export class Site {
     return {
       handleId: /^[0-9a-f]{32}$/.test(id) ? id : null,
       token,
-      goesOn: more !== undefined,
+      more,
       query: match[2] ?? "",
     };
   }

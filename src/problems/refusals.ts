@@ -20,6 +20,7 @@ export const refusals = {
   invalid_status: malformed(400, "The status is missing or not valid", "Send SUCCESS, FAILURE or PROGRESS."),
   invalid_exit_code: malformed(400, "The exit code is not a whole number", "Send a number, such as exit_code=0."),
   invalid_id: malformed(400, "The id is not valid", "Send up to 255 characters of text with no control characters."),
+  invalid_data: malformed(400, "The data is damaged", "Send the data as JSON, in UTF-8."),
   conflicting_fields: malformed(400, "The fields contradict each other", "Send each field once."),
   too_deep: malformed(400, "The JSON is nested too deeply", "Keep within 64 levels."),
   too_large: malformed(413, "The body is too large", "Keep within 1 MiB. Send only the tail of a log."),
@@ -63,6 +64,11 @@ export const refusals = {
     status: 401,
     title: "The token belongs to another handle",
     hint: "Take the endpoint and the token from the same handle.",
+  },
+  wrong_url: {
+    status: 401,
+    title: "This is not the handle's signal URL",
+    hint: "Post to the handle's endpoint or signal_url. The routes under /v1 are for API keys.",
   },
   handle_not_found: {
     status: 404,

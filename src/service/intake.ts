@@ -88,7 +88,10 @@ export class Intake {
   }
 
   #logged(arrival: Arrival, receipt: Receipt): Accepted | Problem {
-    if ("rejection" in receipt) return this.#logRefusal(arrival, receipt.rejection.refusal, receipt.handle);
+    if ("rejection" in receipt) {
+      if (receipt.failure !== undefined) this.#logged(arrival, receipt.failure);
+      return this.#logRefusal(arrival, receipt.rejection.refusal, receipt.handle);
+    }
     const { handle, id, status, outcome, notes } = receipt;
     this.metrics.countSignal(handle.project, outcome);
     this.log.info({

@@ -1,14 +1,15 @@
 // A body's bytes to its fields. The text decides which form it has, since real clients get Content-Type wrong.
 import { getBOMEncoding } from "@exodus/bytes/encoding.js";
 import { declaredEncoding, decodeText } from "./charset.js";
+import { fieldsAtEnd, legibleFields } from "./damaged.js";
 import { fieldNamed, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { looksLikeForm, readForm } from "./form.js";
-import { compressionOf, gunzip, looksGzipped } from "./gzip.js";
+import { compressionOf, gunzip, looksGzipped, unpackBeginning } from "./gzip.js";
 import { hint } from "./hints.js";
 import { UTF_16_WITHOUT_MARK } from "./json-mistakes.js";
 import { looksLikeJson, readJson } from "./json.js";
-import { boundaryOf, readMultipart } from "./multipart.js";
+import { boundaryOf, legibleParts, readMultipart } from "./multipart.js";
 import { looksUnexpanded } from "./quote.js";
 import type { SignalRequest } from "./signal.js";
 import { buriesStatus, statusNamed } from "./status.js";
@@ -65,7 +66,10 @@ export async function readBody(
     findings.fault("unreadable_body", "The Content-Encoding is not gzip.", advice);
   }
   const bytes = compression === "gzip" ? await gunzip(request.body, findings) : request.body;
-  if (bytes === null) return UNREADABLE;
+  if (bytes === null) {
+    findings.addLegible(legibleFields(unpackBeginning(request.body).toString()));
+    return UNREADABLE;
+  }
 
   const named = getBOMEncoding(bytes) ?? declaredEncoding(request.contentType);
   if (named === null) {
@@ -74,6 +78,11 @@ export async function readBody(
   }
   const encoding = named ?? "utf-8";
   const boundary = wholeField === null ? boundaryOf(bytes, request.contentType) : undefined;
+  // Tools that sort their keys put the status after a long log.
+  const ending = wholeField === null && compression === "none" ? request.ending : undefined;
+  if (ending !== undefined) {
+    findings.addLegible(boundary === undefined ? fieldsAtEnd(ending.toString()) : legibleParts(ending, boundary));
+  }
   if (boundary !== undefined) {
     return { form: "other", fields: await readMultipart(bytes, boundary, encoding, findings) };
   }
@@ -87,12 +96,16 @@ export async function readBody(
   if (trimmed === "" || trimmed === "null") return { form: "nothing", fields: [] };
   if (looksLikeJson(trimmed)) {
     const fields = readJson(text, findings);
-    return fields === null ? UNREADABLE : { form: "json", fields };
+    if (fields !== null) return { form: "json", fields };
+    findings.addLegible(legibleFields(trimmed));
+    return UNREADABLE;
   }
   if (looksLikeForm(trimmed)) {
     return { form: "urlencoded", fields: withoutCutValue(readForm(trimmed, encoding, findings), findings) };
   }
   if (statusNamed(trimmed) !== undefined) return { form: "other", fields: [{ name: "status", text: trimmed }] };
+  const plain = looksGzipped(bytes) ? unpackBeginning(bytes).toString() : trimmed;
+  findings.addLegible(withoutCutValue(legibleFields(plain), findings));
   if (!findings.cutOff) {
     const [what, advice] = explainUnreadable(trimmed, bytes);
     findings.fault("unreadable_body", `The body is not a JSON object, a form or a status word. ${what}`, advice);

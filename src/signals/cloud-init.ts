@@ -14,6 +14,8 @@ export interface Translation {
   readonly fields: readonly Field[];
   /** What the body says without a `status` field. */
   readonly implied: readonly Status[];
+  /** It says that the machine has booted, which it does after a failure too. */
+  readonly hasBooted: boolean;
   readonly fallbackIds: readonly string[];
   /** For want of a `reason` field. */
   readonly fallbackReason?: string;
@@ -33,7 +35,12 @@ export function translatePhoneHome(form: readonly Field[], findings: Findings): 
   const json = JSON.stringify(values);
   // cloud-init sends "N/A" for what it does not know.
   const ids = PHONE_HOME_IDS.map((name) => maskSecrets(values[name]?.trim() ?? "")).filter((id) => id !== "N/A");
-  return { fields: [{ name: "data", text: json, json }], implied: ["SUCCESS"], fallbackIds: ids.filter(isValidId) };
+  return {
+    fields: [{ name: "data", text: json, json }],
+    implied: [],
+    hasBooted: true,
+    fallbackIds: ids.filter(isValidId),
+  };
 }
 
 const EVENT_KEYS = ["name", "description", "eventtype", "origin", "timestamp", "result", "files"];
@@ -54,10 +61,8 @@ export function translateReport(members: readonly Field[], findings: Findings): 
   const isLast = isOnly("eventtype", "finish") && isOnly("name", "modules-final");
 
   const results = valuesOf("result");
-  const implied = results.map((result): Status => {
-    if (statusNamed(result) === "FAILURE") return "FAILURE";
-    return isLast ? "SUCCESS" : "PROGRESS";
-  });
+  const hasFailed = results.some((result) => statusNamed(result) === "FAILURE");
+  const hasBooted = isLast && !hasFailed;
   const isKnown = (result: string) => result === "SUCCESS" || result === "WARN" || statusNamed(result) === "FAILURE";
   if (isLast && (results.length === 0 || !results.every(isKnown))) {
     findings.fault(
@@ -69,7 +74,8 @@ export function translateReport(members: readonly Field[], findings: Findings): 
 
   return {
     fields: members.filter(mustBeRead),
-    implied: implied.length > 0 ? implied : ["PROGRESS"],
+    implied: hasBooted ? [] : [hasFailed ? "FAILURE" : "PROGRESS"],
+    hasBooted,
     fallbackIds: ["cloud-init"],
     fallbackReason: [valuesOf("name")[0], valuesOf("description")[0]].filter(Boolean).join(": "),
   };

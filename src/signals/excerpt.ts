@@ -1,31 +1,19 @@
-import { constants, gunzipSync } from "node:zlib";
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { maskSecrets } from "../text/mask.js";
 import { declaredEncoding } from "./charset.js";
-import { compressionOf } from "./gzip.js";
+import { compressionOf, unpackBeginning } from "./gzip.js";
 import type { SignalRequest } from "./signal.js";
 
 export const EXCERPT_LIMIT_BYTES = 2048;
 /** Enough to fill an excerpt from UTF-16, or after some tokens have been masked. */
 const SOURCE_LIMIT_BYTES = 4 * EXCERPT_LIMIT_BYTES;
-/** gzip packs about a thousand bytes into one at best, so the shorter beginning always unpacks within the limit. */
-const PACKED_SIZES_BYTES = [SOURCE_LIMIT_BYTES, 128];
-const UNPACKED_LIMIT_BYTES = 256 * 1024;
-
-function unpackBeginning(body: Buffer): Buffer {
-  for (const sizeBytes of PACKED_SIZES_BYTES) {
-    try {
-      const options = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: UNPACKED_LIMIT_BYTES };
-      return gunzipSync(body.subarray(0, sizeBytes), options);
-    } catch {
-      // It unpacks to too much, or is not gzip at all.
-    }
-  }
-  return body;
-}
 
 /** The beginning of a body as text, with tokens masked, for the rejection log. The cost does not grow with the body. */
-export function excerptOf({ body, contentType, contentEncoding }: SignalRequest): string {
+export function excerptOf({
+  body,
+  contentType,
+  contentEncoding,
+}: Pick<SignalRequest, "body" | "contentType" | "contentEncoding">): string {
   const bytes = compressionOf(contentEncoding) === "gzip" ? unpackBeginning(body) : body;
   const decoded = legacyHookDecode(bytes.subarray(0, SOURCE_LIMIT_BYTES), declaredEncoding(contentType) ?? "utf-8");
   // In UTF-16 without a mark, NULs stand between a token's letters and would hide it from the mask.

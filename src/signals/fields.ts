@@ -39,7 +39,7 @@ const SYNONYMS: Record<FieldName, readonly string[]> = {
 };
 
 /** Whether one letter added, dropped or changed, or two neighbours swapped, turns one word into the other. */
-function isOneSlipApart(a: string, b: string): boolean {
+export function isOneSlipApart(a: string, b: string): boolean {
   let same = 0;
   while (same < b.length && a[same] === b[same]) same++;
   const [restA, restB] = [a.slice(same), b.slice(same)];
@@ -47,9 +47,18 @@ function isOneSlipApart(a: string, b: string): boolean {
   return restA.slice(1) === restB || restA === restB.slice(1) || restA.slice(1) === restB.slice(1) || swapped === restB;
 }
 
+/** "amp;" is what is left of an ampersand that a template escaped for HTML. */
+const foldLoosely = (name: string) => foldName(name).replace(/^amp;/, "");
+
+/** `status` or `exit_code`, for a name that is at most one slip from it. A synonym may mean something else. */
+export function verdictFieldNamed(name: string): "status" | "exit_code" | undefined {
+  const folded = foldLoosely(name);
+  if (isOneSlipApart(folded, "status")) return "status";
+  return isOneSlipApart(folded, "exitcode") ? "exit_code" : undefined;
+}
+
 export function probablyMeant(name: string): FieldName | undefined {
-  // "amp;" is what is left of an ampersand that a template escaped for HTML.
-  const folded = foldName(name).replace(/^amp;/, "");
+  const folded = foldLoosely(name);
   return (
     FOLDED.get(folded) ??
     fieldNames.find((field) => SYNONYMS[field].includes(folded)) ??
@@ -58,20 +67,37 @@ export function probablyMeant(name: string): FieldName | undefined {
   );
 }
 
-function describeUnknown(name: string): string {
-  const meant = probablyMeant(name);
-  return meant === undefined ? quote(name) : `${quote(name)} (was ${meant} meant?)`;
+const NAME_LIMIT_CHARACTERS = 32;
+/** A word in capitals, or up to four in camel case, perhaps with a small number. */
+const WORD = /^(?:[A-Z]{1,16}|[A-Z]?[a-z]{1,16}(?:[A-Z][a-z]{2,15}){0,3}(?:I[DPdp]|URL)?)?\d{0,2}$/;
+
+/** A stray secret can parse as a name: base64 does, with its padding for the equals sign and the value. */
+function looksLikeName({ name, text, json }: Field): boolean {
+  if (name.length > NAME_LIMIT_CHARACTERS || (json === undefined && /^=*\s*$/.test(text))) return false;
+  return name.split(/[_. [\]-]/).every((word) => WORD.test(word));
+}
+
+function describeUnknown(field: Field): string {
+  const meant = probablyMeant(field.name);
+  return meant === undefined ? quote(field.name) : `${quote(field.name)} (was ${meant} meant?)`;
+}
+
+function explainUnknown(unknown: readonly Field[]): string {
+  const named = unknown.filter((field) => looksLikeName(field) || probablyMeant(field.name) !== undefined);
+  return named.length > 0
+    ? `A signal has no field named ${listSome(named, describeUnknown)}.`
+    : "What stands in place of a field's name looks like none. It is not quoted here, since it may be a secret.";
 }
 
 /** Groups fields by what they mean, and reports the names that are unknown or spelled another way. */
 export function sortFields(fields: readonly Field[], findings: Findings): SortedFields {
   const sorted: SortedFields = { status: [], exit_code: [], id: [], reason: [], data: [], log: [] };
-  const unknown: string[] = [];
+  const unknown: Field[] = [];
   const respelled: [string, FieldName][] = [];
   for (const field of fields) {
     const name = fieldNamed(field.name);
     if (name === undefined) {
-      unknown.push(field.name);
+      unknown.push(field);
       continue;
     }
     sorted[name].push(field);
@@ -84,7 +110,7 @@ export function sortFields(fields: readonly Field[], findings: Findings): Sorted
   if (unknown.length > 0) {
     findings.fault(
       "unknown_field",
-      `A signal has no field named ${listSome(unknown, describeUnknown)}.`,
+      explainUnknown(unknown),
       hint(`The fields are ${fieldNames.join(", ")}. Put values of your own inside data.`, "data"),
     );
   }

@@ -1,6 +1,7 @@
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import type { RefusalCode } from "../problems/refusals.js";
-import type { Note } from "./signal.js";
+import type { Field } from "./fields.js";
+import type { Note, SignalRequest } from "./signal.js";
 
 /**
  * What is wrong or odd about one request. Reading goes on past a fault, since a failure found later turns every
@@ -9,6 +10,16 @@ import type { Note } from "./signal.js";
 export class Findings {
   readonly faults: Refusal[] = [];
   readonly notes: Note[] = [];
+  /** Fields that can be made out in text that could not be read. Nothing but a failure comes of them. */
+  readonly legible: Field[] = [];
+
+  constructor(private readonly request: Pick<SignalRequest, "fault" | "bodyIsWhole">) {
+    if (request.fault !== undefined) this.add(request.fault);
+  }
+
+  addLegible(fields: readonly Field[]): void {
+    for (const field of fields) this.legible.push(field);
+  }
 
   add(fault: Refusal): void {
     if (!this.has(fault.code)) this.faults.push(fault);
@@ -28,6 +39,6 @@ export class Findings {
 
   /** Whether the body may go on beyond the bytes at hand. */
   get cutOff(): boolean {
-    return this.has("too_large") || this.has("bad_http");
+    return this.has("too_large") || (this.has("bad_http") && !this.request.bodyIsWhole);
   }
 }

@@ -1,6 +1,8 @@
 // URL-encoded fields, in a query or a body. URLSearchParams will not do: it knows no charset but UTF-8, and it does
 // not tell when it has replaced bytes.
+import { unescape as decodePercent } from "node:querystring";
 import { decodeText } from "./charset.js";
+import { legibleFields } from "./damaged.js";
 import { fieldNamed, type Field } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
@@ -22,6 +24,8 @@ function unescape(escaped: string, encoding: string, findings: Findings): string
   return decodeText(Buffer.from(bytes, "latin1"), isUtf8 ? "utf-8" : encoding, findings);
 }
 
+const isFreeText = ({ name }: Field) => ["reason", "data", "log"].includes(fieldNamed(name) ?? "");
+
 export function readForm(text: string, encoding: string, findings: Findings): Field[] {
   const fields: Field[] = [];
   let hasStrayText = false;
@@ -34,6 +38,8 @@ export function readForm(text: string, encoding: string, findings: Findings): Fi
       const value = pair.slice(name.length + 1);
       fields.push({ name: unescape(name, encoding, findings), text: unescape(value, encoding, findings) });
     } else {
+      // After free text, it is more likely the rest of that text.
+      if (!hasStrayText && !fields.some(isFreeText)) findings.addLegible(legibleFields(decodePercent(pair)));
       hasStrayText = true;
     }
   }

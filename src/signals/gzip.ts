@@ -48,3 +48,20 @@ export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer |
   }
   return Buffer.concat(chunks, Math.min(sizeBytes, BODY_LIMIT_BYTES));
 }
+
+/** gzip packs about a thousand bytes into one at best, so the shorter beginning always unpacks within the limit. */
+const PACKED_SIZES_BYTES = [8192, 128];
+const UNPACKED_LIMIT_BYTES = 256 * 1024;
+
+/** As much as a few kilobytes unpack to, also of a stream that is cut short. What is not gzip stays as it is. */
+export function unpackBeginning(body: Buffer): Buffer {
+  for (const sizeBytes of PACKED_SIZES_BYTES) {
+    try {
+      const options = { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: UNPACKED_LIMIT_BYTES };
+      return gunzipSync(body.subarray(0, sizeBytes), options);
+    } catch {
+      // It unpacks to too much, or is not gzip at all.
+    }
+  }
+  return body;
+}

@@ -9,6 +9,9 @@ export const workingLines = {
   log: `tail -n 100 boot.log | curl -fsS --data-binary @- "$URL?exit_code=1&body=log"`,
   multipart: `curl -fsS -F status=FAILURE -F log=@boot.log "$URL"`,
   gzip: `echo status=SUCCESS | gzip | curl -fsS -H Content-Encoding:gzip --data-binary @- "$URL"`,
+  charset: `printf 'caf\\351' | curl -fsS -H 'Content-Type: text/plain; charset=latin1' --data-binary @- "$URL?status=SUCCESS&body=data"`,
+  wget: `wget -qO- --post-data "id=web-1&exit_code=$?" "$URL"`,
+  powershellData: `Invoke-RestMethod -Method POST -Uri $URL -ContentType 'application/json; charset=utf-8' -Body (@{status='SUCCESS'; data=@{port=5432}} | ConvertTo-Json -Depth 20)`,
   powershell: `Invoke-RestMethod -Method POST -Uri $URL -Body @{status='SUCCESS'; id='web-1'}`,
 } as const;
 

@@ -1,6 +1,6 @@
 import busboy from "busboy";
 import { declaredEncoding, decodeText } from "./charset.js";
-import type { Field } from "./fields.js";
+import { fieldNamed, type Field } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { BODY_LIMIT_BYTES } from "./signal.js";
@@ -10,6 +10,7 @@ const PARTS_LIMIT = 64;
 const PREAMBLE_LIMIT_BYTES = 1024;
 const HYPHEN = 0x2d;
 const BOUNDARY_LINE = /^--([\w'()+,./:=? -]{1,200})\r?\ncontent-/im;
+const NAME_AND_LINE = /\bname=["']?([\w-]+).*\r?\n(?:content-.*\r?\n)*\s*(.*)(\r?\n)?/i;
 
 /** The boundary of a multipart body. It is taken from the body, since a Content-Type written by hand often lacks it. */
 export function boundaryOf(body: Buffer, contentType: string | undefined): string | undefined {
@@ -64,6 +65,16 @@ function prepare(section: string, bodyEncoding: string) {
 /** Text before the first boundary and after the last is ignored, so it must not be a part that lost its boundary. */
 const holdsField = (ignored: string) => /content-disposition|\bname=/i.test(ignored) || buriesStatus(ignored);
 
+/** The name and first line of each part, whatever its line ends and whether or not the body is whole. */
+export function legibleParts(body: Buffer, boundary: string): Field[] {
+  const sections = `\n${body.toString("latin1")}`.split(`\n--${boundary}`, PARTS_LIMIT + 2).slice(1);
+  return sections.flatMap((section) => {
+    const [, name, line = "", lineEnd] = NAME_AND_LINE.exec(section.slice(0, PREAMBLE_LIMIT_BYTES)) ?? [];
+    const isCutId = fieldNamed(name ?? "") === "id" && lineEnd === undefined && section === sections.at(-1);
+    return name === undefined || isCutId ? [] : { name, text: Buffer.from(line, "latin1").toString() };
+  });
+}
+
 /** Fields and uploaded files alike, as text. */
 export async function readMultipart(body: Buffer, boundary: string, bodyEncoding: string, findings: Findings) {
   const delimiter = `\r\n--${boundary}`;
@@ -79,6 +90,7 @@ export async function readMultipart(body: Buffer, boundary: string, bodyEncoding
   });
   // busboy passes over a part that it cannot read, and that part may be the one that says failure.
   const isWhole = ended && fields.length === pieces.length - 1;
+  if (!isWhole) findings.addLegible(legibleParts(body, boundary));
   if (!findings.cutOff && (!isWhole || holdsField(preamble) || holdsField(pieces.at(-1) ?? ""))) {
     findings.fault(
       "unreadable_body",

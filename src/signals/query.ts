@@ -7,15 +7,28 @@ export interface Query {
   readonly fields: readonly Field[];
   /** The field whose text the whole body is, by `body=`. */
   readonly wholeField: FieldName | null;
+  /** By `accept=boot`, cloud-init's word that the machine has booted is a success. */
+  readonly acceptsBoot: boolean;
 }
 
-const NO_QUERY: Query = { fields: [], wholeField: null };
+const NO_QUERY: Query = { fields: [], wholeField: null, acceptsBoot: false };
 
 export function readQuery(query: string, findings: Findings): Query {
   if (query === "") return NO_QUERY;
   const fields: Field[] = [];
   let wholeField: FieldName | null = null;
+  let acceptsBoot = false;
   for (const field of readForm(query, "utf-8", findings)) {
+    if (foldName(field.name) === "accept") {
+      if (field.text.trim().toLowerCase() === "boot") acceptsBoot = true;
+      else
+        findings.fault(
+          "unknown_field",
+          "In the query, accept can only be boot.",
+          "Write accept=boot, or leave it out.",
+        );
+      continue;
+    }
     if (foldName(field.name) !== "body") {
       fields.push(field);
       continue;
@@ -31,5 +44,5 @@ export function readQuery(query: string, findings: Findings): Query {
       wholeField = named;
     }
   }
-  return { fields, wholeField };
+  return { fields, wholeField, acceptsBoot };
 }

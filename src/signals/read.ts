@@ -1,21 +1,17 @@
 // A request's bytes to a signal or a refusal. A success or progress comes only from a reading without any fault.
-// A failure needs only to be legible: every fault beside it becomes a note.
-import { problem } from "../problems/problem.js";
+// A failure needs only to be legible: every fault beside it becomes a note, and one that is refused fails all the same.
+import { problem, type Refusal } from "../problems/problem.js";
 import { readBody, type Body } from "./body.js";
 import { translatePhoneHome, translateReport, type Translation } from "./cloud-init.js";
-import { fieldNamed, sortFields, type Field } from "./fields.js";
+import { missingStatus, onlyBooted, standsForSuccess } from "./default-status.js";
+import { fieldNamed, sortFields, type Field, type SortedFields } from "./fields.js";
 import { Findings } from "./findings.js";
 import { hint } from "./hints.js";
+import { malformedFailure, onlyId, saysFailure, splitRunOns } from "./malformed-failure.js";
 import { readQuery, type Query } from "./query.js";
 import type { Reading, SignalRequest } from "./signal.js";
-import { agreedStatus, buriesStatus } from "./status.js";
-import { readDataJson, readId, readReasonAndLog } from "./values.js";
-
-const missingStatus = problem(
-  "invalid_status",
-  "The signal has no status and no exit_code. If one was written, an unquoted & may have ended the command before it.",
-  { hint: hint("Put quotes around a URL or form that holds an &.", "query") },
-);
+import { agreedStatus, buriesStatus, exitCodeSentence } from "./status.js";
+import { damagedData, readDataJson, readId, readReasonAndLog } from "./values.js";
 
 const statusInId = problem(
   "invalid_status",
@@ -33,37 +29,65 @@ function translate(body: Body, query: Query, findings: Findings): Translation {
   if (body.form === "json") translation = translateReport(body.fields, findings);
   if (body.form === "urlencoded" && !query.fields.some(givesStatus))
     translation = translatePhoneHome(body.fields, findings);
-  return translation ?? { fields: body.fields, implied: [], fallbackIds: [] };
+  return translation ?? { fields: body.fields, implied: [], hasBooted: false, fallbackIds: [] };
+}
+
+/** Without this, "?id=a?exit_code=1" would leave the verdict to whatever else the request says. */
+function hidesStatusInId({ status, exit_code, id }: SortedFields): boolean {
+  const buried = id.filter(({ text, json }) => json === undefined && buriesStatus(text));
+  return buried.length > 0 && (status.length + exit_code.length === 0 || splitRunOns(buried).some(saysFailure));
 }
 
 /** Never rejects, whatever the bytes. Time and memory are linear in their number. */
 export async function readSignal(request: SignalRequest): Promise<Reading> {
-  const findings = new Findings();
-  if (request.fault !== undefined) findings.add(request.fault);
+  const findings = new Findings(request);
   const query = readQuery(request.query, findings);
+  const legibleInQuery = findings.legible.splice(0);
   const body = await readBody(request, query.wholeField, findings);
-  const { fields: bodyFields, implied, fallbackIds, fallbackReason } = translate(body, query, findings);
+  const { fields: bodyFields, implied, hasBooted, fallbackIds, fallbackReason } = translate(body, query, findings);
   const fields = sortFields(query.fields.concat(bodyFields), findings);
   if (fields.reason.length === 0 && fallbackReason) fields.reason.push({ name: "reason", text: fallbackReason });
 
-  let status = agreedStatus(fields, implied, findings);
-  // Without this, "?id=a?exit_code=1" would leave the verdict to a default, or to what the body implies.
-  const isStated = fields.status.length > 0 || fields.exit_code.length > 0;
-  if (!isStated && fields.id.some(({ text, json }) => json === undefined && buriesStatus(text))) {
-    findings.add(statusInId);
-  }
+  const stated = agreedStatus(fields, hasBooted && query.acceptsBoot ? [...implied, "SUCCESS"] : implied, findings);
+  if (hidesStatusInId(fields)) findings.add(statusInId);
   const id = readId(fields.id, findings);
   const { reason, log } = readReasonAndLog(fields.reason, fields.log, findings);
   const dataJson = readDataJson(fields.data, findings);
-
   const { faults, notes } = findings;
-  if (faults[0] !== undefined && status !== "FAILURE") return { refusal: faults[0], id };
-  if (status === null) {
-    const isHeatForm = body.form === "json" || (body.form === "nothing" && request.query === "");
-    if (!isHeatForm) return { refusal: missingStatus, id };
-    findings.note("status_defaulted", "The signal has no status, which stands for SUCCESS.");
-    status = "SUCCESS";
+  const read = { id, fallbackIds, reason, dataJson, log, notes };
+
+  if (stated === "FAILURE") {
+    for (const { code, detail } of faults) findings.note(code, detail);
+    const ownId = fields.id.length > 0 ? id : onlyId(findings.legible);
+    const ownReason = reason?.trim() ? reason : exitCodeSentence(fields.exit_code);
+    return { signal: { ...read, status: stated, id: ownId, reason: ownReason } };
   }
-  for (const { code, detail } of faults) findings.note(code, detail);
-  return { signal: { status, id, fallbackIds, reason, dataJson, log, notes } };
+
+  if (faults[0] !== undefined) {
+    const refusal = faults[0];
+    const inQuery = splitRunOns(query.fields).concat(legibleInQuery);
+    const inBody = splitRunOns(bodyFields).concat(findings.legible);
+    const inPath = ["status", "exit_code"].map((name) => ({ name, text: request.wordAfterUrl ?? "" }));
+    if (!implied.includes("FAILURE") && !inQuery.concat(inBody, inPath).some(saysFailure)) return { refusal, id };
+    const ownId = onlyId(inQuery) ?? onlyId(inBody);
+    return { refusal, id: ownId, failure: malformedFailure(request, refusal, { ...read, id: ownId }) };
+  }
+
+  if (stated === null) {
+    if (hasBooted) return { refusal: onlyBooted, id };
+    if (!standsForSuccess(request, body)) return { refusal: missingStatus(request, body), id };
+    findings.note("status_defaulted", "The signal has no status, which stands for SUCCESS.");
+  }
+  if (stated === "PROGRESS") return { signal: { ...read, status: stated } };
+  const refusal = damagedData(fields.data, findings);
+  if (refusal !== undefined) return { refusal, id };
+  return { signal: { ...read, status: "SUCCESS", mayComeTwice: request.userAgent?.startsWith("Wget/") } };
+}
+
+/** For a request whose HTTP is too broken to tell what its body is. It is refused whatever it says. */
+export async function readBrokenRequest(request: SignalRequest & { fault: Refusal }): Promise<Reading> {
+  const reading = await readSignal(request);
+  if ("refusal" in reading) return reading;
+  const { signal } = reading;
+  return { refusal: request.fault, id: signal.id, failure: malformedFailure(request, request.fault, signal) };
 }

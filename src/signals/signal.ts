@@ -24,23 +24,41 @@ export interface Signal {
   readonly dataJson: string | null;
   readonly log: string | null;
   readonly notes: readonly Note[];
+  /** The client repeats a request unasked when the answer is lost, as GNU wget does. */
+  readonly mayComeTwice?: boolean;
+  /** For a failure that was taken from a refused request: a hash by which a retry of that request is known. */
+  readonly requestDigest?: string;
 }
 
 /** The parts of a request that can hold a signal. */
 export interface SignalRequest {
+  readonly method: string;
   /** As sent, without the question mark. */
   readonly query: string;
   readonly contentType: string | undefined;
   readonly contentEncoding: string | undefined;
   readonly body: Buffer;
+  readonly userAgent?: string;
+  /** It has a Content-Length or a Transfer-Encoding. */
+  readonly announcesBody: boolean;
+  /** It has an Expect header, which curl sends ahead of an upload. */
+  readonly expectsContinue?: boolean;
+  /** It came through the API, with a key. */
+  readonly isOperator?: boolean;
+  /** Where the path goes on after the signal URL, as in /fail, which other services take for a status. */
+  readonly wordAfterUrl?: string;
   /**
    * Set when the request was faulty on the wire (`too_large`, `bad_http`), so `body` may be only its beginning.
    * Nothing but a legible failure is taken from such a request.
    */
   readonly fault?: Refusal;
+  /** The fault lies elsewhere, and all of the body is here. */
+  readonly bodyIsWhole?: boolean;
+  /** The last bytes of a body that is too large. */
+  readonly ending?: Buffer;
 }
 
 export type Reading =
   | { readonly signal: Signal }
-  /** `id` is who sent it, where that much could be read. */
-  | { readonly refusal: Refusal; readonly id: string | null };
+  /** `id` is who sent it, where that much could be read. `failure` is stored although the request is refused. */
+  | { readonly refusal: Refusal; readonly id: string | null; readonly failure?: Signal };

@@ -1,4 +1,5 @@
 // What `status` and `exit_code` say.
+import { oneLine } from "../text/printable.js";
 import { quote } from "../text/quote.js";
 import type { Field, SortedFields } from "./fields.js";
 import type { Findings } from "./findings.js";
@@ -26,10 +27,12 @@ function whyInvalid({ text, json }: Field, wanted: string): string {
   if (json === "null") return "is null, as when a variable is not set.";
   if (text.trim() === "") return "is empty, as when a variable is not set.";
   if (json !== undefined && /^[{[]/.test(json)) return `is an object or array, not ${wanted}.`;
+  // What follows the other field's name is that field's value, which may be a secret.
+  const runOn = /^[^=]+\w=/.exec(text)?.[0];
+  if (runOn !== undefined) return `${quote(runOn)} runs into another field. Only an & separates fields.`;
   if (looksUnexpanded(text)) {
     return `${quote(text)} is a variable that was not expanded. A shell expands nothing inside single quotes.`;
   }
-  if (/^[^=]+\w=/.test(text)) return `${quote(text)} runs into another field. Only an & separates fields.`;
   if (/^\s*["'\u2018-\u201f]/.test(text)) return "has quotes around it, which were sent along as part of the value.";
   return `${quote(text)} is not ${wanted}.`;
 }
@@ -50,13 +53,23 @@ function readStatus(field: Field, findings: Findings): Status | undefined {
 }
 
 /** The exit code's digits without leading zeros. They stay text, since no length of them may round to another. */
+function parseExitCode({ text }: Field): string | undefined {
+  const [, sign, digits] = /^([+-]?)(\d+)(?:\.0+)?$/.exec(text.trim()) ?? [];
+  const significant = digits?.replace(/^0+/, "");
+  return significant === "" ? "0" : significant && `${sign === "-" ? "-" : ""}${significant}`;
+}
+
+const EXIT_CODE_SHOWN_CHARACTERS = 24;
+
+/** The reason of a failure that gives none. */
+export function exitCodeSentence(exitCodes: readonly Field[]): string | null {
+  const code = exitCodes.map(parseExitCode).find((each) => each !== undefined && each !== "0");
+  return code === undefined ? null : `The script exited with code ${oneLine(code, EXIT_CODE_SHOWN_CHARACTERS)}`;
+}
+
 function readExitCode(field: Field, findings: Findings): string | undefined {
-  const [, sign, digits] = /^([+-]?)(\d+)(?:\.0+)?$/.exec(field.text.trim()) ?? [];
-  if (digits !== undefined) {
-    const significant = digits.replace(/^0+/, "");
-    return significant === "" ? "0" : `${sign === "-" ? "-" : ""}${significant}`;
-  }
-  if (!findings.has("invalid_exit_code")) {
+  const code = parseExitCode(field);
+  if (code === undefined && !findings.has("invalid_exit_code")) {
     findings.fault(
       "invalid_exit_code",
       `The exit code ${whyInvalid(field, "a whole number")}`,
@@ -66,7 +79,7 @@ function readExitCode(field: Field, findings: Findings): string | undefined {
       ),
     );
   }
-  return undefined;
+  return code;
 }
 
 /**

@@ -99,3 +99,26 @@ export function readDataJson(fields: readonly Field[], findings: Findings): stri
   agree("data", values, findings);
   return values[0] ?? null;
 }
+
+/** What .NET writes for a collection that is turned into text, such as System.Collections.Hashtable or System.Object[]. */
+const COLLECTION_TYPE = /^System\.(?:Collections\.\S+|Management\.Automation\.OrderedHashtable|[\w.]+\[,*\](?:\[\])*)$/;
+
+/** Why a success's data cannot be stored. Others will use it, so it is refused rather than kept damaged. */
+export function damagedData([data]: readonly Field[], { notes }: Findings): Refusal | undefined {
+  if (data === undefined) return undefined;
+  if (COLLECTION_TYPE.test(data.text.trim())) {
+    return problem(
+      "invalid_data",
+      "The data is just the name of a .NET type: PowerShell turned a collection into text.",
+      {
+        cause: "type_name",
+        hint: hint("A form holds only text, so send JSON.", "powershellData"),
+      },
+    );
+  }
+  if (!data.text.includes("\ufffd") || !notes.some(({ code }) => code === "invalid_bytes")) return undefined;
+  return problem("invalid_data", "Some bytes of the data are not text in the body's charset.", {
+    cause: "invalid_bytes",
+    hint: hint("Send UTF-8, or base64 for what is not text, or name the charset.", "charset"),
+  });
+}

@@ -36,12 +36,19 @@ export interface Accepted {
 export interface Refused {
   readonly handle: HandleIdentity | undefined;
   readonly rejection: Rejection;
+  /** The failure that was stored although its request is refused. */
+  readonly failure?: Accepted;
 }
 
 export type Receipt = Accepted | Refused;
 
 /** An arrival on its way through the checks: still standing with its signal, or refused. */
-type Passage = { arrival: Arrival; stored: StoredHandle; signal: Signal; boundId: string | null } | Stopped;
+type Passage = (Standing & { signal: Signal; boundId: string | null }) | Stopped;
+
+interface Standing {
+  arrival: Arrival;
+  stored: StoredHandle;
+}
 
 interface Stopped {
   arrival: Arrival;
@@ -70,6 +77,10 @@ function checkSender(arrival: Arrival, stored: StoredHandle | undefined, tokens:
     if (token.bound_id !== UNBOUND) boundId = token.bound_id;
   }
   if ("signal" in reading) return { arrival, stored, signal: reading.signal, boundId };
+  // An operator sees the refusal and tries again.
+  if (reading.failure !== undefined && typeof sender === "object") {
+    return { arrival, stored, signal: reading.failure, boundId };
+  }
   return { arrival, stored, refusal: reading.refusal, goodToken: sender !== "stranger", id: boundId ?? reading.id };
 }
 
@@ -85,7 +96,7 @@ async function checkSenders(ledger: Ledger, arrivals: readonly Arrival[]): Promi
   return arrivals.map((arrival) => checkSender(arrival, handles.get(arrival.handleId), tokens));
 }
 
-type Admitted = { arrival: Arrival; stored: StoredHandle; admission: Admission } | Stopped;
+type Admitted = (Standing & { admission: Admission }) | Stopped;
 
 async function admitAll(ledger: Ledger, passages: Passage[]): Promise<Admitted[]> {
   const standing = passages.filter((passage) => "signal" in passage);
@@ -176,6 +187,19 @@ async function refuseOne(ledger: Ledger, stopped: Stopped, deleted: Deleted): Pr
   return { handle: stored.handle, rejection };
 }
 
+/** Stores the failure in a refused request, unless an equal request has brought it already, and then the refusal. */
+async function refuseFailure(ledger: Ledger, standing: Standing, admission: Admission, refusal: Refusal) {
+  const { arrival, stored } = standing;
+  const { requestDigest = "" } = admission.signal;
+  const earlierId =
+    admission.id === null ? await ledger.records.findByRequest(stored.pk, requestDigest, arrival.source) : undefined;
+  const counted = earlierId === undefined ? await countOne(ledger, stored, admission, arrival.source) : undefined;
+  const failure = counted === undefined || "code" in counted ? undefined : counted;
+  const told = { ...refusal, detail: `${refusal.detail} It says failure, so a failure is stored.` };
+  const stopped = { ...standing, refusal: told, goodToken: true, id: admission.id };
+  return { ...(await refuseOne(ledger, stopped, new Map())), failure };
+}
+
 /** Gives a receipt for each arrival, in order, once all of them are on disk. */
 export function storeArrivals(database: Database, arrivals: readonly Arrival[]): Promise<Receipt[]> {
   return Ledger.write(database, async (ledger) => {
@@ -189,6 +213,10 @@ export function storeArrivals(database: Database, arrivals: readonly Arrival[]):
         continue;
       }
       const { arrival, stored, admission } = each;
+      if ("refusal" in arrival.reading) {
+        receipts.push(await refuseFailure(ledger, { arrival, stored }, admission, arrival.reading.refusal));
+        continue;
+      }
       const result = await countOne(ledger, stored, admission, arrival.source);
       const id = admission.id === NO_ID ? null : admission.id;
       receipts.push(

@@ -18,6 +18,7 @@ const REPLACE = `(handle_pk, id) DO UPDATE SET ${[
   "notes",
   "data",
   "log",
+  "request_digest",
 ]
   .map((column) => `${column} = excluded.${column}`)
   .join(", ")}`;
@@ -56,6 +57,16 @@ export class Records {
     const key = textOf(handlePk, id);
     this.#known.set(key, record);
     this.#changed.set(key, { handle_pk: handlePk, id });
+  }
+
+  /** The id of the failure that was taken from an equal request from this address, if it is still stored. */
+  async findByRequest(handlePk: number, requestDigest: string, source: string): Promise<string | undefined> {
+    await this.flush();
+    const [row] = await this.sql.query<{ id: string }>(
+      "SELECT id FROM signals WHERE handle_pk = ? AND request_digest = ? AND source = ? LIMIT 1",
+      [handlePk, requestDigest, source],
+    );
+    return row?.id;
   }
 
   async flush(): Promise<void> {

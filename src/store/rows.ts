@@ -43,6 +43,7 @@ export type SignalRow = {
   notes: string;
   data: string | null;
   log: string | null;
+  request_digest?: string | null;
 };
 
 /** A handle with the store's own facts about it. */
@@ -117,6 +118,7 @@ export function recordFromRow(row: SignalRow): SignalRecord {
     stray: row.stray === 1,
     dataJson: row.data,
     log: row.log === null ? null : (JSON.parse(row.log) as string),
+    requestDigest: row.request_digest ?? undefined,
   };
 }
 
@@ -134,5 +136,6 @@ export function recordToRow(handlePk: number, record: SignalRecord): SignalRow {
     notes: JSON.stringify(record.notes),
     data: record.dataJson,
     log: record.log === null ? null : JSON.stringify(record.log),
+    request_digest: record.requestDigest ?? null,
   };
 }

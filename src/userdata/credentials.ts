@@ -8,13 +8,16 @@ export interface Credentials {
 /**
  * `curl_cli` holds no quotes and no shell metacharacters, so it also works from an unquoted variable, and no option
  * newer than curl 7.29. It does not retry: without an id, a retry could count twice. `-f` hides a refusal's
- * body, so `-i` is there to show its title.
+ * body, so `-i` is there to show its title. It sets no Content-Type: curl adds one when it is given a body, even an
+ * empty one, and so a lost body can be told from none behind a proxy that adds a length.
  */
-const CURL = "curl -fisS --connect-timeout 20 --max-time 60 -X POST -H Content-Type:application/json";
+const CURL = "curl -fisS --connect-timeout 20 --max-time 60 -X POST";
+
+export const endpointFor = (publicUrl: string, handleId: string) => `${publicUrl}/signal/${handleId}`;
 
 /** Everything that a machine needs to signal. The same arguments always give the same bytes. */
 export function credentialsFor(publicUrl: string, handleId: string, token: string): Credentials {
-  const endpoint = `${publicUrl}/signal/${handleId}`;
+  const endpoint = endpointFor(publicUrl, handleId);
   return {
     token,
     endpoint,

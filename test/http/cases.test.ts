@@ -1,12 +1,12 @@
 // signal-cases.jsonl holds one case a line: a handle's settings, requests with what each should get, and the handle
 // afterwards. Cases named after a client hold the bytes that it sent. The expected results are model-labelled.
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import { request } from "node:http";
 import { json } from "node:stream/consumers";
+import { projectText } from "../support/files.js";
 import { useServer } from "../support/server.js";
 
-const cases = readFileSync(new URL("signal-cases.jsonl", import.meta.url), "utf8")
+const cases = projectText("test/http/signal-cases.jsonl")
   .trim()
   .split("\n")
   .map((line) => JSON.parse(line));
@@ -18,10 +18,13 @@ async function send(handle, other, { method = "POST", headers, query, body, body
     bearer: { authorization: `Bearer ${handle.token}` },
     other: { "x-auth-token": other.token },
   }[auth];
-  const length = headers?.["transfer-encoding"] ? {} : { "content-length": bytes.length };
+  const length = headers?.["transfer-encoding"] || bytes.length === 0 ? {} : { "content-length": bytes.length };
   const url = (auth === "url" ? handle.signal_url : handle.endpoint) + (query ? `?${query}` : "");
-  const sent = request(url, { method, headers: { ...length, ...headers, ...credentials }, agent: false }).end(bytes);
-  const [response] = await once(sent, "response");
+  const sent = request(url, { method, headers: { ...length, ...headers, ...credentials }, agent: false });
+  // Node announces a body for every POST, unless both headers are removed.
+  const framing = ["content-length", "transfer-encoding"];
+  if (!framing.some((name) => sent.hasHeader(name))) for (const name of framing) sent.removeHeader(name);
+  const [response] = await once(sent.end(bytes), "response");
   return { response, body: await json(response) };
 }
 

@@ -1,12 +1,14 @@
 // Requests that are wrong on the wire, as scripts that write HTTP by hand send them.
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
+import { multipart, part } from "../signals/support.js";
 import { ask } from "../support/api.js";
 import { useServer } from "../support/server.js";
 import { eventually } from "../support/processes.js";
 import { openWire, sendBytes } from "../support/wire.js";
 
-const FAILURE = '{"status":"FAILURE"}';
+const FAILURE = '{"status":"FAILURE","id":"a"}';
+const SUCCESS = '{"status":"SUCCESS","id":"a"}';
 const MIB = 1024 * 1024;
 
 const server = useServer();
@@ -22,55 +24,104 @@ it("answers HTTP/1.0 from a sender that closes its side at once", async () => {
   expect((await answer).body.counted).toBe(true);
 });
 
-const broken: [string, (handle) => string, string][] = [
-  ["a space before a colon", (handle) => `${line(handle)}Host: x\r\nContent-Length : 2\r\n\r\n{}`, "syntax"],
-  [
-    "bare line feeds",
-    (handle) => `${line(handle)}Host: x\r\nContent-Length: 2\r\n\r\n{}`.replaceAll("\r", ""),
-    "syntax",
-  ],
-  ["no Host", (handle) => `${line(handle)}Content-Length: 2\r\n\r\n{}`, "no_host"],
-  ["no Content-Length", (handle) => `${line(handle)}Host: x\r\n\r\n${FAILURE}`, "stray_bytes"],
-  [
-    "an Upgrade and no Content-Length",
-    (handle) => `${line(handle)}Host: x\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n\r\n${FAILURE}`,
-    "upgrade",
-  ],
-  ["no Content-Length in HTTP/1.0", (handle) => `${line(handle, "1.0")}\r\n${FAILURE}`, "stray_bytes"],
-  [
-    "a status word and no Content-Length",
-    (handle) => `${line(handle)}Host: x\r\nUser-Agent: a\r\n\r\nFAILURE`,
-    "stray_bytes",
-  ],
-  [
-    "a Content-Length of 0 before a body",
-    (handle) => `${line(handle)}Host: x\r\nContent-Length: 0\r\n\r\n${FAILURE}`,
-    "stray_bytes",
-  ],
-  ["broken chunks", (handle) => `${line(handle)}Host: x\r\nTransfer-Encoding: chunked\r\n\r\n${FAILURE}`, "syntax"],
-  ["a URL past 16 KiB", (handle) => `${line(handle, "1.1", `?log=${"x".repeat(17_000)}`)}Host: x\r\n\r\n`, "too_long"],
+/** The headers after the request line, with the body's length in place of LENGTH. */
+const broken: [string, string, string][] = [
+  ["a space before a colon", "Host: x\r\nContent-Length : LENGTH", "syntax"],
+  ["bare line feeds", "Host: x\nContent-Length: LENGTH", "syntax"],
+  ["no Content-Length", "Host: x", "stray_bytes"],
+  ["no Content-Length, from a client with a name", "Host: x\r\nUser-Agent: a", "stray_bytes"],
+  ["a Content-Length of 0 before a body", "Host: x\r\nContent-Length: 0", "stray_bytes"],
+  ["a Content-Length that is too small", "Host: x\r\nContent-Length: 12", "stray_bytes"],
+  ["broken chunks", "Host: x\r\nTransfer-Encoding: chunked", "syntax"],
+  ["headers past 16 KiB", `Host: x\r\nContent-Length: LENGTH\r\nCookie: ${"x".repeat(17_000)}`, "too_long"],
 ];
 
-it.each(broken)("refuses %s, on the record of its handle", async (_, bytesFor, cause) => {
-  const handle = await server.create();
-  const answer = await sendBytes(server.url, bytesFor(handle));
-  expect(answer).toMatchObject({
-    status: 400,
-    title: "The request is not valid HTTP",
-    body: { code: "bad_http", cause },
+describe.each(broken)("a request with %s", (_, headers, cause) => {
+  const head = (handle) => `${line(handle)}${headers.replace("LENGTH", String(FAILURE.length))}\r\n\r\n`;
+
+  it("is refused on the record of its handle", async () => {
+    const handle = await server.create();
+    expect(await sendBytes(server.url, head(handle) + SUCCESS)).toMatchObject({
+      status: 400,
+      title: "The request is not valid HTTP",
+      body: { code: "bad_http", cause },
+    });
+    expect(await server.read(handle)).toMatchObject({ state: "pending", rejections: 1 });
+    expect(await newestRejection(handle)).toMatchObject({ cause, good_token: true });
   });
-  expect(await server.read(handle)).toMatchObject({ state: "pending", rejections: 1 });
-  expect(await newestRejection(handle)).toMatchObject({ cause, good_token: true });
+
+  it("fails all the same when it says failure", async () => {
+    const handle = await server.create();
+    expect((await sendBytes(server.url, head(handle) + FAILURE)).body).toMatchObject({ code: "bad_http", cause });
+    expect(await server.read(handle)).toMatchObject({ state: "failed", rejections: 1 });
+    expect((await server.read(handle, "/signals")).items).toMatchObject([{ id: "a", status: "FAILURE" }]);
+  });
 });
 
-it("does not take headers for a success when their body comes a moment later", async () => {
+it.each([
+  ["no Host", "", "1.1", "no_host"],
+  ["an Upgrade and no Content-Length", "Host: x\r\nConnection: Upgrade\r\nUpgrade: h2c\r\n", "1.1", "upgrade"],
+  ["no Content-Length in HTTP/1.0", "", "1.0", "stray_bytes"],
+])("refuses a success with %s", async (_, headers, version, cause) => {
+  const handle = await server.create();
+  const length = cause === "no_host" ? `Content-Length: ${SUCCESS.length}\r\n` : "";
+  const answer = await sendBytes(server.url, `${line(handle, version)}${headers}${length}\r\n${SUCCESS}`);
+  expect(answer.body).toMatchObject({ code: "bad_http", cause });
+  expect(await server.read(handle)).toMatchObject({ state: "pending", rejections: 1 });
+});
+
+it.each([
+  ["POST", "?id=a&reason=disk full&exit_code=1", "failed"],
+  ["POST", `?exit_code=1&log=${"x".repeat(17_000)}`, "failed"],
+  ["POST", "?id=a&reason=no failure here&exit_code=0", "pending"],
+  ["GET", "?id=a&reason=disk full&exit_code=1", "pending"],
+])("refuses a %s whose query HTTP does not allow (%#)", async (method, query, state) => {
+  const handle = await server.create();
+  const head = `${line(handle, "1.1", query).replace("POST", method)}Host: x\r\nContent-Length: 0\r\n\r\n`;
+  expect((await sendBytes(server.url, head)).body.code).toBe("bad_http");
+  expect(await server.read(handle)).toMatchObject({ state, rejections: 1 });
+});
+
+it("stores no failure from broken HTTP without a good token", async () => {
+  const handle = await server.create();
+  const head = `${line({ signal_url: handle.endpoint })}Content-Length : ${FAILURE.length}\r\n\r\n`;
+  expect((await sendBytes(server.url, head + FAILURE)).body.code).toBe("bad_http");
+  expect(await server.read(handle)).toMatchObject({ state: "pending", rejections: 1 });
+});
+
+it.each([
+  ["no length", "Host: x"],
+  ["no length but a name", "Host: x\r\nUser-Agent: a"],
+  ["a mistake", `Host: x\r\nContent-Length : ${FAILURE.length}`],
+])("sees a failure that comes a moment after headers with %s", async (_, headers) => {
   const handle = await server.create();
   const { socket, answer } = await openWire(server.url);
-  socket.write(`${line(handle)}Host: x\r\n\r\n`);
+  socket.write(`${line(handle)}${headers}\r\n\r\n`);
   await sleep(20);
   socket.write(FAILURE);
   expect((await answer).body.code).toBe("bad_http");
-  expect(await newestRejection(handle)).toMatchObject({ cause: "stray_bytes", excerpt: FAILURE });
+  expect(await newestRejection(handle)).toMatchObject({ excerpt: FAILURE });
+  expect((await server.read(handle)).state).toBe("failed");
+});
+
+it("fails on a body that breaks off after its status, and blames no id that may be cut", async () => {
+  const handle = await server.create();
+  const { socket, answer } = await openWire(server.url);
+  socket.end(`${line(handle)}Host: x\r\nContent-Length: 50\r\n\r\n{"status":"FAILURE","id":"web-1`);
+  expect((await answer).body).toMatchObject({ code: "bad_http", cause: "broke_off" });
+  expect((await server.read(handle, "/signals")).items).toMatchObject([{ id: "1", status: "FAILURE" }]);
+});
+
+it.each([
+  ["JSON", (status) => JSON.stringify({ log: "x".repeat(2 * MIB), id: "a", status })],
+  ["a form", (status) => `log=${"x".repeat(2 * MIB)}&id=a&status=${status}`],
+  ["multipart", (status) => multipart(part("log", "x".repeat(2 * MIB)), part("id", "a"), part("status", status))],
+])("sees a failure that stands last in %s past the size limit", async (_, bodyWith) => {
+  const handle = await server.create();
+  expect((await server.signal(handle, bodyWith("SUCCESS"))).status).toBe(413);
+  expect((await server.read(handle)).state).toBe("pending");
+  expect((await server.signal(handle, bodyWith("FAILURE"))).status).toBe(413);
+  expect((await server.read(handle, "/signals")).items).toMatchObject([{ id: "a", status: "FAILURE" }]);
 });
 
 it.each(["end", "destroy", "resetAndDestroy"])("records a body that breaks off by %s", async (how) => {
@@ -106,7 +157,7 @@ it("records a TLS handshake on the plain port", async () => {
 it("serves a request with an Expect header that Node would refuse by itself", async () => {
   const handle = await server.create();
   expect(
-    (await sendBytes(server.url, `${line(handle)}Host: x\r\nExpect: haste\r\nContent-Length: 2\r\n\r\n{}`)).status,
+    (await sendBytes(server.url, `${line(handle)}Host: x\r\nExpect: haste\r\nContent-Length: 2\r\n\r\nok`)).status,
   ).toBe(200);
 });
 
@@ -122,7 +173,7 @@ it("takes a body of 1 MiB, and refuses one byte more or a body that inflates pas
     status: 413,
     body: { code: "too_large" },
   });
-  expect((await server.signal(handle, "{}".padEnd(MIB))).body.counted).toBe(true);
+  expect((await server.signal(handle, "ok".padEnd(MIB))).body.counted).toBe(true);
 });
 
 it("lets a sender finish writing a large body before it is refused", async () => {

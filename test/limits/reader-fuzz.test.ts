@@ -16,9 +16,10 @@ function check(sent: SignalRequest, reading: Reading) {
     assert.match(detail, SENTENCE);
     assert.match(hint, SENTENCE);
     assert.ok(!detail.includes(TOKEN.slice(0, 20)), "the detail holds a token");
-    return;
   }
-  const { dataJson, ...told } = reading.signal;
+  const stored = "signal" in reading ? reading.signal : reading.failure;
+  if (stored === undefined) return;
+  const { dataJson, ...told } = stored;
   if (told.status === "SUCCESS") assert.ok(saysSuccess(sent), "a false success");
   for (const { detail } of told.notes) assert.match(detail, SENTENCE);
   for (const id of [told.id ?? "none", ...told.fallbackIds]) assert.match(id, /^[^\p{Cc}\p{Cs}]{1,255}$/u);

@@ -47,16 +47,22 @@ export function saysSuccess(request: SignalRequest): boolean {
   const body = bodyPairs(text);
   const valuesOf = (key: string) =>
     [...query, ...body].filter(([name]) => fold(name) === key).map(([, value]) => value.trim());
+  const acceptsBoot = valuesOf("accept").some((word) => word.toLowerCase() === "boot");
   const verdicts = [
     ...valuesOf("status").map((word) => /^(?:success|succeeded|ok)$/i.test(word)),
     ...valuesOf("exitcode").map((code) => /^[+-]?0+(?:\.0+)?$/.test(code)),
   ];
   if (valuesOf("origin").includes("cloudinit")) {
     const isLast = valuesOf("name")[0] === "modules-final" && valuesOf("eventtype")[0] === "finish";
-    verdicts.push(isLast, ...valuesOf("result").map((result) => result === "SUCCESS" || result === "WARN"));
+    verdicts.push(
+      isLast && (acceptsBoot || verdicts.length > 0),
+      ...valuesOf("result").map((result) => result === "SUCCESS" || result === "WARN"),
+    );
   }
   if (verdicts.length > 0) return verdicts.every(Boolean);
-  if (text.startsWith("{")) return body.every(([name]) => /^(?:(?:unique)?id|reason|data|log)$/.test(fold(name)));
-  if (body.length === 0) return request.query === "" && (text === "" || text === "null");
-  return body.every(([name]) => /^(?:instance_id|hostname|fqdn|pub_key_\w+)$/.test(name));
+  const hasOnly = (names: RegExp) => body.length > 0 && body.every(([name]) => names.test(fold(name)));
+  if (text.startsWith("{")) return request.query === "" && hasOnly(/^(?:(?:unique)?id|reason|data)$/);
+  if (body.length > 0) return acceptsBoot && hasOnly(/^(?:instanceid|hostname|fqdn|pubkey\w*)$/);
+  const isCurl = request.userAgent?.startsWith("curl/");
+  return isCurl && request.query === "" && request.body.length === 0 && request.contentType === undefined;
 }

@@ -30,7 +30,7 @@ const LAST_PART = `\r\n${multipart(part("status", "SUCCESS"))}`;
 const REPORT = '{"origin":"cloudinit",';
 
 export const shapes: Record<string, Shape> = {
-  blanks: shape("SUCCESS", "", " "),
+  blanks: shape("invalid_status", "", " "),
   "blanks between two letters": shape("unreadable_body", "a", " ", "b"),
   "one long word": shape("unreadable_body", "", "a"),
   "a long file name": shape("unreadable_body", "@", "a", "\nb"),
@@ -56,6 +56,12 @@ export const shapes: Record<string, Shape> = {
   "blanks after a semicolon": shape("invalid_json", '{"log":"a";', " ", "x"),
   "a quote and blanks": shape("invalid_json", '"', " ", "x"),
   "comments in JSON": shape("invalid_json", "{", "/**/"),
+  "many names without quotes": shape("invalid_json", "{", "a:b,"),
+  "many objects in a row": shape("invalid_json", "", "{id:1}"),
+  "many pasted objects": shape("invalid_json", '{"reason":"', '{"a":"b","reason":"', "}"),
+  "many quoted values that never end": shape("invalid_json", "{", "a:'b,", "}"),
+  "escaped quotes in broken data": shape("invalid_json", '{"data":{"a":"', '\\"', '"x}}'),
+  "quotes and commas": shape("invalid_json", '{"reason":"', '", ', "}"),
   "a reason of escapes": shape("SUCCESS", '{"reason":"', "\\u0000", '"}'),
   "a status of colour codes": shape("invalid_status", "status=", "\u001b[1;"),
   "a status of control codes": shape("invalid_status", "status=", "\u0001"),
@@ -73,7 +79,7 @@ export const shapes: Record<string, Shape> = {
   "many escaped form fields": shape("unknown_field", "", "%41=%41&"),
   "many replacement characters": shape("SUCCESS", "status=ok", "&log=%EF%BF%BD"),
   "many stray form fields": shape("unknown_field", "status=ok", "&a"),
-  "many host keys": { body: numbered("", (n) => `pub_key_${n}=a&`, "fqdn=a"), verdict: "SUCCESS" },
+  "many host keys": { body: numbered("", (n) => `pub_key_${n}=a&`, "fqdn=a"), verdict: "invalid_status" },
   "many cloud-init results": shape("PROGRESS", REPORT, '"result":0,', '"name":"a"}'),
   "many cloud-init extras": shape("PROGRESS", REPORT, '"a":0,', '"name":"a"}'),
   "many parts": shape("unreadable_body", "", `${PART}\r\n\r\n\r\n`, "--edge--"),

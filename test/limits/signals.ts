@@ -64,8 +64,11 @@ export function signalRequest(dice: Dice): SignalRequest {
   const isPacked = chance(0.04);
   const query = chance(0.7) ? "" : asForm([...pairsOf(dice), ...(chance(0.2) ? [["body", "log"] as Pair] : [])]);
   return {
+    method: "POST",
+    userAgent: pick(["curl/8.5.0", "Wget"]),
+    announcesBody: true,
     // Only these characters can stand in a request's URL.
-    query: spoil(Buffer.from(query), query === "" ? 0 : 0.3)
+    query: spoil(Buffer.from(chance(0.1) ? `accept=boot&${query}` : query), query === "" ? 0 : 0.3)
       .toString("latin1")
       .replace(/[^!-~]/g, ""),
     contentType: chance(0.8)

@@ -1,8 +1,34 @@
-import { read, signalOf, verdictOf } from "./support.js";
+import { read, refusalOf, signalOf, verdictOf } from "./support.js";
+
+const acceptBoot = { query: "accept=boot" };
+const onlyBooted = {
+  code: "invalid_status",
+  cause: "only_booted",
+  hint: expect.stringMatching(/userdata.*accept=boot/),
+};
+
+describe("accept=boot", () => {
+  it.each([
+    ["status=SUCCESS", "accept=boot", "SUCCESS"],
+    ["exit_code=1", "Accept=BOOT", "FAILURE"],
+    ["", "accept=boot", "invalid_status"],
+    ['{"id":"a"}', "accept=boot", "invalid_status"],
+    ["hostname=a", "accept=anything", "unknown_field"],
+    ["hostname=a&accept=boot", "", "unknown_field"],
+  ])("with the body %j and the query %j reads as %s", async (body, query, verdict) => {
+    expect(verdictOf(await read(body, { query }))).toBe(verdict);
+  });
+});
 
 describe("phone_home", () => {
-  it("is a success with its fields as data and its names as ids", async () => {
-    expect(await signalOf("pub_key_rsa=ssh-rsa+AA%3D%3D&fqdn=a.test&hostname=N%2FA&instance_id=i-1")).toMatchObject({
+  it.each(["", "id=a"])("proves only a boot, with the query %j", async (query) => {
+    expect(await refusalOf("instance_id=i-1&hostname=a", { query })).toMatchObject(onlyBooted);
+  });
+
+  it("is a success with accept=boot, with its fields as data and its names as ids", async () => {
+    expect(
+      await signalOf("pub_key_rsa=ssh-rsa+AA%3D%3D&fqdn=a.test&hostname=N%2FA&instance_id=i-1", acceptBoot),
+    ).toMatchObject({
       status: "SUCCESS",
       id: null,
       fallbackIds: ["i-1", "a.test"],
@@ -12,7 +38,7 @@ describe("phone_home", () => {
   });
 
   it("takes an id from the query", async () => {
-    expect((await signalOf("hostname=a", { query: "id=b" })).id).toBe("b");
+    expect((await signalOf("hostname=a", { query: "id=b&accept=boot" })).id).toBe("b");
   });
 
   it.each([
@@ -54,7 +80,21 @@ describe("a reporting event", () => {
     [{ result: "FAIL", origin: "cloud-init" }, "unknown_field"],
     [{ result: "FAIL", origin: undefined }, "unknown_field"],
   ])("with %j reads as %s", async (change, verdict) => {
-    expect(verdictOf(await read(JSON.stringify({ ...last, ...change })))).toBe(verdict);
+    expect(verdictOf(await read(JSON.stringify({ ...last, ...change }), acceptBoot))).toBe(verdict);
+  });
+
+  it("proves only a boot when it is the last, and is progress or a failure before that", async () => {
+    expect(await refusalOf(JSON.stringify({ ...last, result: "SUCCESS" }))).toMatchObject(onlyBooted);
+    expect(verdictOf(await read(JSON.stringify({ ...last, event_type: "start" })))).toBe("PROGRESS");
+    expect(verdictOf(await read(JSON.stringify({ ...last, result: "FAIL" })))).toBe("FAILURE");
+  });
+
+  it("fails beside a success in the query", async () => {
+    const reading = await read(JSON.stringify({ ...last, result: "FAIL" }), { query: "status=SUCCESS" });
+    expect(reading).toMatchObject({
+      refusal: { code: "conflicting_fields" },
+      failure: { fallbackIds: ["cloud-init"] },
+    });
   });
 
   it("names its module in the reason, and falls back on the id cloud-init", async () => {
@@ -63,7 +103,9 @@ describe("a reporting event", () => {
   });
 
   it("gives way to a reason in the query", async () => {
-    const signal = await signalOf(JSON.stringify({ ...last, result: "SUCCESS" }), { query: "reason=booted" });
+    const signal = await signalOf(JSON.stringify({ ...last, result: "SUCCESS" }), {
+      query: "reason=booted&accept=boot",
+    });
     expect(signal.reason).toBe("booted");
   });
 });

@@ -27,19 +27,6 @@ describe("the status", () => {
     expect(refusal).toMatchObject({ code: "invalid_status", detail: expect.stringContaining(why) });
   });
 
-  it.each(["", " \r\n", "null", "{}", '{"data":1}'])("defaults to success for the body %j", async (body) => {
-    expect(await signalOf(body)).toMatchObject({ status: "SUCCESS", reason: null, codes: ["status_defaulted"] });
-  });
-
-  it.each([
-    ["id=a", ""],
-    ["", "id=a"],
-    ["null", "id=a"],
-    ["text", "body=log"],
-  ])("has no default for the body %j with the query %j", async (body, query) => {
-    expect(await refusalOf(body, { query })).toMatchObject({ code: "invalid_status" });
-  });
-
   it.each([
     ['{"data":1}', "id=a?exit_code=1"],
     ["hostname=a", "id=a;status=FAILURE"],

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { problem } from "../../src/problems/problem.js";
 import { excerptOf } from "../../src/signals/excerpt.js";
 import { readSignal } from "../../src/signals/read.js";
-import { multipart, part, read, request, signalOf, utf16be, utf16le, verdictOf } from "./support.js";
+import { failureOf, multipart, part, read, request, signalOf, utf16be, utf16le, verdictOf } from "./support.js";
 
 const seed = Number(process.env.SEED ?? 20261225);
 const check = (numRuns: number, property: fc.IAsyncProperty<unknown>) => fc.assert(property, { seed, numRuns });
@@ -127,13 +127,14 @@ describe("any request", () => {
       }),
     ));
 
-  it("whose query says failure is one, unless its body says otherwise", () =>
+  it("whose query says failure is one, and is refused too only if its body says otherwise", () =>
     check(
       1000,
       fc.asyncProperty(bytes, headers, async (body, more) => {
-        const found = verdictOf(await read(body, { ...more, query: "exit_code=1" }));
+        const reading = await read(body, { ...more, query: "exit_code=1" });
         const alone = verdictOf(await read(body, more));
-        if (found !== "FAILURE") expect(["SUCCESS", "PROGRESS"]).toContain(alone);
+        expect(failureOf(reading)).toBeDefined();
+        if ("refusal" in reading) expect(["SUCCESS", "PROGRESS"]).toContain(alone);
       }),
     ));
 });
@@ -153,10 +154,8 @@ describe("a failure's body", () => {
       fc.asyncProperty(failureText, fc.constantFrom(...encodings), async (text, encode) => {
         const bytes = encode(text);
         const contentEncoding = bytes[0] === 0x1f ? "gzip" : undefined;
-        for (let length = 1; length <= bytes.length; length++) {
-          const cut = bytes.subarray(0, length);
-          const isOnlyAMark = ["efbbbf", "fffe", "feff"].includes(cut.toString("hex"));
-          if (!isOnlyAMark) expect(verdictOf(await read(cut, { contentEncoding }))).not.toBe("SUCCESS");
+        for (let length = 0; length <= bytes.length; length++) {
+          expect(verdictOf(await read(bytes.subarray(0, length), { contentEncoding }))).not.toBe("SUCCESS");
         }
       }),
     ));
@@ -181,19 +180,20 @@ describe("a failure's body", () => {
       150,
       fc.asyncProperty(failureText, fc.constantFrom(...requotings), async (text, requote) => {
         const mangled = requote(text);
-        for (let length = 1; length <= mangled.length; length++) {
-          const cut = mangled.slice(0, length);
-          if (cut.trim() !== "") expect(verdictOf(await read(cut))).not.toBe("SUCCESS");
+        for (let length = 0; length <= mangled.length; length++) {
+          expect(verdictOf(await read(mangled.slice(0, length)))).not.toBe("SUCCESS");
         }
       }),
     ));
 
-  it("is no success with one letter of its status field's name wrong", () =>
+  it("is a failure with one letter of its status field's name wrong", () =>
     check(
       300,
       fc.asyncProperty(fc.nat(5), fc.nat(1), fc.string({ unit: "grapheme", maxLength: 1 }), async (at, gone, typed) => {
         const name = [..."status"].toSpliced(at, gone, typed).join("");
-        expect(["FAILURE", "unknown_field"]).toContain(verdictOf(await read(asJson([[name, "FAILURE"]]))));
+        // An emoji or a letter with its accents is more than one slip.
+        const reading = await read(asJson([[name, "FAILURE"]]));
+        expect(typed.length > 1 ? verdictOf(reading) === "unknown_field" : failureOf(reading)).toBeTruthy();
       }),
     ));
 });

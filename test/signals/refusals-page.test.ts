@@ -1,12 +1,11 @@
-import { readFileSync } from "node:fs";
 import { problemTypes } from "../../src/problems/problem.js";
 import { mistakes } from "../../src/signals/json-mistakes.js";
+import { projectText } from "../support/files.js";
 
-const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 const codes = Object.keys(problemTypes).sort();
 
 describe("docs/refusals.md", () => {
-  const sections = [...read("docs/refusals.md").matchAll(/^### (.+)\n([^]*?)(?=^#|$(?![^]))/gm)];
+  const sections = [...projectText("docs/refusals.md").matchAll(/^### (.+)\n([^]*?)(?=^#|$(?![^]))/gm)];
   const textOf = Object.fromEntries(sections.map(([, code, text]) => [code, text.trim()]));
 
   it("has one heading for each code, and for nothing else", () => {
@@ -23,7 +22,7 @@ describe("docs/refusals.md", () => {
 });
 
 describe("the built page", () => {
-  const page = read("dist/docs/refusals.html");
+  const page = projectText("dist/docs/refusals.html");
 
   it("has an anchor equal to each code", () => {
     expect([...page.matchAll(/<h3 id="(.*?)">/g)].map(([, id]) => id).sort()).toEqual(codes);

@@ -6,7 +6,15 @@ export const TOKEN = "eyJhbGciOiJIUzI1NiIsInR5cCI6IkpXVCJ9.eyJzdWIiOiJ0ZXN0In0.c
 type More = Partial<Omit<SignalRequest, "body">>;
 
 export function request(body: string | Uint8Array, more: More = {}): SignalRequest {
-  return { query: "", contentType: undefined, contentEncoding: undefined, body: Buffer.from(body), ...more };
+  return {
+    method: "POST",
+    announcesBody: true,
+    query: "",
+    contentType: undefined,
+    contentEncoding: undefined,
+    body: Buffer.from(body),
+    ...more,
+  };
 }
 
 export const read = (body: string | Uint8Array, more?: More) => readSignal(request(body, more));
@@ -25,6 +33,12 @@ export async function refusalOf(body: string | Uint8Array, more?: More) {
 
 /** The status, or the refusal's code. */
 export const verdictOf = (reading: Reading) => ("signal" in reading ? reading.signal.status : reading.refusal.code);
+
+/** The failure that is stored, whether or not the request is refused. */
+export function failureOf(reading: Reading) {
+  if ("refusal" in reading) return reading.failure;
+  return reading.signal.status === "FAILURE" ? reading.signal : undefined;
+}
 
 export const utf16le = (text: string) => Buffer.from(text, "utf16le");
 export const utf16be = (text: string) => utf16le(text).swap16();

@@ -34,7 +34,15 @@ export const signalOperations = {
   async sendSignal(call) {
     const { service, caller, body, requestId, header } = call;
     const handle = await read(call, (_, stored) => Promise.resolve(stored.handle));
-    const request = { query: "", contentType: header("content-type"), contentEncoding: undefined, body };
+    const request = {
+      method: "POST",
+      query: "",
+      contentType: header("content-type"),
+      contentEncoding: undefined,
+      announcesBody: true,
+      isOperator: true,
+      body,
+    };
     const result = await service.intake.submit({
       handleId: handle.id,
       sender: "operator",

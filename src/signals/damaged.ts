@@ -1,0 +1,241 @@
+// Finds the status, exit code and id in text that is neither JSON nor a form, so that a failure is seen in it.
+// Nothing found here can count as a success.
+//
+// The hard part is to tell a field from words in a reason whose quotes are broken or gone. Three facts decide:
+// a body writes all of its names in one style, an object that is pasted into a reason has its own braces, and a
+// script writes each field once. Time is linear in the text's length.
+import { unescape as decodePercent } from "node:querystring";
+import { fieldNamed, verdictFieldNamed, type Field, type FieldName } from "./fields.js";
+import { looksUnexpanded } from "./quote.js";
+
+/** A name with its colon, and what stands between it and the value before. Blanks have been cut down to one. */
+const KEY =
+  /(?<closing>["']?)(?<gap>[\s,;&?{}[\]]{0,8})(?:u?(?<open>["']))?(?<![\w-])(?<name>[\w-]{1,64})(?<close>["']?)(?:\s?(?:=>|[:=])|(?<=["'](?:status|exit_code)["'])\s?(?=["']?(?:fail|error|\d)))/gi;
+const VALUE_OPENING = /\s?(?:u?(?<quote>["'])|@?(?<bracket>[{[]))?/y;
+/** An escape, a whole string or one that is cut short, or a bracket. A stray quote is passed over. */
+const NESTED_TOKEN = /\\["\\]|"[^"\\]*(?:\\[^][^"\\]*)*(?:"(?=\s?(?:[,:}\]]|$))|\\?$)|[{}[\]]/g;
+/** One word with nothing after it but the body's end, or the beginning of a name that was cut short. */
+const LONE_WORD = /^\s?u?["']*([^\s"',;&}\]\\]+)["']*[\s\\]*(?:$|[}\]]|[,;&]\s?(?:[}\]]|[^\s:=]*\s?$))/;
+const VALUE_LIMIT_CHARACTERS = 600;
+const ESCAPE_LEVELS_LIMIT = 3;
+const UNESCAPED: Partial<Record<string, string>> = { n: "\n", r: "\r", t: "\t", u0022: '"' };
+
+interface Key {
+  readonly name: string;
+  /** The quote around the name, if it has one on either side. */
+  readonly quote: string;
+  readonly hasOpeningQuote: boolean;
+  /** The quote that ends the value before, if any. */
+  readonly closing: string;
+  readonly gap: string;
+  readonly start: number;
+  readonly end: number;
+}
+
+/** Undoes what happened to the text as a whole: other quotes, an escaping too many, and what stands before it. */
+function unwrap(sent: string): string {
+  let text = sent.replaceAll("\0", "").trim();
+  if (/^(?:%[57]B|%2[27]|\w{1,16}%3[AD])/i.test(text)) text = decodePercent(text.replaceAll("+", " "));
+  text = text
+    .replace(/[\u201c-\u201f]|&quot;|&#34;/g, '"')
+    .replace(/[\u2018-\u201b]|&#39;/g, "'")
+    .replace(/^(?:(?:#|\/\/|```).*\s+|\/\*[^*]{0,999}\*\/\s*){1,9}/, "");
+  for (let level = 0; level < ESCAPE_LEVELS_LIMIT; level++) {
+    const [opening = ""] = /^(?:\\[nrt]|\\u0022|\W)*/.exec(text.slice(0, 99)) ?? [];
+    if (/\\(?:["']|u0022)/.test(opening)) {
+      text = text.replace(/\\(u0022|[^])/g, (_, escaped: string) => UNESCAPED[escaped] ?? escaped);
+    } else if (/[`"]"$/.test(opening)) {
+      text = text.replace(/[`"]"/g, '"');
+    }
+  }
+  return text.replace(/\s+/g, (blanks) => (/[\r\n]/.test(blanks) ? "\n" : " "));
+}
+
+function findKey(text: string, from: number): Key | undefined {
+  KEY.lastIndex = from;
+  const match = KEY.exec(text);
+  if (match === null) return undefined;
+  const { name = "", open, close = "", closing = "", gap = "" } = match.groups ?? {};
+  return {
+    name,
+    quote: open ?? close,
+    hasOpeningQuote: open !== undefined,
+    closing,
+    gap,
+    start: match.index,
+    end: KEY.lastIndex,
+  };
+}
+
+/** Where the object or array that opens at `from` ends. */
+function skipNested(text: string, from: number): number {
+  NESTED_TOKEN.lastIndex = from;
+  let depth = 0;
+  for (let token = NESTED_TOKEN.exec(text); token !== null; token = NESTED_TOKEN.exec(text)) {
+    if (token[0] === "{" || token[0] === "[") depth++;
+    else if ((token[0] === "}" || token[0] === "]") && --depth === 0) return NESTED_TOKEN.lastIndex;
+  }
+  return text.length;
+}
+
+const beginsNextObject = ({ gap }: Key) => /\}.*\{/s.test(gap);
+
+/** Walks the outermost names of a text. */
+class KeyFinder {
+  /** Where the body's own closing brace is, unless the body was cut short. */
+  readonly #lastBrace: number;
+  hasUnclosedBrace = false;
+
+  constructor(private readonly text: string) {
+    const ending = /\}[\s"'`\]]{0,8}$/.exec(text);
+    this.#lastBrace = ending?.index ?? Infinity;
+  }
+
+  /** The name that follows the value of `key`. In free text, a blank alone does not separate two fields. */
+  after(key: Key, inFreeText: boolean): Key | undefined {
+    const { text } = this;
+    VALUE_OPENING.lastIndex = key.end;
+    const { quote: valueQuote, bracket } = VALUE_OPENING.exec(text)?.groups ?? {};
+    let from = valueQuote === undefined ? key.end : VALUE_OPENING.lastIndex;
+    if (bracket !== undefined) from = skipNested(text, key.end);
+    const firstClosing = valueQuote === undefined ? -1 : text.indexOf(valueQuote, from);
+    // Where names have no quotes, a value's quotes hide all that is between them.
+    if (key.quote === "" && valueQuote !== undefined) {
+      if (firstClosing === -1 && this.#lastBrace === Infinity) return undefined;
+      from = Math.max(from, firstClosing);
+    }
+
+    for (let next = findKey(text, from); next !== undefined; next = findKey(text, from)) {
+      from = next.end;
+      const isInStyle = key.quote === "" || next.quote === key.quote;
+      const isClosed = next.closing === valueQuote && text[next.start - 1] !== "\\";
+      const isSeparated = (inFreeText ? /[,;&\n]/ : /./s).test(next.gap);
+      if (beginsNextObject(next)) {
+        if (isInStyle) return next;
+      } else if (next.gap.includes("{")) {
+        if (isInStyle) from = Math.max(from, this.#skipPasted(next));
+      } else if (isInStyle) {
+        if (isSeparated || (isClosed && next.hasOpeningQuote)) return next;
+      } else if (isClosed && isSeparated && next.start === firstClosing) {
+        return next;
+      }
+    }
+    return undefined;
+  }
+
+  /** An object that would end with the body's own brace was pasted only in part, and real fields may follow it. */
+  #skipPasted({ start, closing, gap }: Key): number {
+    if (this.hasUnclosedBrace) return start;
+    const end = skipNested(this.text, start + closing.length + gap.indexOf("{"));
+    this.hasUnclosedBrace = end > this.#lastBrace;
+    return this.hasUnclosedBrace ? start : end;
+  }
+}
+
+/** An id that the text breaks off in is left out: "web-1" may be what is left of "web-12". */
+function idIn(value: string, mayBeCut: boolean): string | undefined {
+  const quoted = /^\s?u?(["'])(.*?)\1/.exec(value)?.[2];
+  return quoted ?? (mayBeCut && !/[,;&}]/.test(value) ? undefined : LONE_WORD.exec(value)?.[1]);
+}
+
+/** The first name, unless the text is more likely a log than an attempt at a signal. */
+function firstKey(text: string): { key: Key; inFreeText: boolean } | undefined {
+  const key = findKey(text, 0);
+  if (key === undefined) return undefined;
+  const isAtStart = !/\w/.test(text.slice(0, key.start).replace(/^b(?=')/, ""));
+  if (/^(?:b'|[^\w{]){0,16}\{/.test(text)) return { key, inFreeText: !isAtStart };
+  const isField = (fieldNamed(key.name) ?? verdictFieldNamed(key.name)) !== undefined;
+  return isAtStart && isField ? { key, inFreeText: false } : undefined;
+}
+
+type Sought = "status" | "exit_code" | "id";
+
+/** Chooses the fields of one object among the names that it seems to have. A name that comes again is part of a text. */
+class ObjectFields {
+  readonly #fields: Field[] = [];
+  readonly #given = new Set<string>();
+  /** What stands after free text, and may be part of it. The last of a name is the field, since the text comes first. */
+  readonly #likely = new Map<string, Field | undefined>();
+
+  constructor(public inFreeText: boolean) {}
+
+  /** For `reason`, `data`, `log` or an unknown name. */
+  addText(name: FieldName | undefined): void {
+    this.inFreeText = true;
+    if (name === undefined || this.#given.has(name)) return;
+    this.#takeLikely();
+    this.#given.add(name);
+  }
+
+  /**
+   * `word` is the value if nothing else stands with it. Unless quotes mark the name as a field's, "exit_code: 1" in a
+   * reason cannot be told from one, so `status` and `exit_code` then count as one name.
+   */
+  add(name: Sought, value: string, word: string | undefined, isMarked: boolean): void {
+    const slot = name === "id" || isMarked ? name : "verdict";
+    if (!this.inFreeText) this.#take({ name, text: name === "id" ? (word ?? "") : value });
+    else if (!this.#given.has(slot)) this.#likely.set(slot, word === undefined ? undefined : { name, text: word });
+  }
+
+  finish(): Field[] {
+    this.#takeLikely();
+    return this.#fields;
+  }
+
+  #take(field: Field): void {
+    this.#fields.push(field);
+    this.#given.add(field.name);
+    if (field.name !== "id") this.#given.add("verdict");
+  }
+
+  #takeLikely(): void {
+    for (const field of this.#likely.values()) if (field !== undefined) this.#take(field);
+    this.#likely.clear();
+  }
+}
+
+/** A text that is one word, in any quotes or brackets, or that begins with FAILURE. */
+function statusWordIn(text: string): string | undefined {
+  const [whole = "", word] = /^[^\w{]{0,8}(FAILURE)\b/.exec(text) ?? /^\W{0,8}([a-z]+)\W{0,8}$/i.exec(text) ?? [];
+  return looksUnexpanded(whole) ? undefined : word;
+}
+
+/** The fields `status`, `exit_code` and `id`, as far as they are legible. A value may have text after it. */
+export function legibleFields(sent: string): Field[] {
+  const text = unwrap(sent);
+  const statusWord = statusWordIn(text);
+  if (statusWord !== undefined) return [{ name: "status", text: statusWord }];
+  const first = firstKey(text);
+  if (first === undefined) return [];
+
+  const finder = new KeyFinder(text);
+  const hasBraces = text.slice(0, first.key.end).includes("{");
+  const found: Field[][] = [];
+  let object = new ObjectFields(first.inFreeText);
+  for (let key: Key | undefined = first.key; key !== undefined;) {
+    if (beginsNextObject(key)) {
+      found.push(object.finish());
+      object = new ObjectFields(false);
+    }
+    const name = verdictFieldNamed(key.name) ?? fieldNamed(key.name);
+    const isSought = name === "status" || name === "exit_code" || name === "id";
+    if (!isSought) object.addText(name);
+    const next = finder.after(key, object.inFreeText);
+    if (isSought) {
+      const end = next === undefined ? text.length : next.start + next.closing.length;
+      const value = text.slice(key.end, Math.min(end, key.end + VALUE_LIMIT_CHARACTERS));
+      const word = name === "id" ? idIn(value, hasBraces && next === undefined) : LONE_WORD.exec(value)?.[1];
+      object.add(name, value, word, first.key.quote !== "" && !finder.hasUnclosedBrace);
+    }
+    key = next;
+  }
+  return [...found, object.finish()].flat();
+}
+
+/** The short fields with which a JSON object or a form ends, for a body whose middle was not kept. */
+export function fieldsAtEnd(ending: string): Field[] {
+  const members = /(?:,\s*"[\w-]+"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)\s*)+\}\s*$/.exec(ending)?.[0];
+  if (members !== undefined) return legibleFields(`{${members.slice(1)}`);
+  const pairs = /(?:&[\w-]+=[^&\s"]*)+\s*$/.exec(ending)?.[0];
+  return [...new URLSearchParams(pairs?.trim())].map(([name, text]) => ({ name, text }));
+}

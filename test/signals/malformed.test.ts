@@ -1,0 +1,134 @@
+// A request that is refused still fails when it plainly says so, and only then.
+import { gzipSync } from "node:zlib";
+import fc from "fast-check";
+import { damagedFailure, damagedSuccess } from "./damage.js";
+import { failureOf, multipart, part, read, utf16le } from "./support.js";
+
+const seed = Number(process.env.SEED ?? 20261229);
+const parts = multipart(part("id", "a"), part("status", "FAILURE"), part("log", "the log"));
+
+it.each(
+  [
+    ['{"status":"FAILURE","id":"a","reason":"C:\\temp\\"}'],
+    ['{"reason":"no package "ngnix"","id":"a","status":"FAILURE"}'],
+    ['{"id":"a","reason":"the API said {"error":"quota exce","status":"FAILURE"}'],
+    ['{"id":"a","status":"SUCCESS","reason":"no "b"","exit_code":1}'],
+    ['{"id":"a","status":"SUCCESS","exit_code":1}'],
+    ['{"id":"a" "status" "FAILURE"}'],
+    ['{"id":"a","exit_code":007}'],
+    ['{"id":"a","exit_code":"0x80070005"}'],
+    ['{"id":"a","status":"FAILURE: disk full"}'],
+    ['{"id":"a","status":"FAILUER"}'],
+    ['{"id":"a","exitcod":3}'],
+    ['{id: "a", reason: "a, status: ok", status: "FAILURE"}'],
+    ["{u'id': u'a', u'reason': u\"can't\", u'status': u'FAILURE'}"],
+    ['{`"id`":`"a`",`"status`":`"FAILURE`"}'],
+    ['"{\\u0022id\\u0022:\\u0022a\\u0022,\\u0022status\\u0022:\\u0022FAILURE\\u0022}"'],
+    ['{"status":"SUCCESS","reason":"first"}\n{"status":"FAILURE","id":"a"}'],
+    ["%7B%22id%22%3A%22a%22%2C%22status%22%3A%22FAILURE%22%7D"],
+    ["@{id=a; reason=disk full; status=FAILURE}"],
+    ["id: a\nreason: disk full\nstatus: failed\n"],
+    ["'id=a&status=FAILURE'"],
+    ['id=a&status="FAILURE"'],
+    ["id=a&status=FAILU"],
+    ["status=FAILURE;id=a"],
+    ["id=a status=FAILURE"],
+    ["status = FAILURE\r\nid = a\r\n"],
+    ["id=a&amp;exit_code=1"],
+    ['"FAILURE"', "id=a"],
+    ["FAILURE: disk full", "id=a"],
+    ["", "id=a?exit_code=1"],
+    ["", "id=a&FAILURE"],
+    ["SUCCESS", "id=a;exit_code=1"],
+    ["SUCCESS", "id=a&exit_code=1"],
+    ['{"id":"b","status":"FAILURE",}', "id=a"],
+    [utf16le('{"id":"a","status":"FAILURE"}')],
+    [gzipSync("id=a&status=FAILURE")],
+    [parts.toString().replaceAll("\r", "")],
+  ].map(([body, query = ""]) => [body, query]),
+)("is refused and fails: %#, %s", async (body, query: string) => {
+  const reading = await read(body, { query });
+  expect(reading).toMatchObject({ refusal: {}, id: "a", failure: { status: "FAILURE", id: "a" } });
+});
+
+it.each(
+  [
+    ['{"state":"FAILURE"}'],
+    ['{"result":"failed","rc":1}'],
+    ['{"status":"$FAILURE"}'],
+    ['{"status":"failover"}'],
+    ['{"status":{"failed":0}}'],
+    ['{"status":"SUCCESS","exit_code":00}'],
+    ['{"data":{"status":"FAILURE"},}'],
+    ['{"data":["a","status: failed"],}'],
+    ['{"reason":"tried, status: failed'],
+    ['{"reason":"saw \\"a\\",\\"status\\":\\"FAILURE\\"'],
+    ['{"reason":"saw {"id":"a","status":"FAILURE"} once"}'],
+    ['{reason: "tried, status: failed"}'],
+    ["{status: SUCCESS, reason: tried, exit_code: 1}"],
+    ["{{ error }}"],
+    ["status=SUCCESS&reason=a & status: failed"],
+    ["status=SUCCESS;reason=tried, status=failed"],
+    ["reason=disk full;status=FAILURE"],
+    ["Starting db\nstatus: failed\nRetrying\n", "exit_code=0"],
+    ["error: none\n", "exit_code=0"],
+    ["status=FAILURE", "exit_code=0&body=log&extra=1"],
+    [multipart(part("status", "SUCCESS"), part("log", "status=FAILURE")).toString().replaceAll("\r", "")],
+  ].map(([body, query = ""]) => [body, query]),
+)("is refused and no more: %j", async (body, query) => {
+  expect(Object.keys(await read(body, { query }))).toEqual(["refusal", "id"]);
+});
+
+it("keeps damaged text out of the reason, which read keys see, and has it in the log", async () => {
+  const body = '{"status":"FAILURE","reason":"no "b","data":"hunter2}';
+  const { log, ...rest } = failureOf(await read(body));
+  expect(log).toBe(body);
+  expect(JSON.stringify(rest)).not.toContain("hunter2");
+});
+
+it("keeps a reason that was read cleanly", async () => {
+  expect(failureOf(await read("stauts=FAILURE&reason=disk+full")).reason).toBe("disk full");
+});
+
+it("takes the id from a broken body when the query says failure", async () => {
+  expect(await read('{"id":"a","reason":"no "b""}', { query: "exit_code=1" })).toMatchObject({ signal: { id: "a" } });
+});
+
+/** The text cut at every byte from `fromByte` on, and whole. */
+function cutsOf(text: string, fromByte: number): Buffer[] {
+  const bytes = Buffer.from(text);
+  return Array.from({ length: bytes.length - fromByte + 1 }, (_, more) => bytes.subarray(0, fromByte + more));
+}
+
+async function check(numRuns: number, sent: typeof damagedFailure, cut: boolean, fails: boolean) {
+  const property = fc.asyncProperty(sent, async ({ text, legibleFromByte }) => {
+    for (const body of cut ? cutsOf(text, legibleFromByte) : [text]) {
+      const failure = failureOf(await read(body));
+      if ((failure !== undefined) !== fails) throw new Error(`Misread: ${body}`);
+      // The ids in a reason or in data are another machine's, and web-1 is what a cut leaves of web-12.
+      if (![undefined, null, "web-12"].includes(failure?.id)) throw new Error(`Blamed ${failure.id}: ${body}`);
+    }
+  });
+  await fc.assert(property, { seed, numRuns });
+}
+
+describe("a damaged failure", () => {
+  it("fails", () => check(3000, damagedFailure, false, true));
+  it("fails when it is also cut at any byte after its status is legible", () => check(200, damagedFailure, true, true));
+});
+
+describe("a damaged success", () => {
+  it("is never made a failure by its reason or its data", () => check(3000, damagedSuccess, false, false));
+  it("nor when it is also cut at any byte after its status", () => check(200, damagedSuccess, true, false));
+
+  // With its quotes gone too, what is left can be the very bytes of a damaged failure.
+  it("nor when a cut before its status is its only damage", () => {
+    const whole = damagedSuccess.filter(({ damage, pasted }) => damage === "no other" && !pasted);
+    return check(
+      100,
+      whole.map((sent) => ({ ...sent, legibleFromByte: 0 })),
+      true,
+      false,
+    );
+  });
+});
