@@ -57,6 +57,8 @@ export interface Tally {
   readonly malformed?: RefusalDigest;
   /** The first few ids that seem to have several senders. */
   readonly sharedIds?: readonly string[];
+  /** When the handle's settlement was stored, until a snapshot holds it. For a timeout that is after the deadline. */
+  readonly concludedMs?: number;
 }
 
 export interface Handle {

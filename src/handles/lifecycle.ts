@@ -39,6 +39,7 @@ export function start(before: Handle, nowMs: number): Step | null {
 
 /** The reason with which a pending handle is cancelled when it is deleted. */
 export const DELETED = "the handle was deleted";
+export const DELETED_REASON = `Cancelled: ${DELETED}`;
 
 export function cancel(handle: Handle, reason: string | null, nowMs: number): Handle {
   if (handle.state !== "pending") return handle;

@@ -6,6 +6,7 @@ import {
   deleteExpiredHandles,
   deleteOldNames,
   deleteOldRejections,
+  deleteOldSnapshots,
   deletePastCap,
   deleteRemains,
   overallCaps,
@@ -39,6 +40,7 @@ export function startRetention(database: Database, log: Log, keepRejectionsMs: n
     // A busy server always has more to fold, so this one is not hurried.
     { batch: () => foldCensus(database).then(() => false), everyMs: LOOK_EVERY_MS, dueMs: 0 },
     deleting(LOOK_EVERY_MS, () => deleteExpiredHandles(database)),
+    deleting(LOOK_EVERY_MS, () => deleteOldSnapshots(database)),
     deleting(LOOK_EVERY_MS, () => deleteRemains(database)),
     deleting(CAPS_LOOK_EVERY_MS, () => deleteOldRejections(database, keepRejectionsMs)),
     deleting(CAPS_LOOK_EVERY_MS, () => deleteOldNames(database)),

@@ -36,11 +36,13 @@ async function withNews(sql: Sql, waiters: Waiter[], mark: Mark | undefined): Pr
     Infinity,
   );
   const results = new Set(oldestSeq === Infinity ? [] : (await resultIdsAfter(sql, mark.pk, oldestSeq)).map(foldId));
-  for (const waiter of behind) waiter.seq = mark.last_seq;
-  return behind.filter(({ interest }) => {
+  const woken = behind.filter(({ interest, seq }) => {
+    if (seq < (mark.snapshot_seq ?? 0)) return true;
     if (typeof interest === "object") return endedBadly(mark.state) || results.has(interest.id);
     return interest === "event" || mark.state !== "pending";
   });
+  for (const waiter of behind) waiter.seq = mark.last_seq;
+  return woken;
 }
 
 export class Waiters {

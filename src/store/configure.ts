@@ -81,6 +81,7 @@ async function regroupTokens({ sql }: Ledger, stored: StoredHandle, spell: Spell
 
 async function changeExpect(ledger: Ledger, stored: StoredHandle, expect: Choices["expect"]): Promise<void> {
   const spell = spellingOf(expect);
+  await ledger.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
   await writeExpect(ledger.sql, stored.pk, expect);
   const forgotten = new Set([
     ...(await regroupRecords(ledger, stored, spell)),

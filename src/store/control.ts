@@ -54,6 +54,7 @@ export function resetHandle(
   return withHandle(database, named, async (ledger, stored) => {
     const { sql, nowMs } = ledger;
     if (options.generation === null || stored.handle.generation <= options.generation) {
+      await ledger.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
       await sql.query("DELETE FROM signals WHERE handle_pk = ?", [stored.pk]);
       if (!options.keepToken) {
         await sql.query("DELETE FROM tokens WHERE handle_pk = ?", [stored.pk]);
@@ -76,6 +77,7 @@ export function forgetId(
     const id = (await readSpelling(sql, stored, givenId)) ?? givenId;
     await records.load([{ handle_pk: stored.pk, id }]);
     const record = records.get(stored.pk, id);
+    if (record !== undefined) await ledger.keepForWaiters(stored, record.atMs);
     const token = keepToken ? undefined : await findToken(sql, stored, id);
     if (token !== undefined) {
       await sql.remove("tokens", [{ id: token.tokenId }]);

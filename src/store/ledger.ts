@@ -3,8 +3,10 @@
 import { laneCaps, type Entry, type Lane, type Step } from "../handles/events.js";
 import type { Handle, Settings } from "../handles/handle.js";
 import { expire, judge } from "../handles/judge.js";
+import { DELETED_REASON } from "../handles/lifecycle.js";
 import { noticeOf, type Notice } from "../handles/notices.js";
 import { reasonOf } from "../handles/reason.js";
+import { tallyWith } from "../handles/tally.js";
 import { Census } from "./census.js";
 import type { Database, Row, Sql, Value } from "./database.js";
 import { addDeliveries } from "./deliveries.js";
@@ -13,6 +15,7 @@ import { Records } from "./records.js";
 import { removeHandleRows } from "./remains.js";
 import { handleFromRow, handleToRow, type HandleRow, type StoredHandle } from "./rows.js";
 import { tellSettled } from "./settlements.js";
+import { copyToSnapshot, owedUntilMs, turnIntoSnapshots } from "./snapshots.js";
 import { trimLane } from "./timeline.js";
 
 export class Ledger {
@@ -97,6 +100,7 @@ export class Ledger {
   async change(stored: StoredHandle, changed: Handle): Promise<void> {
     const before = stored.handle;
     const reopened = before.state !== "pending" && changed.state === "pending";
+    if (reopened) await this.keepForWaiters(stored);
     stored.handle = judge(changed, this.nowMs);
     this.#touched.add(stored);
     if (reopened && before.tally.late > 0) {
@@ -106,11 +110,29 @@ export class Ledger {
     if ((reopened || before.state === "pending") && stored.handle.state !== "pending") await this.#conclude(stored);
   }
 
+  /**
+   * Comes before a change that undoes the handle's settlement or takes results away, and leaves a snapshot if a waiter
+   * may not have heard of them yet. `resultMs` is no earlier than the newest result that will go.
+   */
+  async keepForWaiters(stored: StoredHandle, resultMs?: number): Promise<void> {
+    const { handle } = stored;
+    const untilMs = owedUntilMs(
+      this.nowMs,
+      resultMs,
+      handle.state === "pending" ? undefined : handle.tally.concludedMs,
+    );
+    if (untilMs === undefined) return;
+    await this.records.flush();
+    await copyToSnapshot(this.sql, stored, untilMs);
+    stored.handle = { ...handle, tally: tallyWith(handle.tally, { concludedMs: undefined }) };
+  }
+
   async #conclude(stored: StoredHandle): Promise<void> {
     // The verdict names failures from their stored records. A plain success has none, and keeps the batch in one piece.
     if (stored.handle.tally.failures > 0) await this.records.flush();
     const verdict = await readVerdict(this.sql, stored, this.nowMs);
-    const handle = (stored.handle = { ...stored.handle, verdict });
+    const tally = tallyWith(stored.handle.tally, { concludedMs: this.nowMs });
+    const handle = (stored.handle = { ...stored.handle, verdict, tally });
     this.#settled.push(handle);
     this.addEvent(stored, "life", { type: "settled", state: handle.state, reason: reasonOf(handle, verdict) });
   }
@@ -131,7 +153,19 @@ export class Ledger {
   /** Deletes handles with all that hangs on them. Their rejections stay in the log. */
   async remove(handles: readonly StoredHandle[]): Promise<void> {
     await this.#save();
-    await removeHandleRows(this.sql, handles);
+    const owed = new Map<StoredHandle, number>();
+    for (const stored of handles) {
+      const { tally, verdict } = stored.handle;
+      // A waiter needs no snapshot to learn of the deletion itself.
+      const concludedMs = verdict === DELETED_REASON ? undefined : tally.concludedMs;
+      const untilMs = owedUntilMs(this.nowMs, tally.lastSignalMs, concludedMs);
+      if (untilMs !== undefined) owed.set(stored, untilMs);
+    }
+    await turnIntoSnapshots(this.sql, owed);
+    await removeHandleRows(
+      this.sql,
+      handles.filter((stored) => !owed.has(stored)),
+    );
     for (const { handle } of handles) this.#census.add(handle, -1);
     const deleted_ms = this.nowMs;
     await this.sql.insert(

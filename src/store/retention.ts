@@ -4,8 +4,8 @@ import { expiryOf } from "../handles/clock.js";
 import type { Lane } from "../handles/events.js";
 import type { Database, Row, Sql } from "./database.js";
 import { Ledger } from "./ledger.js";
-import { REMAINS_PROJECT, ROWS_AT_ONCE, weightOf } from "./remains.js";
-import { handleFromRow, type HandleRow } from "./rows.js";
+import { REMAINS_PROJECT, removeHandleRows, ROWS_AT_ONCE, weightOf } from "./remains.js";
+import { handleFromRow, type HandleRow, type StoredHandle } from "./rows.js";
 import { SENDERS_LANES } from "./timeline.js";
 
 const HANDLES_AT_ONCE = 100;
@@ -79,18 +79,24 @@ export function deleteOldNames(database: Database): Promise<number> {
   return deleteUpTo(database, names, async (sql) => (await sql.now()) - DELETED_NAMES_KEPT_MS);
 }
 
-/** As many expired handles as make one batch, and at least one if there is any. */
-async function expiredIds(sql: Sql): Promise<string[]> {
-  const text = "SELECT * FROM handles WHERE expires_ms <= ? ORDER BY expires_ms LIMIT ?";
-  const rows = await sql.query<HandleRow>(text, [await sql.now(), HANDLES_AT_ONCE]);
-  const ids = [];
+/** As many of the handles as make one batch, and at least one if there is any. */
+function firstBatch(rows: readonly HandleRow[]): StoredHandle[] {
+  const batch = [];
   let weight = 0;
   for (const row of rows) {
-    weight += weightOf(handleFromRow(row));
-    if (weight > ROWS_AT_ONCE && ids.length > 0) break;
-    ids.push(row.id);
+    const stored = handleFromRow(row);
+    weight += weightOf(stored);
+    if (weight > ROWS_AT_ONCE && batch.length > 0) break;
+    batch.push(stored);
   }
-  return ids;
+  return batch;
+}
+
+async function expiredIds(sql: Sql): Promise<string[]> {
+  const text = "SELECT * FROM handles WHERE expires_ms <= ? ORDER BY expires_ms LIMIT ?";
+  return firstBatch(await sql.query<HandleRow>(text, [await sql.now(), HANDLES_AT_ONCE])).map(
+    ({ handle }) => handle.id,
+  );
 }
 
 export async function deleteExpiredHandles(database: Database): Promise<number> {
@@ -102,6 +108,22 @@ export async function deleteExpiredHandles(database: Database): Promise<number> 
     const expired = locked.filter(({ handle }) => (expiryOf(handle) ?? Infinity) <= ledger.nowMs);
     await ledger.remove(expired);
     return expired.length;
+  });
+}
+
+export function deleteOldSnapshots(database: Database): Promise<number> {
+  return database.write(async (sql) => {
+    const old = await sql.query<{ pk: number }>(
+      `SELECT handle_pk AS pk FROM snapshots WHERE until_ms <= ? ORDER BY until_ms LIMIT ? ${unlocked(database)}`,
+      [await sql.now(), HANDLES_AT_ONCE],
+    );
+    const batch = firstBatch(await sql.find<HandleRow>("handles", old));
+    await sql.remove(
+      "snapshots",
+      batch.map(({ pk }) => ({ handle_pk: pk })),
+    );
+    await removeHandleRows(sql, batch);
+    return batch.length;
   });
 }
 

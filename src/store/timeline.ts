@@ -59,12 +59,16 @@ export interface Mark {
   id: string;
   state: State;
   last_seq: number;
+  /** Where in the timeline the newest snapshot was taken. */
+  snapshot_seq: number | null;
 }
 
 export function marksOf(sql: Sql, handleIds: readonly string[]): Promise<Mark[]> {
   return sql.find<Mark>(
     "handles",
     handleIds.map((id) => ({ id })),
-    { columns: "pk, id, state, last_seq" },
+    {
+      columns: "pk, id, state, last_seq, (SELECT max(seq) FROM snapshots WHERE handle_id = handles.id) AS snapshot_seq",
+    },
   );
 }

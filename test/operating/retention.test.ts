@@ -124,6 +124,8 @@ describe(`retention`, () => {
     ]);
 
     await signal(await create("big"), "status=ok");
+    nowMs += 60_000;
+    await retention.deleteOldSnapshots(database);
     const sizes = await toTheEnd(() => retention.deleteRemains(database));
     expect(Math.max(...sizes)).toBe(500);
     expect(sizes.reduce((sum, size) => sum + size)).toBeGreaterThan(3600);

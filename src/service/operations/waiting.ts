@@ -2,12 +2,13 @@
 import { pageOf } from "../../api/paging.js";
 import type { AwaitedHandle } from "../../api/responses.js";
 import { endedBadly, type Handle, type SignalRecord } from "../../handles/handle.js";
-import { DELETED } from "../../handles/lifecycle.js";
+import { DELETED_REASON } from "../../handles/lifecycle.js";
 import { problem, ProblemError } from "../../problems/problem.js";
 import type { Sql } from "../../store/database.js";
 import { lookAt, report, type Look } from "../../store/reports.js";
 import type { StoredHandle } from "../../store/rows.js";
 import { dataOf, recordOf } from "../../store/signals.js";
+import { readSnapshots } from "../../store/snapshots.js";
 import { eventsOf, type StoredEvent } from "../../store/timeline.js";
 import { oneLine } from "../../text/printable.js";
 import { unlessRead } from "../access.js";
@@ -30,20 +31,32 @@ async function poll<Result>(call: Call, { interest, seconds, look, ifDeleted }: 
     (last: boolean): Look<{ stored: StoredHandle; result: Result | undefined }> =>
     async (sql, stored, nowMs) => ({ stored, result: await look(sql, stored, nowMs, last) });
 
+  /** The answer from the first snapshot since the last look that has one. */
+  async function findMissed(sql: Sql, { handle, lastSeq }: StoredHandle): Promise<Result | undefined> {
+    for (const snapshot of await readSnapshots(sql, handle, lastSeq)) {
+      const result = await look(sql, snapshot, await sql.now(), false);
+      if (result !== undefined) return result;
+    }
+    return undefined;
+  }
+
   const untilMs = performance.now() + seconds * 1000;
   let seen = await read(call, seeing(seconds === 0));
   while (seen.result === undefined) {
-    const { handle, lastSeq } = seen.stored;
+    const before = seen.stored;
+    const { handle, lastSeq } = before;
     const waking = await waiters.park(handle.id, lastSeq, interest, { untilMs, left: call.leaving() });
     // By its id, since another handle may have taken the name.
-    const again = await lookAt(database, { id: handle.id }, seeing(waking === "over"));
-    if (again === undefined) return ifDeleted(seen.stored);
+    const again = await lookAt(database, { id: handle.id }, async (sql, stored, nowMs) => {
+      const missed = await findMissed(sql, before);
+      return missed === undefined ? seeing(waking === "over")(sql, stored, nowMs) : { stored, result: missed };
+    });
+    if (again === undefined) return (await database.read((sql) => findMissed(sql, before))) ?? ifDeleted(before);
     seen = again;
   }
   return seen.result;
 }
 
-const DELETED_REASON = `Cancelled: ${DELETED}`;
 const deleted = (handle: Handle): Handle => ({ ...handle, state: "cancelled", settledMs: Date.now() });
 
 /** `more` adds to the answer from the same moment's data. */

@@ -1,5 +1,7 @@
 import BetterSqlite from "better-sqlite3";
 import { StartError } from "../../problems/start-error.js";
+import { REMAINS_PROJECT } from "../remains.js";
+import { SNAPSHOTS_PROJECT } from "../snapshots.js";
 
 function reading<Result>(file: string, work: (connection: BetterSqlite.Database) => Result): Result {
   const connection = new BetterSqlite(file, { readonly: true });
@@ -19,7 +21,11 @@ export function snapshot(file: string, copy: string): { handles: number; signals
   return reading(copy, (written) => {
     const finding = written.pragma("integrity_check", { simple: true }) as string;
     if (finding !== "ok") throw new StartError(`${file} is damaged, so no backup was made: ${finding}`);
-    const count = (table: string) => written.prepare(`SELECT count(*) FROM ${table}`).pluck().get() as number;
-    return { handles: count("handles"), signals: count("signals") };
+    const count = (from: string) =>
+      written
+        .prepare(`SELECT count(*) FROM ${from} WHERE project NOT IN (?, ?)`)
+        .pluck()
+        .get(REMAINS_PROJECT, SNAPSHOTS_PROJECT) as number;
+    return { handles: count("handles"), signals: count("signals JOIN handles ON pk = handle_pk") };
   });
 }
