@@ -59,6 +59,7 @@ export interface Tally {
   readonly sharedIds?: readonly string[];
   /** When the handle's settlement was stored, until a snapshot holds it. For a timeout that is after the deadline. */
   readonly concludedMs?: number;
+  readonly resetMs?: number;
 }
 
 export interface Handle {

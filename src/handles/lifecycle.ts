@@ -53,7 +53,7 @@ export function reset(before: Handle, keepsTokens: boolean, nowMs: number): Step
     ...before,
     ...pendingFrom(ownStart(before.settings, nowMs)),
     generation: before.generation + 1,
-    tally: { ...emptyTally, boundTokens: keepsTokens ? before.tally.boundTokens : 0 },
+    tally: { ...emptyTally, boundTokens: keepsTokens ? before.tally.boundTokens : 0, resetMs: nowMs },
     touchedMs: nowMs,
   };
   return { handle, lane: "life", entry: { type: "reset" } };

@@ -9,6 +9,7 @@ import { timeoutEndsMs } from "./clock.js";
 import { isDefaultReason } from "./count.js";
 import { countOf, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
 import { tooFewLeft } from "./judge.js";
+import { describeOutages, roundBeganMs, type Outage } from "./outages.js";
 import { resultsOf } from "./tally.js";
 
 /** How many of each kind the line names. */
@@ -97,8 +98,22 @@ export function verdictOf(handle: Handle, evidence: Evidence, nowMs: number): st
   );
 }
 
-export function reasonOf({ state, tally, settledMs }: Handle, verdict: string): string {
-  const { rejections, lastRefusal, sharedIds = [], late, lastLateMs, lastSignalMs } = tally;
+/** Why a handle that timed out may have heard less than was sent. */
+function silence(handle: Handle, outages: readonly Outage[]): string | false {
+  const { tally, startedMs, settledMs } = handle;
+  if (startedMs === null || settledMs === null) return false;
+  const lost = "so a signal may have been lost";
+  const during = describeOutages(outages, startedMs, settledMs);
+  if (during !== undefined) return `during the wait ${during}, ${lost}`;
+  if (tally.lastSignalMs !== undefined || tally.rejections > 0) return false;
+  const before = describeOutages(outages, roundBeganMs(handle), startedMs);
+  if (before !== undefined) return `before the clock started ${before}, ${lost}`;
+  return "nothing ever reached this handle, so check that the script ran and that the machine can reach the endpoint";
+}
+
+export function reasonOf(handle: Handle, verdict: string, outages: readonly Outage[] = []): string {
+  const { state, tally, settledMs } = handle;
+  const { rejections, lastRefusal, sharedIds = [], late, lastLateMs } = tally;
   const toldAlready = state === "failed" && tally.malformed !== undefined && rejections === 1;
   const end = state === "timed_out" ? "the deadline" : "the end";
   return line(
@@ -112,9 +127,6 @@ export function reasonOf({ state, tally, settledMs }: Handle, verdict: string): 
       lastLateMs !== undefined &&
       settledMs !== null &&
       `${plural(late, "signal")} came late, ${late > 1 ? "the last " : ""}${span(lastLateMs - settledMs)} after ${end}`,
-    state === "timed_out" &&
-      lastSignalMs === undefined &&
-      rejections === 0 &&
-      "nothing ever reached this handle, so check that the script ran and that the machine can reach the endpoint",
+    state === "timed_out" && silence(handle, outages),
   );
 }

@@ -5,6 +5,7 @@ import { jsonIn, parse } from "../api/parse.js";
 import { noFields, pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { projectOf } from "../service/access.js";
+import { recordSafely } from "../service/log.js";
 import { operations } from "../service/operations/index.js";
 import type { Call } from "../service/operations/operation.js";
 import type { Service } from "../service/service.js";
@@ -77,14 +78,16 @@ function handler(service: Service, operationId: OperationId) {
     }).finally(() => route.method === "get" && performance.now() - authorizedMs > AUTHORIZED_FOR_MS && authorize());
     if (route.method !== "get") {
       const about = name || (answer as { name?: string }).name;
-      service.log.info({
-        event: "api_call",
-        operation: operationId,
-        name: about,
-        project: named.project,
-        key: caller.name,
-        request_id: requestId,
-      });
+      recordSafely(service.log, () =>
+        service.log.info({
+          event: "api_call",
+          operation: operationId,
+          name: about,
+          project: named.project,
+          key: caller.name,
+          request_id: requestId,
+        }),
+      );
     }
     send(
       response,

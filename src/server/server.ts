@@ -64,7 +64,7 @@ export async function startServer(config: Config, log: Log, clock?: () => number
     const first = await (signalsOnly ? open("signalListen", config.signalListen) : open("listen"));
     const publicUrl = config.publicUrl ?? first.url;
     const site = new Site(publicUrl, config.trustedProxies);
-    service = new Service(database, keyring, log, { ...config, adminKey, publicUrl, version });
+    service = new Service(database, keyring, log, { ...config, adminKey, publicUrl, version }, clock);
     first.begin(service, site);
 
     const api = signalsOnly ? await open("listen") : first;

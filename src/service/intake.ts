@@ -1,9 +1,10 @@
 // Takes arrivals to the store in batches. Each is logged, and then answered, only after its commit.
+import type { OutageCause } from "../handles/outages.js";
 import { problem, ProblemError, type Problem } from "../problems/problem.js";
 import { storeArrivals, type Accepted, type Arrival, type Receipt } from "../store/arrivals.js";
 import { Unavailable, type Database } from "../store/database.js";
 import { Batcher } from "./batcher.js";
-import { logFault, type Log } from "./log.js";
+import { logFault, recordSafely, type Log } from "./log.js";
 import type { Metrics } from "./metrics.js";
 
 export type { Accepted, Arrival };
@@ -21,6 +22,8 @@ export type Origin = Pick<Arrival, "handleId" | "source" | "requestId">;
 
 interface Queued {
   readonly arrival: Arrival;
+  /** By performance.now(). */
+  readonly queuedMs: number;
   readonly answer: (result: Accepted | Problem) => void;
 }
 
@@ -32,6 +35,8 @@ export class Intake {
     private readonly database: Database,
     private readonly log: Log,
     private readonly metrics: Metrics,
+    /** Is told of each signal that left no trace on its handle, and how long it had waited. */
+    private readonly onLost: (cause: OutageCause, waitedMs: number) => void,
   ) {}
 
   get queued(): number {
@@ -46,19 +51,22 @@ export class Intake {
 
   submit(arrival: Arrival): Promise<Accepted | Problem> {
     if (this.#batcher.length >= QUEUE_LIMIT) return Promise.resolve(this.turnAway(arrival, behind));
-    return new Promise((answer) => this.#batcher.add({ arrival, answer }));
+    return new Promise((answer) => this.#batcher.add({ arrival, answer, queuedMs: performance.now() }));
   }
 
   /** For a refusal that cannot be stored, and so is in the log alone. */
-  turnAway(origin: Origin, refusal: Problem): Problem {
-    return this.#logRefusal(origin, refusal, undefined);
+  turnAway(origin: Origin, refusal: Problem, waitedMs = 0): Problem {
+    if (refusal.code === "unavailable") this.onLost(refusal === behind ? "behind" : "storage", waitedMs);
+    if (refusal.code === "internal_error") this.onLost("fault", waitedMs);
+    recordSafely(this.log, () => this.#logRefusal(origin, refusal, undefined));
+    return refusal;
   }
 
   /** The same for whatever was thrown on a signal's way. */
-  fail(origin: Origin, error: unknown): Problem {
-    if (error instanceof ProblemError) return this.turnAway(origin, error.problem);
+  fail(origin: Origin, error: unknown, waitedMs = 0): Problem {
+    if (error instanceof ProblemError) return this.turnAway(origin, error.problem, waitedMs);
     logFault(this.log, error, { request_id: origin.requestId });
-    return this.turnAway(origin, problem("internal_error", "The signal was not stored."));
+    return this.turnAway(origin, problem("internal_error", "The signal was not stored."), waitedMs);
   }
 
   finished(): Promise<void> {
@@ -67,24 +75,35 @@ export class Intake {
 
   async #store(batch: Queued[]): Promise<void> {
     const beganMs = performance.now();
+    let receipts: Receipt[];
     try {
-      const receipts = await storeArrivals(
+      receipts = await storeArrivals(
         this.database,
         batch.map(({ arrival }) => arrival),
       );
-      this.metrics.countBatch(batch.length, performance.now() - beganMs);
-      receipts.forEach((receipt, index) => batch[index]?.answer(this.#logged(batch[index].arrival, receipt)));
     } catch (error) {
-      if (error instanceof Unavailable) {
-        // Those behind would each wait out the same fault in turn.
-        for (const { arrival, answer } of [...batch, ...this.#batcher.clear()]) answer(this.fail(arrival, error));
-      } else if (batch.length > 1) {
-        // Any other error is a definite rollback, so the arrivals that are not to blame can be tried again.
-        for (const entry of batch) await this.#store([entry]);
-      } else {
-        for (const { arrival, answer } of batch) answer(this.fail(arrival, error));
-      }
+      return this.#recover(batch, error);
     }
+    recordSafely(this.log, () => this.metrics.countBatch(batch.length, performance.now() - beganMs));
+    receipts.forEach((receipt, index) => {
+      const queued = batch[index];
+      if (queued === undefined) return;
+      recordSafely(this.log, () => this.#logged(queued.arrival, receipt));
+      queued.answer("rejection" in receipt ? receipt.rejection.refusal : receipt);
+    });
+  }
+
+  /** For a batch whose transaction failed. Any error but `Unavailable` is a definite rollback. */
+  async #recover(batch: Queued[], error: unknown): Promise<void> {
+    const isOutage = error instanceof Unavailable;
+    if (!isOutage && batch.length > 1) {
+      // One at a time, so that the arrivals that are not to blame are stored.
+      for (const queued of batch) await this.#store([queued]);
+      return;
+    }
+    // Those behind would each wait out the same outage in turn.
+    for (const { arrival, answer, queuedMs } of isOutage ? [...batch, ...this.#batcher.clear()] : batch)
+      answer(this.fail(arrival, error, performance.now() - queuedMs));
   }
 
   #logged(arrival: Arrival, receipt: Receipt): Accepted | Problem {

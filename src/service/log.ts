@@ -47,8 +47,13 @@ function openStandardOutput(): pino.DestinationStream {
 export function createLog(level: string, isTerminal: boolean, output = openStandardOutput()): Log {
   let lines = "";
   const flush = () => {
-    output.write(maskSecrets(lines));
+    const batch = lines;
     lines = "";
+    try {
+      output.write(maskSecrets(batch));
+    } catch {
+      // Thrown from a microtask, it would end the process between a commit and its answers.
+    }
   };
   const write = (line: string) => {
     if (lines === "") queueMicrotask(flush);
@@ -60,5 +65,18 @@ export function createLog(level: string, isTerminal: boolean, output = openStand
 
 /** An error's own fields can hold the row that a statement was writing, so only its stack is logged. */
 export function logFault(log: Log, error: unknown, fields: object = {}): void {
-  log.error({ event: "fault", ...fields, error: error instanceof Error ? error.stack : String(error) });
+  try {
+    log.error({ event: "fault", ...fields, error: error instanceof Error ? error.stack : String(error) });
+  } catch {
+    // The fault may be the log's own. Every caller is already dealing with one, and must go on.
+  }
+}
+
+/** Logs or counts something that has happened. A fault in that changes neither the outcome nor the answer. */
+export function recordSafely(log: Log, record: () => unknown): void {
+  try {
+    record();
+  } catch (error) {
+    logFault(log, error);
+  }
 }

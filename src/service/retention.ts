@@ -10,6 +10,7 @@ import {
   deletePastCap,
   deleteRemains,
   overallCaps,
+  uptimeCaps,
 } from "../store/retention.js";
 import type { Log } from "./log.js";
 import { repeat, type Job } from "./repeat.js";
@@ -19,6 +20,7 @@ const LOOK_EVERY_MS = 1000;
 /** Finding where a cap ends reads an index as far as that. */
 const CAPS_LOOK_EVERY_MS = 10_000;
 const DELIVERIES_LOOK_EVERY_MS = 60_000;
+const UPTIME_LOOK_EVERY_MS = 600_000;
 
 interface Sweep {
   /** Does one batch, and says whether more may be waiting. */
@@ -45,6 +47,7 @@ export function startRetention(database: Database, log: Log, keepRejectionsMs: n
     deleting(CAPS_LOOK_EVERY_MS, () => deleteOldRejections(database, keepRejectionsMs)),
     deleting(CAPS_LOOK_EVERY_MS, () => deleteOldNames(database)),
     ...Object.values(overallCaps).map((cap) => deleting(CAPS_LOOK_EVERY_MS, () => deletePastCap(database, cap))),
+    ...uptimeCaps.map((cap) => deleting(UPTIME_LOOK_EVERY_MS, () => deletePastCap(database, cap))),
     { batch: () => trimDeliveries(database), everyMs: DELIVERIES_LOOK_EVERY_MS, dueMs: 0 },
   ];
   const next = () => sweeps.reduce((first, sweep) => (sweep.dueMs < first.dueMs ? sweep : first));

@@ -8,11 +8,12 @@ import { Courier } from "./courier.js";
 import { Gate, type Pass } from "./gate.js";
 import { Intake, type Accepted, type Arrival } from "./intake.js";
 import type { Keyring } from "./keyring.js";
-import type { Log } from "./log.js";
+import { recordSafely, type Log } from "./log.js";
 import { Metrics } from "./metrics.js";
 import { RateLimit } from "./rate-limit.js";
 import { repeat, type Job } from "./repeat.js";
 import { startRetention } from "./retention.js";
+import { Uptime } from "./uptime.js";
 import { Waiters } from "./waiters.js";
 
 /** No timeout is under a second, so looking this often finds every deadline before it is due, whichever node set it. */
@@ -36,6 +37,7 @@ export class Service {
   readonly metrics: Metrics;
   readonly waiters: Waiters;
   readonly #rateLimit: RateLimit;
+  readonly #uptime: Uptime;
   readonly #jobs: Job[];
   #check: Promise<void> | undefined;
   stopping = false;
@@ -45,22 +47,40 @@ export class Service {
     readonly keyring: Keyring,
     readonly log: Log,
     readonly settings: ServiceSettings,
+    clock: () => number = Date.now,
   ) {
     this.metrics = new Metrics(settings.version);
-    onSettled(database, (handle) => {
-      this.metrics.countSettlement(handle);
-      log.info({ event: "handle_settled", handle: handle.name, project: handle.project, state: handle.state });
-    });
+    onSettled(database, (handle) =>
+      recordSafely(log, () => {
+        this.metrics.countSettlement(handle);
+        log.info({ event: "handle_settled", handle: handle.name, project: handle.project, state: handle.state });
+      }),
+    );
+    this.#uptime = new Uptime(database, log, clock);
     this.#rateLimit = new RateLimit(log, this.metrics);
     this.access = new Access(database, settings.adminKey);
     this.gate = new Gate(keyring, this.access, this.#rateLimit);
-    this.intake = new Intake(database, log, this.metrics);
+    this.intake = new Intake(database, log, this.metrics, (cause, waitedMs) => {
+      this.#uptime.noteOutage(cause, waitedMs);
+      // The last check came before this failure.
+      if (cause === "storage") this.#check = undefined;
+    });
     this.waiters = new Waiters(database, settings.maxWaiters);
     this.#jobs = [
       new Courier(database, log),
-      repeat("deadlines", log, async () => Math.min(await expireDue(database), DEADLINE_LOOK_MS)),
+      repeat("deadlines", log, () => this.#expireDue()),
       startRetention(database, log, settings.keepRejectionsMs),
     ];
+  }
+
+  /** Gives the time until the next look. */
+  async #expireDue(): Promise<number> {
+    try {
+      return Math.min(await expireDue(this.database), DEADLINE_LOOK_MS);
+    } catch (error) {
+      if (error instanceof Unavailable) this.#uptime.noteOutage("storage");
+      throw error;
+    }
   }
 
   /** Stores what came to a signal URL, as sent by whoever the gate took it for. */
@@ -93,6 +113,7 @@ export class Service {
   /** The last step, once no more requests can come. */
   async finishStopping(): Promise<void> {
     await Promise.all([this.intake.finished(), ...this.#jobs.map((job) => job.stop())]);
+    await this.#uptime.stop();
     this.#rateLimit.flush();
   }
 }

@@ -36,7 +36,7 @@ export interface Database {
   write<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
   /** Sees one moment's data throughout. */
   read<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
-  /** Rejects while the database cannot be written to. */
+  /** Rejects while the database cannot be written to, or has no room for a signal. */
   check(): Promise<void>;
   onChange(listener: ChangeListener): void;
   close(): Promise<void>;
@@ -48,3 +48,12 @@ export class Unavailable extends ProblemError {
     super(problem("unavailable", detail), { cause });
   }
 }
+
+/** A write failed for want of room, or for another fault of the disk. */
+export class NoRoom extends Unavailable {}
+
+/**
+ * A full disk can go on taking small writes in place. So after a start, and after any write that found no room, a check
+ * also writes this much where it is new. It is twice the largest signal.
+ */
+export const ROOM_BYTES = 2 * 1024 * 1024;

@@ -1,8 +1,15 @@
 import type { Database } from "./database.js";
 import { Ledger } from "./ledger.js";
+import { findWitness } from "./witness.js";
 
 /** Small enough that signals to other handles get their turn in between. */
 const EXPIRED_AT_ONCE = 200;
+
+/** Times out those of the handles that are overdue. */
+export async function expireHandles(database: Database, ids: readonly string[]): Promise<void> {
+  await findWitness(database)?.known;
+  await Ledger.write(database, (ledger) => ledger.lockByIds(ids));
+}
 
 /**
  * Times out one batch of overdue handles. Gives the time until the next deadline: 0 if more may be overdue, and
@@ -20,7 +27,7 @@ export async function expireDue(database: Database): Promise<number> {
     const rows = await sql.query<{ id: string }>(text, [nowMs, EXPIRED_AT_ONCE]);
     return { dueIds: rows.map(({ id }) => id), untilNextMs: 0 };
   });
-  if (dueIds.length > 0) await Ledger.write(database, (ledger) => ledger.lockByIds(dueIds));
+  if (dueIds.length > 0) await expireHandles(database, dueIds);
   return untilNextMs;
 }
 

@@ -1,6 +1,8 @@
+import { roundBeganMs } from "../handles/outages.js";
 import { missingCount, NAMED, reasonOf, verdictOf, type Evidence, type Heard } from "../handles/reason.js";
 import type { Sql } from "./database.js";
 import { EXPECTED_OF_HANDLE } from "./expected.js";
+import { readOutages } from "./outages.js";
 import type { StoredHandle } from "./rows.js";
 
 export async function missingIds(sql: Sql, handlePk: number, limit: number): Promise<string[]> {
@@ -45,6 +47,10 @@ export async function readVerdict(sql: Sql, stored: StoredHandle, nowMs: number)
   return stored.handle.verdict ?? verdictOf(stored.handle, await evidenceOf(sql, stored), nowMs);
 }
 
+/** Outages are no part of the verdict, since a node that was cut off can tell of its own only after the timeout. */
 export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
-  return reasonOf(stored.handle, await readVerdict(sql, stored, nowMs));
+  const { handle } = stored;
+  const outages =
+    handle.state === "timed_out" ? await readOutages(sql, roundBeganMs(handle), handle.settledMs ?? nowMs) : [];
+  return reasonOf(handle, await readVerdict(sql, stored, nowMs), outages);
 }

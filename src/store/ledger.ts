@@ -5,18 +5,18 @@ import type { Handle, Settings } from "../handles/handle.js";
 import { expire, judge } from "../handles/judge.js";
 import { DELETED_REASON } from "../handles/lifecycle.js";
 import { noticeOf, type Notice } from "../handles/notices.js";
-import { reasonOf } from "../handles/reason.js";
 import { tallyWith } from "../handles/tally.js";
 import { Census } from "./census.js";
 import type { Database, Row, Sql, Value } from "./database.js";
 import { addDeliveries } from "./deliveries.js";
-import { readVerdict } from "./evidence.js";
+import { readReason, readVerdict } from "./evidence.js";
 import { Records } from "./records.js";
 import { removeHandleRows } from "./remains.js";
 import { handleFromRow, handleToRow, type HandleRow, type StoredHandle } from "./rows.js";
 import { tellSettled } from "./settlements.js";
 import { copyToSnapshot, owedUntilMs, turnIntoSnapshots } from "./snapshots.js";
 import { trimLane } from "./timeline.js";
+import { findWitness, type Witness } from "./witness.js";
 
 export class Ledger {
   readonly records: Records;
@@ -29,14 +29,17 @@ export class Ledger {
   readonly #settled: Handle[] = [];
   readonly #overfull = new Map<string, { stored: StoredHandle; lane: Lane }>();
 
-  private constructor(readonly sql: Sql) {
+  private constructor(
+    readonly sql: Sql,
+    private readonly witness: Witness | undefined,
+  ) {
     this.records = new Records(sql);
   }
 
   /** One transaction, saved when `work` returns. */
   static async write<Result>(database: Database, work: (ledger: Ledger) => Promise<Result>): Promise<Result> {
     const { result, settled } = await database.write(async (sql) => {
-      const ledger = new Ledger(sql);
+      const ledger = new Ledger(sql, findWitness(database));
       const result = await work(ledger);
       await ledger.#save();
       return { result, settled: ledger.#settled };
@@ -57,6 +60,8 @@ export class Ledger {
   async #lock(keys: Row[]): Promise<StoredHandle[]> {
     const rows = await this.sql.find<HandleRow>("handles", keys, { lock: true });
     this.nowMs = await this.sql.now();
+    if (rows.some(({ due_ms }) => due_ms !== null && due_ms <= this.nowMs))
+      await this.witness?.save(this.sql, this.nowMs);
     const locked = [];
     for (const row of rows) {
       const stored = this.#track(row);
@@ -134,7 +139,8 @@ export class Ledger {
     const tally = tallyWith(stored.handle.tally, { concludedMs: this.nowMs });
     const handle = (stored.handle = { ...stored.handle, verdict, tally });
     this.#settled.push(handle);
-    this.addEvent(stored, "life", { type: "settled", state: handle.state, reason: reasonOf(handle, verdict) });
+    const reason = await readReason(this.sql, stored, this.nowMs);
+    this.addEvent(stored, "life", { type: "settled", state: handle.state, reason });
   }
 
   /** Adds an entry to the handle's timeline, and a delivery for each webhook that wants to hear of it. */

@@ -5,9 +5,9 @@ import { isOverdue } from "../handles/clock.js";
 import type { Handle } from "../handles/handle.js";
 import { problem, ProblemError } from "../problems/problem.js";
 import type { Database, ProjectName, Sql } from "./database.js";
+import { expireHandles } from "./deadlines.js";
 import { missingIds, readReason } from "./evidence.js";
 import { readExpect } from "./expected.js";
-import { Ledger } from "./ledger.js";
 import { handleFromRow, type HandleRow, type StoredHandle } from "./rows.js";
 import { ownToken } from "./tokens.js";
 
@@ -49,7 +49,7 @@ export async function lookAt<Result>(
     });
     const { overdueId } = seen;
     if (overdueId === undefined) return seen.result;
-    await Ledger.write(database, (ledger) => ledger.lockByIds([overdueId]));
+    await expireHandles(database, [overdueId]);
   }
 }
 

@@ -43,6 +43,12 @@ export const overallCaps = {
   chatterEvents: { ...events("chatter"), most: 200_000 },
 } satisfies Record<string, Cap>;
 
+/** The record of outages, which a timeout's reason is read from for as long as its handle is kept. */
+export const uptimeCaps: Cap[] = [
+  { table: "outages", key: "id", where: "TRUE", age: "to_ms", most: 10_000 },
+  { table: "runs", key: "id", where: "TRUE", age: "seen_ms", most: 1000 },
+];
+
 /** Passing over rows that are locked, it never waits while it holds a lock, and so cannot deadlock with a signal. */
 const unlocked = ({ kind }: Database) => (kind === "postgres" ? "FOR UPDATE SKIP LOCKED" : "");
 

@@ -10,9 +10,11 @@ export async function startProxy(databaseUrl: string, { dropsNotifications = fal
   const databasePort = Number(url.port);
   const links = new Set<{ ends: Socket[]; silent: boolean }>();
   let hanging = false;
+  let refusing = false;
   let dropped = 0;
 
   const server = createServer({ noDelay: true, allowHalfOpen: true }, (node) => {
+    if (refusing) return void node.destroy();
     const database = connect({ port: databasePort, host: "127.0.0.1", noDelay: true });
     const link = { ends: [node, database], silent: hanging };
     links.add(link);
@@ -54,6 +56,12 @@ export async function startProxy(databaseUrl: string, { dropsNotifications = fal
     url: url.href,
     cut,
     droppedNotifications: () => dropped,
+    /** Cuts every connection, new ones too, until the function that it gives is called. */
+    refuse() {
+      refusing = true;
+      cut();
+      return () => void (refusing = false);
+    },
     /** From now on nothing gets through, and neither end is told. */
     hang() {
       hanging = true;

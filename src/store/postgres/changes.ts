@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
+import { tellAfterCommit } from "../after-commit.js";
 import type { ChangeListener } from "../database.js";
 import { Connection, cut } from "./connection.js";
 import { faultOf } from "./faults.js";
@@ -31,7 +32,7 @@ export class Changes {
   }
 
   tell(handleIds: readonly string[] | "any"): void {
-    for (const listener of this.listeners) listener(handleIds);
+    tellAfterCommit(this.listeners, handleIds);
   }
 
   /** Resolves once the first try has come to something. From then on it listens again whenever it has to. */

@@ -1,5 +1,6 @@
+import { randomBytes } from "node:crypto";
 import pg from "pg";
-import { Unavailable, type ChangeListener, type Database, type Sql } from "../database.js";
+import { NoRoom, ROOM_BYTES, Unavailable, type ChangeListener, type Database, type Sql } from "../database.js";
 import type { Changes } from "./changes.js";
 import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { Deadlock, throwFault } from "./faults.js";
@@ -22,6 +23,15 @@ const BEGIN_READ = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${LIMITS}`;
 const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${LIMITS};
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
 
+/** A new table needs a new file. It is unlogged, since PostgreSQL stops when its log runs out of room. */
+async function tryRoom(sql: Sql): Promise<void> {
+  const table = `waitcond_room_${randomBytes(8).toString("hex")}`;
+  await sql.query(
+    `CREATE UNLOGGED TABLE ${table} AS SELECT repeat('x', 1024) FROM generate_series(1, ${ROOM_BYTES / 1024});
+     DROP TABLE ${table}`,
+  );
+}
+
 export interface PostgresOptions {
   /** Stands in for the database's clock. */
   readonly clock?: () => number;
@@ -39,6 +49,7 @@ export class PostgresDatabase implements Database {
   readonly #watchdog: Watchdog;
   readonly #running = new Set<Promise<unknown>>();
   #closed: Promise<void> | undefined;
+  #hasRoom = false;
 
   constructor(
     url: string,
@@ -62,8 +73,12 @@ export class PostgresDatabase implements Database {
     return this.#run(this.#readers, BEGIN_READ, work);
   }
 
-  /** Only a real write finds out that this is a standby, or that its disk is full. */
+  /** Only a real write finds out that this is a standby. */
   async check(): Promise<void> {
+    if (!this.#hasRoom) {
+      await this.write(tryRoom);
+      this.#hasRoom = true;
+    }
     await this.write((sql) => sql.query("UPDATE waitcond_schema SET version = version"));
   }
 
@@ -107,6 +122,7 @@ export class PostgresDatabase implements Database {
       try {
         return await running;
       } catch (error) {
+        if (error instanceof NoRoom) this.#hasRoom = false;
         if (!(error instanceof Deadlock) || tries === DEADLOCK_TRIES) throw error;
       } finally {
         this.#running.delete(running);

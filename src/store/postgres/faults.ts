@@ -1,12 +1,15 @@
 // The driver's own errors never travel on: they can hold the connection's settings, or the text of a row.
 import pg from "pg";
-import { Unavailable } from "../database.js";
+import { NoRoom, Unavailable } from "../database.js";
 
 /** By SQLSTATE: the connection, resources, an operator's doing, the disk, a standby, or a time limit. */
 const PASSING = /^(08|53|57|58|25006|40001|25P03|25P04|55P03)/;
 /** These name the user, the database or the node's address. */
 const LOGIN = /^(28|3D|53300)/;
 const DEADLOCK = "40P01";
+const NO_ROOM = /^(53100|58030)/;
+/** A quota or a limit on a file's size has no SQLSTATE of its own, and is known by the function that met it. */
+const EXTENDS_A_FILE = /^md(zero)?extend$/;
 
 /** The transaction was rolled back to let another through, so it is safe to run again. */
 export class Deadlock extends Unavailable {}
@@ -17,9 +20,10 @@ export function faultOf(error: unknown): Error {
     const { code, message } = error as NodeJS.ErrnoException;
     return new Unavailable(`PostgreSQL cannot be reached: ${code ?? message}.`);
   }
-  const { code = "", message } = error;
+  const { code = "", message, routine = "" } = error;
   const detail = `PostgreSQL says: ${message}.`;
   if (code === DEADLOCK) return new Deadlock(detail);
+  if (NO_ROOM.test(code) || EXTENDS_A_FILE.test(routine)) return new NoRoom(detail);
   // The problem's detail is for senders, and the message for the log.
   if (LOGIN.test(code)) return Object.assign(new Unavailable("PostgreSQL refuses the login."), { message: detail });
   return PASSING.test(code) ? new Unavailable(detail) : new Error(`${detail} (SQLSTATE ${code})`);

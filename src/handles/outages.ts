@@ -1,0 +1,48 @@
+// Times in which a signal could be lost without a trace on its handle, and what a timeout says of them.
+import { formatDuration } from "../text/duration.js";
+import type { Handle } from "./handle.js";
+
+/** The causes are stored, so their names are part of the data format. */
+const WORDS = {
+  no_server: "no server was up",
+  storage: "storage was down or full",
+  behind: "the server was behind with storing signals",
+  fault: "the server failed to store signals",
+};
+
+export type OutageCause = keyof typeof WORDS;
+
+export interface Outage {
+  readonly cause: OutageCause;
+  readonly fromMs: number;
+  readonly toMs: number;
+}
+
+/** Since when machines have been able to signal: a held clock starts later than that, and a reopening later still. */
+export function roundBeganMs({ tally, createdMs }: Handle): number {
+  return tally.resetMs ?? createdMs;
+}
+
+/** Counts once what several nodes saw. */
+function totalMs(outages: readonly Outage[], fromMs: number, toMs: number): number {
+  let total = 0;
+  let countedToMs = fromMs;
+  for (const outage of outages.toSorted((a, b) => a.fromMs - b.fromMs)) {
+    const endMs = Math.min(outage.toMs, toMs);
+    total += Math.max(0, endMs - Math.max(outage.fromMs, countedToMs));
+    countedToMs = Math.max(countedToMs, endMs);
+  }
+  return total;
+}
+
+/** Such as "no server was up for about 40s". Undefined when there was no outage between the two times. */
+export function describeOutages(outages: readonly Outage[], fromMs: number, toMs: number): string | undefined {
+  const within = outages.filter((outage) => outage.toMs >= fromMs && outage.fromMs < toMs);
+  const parts = Object.entries(WORDS).flatMap(([cause, words]) => {
+    const ofCause = within.filter((outage) => outage.cause === cause);
+    if (ofCause.length === 0) return [];
+    const ms = totalMs(ofCause, fromMs, toMs);
+    return `${words} for ${ms < 1000 ? "a moment" : `about ${formatDuration(ms / 1000)}`}`;
+  });
+  return parts.length === 0 ? undefined : parts.join(" and ");
+}
