@@ -9,8 +9,9 @@ import { postgresAt, put, row, storedIds, TABLE } from "./support.js";
 const nameOf = (url: string) => new URL(url).pathname.slice(1);
 const recovered = (database: Database) => eventually(() => database.check().then(() => true));
 const announce = (database: Database, ids: string[]) => database.write(async (sql) => sql.announce(ids));
-const lockIsAwaited = (url: string) =>
-  eventually(async () => (await queryAt(url, "SELECT 1 FROM pg_locks WHERE NOT granted")).length > 0);
+const AWAITING_A_LOCK =
+  "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'";
+const lockIsAwaited = (url: string) => eventually(async () => (await queryAt(url, AWAITING_A_LOCK)).length > 0);
 
 function heardBy(database: Database) {
   const heard = [];
@@ -76,7 +77,7 @@ describeWithPostgres()("opening PostgreSQL", () => {
       [`postgres://waitcond:hunter2@127.0.0.1:${await freePort()}/db`, "ECONNREFUSED"],
       [`postgres://waitcond:hunter2/x@${host}/db`, "percent-encoded"],
       [`postgres://waitcond@${host}${pathname}`, "asks for a password"],
-      [`postgres://waitcond:hunter2@${host}/db?sslrootcert=/no/such.pem`, "'/no/such.pem'. Check the files"],
+      [`postgres://waitcond:hunter2@${host}/db?sslrootcert=/no/such.pem`, "sslrootcert names cannot be read: ENOENT"],
     ]) {
       const error = await postgresAt(url).catch((error) => error);
       expect(error).toBeInstanceOf(StartError);
@@ -182,11 +183,6 @@ describeWithPostgres()("a transaction on PostgreSQL", () => {
     expect(error.message).toContain("not-null");
     expect(inspect(error)).not.toContain("hunter2");
   });
-
-  it("is not taken for a hang when it is only slow", async () => {
-    const database = await postgresAt(await freshDatabase());
-    expect(await database.read((sql) => sql.query("SELECT 1 AS done FROM pg_sleep(4)"))).toEqual([{ done: 1 }]);
-  });
 });
 
 describeWithPostgres()("another node on PostgreSQL", () => {
@@ -234,7 +230,7 @@ describeWithPostgres()("PostgreSQL is unavailable, and recovers by itself,", () 
     expect(await eventually(() => storedIds(database))).toEqual(["a"]);
   });
 
-  it("when it hangs, with nothing that was refused meanwhile stored later", async () => {
+  it.concurrent("when it hangs, with nothing that was refused meanwhile stored later", async () => {
     const proxy = await startProxy(await freshDatabase());
     const database = await postgresAt(proxy.url);
     await put(database, "a");
@@ -249,7 +245,7 @@ describeWithPostgres()("PostgreSQL is unavailable, and recovers by itself,", () 
     expect(await storedIds(database)).toEqual(["a"]);
   });
 
-  it("when another transaction keeps a row locked, which a frozen one cannot do for ever", async () => {
+  it.concurrent("when another transaction keeps a row locked, which a frozen one cannot do for ever", async () => {
     const database = await postgresAt(await freshDatabase());
     await put(database, "a");
     const lock = () => database.write((sql) => sql.find(TABLE, [{ id: "a" }], { lock: true }));
@@ -263,7 +259,12 @@ describeWithPostgres()("PostgreSQL is unavailable, and recovers by itself,", () 
     expect(await storedIds(database)).toEqual(["a"]);
   });
 
-  it("when it turns read-only", async () => {
+  it.concurrent("but not when it is only slow", async () => {
+    const database = await postgresAt(await freshDatabase());
+    expect(await database.read((sql) => sql.query("SELECT 1 AS done FROM pg_sleep(4)"))).toEqual([{ done: 1 }]);
+  });
+
+  it.concurrent("when it turns read-only", async () => {
     const url = await freshDatabase();
     const database = await postgresAt(url);
     const readOnly = (value: string) =>

@@ -6,6 +6,7 @@ import { tellAfterCommit } from "../after-commit.js";
 import type { ChangeListener } from "../database.js";
 import { Connection, cut } from "./connection.js";
 import { faultOf } from "./faults.js";
+import type { Target } from "./target.js";
 
 const CHANNEL = "waitcond";
 /** PostgreSQL takes payloads of less than 8,000 bytes. */
@@ -21,7 +22,7 @@ export class Changes {
   #connection: Connection | undefined;
 
   constructor(
-    private readonly url: string,
+    private readonly target: Target,
     private readonly onError: (error: Error) => void,
   ) {}
 
@@ -48,10 +49,7 @@ export class Changes {
   async #keepListening(onTried: () => void): Promise<void> {
     let worked = true;
     do {
-      const connection = (this.#connection = new Connection({
-        connectionString: this.url,
-        query_timeout: HEARTBEAT_MS,
-      }));
+      const connection = (this.#connection = new Connection(this.target, { query_timeout: HEARTBEAT_MS }));
       const lost = new Promise<unknown>((resolve) => connection.on("error", resolve));
       let error: unknown;
       try {

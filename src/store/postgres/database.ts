@@ -5,6 +5,7 @@ import type { Changes } from "./changes.js";
 import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { Deadlock, throwFault } from "./faults.js";
 import { PostgresSql } from "./sql.js";
+import type { Target } from "./target.js";
 import { Watchdog } from "./watchdog.js";
 
 /** Two pools, so that a crowd of readers never holds up a signal. */
@@ -35,6 +36,8 @@ async function tryRoom(sql: Sql): Promise<void> {
 export interface PostgresOptions {
   /** Stands in for the database's clock. */
   readonly clock?: () => number;
+  /** Stands in for the process's variables. */
+  readonly env?: NodeJS.ProcessEnv;
   /** For faults that belong to no one call. */
   readonly onError: (error: Error) => void;
 }
@@ -52,13 +55,13 @@ export class PostgresDatabase implements Database {
   #hasRoom = false;
 
   constructor(
-    url: string,
+    target: Target,
     private readonly changes: Changes,
     private readonly options: PostgresOptions,
   ) {
-    this.#readers = this.#newPool(url);
-    this.#writers = this.#newPool(url);
-    this.#watchdog = new Watchdog(url, (error) => {
+    this.#readers = this.#newPool(target);
+    this.#writers = this.#newPool(target);
+    this.#watchdog = new Watchdog(target, (error) => {
       // The idle ones too: after a failover they lead nowhere.
       for (const connection of this.#connections) cut(connection);
       options.onError(error);
@@ -99,14 +102,15 @@ export class PostgresDatabase implements Database {
     for (const connection of this.#connections) cut(connection);
   }
 
-  #newPool(url: string): pg.Pool {
+  #newPool(target: Target): pg.Pool {
     const pool = new pg.Pool({
-      Client: Connection,
-      connectionString: url,
-      pipeline: true,
+      Client: class extends Connection {
+        constructor() {
+          super(target, { pipeline: true, query_timeout: STATEMENT_LIMIT_MS });
+        }
+      },
       max: CONNECTIONS_PER_POOL,
       connectionTimeoutMillis: POOL_WAIT_LIMIT_MS,
-      query_timeout: STATEMENT_LIMIT_MS,
     });
     pool.on("connect", (client) => this.#connections.add(client));
     pool.on("remove", (client) => this.#connections.delete(client));

@@ -5,6 +5,7 @@ import { Changes } from "./changes.js";
 import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { PostgresDatabase, type PostgresOptions } from "./database.js";
 import { faultOf } from "./faults.js";
+import { Target } from "./target.js";
 
 /** The bytes of "waitcond" as a number. */
 const MIGRATION_LOCK = Buffer.from("waitcond").readBigInt64BE();
@@ -36,39 +37,44 @@ async function migrate(connection: Connection): Promise<void> {
   await connection.query("COMMIT");
 }
 
-function connectionTo(url: string): Connection {
-  try {
-    return new Connection({ connectionString: url });
-  } catch (error) {
-    const { message, syscall } = error as NodeJS.ErrnoException;
-    const hint =
-      syscall === undefined
-        ? "Write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any / ? # % in the password percent-encoded."
-        : "Check the files that sslrootcert, sslcert and sslkey name.";
-    throw new StartError(`WAITCOND_DATABASE_URL cannot be used: ${message}. ${hint}`);
-  }
+/** Node's codes for a certificate that is not trusted, or is another host's. */
+const UNTRUSTED = /CERT|^UNABLE_TO_/;
+
+function explain(error: unknown, { tls }: Target): string {
+  const { message } = faultOf(error);
+  if (tls !== undefined && message.includes("does not support SSL"))
+    return `It offers no TLS, which ${tls.askedBy} asks for. Turn TLS on there, or ask for plain text with sslmode=disable.`;
+  if (tls !== undefined && UNTRUSTED.test((error as NodeJS.ErrnoException).code ?? ""))
+    return `${message} With ${tls.askedBy}, waitcond verifies the certificate and its host name. Name its authority in sslrootcert.`;
+  return message;
 }
 
-function explain(error: unknown): string {
-  const { message } = faultOf(error);
-  // The driver's words for a password that was never given.
-  if (message.includes("client password must be"))
-    return "PostgreSQL asks for a password. Put it in WAITCOND_DATABASE_URL or in PGPASSWORD.";
-  return `${message} Check WAITCOND_DATABASE_URL.`;
+/** Migrates through the first host that takes a connection. */
+async function reach(target: Target): Promise<void> {
+  const failures = [];
+  while (failures.length < target.addresses.length) {
+    const connection = new Connection(target);
+    let connected = false;
+    try {
+      await connection.connect();
+      connected = true;
+      await migrate(connection);
+      await connection.end();
+      return;
+    } catch (error) {
+      cut(connection);
+      if (error instanceof StartError) throw error;
+      failures.push(`Cannot open the database at ${connection.host}:${connection.port}. ${explain(error, target)}`);
+      if (connected) break;
+    }
+  }
+  throw new StartError(`${failures.join(" ")} Check WAITCOND_DATABASE_URL.`);
 }
 
 export async function openPostgres(url: string, options: PostgresOptions): Promise<Database> {
-  const connection = connectionTo(url);
-  try {
-    await connection.connect();
-    await migrate(connection);
-    await connection.end();
-  } catch (error) {
-    cut(connection);
-    if (error instanceof StartError) throw error;
-    throw new StartError(`Cannot open the database at ${connection.host}:${connection.port}. ${explain(error)}`);
-  }
-  const changes = new Changes(url, options.onError);
+  const target = new Target(url, options.env ?? process.env);
+  await reach(target);
+  const changes = new Changes(target, options.onError);
   await changes.listen();
-  return new PostgresDatabase(url, changes, options);
+  return new PostgresDatabase(target, changes, options);
 }

@@ -3,6 +3,7 @@
 import pg from "pg";
 import { Unavailable } from "../database.js";
 import { Connection, cut } from "./connection.js";
+import type { Target } from "./target.js";
 
 const TICK_MS = 250;
 const PROBE_AFTER_TICKS = 4;
@@ -19,7 +20,7 @@ export class Watchdog {
   #probe: Connection | undefined;
 
   constructor(
-    private readonly url: string,
+    private readonly target: Target,
     private readonly onGiveUp: (error: Error) => void,
   ) {}
 
@@ -58,10 +59,10 @@ export class Watchdog {
   }
 
   async #ask(): Promise<void> {
-    const probe = (this.#probe = new Connection(
-      { connectionString: this.url, query_timeout: PROBE_LIMIT_MS },
-      PROBE_LIMIT_MS,
-    ));
+    const probe = (this.#probe = new Connection(this.target, {
+      query_timeout: PROBE_LIMIT_MS,
+      connectionTimeoutMillis: PROBE_LIMIT_MS,
+    }));
     try {
       await probe.connect();
       await probe.query("SELECT 1");
