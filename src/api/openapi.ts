@@ -2,7 +2,7 @@
 import { z } from "zod";
 import * as answers from "./responses.js";
 import { pathParameters, routes, type Route } from "./routes.js";
-import { settings } from "./settings.js";
+import { changes, settings } from "./settings.js";
 
 /** For the document alone: the signal reader takes much that no schema can describe. */
 const signalFields = z.object({
@@ -91,7 +91,7 @@ function signalOperations(components: Components, suffix: string, inPath: string
 }
 
 export function openApiDocument(version: string, publicUrl: string) {
-  const components = new Components({ ...answers, settings, signalFields });
+  const components = new Components({ ...answers, settings, changes, signalFields });
   const open = (operationId: string, summary: string, content: object) => ({
     get: { operationId, summary, security: [], responses: responses(components, content) },
   });

@@ -1,7 +1,11 @@
 // A cursor is the sort key of a page's last item, so a page costs the same however deep it lies.
 import { z } from "zod";
 import type { Page } from "./responses.js";
-import { filter, text, wholeNumber } from "./values.js";
+import { filter, textUpTo, wholeNumber } from "./values.js";
+
+/** Room for the longest id. */
+const CURSOR_LIMIT_CHARACTERS = 2048;
+const CURSOR_RULE = "must be the next of an earlier page";
 
 function decode(cursor: string): unknown {
   try {
@@ -13,11 +17,13 @@ function decode(cursor: string): unknown {
 
 /** The query parameters of a list whose items are sorted by `position`. */
 export function paging<Position>(position: z.ZodType<Position>) {
-  const cursor = text.describe("The next of the page before").transform((given, context) => {
-    const { data } = position.safeParse(decode(given));
-    if (data === undefined) context.addIssue({ code: "custom", message: "must be the next of an earlier page" });
-    return data ?? z.NEVER;
-  });
+  const cursor = textUpTo(CURSOR_LIMIT_CHARACTERS, CURSOR_RULE)
+    .describe("The next of the page before")
+    .transform((given, context) => {
+      const { data } = position.safeParse(decode(given));
+      if (data === undefined) context.addIssue({ code: "custom", message: CURSOR_RULE });
+      return data ?? z.NEVER;
+    });
   return { limit: filter(wholeNumber(1, 1000)).default(100), cursor: filter(cursor) };
 }
 

@@ -5,13 +5,14 @@ import { invalid } from "../problems/problem.js";
 import { declaredEncoding } from "../signals/charset.js";
 import { countJsonValues } from "../text/json-size.js";
 import { quote } from "../text/quote.js";
+import { VALUE_LIMIT_CHARACTERS } from "./values.js";
 
 const ISSUES_TOLD = 3;
 const VALUES_LIMIT = 50_000;
 
 function sentence(issue: z.core.$ZodIssue, known: string[], noun: string): string {
   if (issue.code === "unrecognized_keys") {
-    const names = issue.keys.slice(0, ISSUES_TOLD).map(quote);
+    const names = issue.keys.slice(0, ISSUES_TOLD).map((key) => quote(key.slice(0, VALUE_LIMIT_CHARACTERS)));
     return `There is no ${noun} ${names.join(" or ")} here. Known: ${known.join(", ") || "none"}.`;
   }
   if (issue.path.length === 0) return "The body must be a JSON object.";

@@ -89,6 +89,7 @@ export const event = z.discriminatedUnion("type", [
   eventBase.extend({ type: z.literal("created") }),
   eventBase.extend({ type: z.literal("started"), reopened: z.boolean(), deadline: time.nullable() }),
   eventBase.extend({ type: z.literal("updated"), settings: z.array(z.string()), reopened: z.boolean() }),
+  eventBase.extend({ type: z.literal("extended"), by: z.number().describe("Seconds"), deadline: time }),
   eventBase.extend({ type: z.literal("reset") }),
   eventBase.extend({ type: z.literal("forgotten"), id: z.string(), reopened: z.boolean() }),
   eventBase.extend({

@@ -9,8 +9,22 @@ import { parseDuration } from "../text/duration.js";
 import { userdataFormats } from "../userdata/wrap.js";
 import { paging } from "./paging.js";
 import * as answers from "./responses.js";
-import { settings } from "./settings.js";
-import { boolean, duration, filter, name, oneOf, repeatable, signalId, text, textOr, wholeNumber } from "./values.js";
+import { changes, settings } from "./settings.js";
+import {
+  boolean,
+  duration,
+  filter,
+  listOf,
+  name,
+  oneOf,
+  prose,
+  repeatable,
+  signalId,
+  textOr,
+  textUpTo,
+  VALUE_LIMIT_CHARACTERS,
+  wholeNumber,
+} from "./values.js";
 
 export interface Route {
   readonly method: "get" | "post" | "put" | "patch" | "delete";
@@ -34,39 +48,55 @@ const noQuery = query({});
 export const noFields = z.strictObject({});
 const waitSeconds = filter(duration(0, 43_200, "0 seconds to 12 hours"));
 const waiting = query({ timeout: waitSeconds.default(25), id: signalId.optional() });
-const word = text.regex(/^[\w.:-]{0,200}$/, { error: "must be up to 200 of A-Z a-z 0-9 . _ : -" });
+const WORD_RULE = "must be up to 200 of A-Z a-z 0-9 . _ : -";
+const word = textUpTo(200, WORD_RULE).regex(/^[\w.:-]*$/, { error: WORD_RULE });
 
-const since = textOr(z.iso.datetime(), 'an RFC 3339 time, or how long ago, such as "10m"', (given) => {
-  // A Unix time would pass for a span of decades, and filter nothing.
-  if (/^\d{10,}(\.\d+)?$/.test(given)) return undefined;
-  const seconds = parseDuration(given);
-  if (seconds !== null) return { agoMs: Math.min(Math.round(seconds * 1000), Number.MAX_SAFE_INTEGER) };
-  // An offset's plus sign arrives as a space unless it was escaped.
-  const time = given
-    .toUpperCase()
-    .replace(/(?<=^.{10}) /, "T")
-    .replace(/ (?=\d\d:\d\d$)/, "+");
-  return z.iso.datetime({ offset: true }).or(z.iso.date()).safeParse(time).success
-    ? { atMs: Date.parse(time) }
-    : undefined;
-});
+/** What a change of settings does about the round that the handle is in. */
+const round = {
+  refuse_settled: boolean.default(false).describe("Change nothing and answer 409 if the handle has settled already"),
+  reset: boolean.default(false).describe("Begin the next generation of a handle that exists, with these settings"),
+};
+
+const since = textOr(
+  z.string().meta({ format: "date-time" }),
+  'an RFC 3339 time, or how long ago, such as "10m"',
+  (given) => {
+    // A Unix time would pass for a span of decades, and filter nothing.
+    if (/^\d{10,}(\.\d+)?$/.test(given)) return undefined;
+    const seconds = parseDuration(given);
+    if (seconds !== null) return { agoMs: Math.min(Math.round(seconds * 1000), Number.MAX_SAFE_INTEGER) };
+    // An offset's plus sign arrives as a space unless it was escaped.
+    const time = given
+      .toUpperCase()
+      .replace(/(?<=^.{10}) /, "T")
+      .replace(/ (?=\d\d:\d\d$)/, "+");
+    return z.iso.datetime({ offset: true }).or(z.iso.date()).safeParse(time).success
+      ? { atMs: Date.parse(time) }
+      : undefined;
+  },
+);
+
+const URL_LIMIT_CHARACTERS = 2000;
+/** The most that a socket's address holds on macOS; Linux has 4 bytes more. */
+const SOCKET_PATH_LIMIT_BYTES = 103;
+const SOCKET_PATH_RULE = `must be an absolute path of up to ${SOCKET_PATH_LIMIT_BYTES} bytes`;
 
 const webhookTarget = z.strictObject({
-  url: z
-    .url({ protocol: /^https?$/, normalize: true, error: "must be an http or https URL" })
-    .max(2000, { error: "must be up to 2,000 characters" }),
-  socket_path: text
-    // The most that a socket's address holds on macOS; Linux has 4 bytes more.
-    .refine((path) => /^\/[^\0]+$/.test(path) && Buffer.byteLength(path) <= 103, {
-      error: "must be an absolute path of up to 103 bytes",
+  // The length is checked again at the end, since escapes and Punycode add to it.
+  url: textUpTo(URL_LIMIT_CHARACTERS)
+    .meta({ format: "uri" })
+    .pipe(z.url({ protocol: /^https?$/, normalize: true, error: "must be an http or https URL" }))
+    .pipe(textUpTo(URL_LIMIT_CHARACTERS)),
+  socket_path: textUpTo(SOCKET_PATH_LIMIT_BYTES, SOCKET_PATH_RULE)
+    .refine((path) => /^\/[^\0]+$/.test(path) && Buffer.byteLength(path) <= SOCKET_PATH_LIMIT_BYTES, {
+      error: SOCKET_PATH_RULE,
     })
     .nullish()
     .describe("Connect to this unix socket, and take only the Host header and the path from the URL"),
-  events: z
-    .array(oneOf(webhookEvents), { error: "must be a list" })
-    .min(1, { error: "must not be empty: leave it out for all events" })
-    .nullish(),
+  events: listOf(oneOf(webhookEvents), 1, 32, "must be a list of 1 to 32 events: leave it out for all").nullish(),
 });
+
+const CA_LIMIT_CHARACTERS = 16_384;
 
 const HANDLE = "/v1/handles/{name}";
 const WEBHOOK = "/v1/webhooks/{name}";
@@ -88,7 +118,7 @@ export const routes = {
     summary: "List handles, newest first",
     query: query({
       state: repeatable(oneOf(states), ",").default([]),
-      label: repeatable(text.includes("=", { error: "must be key=value" })).default([]),
+      label: repeatable(textUpTo(VALUE_LIMIT_CHARACTERS).includes("=", { error: "must be key=value" })).default([]),
       prefix: word.optional(),
       sort: oneOf(["newest", "deadline"]).default("newest").describe("deadline lists pending handles, nearest first"),
       ...paging(z.tuple([z.int(), z.int()])),
@@ -100,7 +130,7 @@ export const routes = {
     path: HANDLE,
     role: "write",
     summary: "Create a handle, or bring it to these settings",
-    query: noQuery,
+    query: query(round),
     body: settings,
     answer: answers.changedHandle,
   },
@@ -109,9 +139,9 @@ export const routes = {
     path: HANDLE,
     role: "write",
     summary: "Change just the settings given",
-    query: noQuery,
-    body: settings,
-    answer: answers.ownedHandle,
+    query: query({ create: boolean.default(false).describe("Create the handle if there is none"), ...round }),
+    body: changes,
+    answer: answers.changedHandle,
   },
   getHandle: {
     method: "get",
@@ -144,7 +174,16 @@ export const routes = {
     role: "write",
     summary: "Cancel a pending handle",
     query: noQuery,
-    body: z.strictObject({ reason: text.nullish() }),
+    body: z.strictObject({ reason: prose.nullish() }),
+    answer: answers.handle,
+  },
+  extendHandle: {
+    method: "post",
+    path: `${HANDLE}/extend`,
+    role: "write",
+    summary: "Move a pending handle's deadline, for this round",
+    query: noQuery,
+    body: z.strictObject({ by: duration(1, 7 * 86_400, "1 second to 7 days") }),
     answer: answers.handle,
   },
   resetHandle: {
@@ -241,7 +280,7 @@ export const routes = {
     query: query({
       format: oneOf(userdataFormats).default("sh"),
       id: signalId.optional(),
-      ca: text.optional().describe("A private CA to embed, as PEM"),
+      ca: textUpTo(CA_LIMIT_CHARACTERS).optional().describe("A private CA to embed, as PEM"),
     }),
     body: "script",
     answer: "text",

@@ -1,14 +1,25 @@
 // A handle's settings as a request gives them.
 import { z } from "zod";
-import { defaultChoices, type Choices } from "../handles/settings.js";
+import { defaultChoices, LABEL_LIMIT, type Changes, type Choices } from "../handles/settings.js";
 import { foldId } from "../signals/id.js";
 import { maskSecrets } from "../text/mask.js";
 import { quote } from "../text/quote.js";
-import { boolean, duration, DURATION_FORMS, name, oneOf, secondsIn, signalId, textOr, wholeNumber } from "./values.js";
+import {
+  boolean,
+  duration,
+  DURATION_FORMS,
+  listOf,
+  name,
+  oneOf,
+  secondsIn,
+  signalId,
+  textOr,
+  textUpTo,
+  wholeNumber,
+} from "./values.js";
 
 const COUNT_LIMIT = 100_000;
 const EXPECT_LIMIT = 10_000;
-const LABEL_LIMIT = 32;
 const LABEL_LIMIT_CHARACTERS = 255;
 
 const timeout = duration(1, 7 * 86_400, "1 second to 7 days");
@@ -17,29 +28,25 @@ const keep = textOr(z.number(), `"forever", or 1 second or more, ${DURATION_FORM
   String(given).toLowerCase() === "forever" ? ("forever" as const) : secondsIn(given, 1, Number.MAX_SAFE_INTEGER),
 );
 
-const listOfIds = { error: "must be null, or a list of 1 to 10,000 ids" };
-
-const expect = z
-  .preprocess(
-    // Cut first, so that a huge list is refused without a look at each of its items.
-    (given) => (Array.isArray(given) ? given.slice(0, EXPECT_LIMIT + 1) : given),
-    z.array(signalId, listOfIds).min(1, listOfIds).max(EXPECT_LIMIT, listOfIds),
-  )
-  .superRefine((ids, context) => {
+const expect = listOf(signalId, 1, EXPECT_LIMIT, "must be null, or a list of 1 to 10,000 ids").superRefine(
+  (ids, context) => {
     const seen = new Set<string>();
     const twice = ids.find((id) => typeof id === "string" && seen.size === seen.add(foldId(id)).size);
     if (twice === undefined) return;
     context.addIssue({ code: "custom", message: `lists ${quote(twice)} twice (letter case does not count)` });
-  });
+  },
+);
 
-function labelFault(pairs: [string, unknown][]): string | undefined {
+/** A character is at most two UTF-16 units, so a text of more than twice the limit need not be counted. */
+const isTooLong = (text: string) =>
+  text.length > 2 * LABEL_LIMIT_CHARACTERS || Array.from(text).length > LABEL_LIMIT_CHARACTERS;
+
+function findLabelFault(pairs: [string, unknown][]): string | undefined {
   if (pairs.length > LABEL_LIMIT) return `must have at most ${LABEL_LIMIT} pairs`;
+  if (pairs.flat().some((part) => typeof part === "string" && isTooLong(part)))
+    return `must have keys and values of up to ${LABEL_LIMIT_CHARACTERS} characters`;
   if (pairs.some(([key]) => key === "" || key.includes("="))) return "must have keys that are not empty and hold no =";
-  if (pairs.some(([, value]) => typeof value === "object")) return "must have text for each value";
-  const isLong = (part: unknown) => Array.from(String(part)).length > LABEL_LIMIT_CHARACTERS;
-  return pairs.flat().some(isLong)
-    ? `must have keys and values of up to ${LABEL_LIMIT_CHARACTERS} characters`
-    : undefined;
+  return pairs.some(([, value]) => typeof value === "object") ? "must have text for each value" : undefined;
 }
 
 /** Not z.record, which drops a key named __proto__ without a word. */
@@ -49,13 +56,20 @@ const labels = z
   .transform((given, context) => {
     const isObject = typeof given === "object" && given !== null && !Array.isArray(given);
     const pairs = isObject ? Object.entries(given) : [];
-    const message = isObject ? labelFault(pairs) : 'must be an object, such as {"env": "prod"}';
+    const message = isObject ? findLabelFault(pairs) : 'must be an object, such as {"env": "prod"}';
     if (message !== undefined) {
       context.addIssue({ code: "custom", message });
       return z.NEVER;
     }
     return Object.fromEntries(pairs.map(([key, value]) => [maskSecrets(key), maskSecrets(String(value))]));
   });
+
+const labelKeys = listOf(
+  textUpTo(2 * LABEL_LIMIT_CHARACTERS, `must be up to ${LABEL_LIMIT_CHARACTERS} characters`),
+  0,
+  LABEL_LIMIT,
+  `must be a list of up to ${LABEL_LIMIT} keys`,
+);
 
 const fields = z.strictObject({
   name: name.nullish(),
@@ -73,6 +87,13 @@ const fields = z.strictObject({
 
 export const settings = fields.describe("Null stands for a setting's default");
 
+export const changes = fields
+  .extend({
+    add_labels: labels.nullish().describe("Sets these labels, and leaves the others"),
+    remove_labels: labelKeys.nullish().describe("Takes the labels with these keys off, before any are added"),
+  })
+  .describe("Null stands for a setting's default, and a setting that is left out stays as it is");
+
 /** The choices that were given, with the default in place of null. */
 export function choicesIn(given: z.output<typeof settings>): Partial<Choices> {
   const choices: { [Key in keyof Choices]: Choices[Key] | null | undefined } = {
@@ -89,4 +110,8 @@ export function choicesIn(given: z.output<typeof settings>): Partial<Choices> {
   };
   const keys = (Object.keys(choices) as (keyof Choices)[]).filter((key) => choices[key] !== undefined);
   return Object.fromEntries(keys.map((key) => [key, choices[key] ?? defaultChoices[key]]));
+}
+
+export function changesIn(given: z.output<typeof changes>): Changes {
+  return { ...choicesIn(given), addLabels: given.add_labels ?? {}, removeLabels: given.remove_labels ?? [] };
 }

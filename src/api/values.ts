@@ -1,8 +1,12 @@
 // Single values in requests. Template engines send numbers and booleans as text, so each takes both.
-// A message here completes the sentence that begins with the value's name.
+// A message here completes the sentence that begins with the value's name. Length is always checked first, since
+// a value can be megabytes long, and zod goes on to the next check after one has failed unless it is told to abort.
 import { z } from "zod";
 import { ID_LIMIT_CHARACTERS, isValidId } from "../signals/id.js";
 import { parseDuration } from "../text/duration.js";
+
+/** More than any name, id, number or word needs, with its padding. */
+export const VALUE_LIMIT_CHARACTERS = 1024;
 
 /** Takes what `read` can make sense of, and says what it must be otherwise. */
 export function textOr<Plain, Value>(
@@ -15,7 +19,8 @@ export function textOr<Plain, Value>(
     .union([plain, z.string()], { error: message })
     .describe(expected.replace(/^./, (first) => first.toUpperCase()))
     .transform((given, context) => {
-      const value = read(typeof given === "string" ? given.trim() : given);
+      const isLong = typeof given === "string" && given.length > VALUE_LIMIT_CHARACTERS;
+      const value = isLong ? undefined : read(typeof given === "string" ? given.trim() : given);
       if (value === undefined) context.addIssue({ code: "custom", message });
       return value ?? z.NEVER;
     });
@@ -49,19 +54,47 @@ export const boolean = textOr(z.boolean(), "true or false", (given) =>
 );
 
 export function oneOf<const Word extends string>(words: readonly Word[]) {
-  const tidy = (given: unknown) =>
-    words.find((word) => typeof given === "string" && word.toLowerCase() === given.trim().toLowerCase()) ?? given;
+  function tidy(given: unknown) {
+    if (typeof given !== "string" || given.length > VALUE_LIMIT_CHARACTERS) return given;
+    return words.find((word) => word.toLowerCase() === given.trim().toLowerCase()) ?? given;
+  }
   return z.preprocess(tidy, z.enum(words, { error: `must be one of ${words.join(", ")}` }));
 }
 
-export const text = z.string({
+const text = z.string({
   error: ({ input }) => (input === undefined ? "must be given" : "must be text, given once"),
 });
 
+/** Not zod's max, which reads a long text to count its characters. */
+export function textUpTo(characters: number, error = `must be up to ${characters.toLocaleString("en")} characters`) {
+  return text.refine(({ length }) => length <= characters, { error, abort: true }).meta({ maxLength: characters });
+}
+
+/** Free text of any length, of which only the beginning is ever shown. */
+export const prose = text.transform((given) =>
+  given
+    .trimStart()
+    .slice(0, 4 * VALUE_LIMIT_CHARACTERS)
+    .trimEnd(),
+);
+
+const NAME_RULE = "must be 1 to 200 of A-Z a-z 0-9 . _ : -, the first a letter or digit";
+
 /** Of a handle, a project, a key or a webhook. */
-export const name = text.trim().regex(/^[A-Za-z0-9][\w.:-]{0,199}$/, {
-  error: "must be 1 to 200 of A-Z a-z 0-9 . _ : -, the first a letter or digit",
-});
+export const name = textUpTo(VALUE_LIMIT_CHARACTERS, NAME_RULE)
+  .trim()
+  .regex(/^[A-Za-z0-9][\w.:-]{0,199}$/, { error: NAME_RULE });
+
+/** A list that is too long is refused without a look at its items. */
+export function listOf<Item>(item: z.ZodType<Item>, least: number, most: number, error: string) {
+  return z.preprocess(
+    (given, context) => {
+      if (!Array.isArray(given) || given.length > most) context.addIssue({ code: "custom", message: error });
+      return given;
+    },
+    z.array(item, { error }).min(least, { error }).max(most, { error }),
+  );
+}
 
 export const signalId = textOr(
   integer,
@@ -83,6 +116,6 @@ export function repeatable<Item>(item: z.ZodType<Item>, separator?: string) {
         .flat()
         .flatMap(split)
         .filter((each) => each !== ""),
-    z.array(item).max(32, { error: "has over 32 values" }),
+    listOf(item, 0, 32, "has over 32 values"),
   );
 }

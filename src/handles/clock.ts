@@ -7,14 +7,29 @@ export function timeoutEndsMs({ timeoutFromMs, settings }: Handle): number | nul
   return timeoutFromMs === null ? null : timeoutFromMs + toMs(settings.timeoutSeconds);
 }
 
-function idleEndsMs({ idleFromMs, settings, tally }: Handle): number {
-  if (idleFromMs === null || settings.idleTimeoutSeconds === null || tally.lastSignalMs === undefined) return Infinity;
-  return Math.max(idleFromMs, tally.lastSignalMs) + toMs(settings.idleTimeoutSeconds);
+/** Null while the idle timeout does not run. */
+function idleSinceMs({ idleFromMs, settings, tally }: Handle): number | null {
+  if (idleFromMs === null || settings.idleTimeoutSeconds === null || tally.lastSignalMs === undefined) return null;
+  return Math.max(idleFromMs, tally.lastSignalMs);
+}
+
+function idleEndsMs(handle: Handle): number {
+  return (idleSinceMs(handle) ?? Infinity) + toMs(handle.settings.idleTimeoutSeconds ?? 0);
 }
 
 export function deadlineOf(handle: Handle): number | null {
   const endsMs = timeoutEndsMs(handle);
   return endsMs === null ? null : Math.min(endsMs, idleEndsMs(handle));
+}
+
+/**
+ * Moves the ends of both timeouts by moving the moments from which they run. So the one that was the earlier still is,
+ * no later signal takes the time back, and a fresh clock has no trace of it.
+ */
+export function postpone(handle: Handle, seconds: number): Handle {
+  const later = (ms: number | null) => (ms === null ? null : ms + toMs(seconds));
+  const { timeoutFromMs, idleFromMs } = handle;
+  return { ...handle, timeoutFromMs: later(timeoutFromMs), idleFromMs: later(idleSinceMs(handle)) ?? idleFromMs };
 }
 
 /** Nothing counts at or after the deadline, however late anyone looks. */

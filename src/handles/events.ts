@@ -21,6 +21,7 @@ export type Entry =
   | { type: "created" | "reset" }
   | { type: "started"; reopened: boolean; deadline: string | null }
   | { type: "updated"; settings: string[]; reopened: boolean }
+  | { type: "extended"; by: number; deadline: string }
   | { type: "forgotten"; id: string; reopened: boolean }
   | ({ type: "signal"; id: string; status: Status; outcome: Outcome; received: number; count: number } & Heard)
   | ({ type: "progress"; id: string | null } & Heard)

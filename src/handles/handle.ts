@@ -77,9 +77,9 @@ export interface Handle {
   readonly startedMs: number | null;
   /** The earlier of the timeout's end and the idle timeout's. It stays as it was once the handle settles. */
   readonly deadlineMs: number | null;
-  /** The start, or the last change of `timeout` since. */
+  /** The start, or the last change of `timeout` since. An extension moves it on. */
   readonly timeoutFromMs: number | null;
-  /** The start, or the last change of `idle_timeout` since. */
+  /** The start, or the last change of `idle_timeout` since. An extension moves it on. */
   readonly idleFromMs: number | null;
   readonly settledMs: number | null;
   /** The beginning of the reason line, as it was when the handle settled. */

@@ -1,8 +1,9 @@
 // What an owner can do to a handle. Each step is judged afterwards, so none of these looks at the count to settle it.
+import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { maskSecrets } from "../text/mask.js";
 import { oneLine } from "../text/printable.js";
 import { formatTime } from "../text/time.js";
-import { deadlineOf } from "./clock.js";
+import { deadlineOf, postpone } from "./clock.js";
 import type { Step } from "./events.js";
 import { countOf, emptyTally, type Handle, type Settings, type SignalRecord } from "./handle.js";
 import { settle } from "./judge.js";
@@ -35,6 +36,31 @@ export function start(before: Handle, nowMs: number): Step | null {
   const handle = { ...(pending ? { ...before, ...pendingFrom(nowMs) } : reopen(before, nowMs)), touchedMs: nowMs };
   const entry = { type: "started", reopened: !pending, deadline: formatTime(deadlineOf(handle)) } as const;
   return { handle, lane: "life", entry };
+}
+
+/** For a call that must not act on a round that is over. */
+export function requirePending({ name, state, settledMs }: Handle, hint: string): void {
+  if (settledMs === null) return;
+  const end = state === "cancelled" ? "was cancelled" : state.replace("_", " ");
+  const detail = `The handle ${name} has settled already: it ${end} at ${formatTime(settledMs)}.`;
+  throw new ProblemError(problem("handle_settled", detail, { hint }));
+}
+
+/** Extensions add up, and a deadline must stay a time that can be written. */
+const FURTHEST_DEADLINE_MS = 365 * 86_400_000;
+
+/** Moves the deadline for this round, and changes no setting. */
+export function extend(before: Handle, seconds: number, nowMs: number): Step {
+  const fix =
+    before.state === "succeeded" ? "It needs no more time." : "Start it again to reopen it with a fresh clock.";
+  requirePending(before, fix);
+  const handle = { ...postpone(before, seconds), touchedMs: nowMs };
+  const deadlineMs = deadlineOf(handle);
+  if (deadlineMs === null)
+    throw new ProblemError(problem("not_started", `The clock of ${handle.name} is held, so it has no deadline yet.`));
+  if (deadlineMs - nowMs > FURTHEST_DEADLINE_MS)
+    throw invalid("The deadline would be more than 365 days away.", "Extend it when it is nearer.");
+  return { handle, lane: "life", entry: { type: "extended", by: seconds, deadline: formatTime(deadlineMs) } };
 }
 
 /** The reason with which a pending handle is cancelled when it is deleted. */

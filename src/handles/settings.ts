@@ -15,6 +15,23 @@ export function choicesOf(settings: Settings, expect: readonly string[] | null):
 
 export const defaultChoices = choicesOf(defaultSettings, null);
 
+export const LABEL_LIMIT = 32;
+
+/** The choices that an owner gives. Single labels can change too, so that two owners do not undo each other's. */
+export interface Changes extends Partial<Choices> {
+  readonly addLabels?: Choices["labels"];
+  readonly removeLabels?: readonly string[];
+}
+
+export function applyChanges(before: Choices, { addLabels, removeLabels = [], ...given }: Changes): Choices {
+  const kept = Object.entries(given.labels ?? before.labels).filter(([key]) => !removeLabels.includes(key));
+  const labels = { ...Object.fromEntries(kept), ...addLabels };
+  const count = Object.keys(labels).length;
+  if (count > LABEL_LIMIT)
+    throw invalid(`The handle would have ${count} labels, and can have ${LABEL_LIMIT}.`, "Take some off.");
+  return { ...before, ...given, labels };
+}
+
 export function settingsOf({ expect, ...rest }: Choices): Settings {
   if (expect !== null && rest.count !== null && rest.count > expect.length) {
     const detail = `count is ${rest.count}, but expect lists only ${expect.length}, so the handle could never succeed.`;
@@ -40,7 +57,7 @@ export function namedSettings(settings: Settings) {
 
 /** The API's names of the settings that differ. */
 export function differences(before: Choices, after: Choices): string[] {
-  const named = (choices: Choices) => ({ ...namedSettings(settingsOf(choices)), expect: choices.expect });
+  const named = (choices: Choices) => ({ ...namedSettings(settingsOf(choices)), expect: choices.expect?.join("\n") });
   const old = new Map(Object.entries(named(before)));
   return Object.entries(named(after))
     .filter(([name, value]) => !isDeepStrictEqual(value, old.get(name)))

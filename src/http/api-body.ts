@@ -1,5 +1,5 @@
 // The body of a request to the API: all of it, or a refusal. Not express.raw, which takes a body for empty once the
-// caller has closed its side, as it may have while its key was looked up. An empty body means defaults, or SUCCESS.
+// caller has closed its side, as it may have while its key was looked up. An empty body means defaults.
 import type { IncomingMessage } from "node:http";
 import { finished } from "node:stream";
 import { promisify } from "node:util";
@@ -35,6 +35,10 @@ function receive(request: IncomingMessage, limitBytes: number): Promise<Buffer> 
 export async function readBody(request: IncomingMessage, limitBytes: number): Promise<Buffer> {
   const compression = compressionOf(request.headers["content-encoding"]);
   if (compression === "unknown") throw invalid("Content-Encoding is not gzip.", "Send the body gzipped, or as it is.");
+  if (Number(request.headers["content-length"]) > limitBytes) {
+    request.resume();
+    throw tooLarge(limitBytes);
+  }
   const bytes = await receive(request, limitBytes);
   if (compression === "none") return bytes;
   return promisify(gunzip)(bytes, { maxOutputLength: limitBytes }).catch((error: unknown) => {

@@ -19,6 +19,16 @@ const apiProblems = {
     title: "The name is in use",
     hint: "Choose another name, or use PUT, which is safe to repeat.",
   },
+  handle_settled: {
+    status: 409,
+    title: "The handle has settled already",
+    hint: "Reset the handle to begin a new round.",
+  },
+  not_started: {
+    status: 409,
+    title: "The handle's clock has not been started",
+    hint: "Start the handle first, or change its timeout.",
+  },
   failed: {
     status: 409,
     title: "The wait failed",

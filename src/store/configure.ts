@@ -1,25 +1,27 @@
 // Creating a handle, and changing its settings in place.
 import { randomBytes } from "node:crypto";
 import { NO_ID } from "../handles/admit.js";
-import { create, start, update, without } from "../handles/lifecycle.js";
+import { create, requirePending, start, update, without } from "../handles/lifecycle.js";
 import {
+  applyChanges,
   choicesOf,
   defaultChoices,
   differences,
   regroup,
   settingsOf,
   spellingOf,
+  type Changes,
   type Choices,
   type Spelling,
 } from "../handles/settings.js";
 import { retally } from "../handles/tally.js";
 import { problem, ProblemError } from "../problems/problem.js";
 import type { Database, ProjectName } from "./database.js";
-import { withHandle } from "./control.js";
+import { beginRound } from "./control.js";
 import { readExpect, writeExpect } from "./expected.js";
 import { writeLabels } from "./labels.js";
 import { Ledger } from "./ledger.js";
-import { ownedReport, type OwnedReport } from "./reports.js";
+import { noSuchHandle, ownedReport, type OwnedReport } from "./reports.js";
 import { recordFromRow, type SignalRow, type StoredHandle } from "./rows.js";
 import { addToken, boundTokensOf, UNBOUND } from "./tokens.js";
 
@@ -91,9 +93,9 @@ async function changeExpect(ledger: Ledger, stored: StoredHandle, expect: Choice
 }
 
 /** Says whether anything changed. */
-async function change(ledger: Ledger, stored: StoredHandle, changes: Partial<Choices>): Promise<boolean> {
+async function change(ledger: Ledger, stored: StoredHandle, changes: Changes): Promise<boolean> {
   const before = choicesOf(stored.handle.settings, await readExpect(ledger.sql, stored));
-  const after = { ...before, ...changes };
+  const after = applyChanges(before, changes);
   const settings = settingsOf(after);
   const changed = differences(before, after);
   if (changed.length === 0) {
@@ -110,6 +112,19 @@ async function change(ledger: Ledger, stored: StoredHandle, changes: Partial<Cho
   return true;
 }
 
+/** Changes the settings and resets in one step, so that the old round's signals are never judged by the new settings. */
+async function changeForNewRound(ledger: Ledger, stored: StoredHandle, changes: Changes): Promise<void> {
+  const before = choicesOf(stored.handle.settings, await readExpect(ledger.sql, stored));
+  const after = applyChanges(before, changes);
+  const changed = differences(before, after);
+  await ledger.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
+  if (changed.includes("expect")) await writeExpect(ledger.sql, stored.pk, after.expect);
+  if (changed.includes("labels")) await writeLabels(ledger.sql, stored.pk, after.labels);
+  if (changed.length > 0) ledger.addEvent(stored, "life", { type: "updated", settings: changed, reopened: false });
+  stored.handle = { ...stored.handle, settings: settingsOf(after) };
+  await beginRound(ledger, stored);
+}
+
 export function createHandle(database: Database, named: ProjectName, choices: Partial<Choices>): Promise<OwnedReport> {
   return Ledger.write(database, async (ledger) => {
     ledger.nowMs = await ledger.sql.now();
@@ -120,28 +135,50 @@ export function createHandle(database: Database, named: ProjectName, choices: Pa
   });
 }
 
-/** Creates the handle, or brings it to these settings. Those that are not given take their defaults. */
-export function putHandle(
+export interface RoundOptions {
+  /** Change nothing if the handle had settled before this call. */
+  readonly refuseSettled?: boolean;
+  /** Begin the next generation, whatever the handle's state. */
+  readonly reset?: boolean;
+}
+
+export type ChangedReport = OwnedReport & { changed: boolean };
+
+async function changeExisting(ledger: Ledger, stored: StoredHandle, changes: Changes, round: RoundOptions) {
+  if (round.reset) {
+    await changeForNewRound(ledger, stored, changes);
+    return true;
+  }
+  if (round.refuseSettled) requirePending(stored.handle, "Give reset=true to begin a new round.");
+  return change(ledger, stored, changes);
+}
+
+/** Changes just the settings given. */
+export function patchHandle(
   database: Database,
   named: ProjectName,
-  given: Partial<Choices>,
-): Promise<OwnedReport & { changed: boolean }> {
-  const choices = { ...defaultChoices, ...given };
+  changes: Changes,
+  options: RoundOptions & { readonly create?: boolean } = {},
+): Promise<ChangedReport> {
   return Ledger.write(database, async (ledger) => {
     // Another node may create the name between the look and the insert. Then the next look finds it.
     for (;;) {
       const found = await ledger.lockByName(named.project, named.name);
-      const stored = found ?? (await add(ledger, named, choices));
+      if (found === undefined && !options.create) throw noSuchHandle(named);
+      const stored = found ?? (await add(ledger, named, applyChanges(defaultChoices, changes)));
       if (stored === undefined) continue;
-      const changed = found === undefined || (await change(ledger, stored, choices));
+      const changed = found === undefined || (await changeExisting(ledger, stored, changes, options));
       return { ...(await ownedReport(ledger.sql, stored, ledger.nowMs)), changed };
     }
   });
 }
 
-export function patchHandle(database: Database, named: ProjectName, changes: Partial<Choices>): Promise<OwnedReport> {
-  return withHandle(database, named, async (ledger, stored) => {
-    await change(ledger, stored, changes);
-    return ownedReport(ledger.sql, stored, ledger.nowMs);
-  });
+/** Creates the handle, or brings it to these settings. Those that are not given take their defaults. */
+export function putHandle(
+  database: Database,
+  named: ProjectName,
+  given: Partial<Choices>,
+  options: RoundOptions = {},
+): Promise<ChangedReport> {
+  return patchHandle(database, named, { ...defaultChoices, ...given }, { ...options, create: true });
 }

@@ -1,7 +1,7 @@
-// What an owner does to a handle that exists: start, cancel, reset, forget, bind a token, delete.
+// What an owner does to a handle that exists: start, extend, cancel, reset, forget, bind a token, delete.
 import type { Claims } from "../auth/tokens.js";
 import { HANDLE_LIMIT_IDS } from "../handles/count.js";
-import { cancel, DELETED, forget, reset, start } from "../handles/lifecycle.js";
+import { cancel, DELETED, extend, forget, reset, start } from "../handles/lifecycle.js";
 import { problem, ProblemError } from "../problems/problem.js";
 import { quote } from "../text/quote.js";
 import type { Database, ProjectName } from "./database.js";
@@ -39,11 +39,29 @@ export function startHandle(database: Database, named: ProjectName): Promise<Rep
   });
 }
 
+export function extendHandle(database: Database, named: ProjectName, seconds: number): Promise<Report> {
+  return withHandle(database, named, async (ledger, stored) => {
+    await ledger.apply(stored, extend(stored.handle, seconds, ledger.nowMs));
+    return report(ledger.sql, stored, ledger.nowMs);
+  });
+}
+
 export function cancelHandle(database: Database, named: ProjectName, reason: string | null): Promise<Report> {
   return withHandle(database, named, async (ledger, stored) => {
     await ledger.change(stored, cancel(stored.handle, reason, ledger.nowMs));
     return report(ledger.sql, stored, ledger.nowMs);
   });
+}
+
+/** The caller has already kept the old round for its waiters, before it changed anything else. */
+export async function beginRound(ledger: Ledger, stored: StoredHandle, { keepToken = false } = {}): Promise<void> {
+  const { sql, nowMs } = ledger;
+  await sql.query("DELETE FROM signals WHERE handle_pk = ?", [stored.pk]);
+  if (!keepToken) {
+    await sql.query("DELETE FROM tokens WHERE handle_pk = ?", [stored.pk]);
+    await addToken(sql, stored, UNBOUND);
+  }
+  await ledger.apply(stored, reset(stored.handle, keepToken, nowMs));
 }
 
 export function resetHandle(
@@ -52,17 +70,11 @@ export function resetHandle(
   options: { keepToken: boolean; generation: number | null },
 ): Promise<OwnedReport> {
   return withHandle(database, named, async (ledger, stored) => {
-    const { sql, nowMs } = ledger;
     if (options.generation === null || stored.handle.generation <= options.generation) {
       await ledger.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
-      await sql.query("DELETE FROM signals WHERE handle_pk = ?", [stored.pk]);
-      if (!options.keepToken) {
-        await sql.query("DELETE FROM tokens WHERE handle_pk = ?", [stored.pk]);
-        await addToken(sql, stored, UNBOUND);
-      }
-      await ledger.apply(stored, reset(stored.handle, options.keepToken, nowMs));
+      await beginRound(ledger, stored, options);
     }
-    return ownedReport(sql, stored, nowMs);
+    return ownedReport(ledger.sql, stored, ledger.nowMs);
   });
 }
 

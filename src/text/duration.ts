@@ -5,6 +5,8 @@ const UNITS = [
   ["s", 1],
 ] as const;
 
+const LIMIT_CHARACTERS = 100;
+
 const NUMBER = String.raw`(\d+(?:\.\d+)?)`;
 const PLAIN = new RegExp(`^${NUMBER}$`);
 const SHORT = new RegExp(`^${UNITS.map(([unit]) => `(?:${NUMBER} ?${unit} ?)?`).join("")}$`);
@@ -12,6 +14,7 @@ const ISO_8601 = new RegExp(`^p(?:${NUMBER}d)?(?:t(?:${NUMBER}h)?(?:${NUMBER}m)?
 
 /** The seconds in "600", "10m", "1h30m" or "PT15M", or null for any other text. */
 export function parseDuration(text: string): number | null {
+  if (text.length > LIMIT_CHARACTERS) return null;
   const written = text.trim().toLowerCase();
   if (PLAIN.test(written)) return Number(written);
   const match = SHORT.exec(written) ?? ISO_8601.exec(written);

@@ -6,6 +6,7 @@ import { useServer } from "../support/server.js";
 const SECRET = "s3cret";
 const bodies = {
   createKey: { name: "made", role: "read" },
+  extendHandle: { by: 60 },
   putWebhook: { url: "http://unused.invalid/", socket_path: "/nonexistent" },
   wrapUserdata: "#!/bin/sh\ntrue\n",
 };
@@ -81,7 +82,7 @@ it.each([
   ["admin", ["read", "write", "admin"]],
 ])("lets the role %s do what it may, and no more", async (role, may) => {
   expect(statuses(await walk(() => keys[role]))).toEqual(
-    expected(({ method, path }) => (may.includes(roleFor(method, path)) ? 200 : 403)),
+    expected(({ method, path }) => (!may.includes(roleFor(method, path)) ? 403 : path.endsWith("/extend") ? 409 : 200)),
   );
 });
 

@@ -15,6 +15,8 @@ const GOOD = new Map<string, unknown[]>(
     id: IDS,
     count: [1, 2, "3", 100_000],
     timeout: [1, 1.0005, "10m", "PT1H", 604_800],
+    by: [1, "5m", 604_800],
+    remove_labels: [IDS],
     idle_timeout: [1.5, "1h"],
     keep: ["forever", 1, 2 ** 53 - 1, "99999999d"],
     start: ["now", "manual"],
@@ -32,7 +34,10 @@ const GOOD = new Map<string, unknown[]>(
     events: [["signal.rejected"], ["handle.failed"]],
     ...Object.fromEntries(["handle", "prefix", "code"].map((name) => [name, ["a", "invalid_json"]])),
     ...Object.fromEntries(
-      ["strict", "fail_on_malformed", "keep_token", "brief"].map((name) => [name, [true, "false"]]),
+      ["strict", "fail_on_malformed", "keep_token", "brief", "create", "reset", "refuse_settled"].map((name) => [
+        name,
+        [true, "false"],
+      ]),
     ),
   }),
 );
@@ -51,7 +56,7 @@ function valueFor(dice: Dice, field: string): unknown {
   const text = () => pick(chance(0.5) ? IDS : AWKWARD);
   if (chance(0.12)) return awkward(dice);
   if (field === "expect") return some(3, text);
-  if (field === "labels") return Object.fromEntries(some(3, () => [text(), text()]));
+  if (field === "labels" || field === "add_labels") return Object.fromEntries(some(3, () => [text(), text()]));
   if (field === "label") return `${text()}=${text()}`;
   if (field !== "cursor") return pick(GOOD.get(field) ?? AWKWARD);
   const position = pick([text(), pick(NUMBERS), [pick(NUMBERS), pick(NUMBERS)], [pick(NUMBERS), text()]]);

@@ -2,11 +2,11 @@
 import { randomBytes } from "node:crypto";
 import { pageOf } from "../../api/paging.js";
 import type { OwnedHandle } from "../../api/responses.js";
-import { choicesIn } from "../../api/settings.js";
+import { changesIn, choicesIn } from "../../api/settings.js";
 import { summaryOf } from "../../handles/summary.js";
 import { invalid } from "../../problems/problem.js";
-import { createHandle, patchHandle, putHandle } from "../../store/configure.js";
-import { cancelHandle, deleteHandle, resetHandle, startHandle } from "../../store/control.js";
+import { createHandle, patchHandle, putHandle, type RoundOptions } from "../../store/configure.js";
+import { cancelHandle, deleteHandle, extendHandle, resetHandle, startHandle } from "../../store/control.js";
 import { countHandles, listHandles } from "../../store/listing.js";
 import { ownedReport, type OwnedReport } from "../../store/reports.js";
 import { formatTime } from "../../text/time.js";
@@ -20,11 +20,15 @@ async function ownedView(service: Service, report: OwnedReport): Promise<OwnedHa
   return { ...handleView(report), ...(await credentialsOf(service, report.token)) };
 }
 
-function choicesFor({ named, body }: CallOf<"putHandle">) {
+function refuseRenaming({ named, body }: CallOf<"putHandle">): void {
   if ((body.name ?? named.name) !== named.name)
     throw invalid("name differs from the name in the URL.", "A handle cannot be renamed.");
-  return choicesIn(body);
 }
+
+const roundIn = ({ query }: CallOf<"putHandle">): RoundOptions => ({
+  refuseSettled: query.refuse_settled,
+  reset: query.reset,
+});
 
 export const handleOperations = {
   async createHandle({ service, named: { project }, body }) {
@@ -33,12 +37,18 @@ export const handleOperations = {
   },
 
   async putHandle(call) {
-    const report = await putHandle(call.service.database, call.named, choicesFor(call));
-    return { ...(await ownedView(call.service, report)), changed: report.changed };
+    const { service, named, body } = call;
+    refuseRenaming(call);
+    const report = await putHandle(service.database, named, choicesIn(body), roundIn(call));
+    return { ...(await ownedView(service, report)), changed: report.changed };
   },
 
   async patchHandle(call) {
-    return ownedView(call.service, await patchHandle(call.service.database, call.named, choicesFor(call)));
+    const { service, named, body, query } = call;
+    refuseRenaming(call);
+    const options = { ...roundIn(call), create: query.create };
+    const report = await patchHandle(service.database, named, changesIn(body), options);
+    return { ...(await ownedView(service, report)), changed: report.changed };
   },
 
   async getHandle(call) {
@@ -71,8 +81,12 @@ export const handleOperations = {
     return handleView(await startHandle(service.database, named));
   },
 
+  async extendHandle({ service, named, body }) {
+    return handleView(await extendHandle(service.database, named, body.by));
+  },
+
   async cancelHandle({ service, named, body }) {
-    return handleView(await cancelHandle(service.database, named, body.reason?.trim() || null));
+    return handleView(await cancelHandle(service.database, named, body.reason || null));
   },
 
   async resetHandle({ service, named, body }) {
