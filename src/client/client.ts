@@ -1,9 +1,11 @@
 // A method for each route of the API, named as its operation is. Only `wait` retries.
 import type * as api from "../api/responses.js";
 import { Connection, jsonBody, segment, type Call, type ClientOptions } from "./connection.js";
+import { UnexpectedIdError } from "./errors.js";
 import { listing, type Listing } from "./listing.js";
 import type * as ask from "./requests.js";
 import { retrying, sleep, type RetryOptions } from "./retry.js";
+import { renderSignal } from "./signal-body.js";
 
 export interface WaitOptions extends RetryOptions {
   /** Waits for this one machine's result, which is then the answer's `signal`. */
@@ -14,6 +16,8 @@ export interface WaitOptions extends RetryOptions {
 export const POLL_SECONDS = 25;
 /** A server that is stopping answers at once, and should not be asked again as fast as it answers. */
 const LEAST_ROUND_MS = 250;
+/** The server does not end a wait for one id when the handle succeeds, so a wait that may be in vain asks often. */
+const DOUBTFUL_POLL_SECONDS = 1;
 
 const handlePath = (name: string, below = "") => `/v1/handles/${segment(name)}${below}`;
 const webhookPath = (name: string, below = "") => `/v1/webhooks/${segment(name)}${below}`;
@@ -21,6 +25,13 @@ const webhookPath = (name: string, below = "") => `/v1/webhooks/${segment(name)}
 /** A handle can succeed without the one machine that is awaited, which may still report. */
 export function isWaitOver({ state, signal }: api.AwaitedHandle, id: string | undefined): boolean {
   return Boolean(signal) || !(state === "pending" || (state === "succeeded" && id !== undefined));
+}
+
+/** Whether the handle would refuse this id. Ids match as on the server, in any letter case and composition. */
+export function isUnexpected({ expect }: api.Handle, id: string): boolean {
+  if (expect === null) return false;
+  const fold = (text: string) => text.trim().toLowerCase().normalize("NFC");
+  return !expect.map(fold).includes(fold(id));
 }
 
 export class Client {
@@ -36,13 +47,17 @@ export class Client {
   }
 
   /** Creates the handle, or brings it to these settings, with defaults for those left out. Safe to repeat. */
-  async putHandle(name: string, settings: ask.HandleSettings = {}, options?: ask.CallOptions) {
-    return this.#send<api.ChangedHandle>("PUT", handlePath(name), settings, options);
+  async putHandle(name: string, settings: ask.HandleSettings = {}, options: ask.PutOptions = {}) {
+    const { signal, refuse_settled, reset } = options;
+    const call = { signal, query: { refuse_settled, reset }, body: jsonBody(settings) };
+    return this.#connection.json<api.ChangedHandle>("PUT", handlePath(name), call);
   }
 
   /** Changes just the settings given. */
-  async patchHandle(name: string, settings: ask.HandleSettings, options?: ask.CallOptions) {
-    return this.#send<api.OwnedHandle>("PATCH", handlePath(name), settings, options);
+  async patchHandle(name: string, changes: ask.HandleChanges, options: ask.PatchOptions = {}) {
+    const { signal, create, refuse_settled, reset } = options;
+    const call = { signal, query: { create, refuse_settled, reset }, body: jsonBody(changes) };
+    return this.#connection.json<api.ChangedHandle>("PATCH", handlePath(name), call);
   }
 
   async getHandle(name: string, options?: ask.CallOptions) {
@@ -65,6 +80,11 @@ export class Client {
     return this.#connection.json<api.Handle>("POST", handlePath(name, "/start"), options);
   }
 
+  /** Moves a pending handle's deadline, for this round. Each call adds to it. */
+  async extendHandle(name: string, { signal, ...body }: { by: ask.Duration } & ask.CallOptions) {
+    return this.#send<api.Handle>("POST", handlePath(name, "/extend"), body, { signal });
+  }
+
   async cancelHandle(name: string, { signal, ...body }: { reason?: string } & ask.CallOptions = {}) {
     return this.#send<api.Handle>("POST", handlePath(name, "/cancel"), body, { signal });
   }
@@ -80,12 +100,16 @@ export class Client {
   /** The handle once it has settled, well or badly, however long that takes and through restarts of the server. */
   async wait(name: string, { id, ...options }: WaitOptions = {}): Promise<api.AwaitedHandle> {
     const { signal } = options;
+    let seconds = id === undefined ? POLL_SECONDS : 0;
     // A retry is not held: its quick answer is what ends the outage that `retrySeconds` measures.
-    const poll = (attempt: number) => this.poll(name, { id, signal, timeout: attempt === 0 ? POLL_SECONDS : 0 });
+    const poll = (attempt: number) => this.poll(name, { id, signal, timeout: attempt === 0 ? seconds : 0 });
     for (;;) {
       const nextRoundMs = performance.now() + LEAST_ROUND_MS;
       const handle = await retrying(poll, options);
       if (isWaitOver(handle, id)) return handle;
+      const isInVain = id !== undefined && isUnexpected(handle, id);
+      if (isInVain && handle.state === "succeeded") throw new UnexpectedIdError(handle, id);
+      seconds = isInVain ? DOUBTFUL_POLL_SECONDS : POLL_SECONDS;
       await sleep(Math.max(nextRoundMs - performance.now(), 0), signal);
     }
   }
@@ -105,7 +129,7 @@ export class Client {
     return this.#get<Record<string, unknown>>(handlePath(name, "/data"), options);
   }
 
-  /** The same as JSON text, in which long numbers keep their digits. */
+  /** The same as JSON text, with every number as it was sent. */
   async getDataText(name: string, options?: ask.CallOptions) {
     return this.#connection.text("GET", handlePath(name, "/data"), options);
   }
@@ -114,9 +138,9 @@ export class Client {
     return this.#list<api.Signal>(handlePath(name, "/signals"), query);
   }
 
-  /** An operator's signal. Given as JSON text, its long numbers keep their digits. */
+  /** An operator's signal, as fields or as their JSON text. A BigInt in `data` is sent as a number. */
   async sendSignal(name: string, fields: ask.SignalFields | string, options?: ask.CallOptions) {
-    return this.#send<api.SignalAnswer>("POST", handlePath(name, "/signals"), fields, options);
+    return this.#send<api.SignalAnswer>("POST", handlePath(name, "/signals"), renderSignal(fields), options);
   }
 
   /** Removes an id's result and revokes its bound token, unless `keep_token` is set. */

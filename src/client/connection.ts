@@ -1,6 +1,7 @@
 // One request to the API, and its answer as a value or a typed error.
 import type { ProblemDocument } from "../api/responses.js";
 import { ApiError, ConnectionError } from "./errors.js";
+import { parseWithBigInts } from "./json.js";
 
 /** The part of `fetch` that the client uses. */
 export type Transport = (
@@ -22,7 +23,7 @@ export interface ClientOptions {
   project?: string;
   /** `fetch` unless given. */
   transport?: Transport;
-  /** `JSON.parse` unless given, which rounds long numbers in signals' data. */
+  /** Unless given, `JSON.parse` with a BigInt for each whole number that it would round. */
   parseJson?: (text: string) => unknown;
   /** How long an answer may take, besides the time for which a long poll is held. 30 unless given. */
   timeoutSeconds?: number;
@@ -62,7 +63,7 @@ export class Connection {
 
   async json<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
     const text = await this.text(method, path, call);
-    const answer = objectIn(text, this.#options.parseJson);
+    const answer = objectIn(text, this.#options.parseJson ?? parseWithBigInts);
     if (answer === null) throw new ConnectionError("The answer is not a JSON object, so it is not waitcond's", 200);
     return answer as Answer;
   }

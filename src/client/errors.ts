@@ -1,4 +1,4 @@
-import type { ProblemDocument } from "../api/responses.js";
+import type { AwaitedHandle, ProblemDocument } from "../api/responses.js";
 
 /** Every way in which a request can go wrong. An abort is not one: it throws its signal's reason. */
 export abstract class WaitcondError extends Error {
@@ -36,6 +36,19 @@ export class ConnectionError extends WaitcondError {
   ) {
     super(message, options);
     this.transient = status === null || isTransient(status);
+  }
+}
+
+/** A wait for one machine cannot end: the handle has succeeded, and that id is not among those that it expects. */
+export class UnexpectedIdError extends WaitcondError {
+  override readonly name = "UnexpectedIdError";
+  readonly transient = false;
+
+  constructor(
+    readonly handle: AwaitedHandle,
+    readonly id: string,
+  ) {
+    super(`${handle.name} has succeeded, and does not expect the id ${id}.`);
   }
 }
 

@@ -27,7 +27,27 @@ export interface HandleSettings {
   labels?: Readonly<Record<string, string>>;
 }
 
+export interface HandleChanges extends HandleSettings {
+  /** Sets these labels, and leaves the others. */
+  add_labels?: Readonly<Record<string, string>>;
+  /** Takes the labels with these keys off, before any are added. */
+  remove_labels?: readonly string[];
+}
+
+export interface PutOptions extends CallOptions {
+  /** Changes nothing, and throws `handle_settled`, if the handle has settled already. */
+  refuse_settled?: boolean;
+  /** Begins the next generation of a handle that exists, with no signals and a new token. */
+  reset?: boolean;
+}
+
+export interface PatchOptions extends PutOptions {
+  /** Creates the handle if there is none. */
+  create?: boolean;
+}
+
 export interface SignalFields {
+  /** SUCCESS, unless this or `exit_code` is given. */
   status?: Signal["status"];
   exit_code?: number;
   id?: string;

@@ -1,14 +1,17 @@
 import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
+import { listen } from "../support/listen.js";
 import { eventually, run, scratchFolder } from "../support/processes.js";
-import { startServer, type Server } from "../support/server.js";
+import { useServer } from "../support/server.js";
+import { runHere } from "./in-process.js";
 
-let server: Server;
-beforeAll(async () => void (server = await startServer()));
+const server = useServer();
+const waitcond = (args: string[], env = {}) => runHere(args, { ...server.env, ...env });
 
 /** The output of a command that must succeed. A first argument is split at its spaces. */
 async function cli(words: string, ...more: string[]) {
-  const { code, stdout, stderr } = await server.cli([...words.split(" "), ...more]);
+  const { code, stdout, stderr } = await waitcond([...words.split(" "), ...more]);
   if (code !== 0) throw new Error(`Exit ${code}: ${stderr}`);
   return stdout;
 }
@@ -38,11 +41,39 @@ describe("create", () => {
     expect(stdout).toBe('["web-1","web,2"]\n');
   });
 
-  it("says so when the handle has settled already", async () => {
-    await server.signal(await server.create({ name: "done" }));
-    const { stdout, stderr } = await server.cli(["create", "done", "--field", "token"]);
-    expect(stdout).toMatch(/^eyJ\S+\n$/);
-    expect(stderr).toContain("waitcond reset done");
+  it("changes only the settings given on a pending handle", async () => {
+    const handle = await server.create({ count: 3, timeout: 77, labels: { a: "1" } });
+    await server.signal(handle);
+    expect(await cli(`create ${handle.name} --field signal_url`)).toBe(`${handle.signal_url}\n`);
+    expect(await json(`create ${handle.name} --strict`)).toMatchObject({
+      state: "pending",
+      count: 3,
+      timeout: 77,
+      strict: true,
+      labels: { a: "1" },
+    });
+  });
+
+  it("exits 2 on a settled handle and changes nothing, unless told to reuse or reset it", async () => {
+    const { name, token } = await server.create({ timeout: 77 });
+    await server.signal(await server.read({ name }));
+    const refused = await waitcond(["create", name, "--count", "2", "--field", "token"]);
+    expect(refused).toEqual({
+      code: 2,
+      stdout: "",
+      stderr: expect.stringMatching(/it succeeded at .*--reset.*--reuse/),
+    });
+    expect(await json(`create ${name} --reuse`)).toMatchObject({ state: "succeeded", count: 1, token });
+    const again = await json(`create ${name} --reset --count 2`);
+    expect(again).toMatchObject({ state: "pending", generation: 2, received: 0, count: 2, timeout: 77 });
+    expect(again.token).not.toBe(token);
+  });
+
+  it("says so when its own change settles the handle", async () => {
+    const handle = await server.create({ count: 2 });
+    await server.signal(handle);
+    const { code, stderr } = await waitcond(["create", handle.name, "--count", "1", "--json"]);
+    expect({ code, stderr }).toEqual({ code: 0, stderr: expect.stringContaining("have settled it") });
   });
 });
 
@@ -52,6 +83,30 @@ describe("stepping in", () => {
     const updated = await json(`update ${name} --count 3 --no-idle-timeout --label c=3 --remove-label a`);
     expect(updated).toMatchObject({ count: 3, timeout: 60, strict: true, idle_timeout: null });
     expect(updated.labels).toEqual({ b: "2", c: "3" });
+  });
+
+  it("update keeps a label that another adds meanwhile", async () => {
+    const { name } = await server.create();
+    const relay = createServer(async (request, response) => {
+      const body = Buffer.concat(await request.toArray());
+      if (request.method === "PATCH") await server.ok("PATCH", request.url, { labels: { theirs: "1" } });
+      response.end((await server.api(request.method, request.url, body.length > 0 ? body : undefined)).text);
+    });
+    const { labels } = await json(`update ${name} --label mine=2 --url ${(await listen(relay)).url}`);
+    expect(labels).toEqual({ theirs: "1", mine: "2" });
+  });
+
+  it("extend moves the deadline, and says why when it cannot", async () => {
+    const { name, deadline } = await server.create({ timeout: 60 });
+    await cli(`extend ${name} 5m`);
+    const extended = await json(`extend ${name} --by 5`);
+    expect([Date.parse(extended.deadline) - Date.parse(deadline), extended.timeout]).toEqual([305_000, 60]);
+    expect(await cli(`events ${name}`)).toContain("extended by 5m, to ");
+    await server.ok("POST", `/v1/handles/${name}/cancel`);
+    expect(await waitcond(["extend", name, "5m"])).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining("was cancelled"),
+    });
   });
 
   it("leaves a forgotten id's token good with --keep-token", async () => {
@@ -74,7 +129,7 @@ describe("stepping in", () => {
 
   it.each(["--status", "--exit-code"])("does not take an empty %s for a success", async (flag) => {
     const handle = await server.create();
-    expect((await server.cli(["signal", handle.name, flag, ""])).code).toBe(2);
+    expect((await waitcond(["signal", handle.name, flag, ""])).code).toBe(2);
     expect((await server.read(handle)).received).toBe(0);
   });
 
@@ -137,6 +192,23 @@ describe("looking", () => {
     expect(shown).not.toContain(handle.token);
   });
 
+  it("show gives the beginning of a failure's data, but not to a read key", async () => {
+    const handle = await server.create({ count: 2 });
+    await server.signal(handle, { status: "SUCCESS", id: "a", data: "a join token" });
+    await server.signal(handle, {
+      status: "FAILURE",
+      id: 7,
+      data: `Access is denied\r\n${"  at Setup\r\n".repeat(50)}`,
+    });
+    const shown = await cli(`show ${handle.name}`);
+    expect(shown).toMatch(
+      /Data of the failure from id 7\n {2}Access is denied\n( +at Setup\n){19}For the rest: waitcond data \S+ 7\n/,
+    );
+    expect(shown).not.toContain("a join token");
+    const { key } = await server.ok("POST", "/v1/keys", { name: "onlooker", role: "read" });
+    expect(await cli(`show ${handle.name} --api-key ${key}`)).not.toMatch(/Data|denied/);
+  });
+
   it("rejections gives each cause and fix, and folds equal ones", async () => {
     const handle = await server.create();
     for (const body of ["{a}", "{a}", { status: "maybe" }]) await server.signal(handle, body);
@@ -148,16 +220,16 @@ describe("looking", () => {
     for (const name of ["ls-1", "ls-2", "ls-3"]) await server.create({ name, labels: { set: "ls" } });
     await server.ok("POST", "/v1/handles/ls-2/cancel");
     expect(await cli("list --label set=ls --state pending,timed-out --field name")).toBe("ls-3\nls-1\n");
-    const { stdout, stderr } = await server.cli(["list", "--prefix", "ls-", "--limit", "1"]);
+    const { stdout, stderr } = await waitcond(["list", "--prefix", "ls-", "--limit", "1"]);
     expect(stdout).toMatch(/^NAME +STATE +RECEIVED.*\nls-3 +pending +0\/1 .*\n$/);
     expect(stderr).toContain("--all");
   });
 
   it("finds the one failure in a large fleet, and --all reads past the server's largest page", async () => {
-    const handle = await server.create({ count: 1050 });
-    for (let round = 0; round < 21; round++) await Promise.all(Array.from({ length: 50 }, () => server.signal(handle)));
+    const handle = await server.create({ count: 1001 });
+    for (let round = 0; round < 13; round++) await Promise.all(Array.from({ length: 77 }, () => server.signal(handle)));
     const ids = (await cli(`signals ${handle.name} --all --field id`)).trim().split("\n");
-    expect(new Set(ids).size).toBe(1050);
+    expect(new Set(ids).size).toBe(1001);
     await server.signal(handle, { status: "FAILURE", id: "zz" });
     expect(await cli(`show ${handle.name}`)).toMatch(/\nID +STATUS.*\nzz +FAILURE/);
     expect(await cli(`signals ${handle.name} --status failure --field id`)).toBe("zz\n");
@@ -187,11 +259,11 @@ describe("looking", () => {
 describe("key", () => {
   it("makes a key in a project, lists it and deletes it", async () => {
     const env = { WAITCOND_API_KEY: (await cli("key create ci --role read --project prod")).trim() };
-    expect((await server.cli(["whoami"], { env })).stdout).toMatch(/Role +read\n +Project +prod/);
-    expect((await server.cli(["create"], { env })).code).toBe(2);
+    expect((await waitcond(["whoami"], env)).stdout).toMatch(/Role +read\n +Project +prod/);
+    expect((await waitcond(["create"], env)).code).toBe(2);
     expect(await cli("key list")).toMatch(/\nci +read +prod /);
     expect(await cli("key delete ci")).toBe("Deleted the key ci.\n");
-    expect((await server.cli(["whoami"], { env })).code).toBe(2);
+    expect((await waitcond(["whoami"], env)).code).toBe(2);
   });
 
   it("rotates the signing key", async () => {

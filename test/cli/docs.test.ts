@@ -1,18 +1,17 @@
-import { readFileSync, symlinkSync } from "node:fs";
+import { symlinkSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { codeBlocks } from "../support/files.js";
 import { run, scratchFolder } from "../support/processes.js";
-import { bin, startServer } from "../support/server.js";
+import { bin, useServer } from "../support/server.js";
 
-const examplesIn = (page: string, language: string) =>
-  [...readFileSync(page, "utf8").matchAll(new RegExp(`\`\`\`${language}\n([^]*?)\`\`\``, "g"))].map(([, code]) => code);
+const server = useServer();
 
 it("the examples in docs/cli.md work as they stand", async () => {
-  const { dataFolder } = await startServer();
   const folder = scratchFolder();
   symlinkSync(bin, join(folder, "waitcond"));
-  const env = { WAITCOND_DATA_DIR: dataFolder, PATH: folder + delimiter + process.env.PATH };
+  const env = { WAITCOND_DATA_DIR: server.dataFolder, PATH: folder + delimiter + process.env.PATH };
   const lastLines = [];
-  for (const example of examplesIn("docs/cli.md", "sh")) {
+  for (const example of Object.values(codeBlocks("docs/cli.md")).flat()) {
     const { code, stdout } = await run("sh", ["-ec", example], { env });
     lastLines.push([code, stdout.trim().split("\n").at(-1)]);
   }
@@ -22,9 +21,9 @@ it("the examples in docs/cli.md work as they stand", async () => {
   ]);
 });
 
-it("the example in docs/typescript.md works as it stands", async () => {
-  const { env } = await startServer();
-  const [example] = examplesIn("docs/typescript.md", "js");
-  const ran = await run(process.execPath, ["--input-type=module", "-e", example], { env });
+it("the example in docs/typescript.md works as it stands, and waits for a new round on a handle that has settled", async () => {
+  await server.signal(await server.ok("PUT", "/v1/handles/web?reset=true"), { status: "FAILURE" });
+  const [example] = codeBlocks("docs/typescript.md")["The TypeScript client"];
+  const ran = await run(process.execPath, ["--input-type=module", "-e", example], { env: server.env });
   expect(ran).toEqual({ code: 0, stdout: "web-1 10.0.0.11\n", stderr: "" });
 });

@@ -1,17 +1,16 @@
-import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import type { AddressInfo } from "node:net";
 import { join } from "node:path";
-import { onFinish, run, scratchFolder } from "../support/processes.js";
-import { bin, startServer, type Server } from "../support/server.js";
+import { projectText } from "../support/files.js";
+import { listen } from "../support/listen.js";
+import { scratchFolder } from "../support/processes.js";
+import { startServer, useServer } from "../support/server.js";
+import { runHere } from "./in-process.js";
 
-let server: Server;
-beforeAll(async () => void (server = await startServer()));
+const server = useServer();
 
 /** With no settings but the data folder. */
-const local = (args: string[], env = {}) =>
-  run(process.execPath, [bin, ...args], { env: { WAITCOND_DATA_DIR: server.dataFolder, ...env } });
+const local = (args: string[], env = {}) => runHere(args, { WAITCOND_DATA_DIR: server.dataFolder, ...env });
 
 function fileOf(content: string | Buffer) {
   const file = join(scratchFolder(), "file");
@@ -32,10 +31,7 @@ describe("finding the server", () => {
 
   it("never sends the local admin key elsewhere", async () => {
     let requests = 0;
-    const other = createServer((_, response) => response.end(String(++requests))).listen(0, "127.0.0.1");
-    onFinish(() => other.close());
-    await once(other, "listening");
-    const url = `http://127.0.0.1:${(other.address() as AddressInfo).port}`;
+    const { url } = await listen(createServer((_, response) => response.end(String(++requests))));
     const { code, stderr } = await local(["list"], { WAITCOND_URL: url, WAITCOND_ADMIN_KEY: server.adminKey });
     expect({ code, requests }).toEqual({ code: 2, requests: 0 });
     expect(stderr).toContain("needs an API key");
@@ -79,6 +75,8 @@ describe("a mistake", () => {
     [["create", "a b"], "name must be"],
     [["show", "absent"], "no handle named absent"],
     [["update", "web"], "Give a setting"],
+    [["create", "web", "--reset", "--reuse"], "cannot be used with"],
+    [["extend", "web"], "Give the extra time"],
     [["signal", "web", "--data", "{a:1}"], "not JSON"],
     [["forget", "web", ".."], "cannot be"],
     [["whoami", "--field", "nmae"], "It has url, name"],
@@ -95,8 +93,8 @@ describe("a mistake", () => {
 
 describe("the program", () => {
   it("tells its version", async () => {
-    const { version } = JSON.parse(readFileSync("package.json", "utf8"));
-    expect(await local(["--version"])).toMatchObject({ code: 0, stdout: `${version}\n` });
+    const { version } = JSON.parse(projectText("package.json"));
+    expect(await server.cli(["--version"])).toMatchObject({ code: 0, stdout: `${version}\n` });
   });
 
   it("has help with examples", async () => {
@@ -109,7 +107,7 @@ describe("the program", () => {
   it("loads no package but commander for a client command", async () => {
     const { name } = await server.create();
     const report = 'process.on("exit", () => console.error(Object.keys(require.cache).join("\\n")))';
-    const { code, stderr } = await local(["show", name], { NODE_OPTIONS: `--require ${fileOf(report)}` });
+    const { code, stderr } = await server.cli(["show", name], { env: { NODE_OPTIONS: `--require ${fileOf(report)}` } });
     expect(code).toBe(0);
     expect([...new Set(stderr.match(/(?<=node_modules\/)[^/]+/g))]).toEqual(["commander"]);
   });

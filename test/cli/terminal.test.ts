@@ -1,9 +1,9 @@
 // The commands on a real terminal, which util-linux's `script` provides.
-import { once } from "node:events";
 import { createServer } from "node:http";
-import { eventually, onFinish, start } from "../support/processes.js";
+import { listen } from "../support/listen.js";
+import { eventually, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { bin, startServer, type Server } from "../support/server.js";
+import { bin, useServer } from "../support/server.js";
 
 const ESC = "\u001b";
 const COLOUR = new RegExp(`${ESC}\\[\\d+m`, "g");
@@ -22,8 +22,7 @@ function screenOf(output: string) {
 }
 
 describeWith("script")("on a terminal", () => {
-  let server: Server;
-  beforeAll(async () => void (server = await startServer()));
+  const server = useServer();
 
   function onTerminal(args: string, env = {}) {
     const command = `stty cols 80 rows 24; exec "$NODE" "$BIN" ${args}`;
@@ -42,7 +41,9 @@ describeWith("script")("on a terminal", () => {
     await shows(`${"█".repeat(10)}${"░".repeat(10)}  1/2`);
     await server.signal(handle);
     expect((await finished).code).toBe(0);
-    expect(screen()).toMatch(/^.*pending.*\n.*SUCCESS from 1.*\n.*SUCCESS from 2.*\n.*succeeded: 2 of 2 received\n$/);
+    expect(screen()).toMatch(
+      /^.*pending.*\n.*SUCCESS from id 1.*\n.*SUCCESS from id 2.*\n.*succeeded: 2 of 2 received\n$/,
+    );
   });
 
   it("wait's bar counts a signal that comes between its first look and its reading of the timeline", async () => {
@@ -53,11 +54,7 @@ describeWith("script")("on a terminal", () => {
       const answer = await server.api("GET", url).catch(() => undefined);
       response.writeHead(answer?.status ?? 502, { "content-type": "application/json" }).end(answer?.text);
     });
-    await once(relay.listen(0, "127.0.0.1"), "listening");
-    onFinish(() => relay.close().closeAllConnections());
-    const { shows, finished } = onTerminal(`wait ${handle.name}`, {
-      WAITCOND_URL: `http://127.0.0.1:${relay.address().port}`,
-    });
+    const { shows, finished } = onTerminal(`wait ${handle.name}`, { WAITCOND_URL: (await listen(relay)).url });
     await shows(`${"█".repeat(10)}${"░".repeat(10)}  1/2`);
     await server.signal(handle);
     expect((await finished).code).toBe(0);

@@ -1,16 +1,19 @@
 import { eventually, freePort } from "../support/processes.js";
-import { startServer, type Server } from "../support/server.js";
+import { spawnServer, useServer } from "../support/server.js";
+import { runHere } from "./in-process.js";
 
-let server: Server;
-beforeAll(async () => void (server = await startServer()));
+const server = useServer();
+const waitcond = (args: string[]) => runHere(args, server.env);
 
 /** Starts a wait, and returns once it is under way. */
-async function waiting(...args: string[]) {
-  const started = server.startCli(["wait", ...args]);
+async function waitingOn({ startCli }: Pick<typeof server, "startCli">, ...args: string[]) {
+  const started = startCli(["wait", ...args]);
   const says = (text: string) => eventually(() => (started.output.stdout + started.output.stderr).includes(text));
   await says("pending");
   return { ...started, says };
 }
+
+const waiting = (...args: string[]) => waitingOn(server, ...args);
 
 describe("waitcond wait", () => {
   it("prints signals and refusals as they come, once each, and exits 0", async () => {
@@ -31,14 +34,37 @@ describe("waitcond wait", () => {
   it("exits 1 with the sender's reason", async () => {
     const handle = await server.create();
     await server.signal(handle, { status: "FAILURE", reason: "disk full" });
-    const { code, stdout } = await server.cli(["wait", handle.name, "--quiet"]);
+    const { code, stdout } = await waitcond(["wait", handle.name, "--quiet"]);
     expect({ code, stdout }).toEqual({ code: 1, stdout: expect.stringMatching(/^\S+ failed: .*disk full.*\n$/) });
   });
 
+  it("shows a failure's data, for the handle and for one machine", async () => {
+    const handle = await server.create();
+    await server.signal(handle, '{"status":"FAILURE","data":{"code":1234567890123456789}}');
+    const data = /Data of the failure from id 1\n.*\n +"code": 1234567890123456789\n/;
+    expect((await waitcond(["wait", handle.name])).stdout).toMatch(data);
+    const { stdout } = await waitcond(["wait", handle.name, "--id", "1"]);
+    expect(stdout).toContain(`\nid 1 of ${handle.name} failed: `);
+    expect(stdout).toMatch(data);
+  });
+
+  it("says at once that an id is not expected, and again when the handle settles", async () => {
+    const handle = await server.create({ expect: ["web-1"] });
+    const { says, finished } = await waiting(handle.name, "--id", "wbe-1");
+    const warning = `The id wbe-1 is not expected by ${handle.name}, which expects web-1.\n`;
+    await says(warning);
+    await server.signal(handle, { status: "SUCCESS", id: "web-1" });
+    expect(await finished).toMatchObject({ code: 2, stderr: warning + warning });
+    expect(await waitcond(["wait", handle.name, "--id", "WEB-1"])).toMatchObject({ code: 0, stderr: "" });
+  });
+
   it("exits 124 on a timeout, and shows a refusal from before it began", async () => {
-    const handle = await server.create({ strict: true, timeout: 1, start: "manual" });
+    const handle = await server.create({ strict: true, timeout: 60, start: "manual" });
     await server.signal(handle, { Status: "SUCCESS" });
-    const { code, stdout } = await server.cli(["wait", handle.name, "--start"]);
+    const { finished } = await waiting(handle.name, "--start");
+    server.clock.advance(60);
+    await server.read(handle);
+    const { code, stdout } = await finished;
     expect(code).toBe(124);
     expect(stdout).toMatch(/REFUSED.*field_spelling[^]*timed out: 0 of 1 received/);
   });
@@ -66,10 +92,11 @@ describe("waitcond wait", () => {
   });
 
   it("waits for all of several handles, and a failure outranks a timeout", async () => {
-    const [good, bad, slow] = await Promise.all([server.create(), server.create(), server.create({ timeout: 1 })]);
+    const [good, bad, slow] = await Promise.all([server.create(), server.create(), server.create({ timeout: 60 })]);
+    server.clock.advance(60);
     await server.signal(good);
     await server.signal(bad, { status: "FAILURE" });
-    const { code, stdout } = await server.cli(["wait", good.name, slow.name, bad.name, "--json"]);
+    const { code, stdout } = await waitcond(["wait", good.name, slow.name, bad.name, "--json"]);
     const lines = stdout.trim().split("\n");
     expect(lines.map((line) => JSON.parse(line).state).sort()).toEqual(["failed", "succeeded", "timed_out"]);
     expect(code).toBe(1);
@@ -77,7 +104,7 @@ describe("waitcond wait", () => {
 
   it("starts no clock when one of the names is wrong", async () => {
     const handle = await server.create({ start: "manual" });
-    expect((await server.cli(["wait", handle.name, "absent", "--start"])).code).toBe(2);
+    expect((await waitcond(["wait", handle.name, "absent", "--start"])).code).toBe(2);
     expect((await server.read(handle)).started_at).toBeNull();
   });
 
@@ -85,46 +112,48 @@ describe("waitcond wait", () => {
     const handle = await server.create({ count: 3, max_failures: 1 });
     await server.signal(handle, { status: "SUCCESS", id: "good" });
     await server.signal(handle, { status: "FAILURE", id: "bad" });
-    expect((await server.cli(["wait", handle.name, "--id", "good"])).code).toBe(0);
-    expect((await server.cli(["wait", handle.name, "--id", "bad"])).code).toBe(1);
+    expect((await waitcond(["wait", handle.name, "--id", "good"])).code).toBe(0);
+    expect((await waitcond(["wait", handle.name, "--id", "bad"])).code).toBe(1);
   });
 
   it("does not take the handle's success for that of a machine that is silent", async () => {
     const handle = await server.create();
     await server.signal(handle);
-    const { code, stdout } = await server.cli(["wait", handle.name, "--id", "silent", "--timeout", "0"]);
+    const { code, stdout } = await waitcond(["wait", handle.name, "--id", "silent", "--timeout", "0"]);
     expect({ code, stdout }).toEqual({ code: 124, stdout: expect.stringContaining("silent has sent no result") });
   });
 
   it("gives up at its own --timeout, and leaves the handle pending", async () => {
     const handle = await server.create();
-    expect((await server.cli(["wait", handle.name, "--timeout", "0.2"])).code).toBe(124);
+    expect((await waitcond(["wait", handle.name, "--timeout", "0.2"])).code).toBe(124);
     expect((await server.read(handle)).state).toBe("pending");
   });
 
   it.each(["SIGTERM", "SIGKILL"] as const)("rides out a restart after %s", async (signal) => {
-    const handle = await server.create();
-    const { says, finished } = await waiting(handle.name);
-    await server.stop(signal);
+    // Only a process can be killed.
+    const restarted = signal === "SIGKILL" ? await spawnServer() : server;
+    const handle = await restarted.create();
+    const { says, finished } = await waitingOn(restarted, handle.name);
+    await restarted.stop(signal);
     await says("unavailable");
-    await server.launch();
+    await restarted.launch();
     await says("is back");
-    await server.signal(handle);
+    await restarted.signal(handle);
     const { code, stdout, stderr } = await finished;
-    expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("SUCCESS from 1") });
+    expect({ code, stdout }).toEqual({ code: 0, stdout: expect.stringContaining("SUCCESS from id 1") });
     expect(stderr.trim().split("\n")).toHaveLength(2);
   });
 
   it("exits 2 when the server stays away", async () => {
     const [one, two] = await Promise.all([server.create(), server.create()]);
-    const { finished } = await waiting(one.name, two.name, "--retry-for", "1");
-    await server.stop("SIGKILL");
+    const { finished } = await waiting(one.name, two.name, "--retry-for", "0.2");
+    await server.stop();
     expect(await finished).toMatchObject({ code: 2, stderr: expect.stringContaining("Cannot reach waitcond") });
     await server.launch();
   });
 
   it("exits 2 at once when no server ever answered", async () => {
-    const { code, stderr } = await server.cli(["wait", "web", "--url", `http://127.0.0.1:${await freePort()}`]);
+    const { code, stderr } = await waitcond(["wait", "web", "--url", `http://127.0.0.1:${await freePort()}`]);
     expect({ code, stderr }).toEqual({ code: 2, stderr: expect.stringMatching(/^waitcond: .*refused.*\n$/) });
   });
 

@@ -1,9 +1,10 @@
 import { eventually, freePort } from "../support/processes.js";
 import { startServer } from "../support/server.js";
+import { runHere } from "./in-process.js";
 
 it("waitcond webhook puts one, tells why its delivery fails, and deletes it", async () => {
   const server = await startServer();
-  const webhook = async (...args: string[]) => (await server.cli(["webhook", ...args])).stdout;
+  const webhook = async (...args: string[]) => (await runHere(["webhook", ...args], server.env)).stdout;
   const url = `http://127.0.0.1:${await freePort()}/hook`;
 
   const put = await webhook("put", "alerts", url, "--events", "handle.failed,handle.timed-out");

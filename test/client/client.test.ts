@@ -1,14 +1,13 @@
 import { inspect } from "node:util";
 import { routes } from "../../src/api/routes.js";
-import { ApiError, Client, ConnectionError } from "../../src/client/index.js";
+import { ApiError, Client, ConnectionError, UnexpectedIdError } from "../../src/client/index.js";
 import { eventually, freePort, run } from "../support/processes.js";
-import { startServer, type Server } from "../support/server.js";
+import { useServer } from "../support/server.js";
 
-let server: Server;
+const server = useServer();
 let client: Client;
 
-beforeAll(async () => {
-  server = await startServer();
+beforeAll(() => {
   client = new Client({ url: `${server.url}/`, apiKey: server.adminKey });
 });
 
@@ -18,6 +17,7 @@ describe("the client", () => {
     expect(made).toMatchObject({ changed: true, count: 2, timeout: 600, started_at: null });
     expect(await client.patchHandle("life", { max_failures: 1 })).toMatchObject({ max_failures: 1, timeout: 600 });
     expect((await client.startHandle("life")).deadline).not.toBeNull();
+    expect(await client.extendHandle("life", { by: "5m" })).toMatchObject({ state: "pending", timeout: 600 });
     await server.signal(await client.bindToken("life", "a"), { status: "SUCCESS", data: "one" });
     expect(await client.sendSignal("life", { id: "b", exit_code: 0 })).toMatchObject({ counted: true });
     expect(await client.getResult("life")).toMatchObject({ state: "succeeded", data: { a: "one", b: null } });
@@ -79,6 +79,33 @@ describe("the client", () => {
     expect(names).toEqual(["page-3", "page-2", "page-1"]);
   });
 
+  it("gives a whole number past 2^53 as a BigInt wherever data comes, and leaves all other values alone", async () => {
+    const { name } = await client.createHandle();
+    const long = [1234567890123456789n, -9007199254740992n];
+    const data = { long, usual: [9007199254740991, 0.1234567890123456, 1e21, 0], text: '"1234567890123456789\\' };
+    await client.sendSignal(name, { id: "a", data });
+    expect(await client.getDataText(name)).toContain('"long":[1234567890123456789,-9007199254740992]');
+    expect(await client.getData(name)).toEqual({ a: data });
+    expect((await client.getResult(name)).data).toEqual({ a: data });
+    expect((await client.listSignals(name)).items[0].data).toEqual(data);
+    expect((await client.wait(name, { id: "a" })).signal.data).toEqual(data);
+  });
+
+  it.each([
+    [{}, '{"status":"SUCCESS"}'],
+    [{ status: undefined, log: "done" }, '{"status":"SUCCESS","log":"done"}'],
+    [' {"log":"done","data":1.50}', ' {"status":"SUCCESS","log":"done","data":1.50}'],
+    [{ exit_code: 3 }, '{"exit_code":3}'],
+    [{ exitCode: 3 }, '{"exitCode":3}'],
+    [{ status: null }, '{"status":null}'],
+    [new Error("disk full"), "{}"],
+    ["{}", "{}"],
+  ])("sends the signal %j as %s", async (fields, sent) => {
+    const transport = async (_, { body }) => Response.json({ body });
+    const echoing = new Client({ url: server.url, apiKey: "key", transport });
+    expect(await echoing.sendSignal("web", fields)).toEqual({ body: sent });
+  });
+
   it("keeps long numbers, as text or through another parser", async () => {
     const { name } = await client.createHandle();
     await client.sendSignal(name, '{"status":"SUCCESS","id":"a","data":12345678901234567890}');
@@ -128,7 +155,8 @@ describe("the client", () => {
 
 describe("the client's wait", () => {
   it("gives a bad end as a value", async () => {
-    const handle = await client.createHandle({ timeout: 1 });
+    const handle = await client.createHandle({ timeout: 60 });
+    server.clock.advance(60);
     expect((await client.wait(handle.name)).state).toBe("timed_out");
   });
 
@@ -136,8 +164,24 @@ describe("the client's wait", () => {
     const handle = await client.createHandle();
     await server.signal(handle, { status: "SUCCESS", id: "quick" });
     const waiting = client.wait(handle.name, { id: "slow" });
+    await server.untilParked(1);
     await server.signal(handle, { status: "FAILURE", id: "slow" });
     expect((await waiting).signal).toMatchObject({ id: "slow", status: "FAILURE" });
+  });
+
+  it("throws when the handle has succeeded and does not expect the id", async () => {
+    const handle = await client.createHandle({ expect: ["a"] });
+    await server.signal(handle, { status: "SUCCESS", id: "a" });
+    await expect(client.wait(handle.name, { id: "b" })).rejects.toBeInstanceOf(UnexpectedIdError);
+  });
+
+  it("gives the result of an id that comes to be expected during the wait", async () => {
+    const handle = await client.createHandle({ expect: ["a"] });
+    const waiting = client.wait(handle.name, { id: "b" });
+    await server.untilParked(1);
+    await client.patchHandle(handle.name, { expect: ["a", "b"] });
+    await server.signal(handle, { status: "SUCCESS", id: "b" });
+    expect((await waiting).signal).toMatchObject({ id: "b", status: "SUCCESS" });
   });
 
   it("ends with the reason of an abort", async () => {
@@ -148,11 +192,11 @@ describe("the client's wait", () => {
     await expect(waiting).rejects.toThrow("enough");
   });
 
-  it.each(["SIGTERM", "SIGKILL"] as const)("rides out a restart after %s", async (signal) => {
+  it("rides out a restart", async () => {
     const handle = await client.createHandle();
     let retries = 0;
     const waiting = client.wait(handle.name, { onRetry: () => retries++ });
-    await server.stop(signal);
+    await server.stop();
     await eventually(() => retries > 0);
     await server.launch();
     await server.signal(handle);

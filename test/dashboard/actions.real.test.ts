@@ -1,7 +1,7 @@
 import type { Page } from "playwright-core";
 import { describeWith } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
-import { button, sees, visit } from "./browser.js";
+import { spawnServer } from "../support/server.js";
+import { button, region, sees, visit } from "./browser.js";
 
 /** Opens an action's dialog, fills it in, confirms it, and waits to be told `outcome`. */
 async function act(page: Page, action: string, outcome: string | RegExp, fields: Record<string, string> = {}) {
@@ -13,19 +13,21 @@ async function act(page: Page, action: string, outcome: string | RegExp, fields:
 }
 
 describeWith("chromium")("the dashboard's actions", () => {
-  let server: Server;
+  let server: Awaited<ReturnType<typeof spawnServer>>;
   const open = ({ name }: { name: string }, query = "") => visit(server, `#/handles/${name}${query}`);
   const gainedSeconds = async (before: { name: string; deadline: string }) =>
     (Date.parse((await server.read(before)).deadline) - Date.parse(before.deadline)) / 1000;
 
   beforeAll(async () => {
-    server = await startServer();
+    server = await spawnServer();
   });
 
   it("extends the deadline by the time given", async () => {
     const handle = await server.create({ timeout: "10m" });
-    await act(await open(handle), "Extend", "Extended", { "Extra time": " 1H " });
-    expect(Math.round((await gainedSeconds(handle)) / 60)).toBe(60);
+    const page = await open(handle);
+    await act(page, "Extend", "Extended", { "Extra time": " 1H " });
+    await sees(region(page, "Timeline"), "Extended by 1h");
+    expect([await gainedSeconds(handle), (await server.read(handle)).timeout]).toEqual([3600, 600]);
   });
 
   it("extends a deadline that the idle timeout sets", async () => {
@@ -33,8 +35,8 @@ describeWith("chromium")("the dashboard's actions", () => {
     await server.signal(created);
     const handle = await server.read(created);
     await act(await open(handle), "Extend", "Extended", { "Extra time": "1h" });
-    expect(Math.round((await gainedSeconds(handle)) / 60)).toBe(60);
-    expect((await server.read(handle)).timeout).toBeGreaterThanOrEqual(86_400);
+    expect(await gainedSeconds(handle)).toBe(3600);
+    expect(await server.read(handle)).toMatchObject({ timeout: 86_400, idle_timeout: 600 });
   });
 
   it("keeps what was typed when an action is refused", async () => {

@@ -1,18 +1,18 @@
 import { hostname } from "node:os";
 import { run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
+import { spawnServer } from "../support/server.js";
 import { button, copied, region, sees, visit } from "./browser.js";
 
 const HTML = `<img src=x onerror="document.title='owned'"><script>alert(1)</script><b id="planted">bold</b>`;
 const ids = (amount: number) => Array.from({ length: amount }, (_, index) => `node-${index + 1000}`);
 
 describeWith("chromium")("a handle's page", () => {
-  let server: Server;
+  let server: Awaited<ReturnType<typeof spawnServer>>;
   const open = ({ name }: { name: string }, options?: object) => visit(server, `#/handles/${name}`, options);
 
   beforeAll(async () => {
-    server = await startServer();
+    server = await spawnServer();
   });
 
   it("goes from pending to succeeded without a reload", async () => {
@@ -58,7 +58,9 @@ describeWith("chromium")("a handle's page", () => {
     const handle = await server.create();
     const log = JSON.stringify("\u001b[31mred\u001b[0m\r\n\tevil\u202etxt");
     await server.signal(handle, `{"status":"FAILURE","log":${log},"data":12345678901234567890}`);
-    const blocks = region(await open(handle), "Machines").locator("pre");
+    const page = await open(handle);
+    await sees(region(page, "Timeline").getByRole("button"), "id 1");
+    const blocks = region(page, "Machines").locator("pre");
     await blocks.first().waitFor();
     expect(await blocks.allTextContents()).toEqual(["red\n\tevil\\u202etxt", "12345678901234567890"]);
   });
@@ -95,7 +97,7 @@ describeWith("chromium")("a handle's page", () => {
     const expected = ids(1200);
     const handle = await server.create({ expect: expected, count: 1199, max_failures: 1 });
     for (let from = 0; from < 1197; from += 57) {
-      await Promise.all(expected.slice(from, from + 57).map((id) => server.signal(handle, { id })));
+      await Promise.all(expected.slice(from, from + 57).map((id) => server.signal(handle, { id, status: "SUCCESS" })));
     }
     await server.signal(handle, { id: "node-2197", status: "PROGRESS", reason: "slow" });
     await server.signal(handle, { id: "node-2198", status: "FAILURE", reason: "broken" });
@@ -121,7 +123,7 @@ describeWith("chromium")("a handle's page", () => {
 
   it("folds routine events, and pages back to the first", async () => {
     const handle = await server.create({ count: 300 });
-    await Promise.all(ids(205).map((id) => server.signal(handle, { id })));
+    await Promise.all(ids(205).map((id) => server.signal(handle, { id, status: "SUCCESS" })));
     const timeline = region(await open(handle), "Timeline");
     await sees(timeline, "200 succeeded");
     await timeline.getByRole("link", { name: "Next page" }).click();

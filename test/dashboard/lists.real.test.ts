@@ -1,14 +1,14 @@
 import { ask } from "../support/api.js";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
+import { spawnServer } from "../support/server.js";
 import { region, sees, seesHandles, visit } from "./browser.js";
 
 describeWith("chromium")("the dashboard's lists", () => {
-  let server: Server;
+  let server: Awaited<ReturnType<typeof spawnServer>>;
 
   beforeAll(async () => {
-    server = await startServer();
+    server = await spawnServer();
     const db = await server.create({ name: "db", timeout: "1h", labels: { env: "prod" } });
     await server.create({ name: "web-held", start: "manual" });
     const web = await server.create({ name: "web", timeout: "50m", labels: { env: "prod", tier: "web" } });

@@ -1,7 +1,8 @@
 import { createServer, request } from "node:http";
-import { eventually, onFinish, run } from "../support/processes.js";
+import { listen } from "../support/listen.js";
+import { eventually, run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
+import { spawnServer } from "../support/server.js";
 import { button, copied, newPage, region, sees, seesHandles, signIn, visit } from "./browser.js";
 
 /** A proxy that serves the server under /wait/ and nothing else. */
@@ -15,20 +16,18 @@ async function behindPrefix(target: string) {
     });
     incoming.pipe(onward.on("error", () => outgoing.destroy()));
   });
-  await new Promise<void>((resolve) => proxy.listen(0, "127.0.0.1", resolve));
-  onFinish(() => proxy.close().closeAllConnections());
-  return { url: `http://127.0.0.1:${(proxy.address() as { port: number }).port}/wait`, strays };
+  return { url: `${(await listen(proxy)).url}/wait`, strays };
 }
 
 describeWith("chromium")("the dashboard", () => {
-  let server: Server;
+  let server: Awaited<ReturnType<typeof spawnServer>>;
   const keyFor = async (name: string, role: string, project = "default") => ({
     url: server.url,
     adminKey: (await server.ok("POST", "/v1/keys", { name, role, project })).key,
   });
 
   beforeAll(async () => {
-    server = await startServer();
+    server = await spawnServer();
     await server.create({ name: "web" });
   });
 

@@ -1,34 +1,48 @@
-import type { Command } from "commander";
-import type { OwnedHandle } from "../../client/index.js";
+import { Option, type Command } from "commander";
+import { ApiError, type Client, type OwnedHandle } from "../../client/index.js";
 import { clientCommand } from "../command.js";
+import { CommandError } from "../failure.js";
 import { addHandleOptions, settingsOf, type HandleFlags } from "../handle-flags.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { dim, remark, type Line } from "../screen/text.js";
 import { credentialLines, headline } from "../views/handle.js";
 
+type Flags = HandleFlags & OutputFlags & { reset?: boolean; reuse?: boolean };
+
 export function register(program: Command): void {
   const command = clientCommand(program, "create [name]", {
     summary: "Create a handle, and show how to signal it",
     details:
-      "Safe to repeat: a handle of that name keeps its token and signals, and is brought to these settings, with " +
-      "defaults for the rest. By default it needs 1 success, or all of --expect, within 30m.",
+      "By default it needs 1 success, or all of --expect, within 30m. A pending handle of that name keeps its token " +
+      "and signals, and only the settings given change. One that has settled needs --reset or --reuse.",
     examples: [
       "waitcond create web --count 3 --timeout 10m",
       "waitcond create db --expect db-1,db-2 --start manual --label env=prod",
-      "url=$(waitcond create web --field signal_url)",
+      "url=$(waitcond create web --reset --field signal_url)",
     ],
   });
-  addHandleOptions(command).asks(
-    async ({ client, nowMs }, name: string | undefined, flags: HandleFlags & OutputFlags) => {
-      const settings = await settingsOf(flags);
-      const handle = await (name === undefined ? client.createHandle(settings) : client.putHandle(name, settings));
+  addHandleOptions(command)
+    .option("--reset", "if it exists, begin a new round with no signals and a new token")
+    .addOption(new Option("--reuse", "if it has settled, keep its verdict, signals and token").conflicts("reset"))
+    .asks(async ({ client, nowMs }, name: string | undefined, flags: Flags) => {
+      const handle = await create(client, name, flags);
       printAnswer(flags, handle, () => [headline(handle, nowMs()), ...credentialLines(handle), ...nextStep(handle)]);
-      // Otherwise a wait would return the old verdict at once, to a script that expects a new one.
-      if (handle.state !== "pending" && !flags.json) {
-        remark(`${handle.name} had settled already. For a new round, run "waitcond reset ${handle.name}".`);
-      }
-    },
-  );
+      if (handle.state !== "pending" && !flags.reuse)
+        remark(`With these settings, the signals that ${handle.name} already had have settled it.`);
+    });
+}
+
+/** One request decides, so a handle cannot settle between a look at it and the change. */
+async function create(client: Client, name: string | undefined, flags: Flags): Promise<OwnedHandle> {
+  const settings = await settingsOf(flags);
+  if (name === undefined) return client.createHandle(settings);
+  try {
+    return await client.patchHandle(name, settings, { create: true, reset: flags.reset, refuse_settled: !flags.reuse });
+  } catch (cause) {
+    if (!(cause instanceof ApiError && cause.code === "handle_settled")) throw cause;
+    const fix = "Add --reset to begin a new round, or --reuse to keep the old one.";
+    throw new CommandError(`${cause.message} A wait would give that old verdict at once. ${fix}`, { cause });
+  }
 }
 
 function nextStep({ name, state, started_at }: OwnedHandle): Line[] {

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { spokenId } from "../../text/spoken-id.js";
 import { clientCommand } from "../command.js";
 import { CommandError } from "../failure.js";
 import { isForPrograms, printAnswer, printValue, type OutputFlags } from "../output.js";
@@ -18,7 +19,7 @@ export function register(program: Command): void {
       return;
     }
     const { signal } = await client.poll(name, { id, timeout: 0 });
-    if (!signal) throw new CommandError(`${name} has no result from ${id}.`);
+    if (!signal) throw new CommandError(`${name} has no result from ${spokenId(id)}.`);
     const { data } = signal;
     if (data === undefined) throw new CommandError("A read key gets no data. Use a write or admin key.");
     if (isForPrograms(flags)) printAnswer(flags, data, () => []);

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { spokenId } from "../../text/spoken-id.js";
 import { clientCommand } from "../command.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { headline } from "../views/handle.js";
@@ -12,7 +13,7 @@ export function register(program: Command): void {
     .option("--keep-token", "leave that token good, for a machine that is rebuilt as it was")
     .asks(async ({ client, nowMs }, name: string, id: string, flags: OutputFlags & { keepToken?: boolean }) => {
       const handle = await client.forgetId(name, id, { keep_token: flags.keepToken });
-      const done = handle.forgotten ? `Forgot ${id}.` : `There was nothing of ${id} to forget.`;
+      const done = handle.forgotten ? `Forgot ${spokenId(id)}.` : `There was nothing of ${spokenId(id)} to forget.`;
       printAnswer(flags, handle, () => [done, headline(handle, nowMs())]);
     });
 }

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import type { Handle, Signal } from "../../client/index.js";
 import { clientCommand } from "../command.js";
 import type { Session } from "../connection/session.js";
+import { readFailureData } from "../failure-data.js";
 import { isForPrograms, printAnswer, type OutputFlags } from "../output.js";
 import { dim, type Line } from "../screen/text.js";
 import { handleFacts, headline } from "../views/handle.js";
@@ -18,7 +19,9 @@ export function register(program: Command): void {
     examples: ["waitcond show web", "waitcond show web --field curl_cli"],
   }).asks(async (session, name: string, flags: OutputFlags) => {
     const handle = await session.client.getHandle(name);
-    const parts = isForPrograms(flags) ? [] : await Promise.all([signals(session, name), refusals(session, handle)]);
+    const parts = isForPrograms(flags)
+      ? []
+      : await Promise.all([signals(session, name), readFailureData(session.client, handle), refusals(session, handle)]);
     const nowMs = session.nowMs();
     printAnswer(flags, handle, () => [headline(handle, nowMs), "", ...handleFacts(handle, nowMs), ...parts.flat()]);
   });

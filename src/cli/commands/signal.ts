@@ -1,9 +1,9 @@
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { SignalAnswer } from "../../client/index.js";
+import { formatJson, parseJson } from "../../text/exact-json.js";
 import { nonEmpty } from "../arguments.js";
 import { clientCommand } from "../command.js";
 import { readText } from "../files.js";
-import { formatJson, parseJson } from "../json.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { bold } from "../screen/text.js";
 import { noteLines } from "../views/events.js";

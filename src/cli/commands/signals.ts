@@ -1,6 +1,7 @@
 import type { Command } from "commander";
 import type { Client, Signal } from "../../client/index.js";
 import { statuses } from "../../signals/signal.js";
+import { spokenId } from "../../text/spoken-id.js";
 import { oneOf } from "../arguments.js";
 import { clientCommand } from "../command.js";
 import { CommandError } from "../failure.js";
@@ -35,6 +36,6 @@ export function register(program: Command): void {
 
 async function latestOf(client: Client, name: string, id: string): Promise<Signal> {
   const [signal] = (await client.listSignals(name, { id })).items;
-  if (signal === undefined) throw new CommandError(`${name} has no signal from ${id}.`);
+  if (signal === undefined) throw new CommandError(`${name} has no signal from ${spokenId(id)}.`);
   return signal;
 }

@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { spokenId } from "../../text/spoken-id.js";
 import { clientCommand } from "../command.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { bold } from "../screen/text.js";
@@ -12,7 +13,7 @@ export function register(program: Command): void {
   }).asks(async ({ client }, name: string, id: string, flags: OutputFlags) => {
     const bound = await client.bindToken(name, id);
     printAnswer(flags, bound, () => [
-      ["These signal ", bold(name), " as ", bold(bound.id), ", and as no other id."],
+      ["These signal ", bold(name), " as ", bold(spokenId(bound.id)), ", and as no other id."],
       ...credentialLines(bound),
     ]);
   });

@@ -22,17 +22,12 @@ export function register(program: Command): void {
     .option("--no-strict", "accept other spellings again")
     .option("--no-fail-on-malformed", "wait on after a signal that cannot be read")
     .asks(async ({ client, nowMs }, name: string, flags: Flags) => {
-      const settings = await settingsOf(flags);
-      // The API takes labels as a whole.
-      if (flags.label ?? flags.removeLabel) {
-        const kept = Object.entries((await client.getHandle(name)).labels);
-        const labels = Object.fromEntries(kept.filter(([key]) => !flags.removeLabel?.includes(key)));
-        settings.labels = { ...labels, ...settings.labels };
-      }
-      if (Object.values(settings).every((value) => value === undefined)) {
+      const { labels, ...settings } = await settingsOf(flags);
+      const changes = { ...settings, add_labels: labels, remove_labels: flags.removeLabel };
+      if (Object.values(changes).every((value) => value === undefined)) {
         throw new CommandError('Give a setting to change, such as --count or --timeout. See "waitcond update --help".');
       }
-      const handle = await client.patchHandle(name, settings);
+      const handle = await client.patchHandle(name, changes);
       printAnswer(flags, handle, () => [headline(handle, nowMs())]);
     });
 }

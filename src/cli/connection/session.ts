@@ -1,7 +1,7 @@
 // A command's line to the server.
 import { ApiError, Client, ConnectionError } from "../../client/index.js";
+import { parseJson } from "../../text/exact-json.js";
 import { CommandError } from "../failure.js";
-import { parseJson } from "../json.js";
 import { explainProblem, explainSilence } from "./explain.js";
 import { findTarget, UNIX, variable, type TargetFlags } from "./target.js";
 import { nodeTransport } from "./transport.js";

@@ -1,5 +1,7 @@
 import type { Event, SignalAnswer } from "../../client/index.js";
+import { formatDuration } from "../../text/duration.js";
 import { oneLine } from "../../text/printable.js";
+import { spokenId } from "../../text/spoken-id.js";
 import { facts } from "../screen/table.js";
 import { bold, dim, styled, type Line, type Span } from "../screen/text.js";
 import { LINE_CHARACTERS, refusalCode, refusalFacts } from "./signals.js";
@@ -10,6 +12,7 @@ export function noteLines(notes: SignalAnswer["notes"]): Line[] {
 }
 
 const said = (reason: string) => `: ${oneLine(reason, LINE_CHARACTERS)}`;
+const sender = ({ id, source }: { id: string | null; source: string }) => (id === null ? source : spokenId(id));
 const andReopened = (reopened: boolean) => (reopened ? ", which reopened it" : "");
 
 function describe(event: Event): Span[] {
@@ -22,18 +25,20 @@ function describe(event: Event): Span[] {
     }
     case "updated":
       return [`changed ${event.settings.join(", ")}${andReopened(event.reopened)}`];
+    case "extended":
+      return [`extended by ${formatDuration(event.by)}, to ${clockTime(event.deadline)}`];
     case "reset":
       return [`reset to generation ${event.generation}`];
     case "forgotten":
-      return [`forgot ${event.id}${andReopened(event.reopened)}`];
+      return [`forgot ${spokenId(event.id)}${andReopened(event.reopened)}`];
     case "signal": {
       const effect = event.outcome === "counted" ? `${event.received} of ${event.count}` : event.outcome;
-      return [coloured(event.status), ` from ${event.id}${said(event.reason)}`, dim(` (${effect})`)];
+      return [coloured(event.status), ` from ${sender(event)}${said(event.reason)}`, dim(` (${effect})`)];
     }
     case "progress":
-      return [coloured("PROGRESS"), ` from ${event.id ?? event.source}${said(event.reason)}`];
+      return [coloured("PROGRESS"), ` from ${sender(event)}${said(event.reason)}`];
     case "rejected":
-      return [styled("red", "REFUSED"), ` from ${event.id ?? event.source}: `, refusalCode(event)];
+      return [styled("red", "REFUSED"), ` from ${sender(event)}: `, refusalCode(event)];
     case "settled":
       return stateAndReason(event.state, event.reason);
     default:

@@ -1,5 +1,6 @@
 import type { Credentials, Handle, HandleSummary } from "../../client/index.js";
 import { formatDuration } from "../../text/duration.js";
+import { spokenId } from "../../text/spoken-id.js";
 import { facts, table } from "../screen/table.js";
 import { bold, dim, styled, type Line } from "../screen/text.js";
 import { ago, clockTime, coloured, stateAndReason, until } from "./words.js";
@@ -17,9 +18,12 @@ export function headline(handle: HandleSummary, nowMs: number): Line {
   return [bold(name), " ", ...stateAndReason(state, reason), dim(left)];
 }
 
-function someOf(ids: string[] | null): string | null {
+export function someOf(ids: string[] | null): string | null {
   if (ids === null || ids.length === 0) return null;
-  return ids.slice(0, NAMED_IDS).join(", ") + (ids.length > NAMED_IDS ? ` and ${ids.length - NAMED_IDS} more` : "");
+  return (
+    ids.slice(0, NAMED_IDS).map(spokenId).join(", ") +
+    (ids.length > NAMED_IDS ? ` and ${ids.length - NAMED_IDS} more` : "")
+  );
 }
 
 export function handleFacts(handle: Handle, nowMs: number): Line[] {

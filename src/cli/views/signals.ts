@@ -1,12 +1,16 @@
 // What machines sent: signals, and those that were refused.
 import type { Rejection, Signal } from "../../client/index.js";
+import { clip } from "../../text/clip.js";
+import { formatJson, formatValue } from "../../text/exact-json.js";
 import { oneLine } from "../../text/printable.js";
-import { formatJson } from "../json.js";
+import { spokenId } from "../../text/spoken-id.js";
 import { facts, table } from "../screen/table.js";
 import { bold, dim, linesOf, styled, type Line, type Span } from "../screen/text.js";
 import { ago, clockTime, coloured } from "./words.js";
 
 export const LINE_CHARACTERS = 500;
+const DATA_CHARACTERS = 2000;
+const DATA_LINES = 20;
 
 const statusOf = ({ status, late }: Signal) => coloured(status, late ? `${status} (late)` : status);
 
@@ -27,13 +31,24 @@ function block(title: string, text: string | null | undefined): Line[] {
 export function signalDetails(signal: Signal, nowMs: number): Line[] {
   const { id, at, source, notes, reason, data = null, log } = signal;
   return [
-    [bold(id), " ", statusOf(signal), dim(` from ${source} at ${clockTime(at)}, ${ago(at, nowMs)}`)],
+    [bold(spokenId(id)), " ", statusOf(signal), dim(` from ${source} at ${clockTime(at)}, ${ago(at, nowMs)}`)],
     ...block("Reason", reason),
     ...block("Notes", notes.map(({ code, detail }) => `${code}: ${detail}`).join("\n")),
     ...block("Data", data === null ? null : formatJson(data, 2)),
     ...block("Log", log),
   ];
 }
+
+/** The beginning of a failure's data, where Heat's own templates put the error. A read key gets none. */
+export function failureDataLines(name: string, { id, status, data = null }: Signal): Line[] {
+  if (status !== "FAILURE" || data === null) return [];
+  const whole = linesOf(formatValue(data, 2)).join("\n");
+  const shown = clip(whole, DATA_CHARACTERS).split("\n", DATA_LINES).join("\n");
+  const more = shown === whole ? [] : [dim(`For the rest: waitcond data ${name} ${quoteForShell(id)}`)];
+  return [...block(`Data of the failure from ${spokenId(id)}`, shown), ...more];
+}
+
+const quoteForShell = (word: string) => (/^[\w.:/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
 export function refusalCode({ code, cause }: Pick<Rejection, "code" | "cause">): Span {
   return styled("red", cause === null ? code : `${code} (${cause})`);

@@ -3,10 +3,11 @@ import type { AwaitedHandle, Event, HandleSummary } from "../../client/index.js"
 import { foldId } from "../../signals/id.js";
 import { isForPrograms, printEach, type OutputFlags } from "../output.js";
 import { LiveScreen } from "../screen/live.js";
+import { styled, type Line } from "../screen/text.js";
 import { progressBar } from "../views/bar.js";
 import { eventLines } from "../views/events.js";
 import { headline } from "../views/handle.js";
-import { verdictLines } from "./verdict.js";
+import { describeUnexpected, verdictLines } from "./verdict.js";
 
 const REDRAW_MS = 1000;
 
@@ -43,11 +44,17 @@ export class Board {
     this.screen.print(events.filter((event) => this.#isNews(event)).flatMap((event) => eventLines(event, label)));
   }
 
-  conclude(handle: AwaitedHandle): void {
+  warnIfUnexpected(handle: AwaitedHandle): void {
+    const warning = describeUnexpected(handle, this.flags.id);
+    if (warning !== undefined) this.screen.warn(styled("yellow", warning));
+  }
+
+  conclude(handle: AwaitedHandle, failureData: Line[]): void {
     this.#awaited.delete(handle.name);
     // Both streams may be one terminal, so the bars make way.
     this.screen.setStatus([]);
-    this.screen.print(verdictLines(handle, this.flags.id, this.nowMs()));
+    this.screen.print([...verdictLines(handle, this.flags.id, this.nowMs()), ...failureData]);
+    this.warnIfUnexpected(handle);
     printEach(this.flags, handle, () => []);
     this.#drawBars();
   }

@@ -1,14 +1,23 @@
 // Waiting for several handles at once. The verdict comes from the wait route alone; the timeline only narrates.
 import { setMaxListeners } from "node:events";
-import { isWaitOver } from "../../client/client.js";
-import { ApiError, retrying, WaitcondError, type AwaitedHandle, type Client } from "../../client/index.js";
+import {
+  ApiError,
+  retrying,
+  UnexpectedIdError,
+  WaitcondError,
+  type AwaitedHandle,
+  type Client,
+} from "../../client/index.js";
+import { endedBadly } from "../../handles/handle.js";
 import { Outages } from "../connection/outages.js";
 import type { Session } from "../connection/session.js";
+import { readFailureData } from "../failure-data.js";
 import type { OutputFlags } from "../output.js";
-import { remark } from "../screen/text.js";
+import { remark, type Line } from "../screen/text.js";
 import { Timeline } from "../timeline.js";
+import { failureDataLines } from "../views/signals.js";
 import { Board } from "./board.js";
-import { exitCodeOf, worstOf } from "./verdict.js";
+import { exitCodeOf, wasGivenUp, worstOf } from "./verdict.js";
 
 export interface WaitFlags extends OutputFlags {
   start?: boolean;
@@ -48,7 +57,7 @@ export async function waitForAll({ client, nowMs }: Session, names: string[], fl
       stop,
     );
     const codes = ends.map((handle) => exitCodeOf(handle, flags.id));
-    if (!ends.every((handle) => isWaitOver(handle, flags.id))) remark("Stopped waiting, since --timeout has passed.");
+    if (ends.some((handle) => wasGivenUp(handle, flags.id))) remark("Stopped waiting, since --timeout has passed.");
     return worstOf(codes);
   } finally {
     clearTimeout(timer);
@@ -81,13 +90,14 @@ async function begin({ client, flags, outages }: Wait, names: string[]): Promise
 async function waitForOne(wait: Wait, handle: AwaitedHandle): Promise<AwaitedHandle> {
   const { board, flags } = wait;
   board.update(handle);
+  if (handle.state === "pending") board.warnIfUnexpected(handle);
   const ended = new AbortController();
   const narration = flags.quiet ? undefined : narrate(wait, handle, ended.signal);
   try {
     const end = await endOf(wait, handle);
     ended.abort();
     await narration;
-    board.conclude(end);
+    board.conclude(end, flags.quiet ? [] : await readCause(wait, end));
     return end;
   } finally {
     ended.abort();
@@ -101,12 +111,24 @@ async function endOf({ client, flags, outages, stop }: Wait, handle: AwaitedHand
   try {
     return await client.wait(name, { id, retrySeconds, onRetry: outages.onRetry, signal: stop });
   } catch (error) {
+    if (error instanceof UnexpectedIdError) return error.handle;
     // Deleted between two polls, or during an outage. A poll that was being held would have been told the same.
     if (error instanceof ApiError && error.code === "handle_not_found") {
       return { ...handle, state: "cancelled", reason: "Cancelled: the handle is gone", deadline: null };
     }
     if (!stop.aborted || stop.reason instanceof WaitcondError) throw error;
     return client.poll(name, { id, timeout: 0 });
+  }
+}
+
+async function readCause({ client }: Wait, end: AwaitedHandle): Promise<Line[]> {
+  if (end.signal) return failureDataLines(end.name, end.signal);
+  if (!endedBadly(end.state)) return [];
+  try {
+    return await readFailureData(client, end);
+  } catch (error) {
+    skipApiFailure(error);
+    return [];
   }
 }
 

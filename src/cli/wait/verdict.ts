@@ -1,26 +1,44 @@
 // What the end of a wait comes to: an exit code, and the lines that explain it.
+import { isUnexpected, isWaitOver } from "../../client/client.js";
 import type { AwaitedHandle } from "../../client/index.js";
 import { oneLine } from "../../text/printable.js";
+import { spokenId } from "../../text/spoken-id.js";
 import { exitCodes } from "../failure.js";
 import { bold, type Line } from "../screen/text.js";
-import { headline } from "../views/handle.js";
+import { headline, someOf } from "../views/handle.js";
 import { LINE_CHARACTERS } from "../views/signals.js";
 import { coloured } from "../views/words.js";
 
+/** The handle has succeeded, and the machine that is awaited is none of its own. */
+const isInVain = (handle: AwaitedHandle, id: string | undefined) =>
+  id !== undefined && handle.state === "succeeded" && isUnexpected(handle, id);
+
+export const wasGivenUp = (handle: AwaitedHandle, id: string | undefined) =>
+  !isWaitOver(handle, id) && !isInVain(handle, id);
+
 /** With an id, that machine's result decides. A wait that was given up counts as timed out. */
-export function exitCodeOf({ state, signal }: AwaitedHandle, id: string | undefined): number {
+export function exitCodeOf(handle: AwaitedHandle, id: string | undefined): number {
+  const { state, signal } = handle;
   if (signal) return signal.status === "SUCCESS" ? exitCodes.succeeded : exitCodes.failed;
   if (state === "failed" || state === "cancelled") return exitCodes.failed;
+  if (isInVain(handle, id)) return exitCodes.couldNotAsk;
   return state === "succeeded" && id === undefined ? exitCodes.succeeded : exitCodes.timedOut;
 }
 
 export function worstOf(codes: number[]): number {
-  return [exitCodes.failed, exitCodes.timedOut].find((code) => codes.includes(code)) ?? exitCodes.succeeded;
+  const worstFirst = [exitCodes.failed, exitCodes.couldNotAsk, exitCodes.timedOut];
+  return worstFirst.find((code) => codes.includes(code)) ?? exitCodes.succeeded;
+}
+
+/** Undefined unless the awaited id is one that the handle would refuse. */
+export function describeUnexpected(handle: AwaitedHandle, id: string | undefined): string | undefined {
+  if (id === undefined || handle.signal || !isUnexpected(handle, id)) return undefined;
+  return `The id ${id} is not expected by ${handle.name}, which expects ${someOf(handle.expect) ?? "none"}.`;
 }
 
 export function verdictLines(handle: AwaitedHandle, id: string | undefined, nowMs: number): Line[] {
   const { name, signal } = handle;
-  if (!signal) return [...(id === undefined ? [] : [`${id} has sent no result.`]), headline(handle, nowMs)];
+  if (!signal) return [...(id === undefined ? [] : [`${spokenId(id)} has sent no result.`]), headline(handle, nowMs)];
   const result = coloured(signal.status, signal.status === "SUCCESS" ? "succeeded" : "failed");
-  return [[bold(signal.id), ` of ${name} `, result, `: ${oneLine(signal.reason, LINE_CHARACTERS)}`]];
+  return [[bold(spokenId(signal.id)), ` of ${name} `, result, `: ${oneLine(signal.reason, LINE_CHARACTERS)}`]];
 }

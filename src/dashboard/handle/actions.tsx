@@ -2,6 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { Client, Handle, Signal, SignalAnswer } from "../../client/index.js";
 import { formatDuration, parseDuration } from "../../text/duration.js";
+import { spokenId } from "../../text/spoken-id.js";
 import { nowMs } from "../clock.js";
 import type { Fields } from "../parts/form.js";
 import { stateNames } from "../parts/state.js";
@@ -19,26 +20,12 @@ export interface Action {
 
 export type OpenAction = (action: Action) => void;
 
-const LONGEST_TIMEOUT_SECONDS = 7 * 86_400;
-
 const standsAt = ({ state, reason }: Handle) => `Its state is now ${stateNames[state].toLowerCase()}: ${reason}`;
 const secondsLeft = ({ deadline }: Handle) => (deadline === null ? 0 : (Date.parse(deadline) - nowMs()) / 1000);
 
-/** The longer timeouts that move the deadline. A setting that does not change does not restart its clock. */
-function extended(handle: Handle, extraSeconds: number) {
-  const wanted = Math.ceil(secondsLeft(handle) + extraSeconds);
-  if (wanted > LONGEST_TIMEOUT_SECONDS) throw new Error("A deadline can be at most 7 days away.");
-  const changed = (from: number, to: number) => (to !== from ? to : to < LONGEST_TIMEOUT_SECONDS ? to + 1 : to - 1);
-  const { timeout, idle_timeout } = handle;
-  if (idle_timeout === null) return { timeout: changed(timeout, wanted) };
-  // The deadline may be either timeout's, and neither may end earlier than it would have.
-  const atLeast = (seconds: number) => changed(seconds, Math.max(seconds, wanted));
-  return { timeout: atLeast(timeout), idle_timeout: atLeast(idle_timeout) };
-}
-
-export const extend = ({ name, idle_timeout }: Handle): Action => ({
+export const extend = ({ name }: Handle): Action => ({
   title: "Extend the deadline",
-  explanation: `This changes the handle's ${idle_timeout === null ? "timeout" : "timeout and idle timeout"}. A tool that manages the handle may change that back on its next run.`,
+  explanation: "It moves for this round alone. No setting changes.",
   fields: (
     <label>
       Extra time
@@ -49,10 +36,7 @@ export const extend = ({ name, idle_timeout }: Handle): Action => ({
   async run(client, fields) {
     const extraSeconds = parseDuration(fields("extra"));
     if (extraSeconds === null || extraSeconds < 1) throw new Error("Give a time such as 90s, 15m or 1h30m.");
-    // The dialog may have been open for a while.
-    const before = await client.getHandle(name);
-    const after = before.state === "pending" ? await client.patchHandle(name, extended(before, extraSeconds)) : before;
-    if (after.state !== "pending") return `Too late to extend. ${standsAt(after)}`;
+    const after = await client.extendHandle(name, { by: extraSeconds });
     return `Extended. The deadline is in ${formatDuration(secondsLeft(after))}.`;
   },
 });
@@ -106,14 +90,14 @@ export const signalByHand = ({ name, expect }: Handle, id = ""): Action => ({
 });
 
 export const forget = ({ name }: Handle, id: string): Action => ({
-  title: `Forget ${shortId(id)}`,
+  title: `Forget ${spokenId(shortId(id))}`,
   explanation:
     "Its result, data and log are removed, and a token bound to it is revoked. A succeeded handle that this leaves short reopens.",
   confirm: "Forget machine",
   destructive: true,
   async run(client) {
     const after = await client.forgetId(name, id);
-    return `${after.forgotten ? "Forgot" : "There was nothing to forget of"} ${shortId(id)}. ${standsAt(after)}`;
+    return `${after.forgotten ? "Forgot" : "There was nothing to forget of"} ${spokenId(shortId(id))}. ${standsAt(after)}`;
   },
 });
 

@@ -1,6 +1,8 @@
 // How each kind of event reads in the timeline.
 import type { ComponentChildren } from "preact";
 import type { Event } from "../../client/index.js";
+import { formatDuration } from "../../text/duration.js";
+import { spokenId } from "../../text/spoken-id.js";
 import { Icon, type Shape } from "../parts/icon.js";
 import { Notes } from "../parts/notes.js";
 import { Refusal } from "../parts/refusal.js";
@@ -40,8 +42,10 @@ function tell(event: Event): [Shape, ComponentChildren] {
     }
     case "updated":
       return ["changed", `Changed ${event.settings.join(", ")}${reopening(event)}`];
+    case "extended":
+      return ["changed", `Extended by ${formatDuration(event.by)}, to ${localTime(Date.parse(event.deadline))}`];
     case "forgotten":
-      return ["changed", `Forgot ${shortId(event.id)}${reopening(event)}`];
+      return ["changed", `Forgot ${spokenId(shortId(event.id))}${reopening(event)}`];
     case "progress":
       return ["progress", <Heard event={event} />];
     case "signal":

@@ -1,3 +1,4 @@
+import { spokenId } from "../../text/spoken-id.js";
 import { shortId } from "../parts/text.js";
 import { amend } from "../route.js";
 
@@ -5,7 +6,7 @@ import { amend } from "../route.js";
 export function MachineLink({ id }: { id: string }) {
   return (
     <button class="link" onClick={() => amend({ machine: id })}>
-      {shortId(id)}
+      {spokenId(shortId(id))}
     </button>
   );
 }

@@ -2,6 +2,7 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { Handle, Signal } from "../../client/index.js";
 import { clip } from "../../text/clip.js";
+import { formatValue } from "../../text/exact-json.js";
 import { printable } from "../../text/printable.js";
 import { useLive } from "../live.js";
 import { Loading } from "../parts/error-notice.js";
@@ -34,7 +35,7 @@ function Heard({ signal: { reason, notes, source, at, late, log, data } }: { sig
       </p>
       <Notes notes={notes} />
       {typeof log === "string" && <Verbatim label="Log" text={log} tail />}
-      {(data ?? null) !== null && <Verbatim label="Data" text={clip(JSON.stringify(data, null, 2), DATA_CHARACTERS)} />}
+      {(data ?? null) !== null && <Verbatim label="Data" text={clip(formatValue(data, 2), DATA_CHARACTERS)} />}
     </>
   );
 }

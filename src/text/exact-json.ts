@@ -1,5 +1,5 @@
 // JSON that keeps every number as it was written, such as a 19-digit instance id in a signal's data.
-import { printable } from "../text/printable.js";
+import { printable } from "./printable.js";
 
 /** A number that a double would change travels as a string with this in front. No sender can guess it. */
 const MARK = `number${Math.random().toString(36).slice(2)}:`;
@@ -17,6 +17,6 @@ export function formatJson(value: unknown, indent = 0): string {
 }
 
 /** Text as it is, and any other value as JSON. */
-export function formatValue(value: unknown): string {
-  return typeof value === "string" && !value.startsWith(MARK) ? value : formatJson(value);
+export function formatValue(value: unknown, indent = 0): string {
+  return typeof value === "string" && !value.startsWith(MARK) ? value : formatJson(value, indent);
 }
