@@ -1,40 +1,105 @@
 import { once } from "node:events";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { jest } from "@jest/globals";
-import { eventually, freePort, onFinish } from "../support/processes.js";
+import { projectText, replacing } from "../support/files.js";
+import { listen } from "../support/listen.js";
+import { freePort } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
-import { ansibleFor, collection, handle, inCheckMode, wait } from "./support.js";
+import { useServer } from "../support/server.js";
+import { ansibleFor, handle, inCheckMode, wait } from "./support.js";
 
 jest.setTimeout(180_000);
 
-const example = join(collection, "example/site.yml");
+const example = projectText("integrations/ansible/example/site.yml");
 
 it("the manual shows the example as it is", () => {
-  expect(readFileSync(join(collection, "../../docs/ansible.md"), "utf8")).toContain(readFileSync(example, "utf8"));
+  expect(projectText("docs/ansible.md")).toContain(example);
 });
 
 describeWith("ansible-playbook")("the Ansible collection", () => {
-  let server: Server;
+  const server = useServer();
   let ansible: Awaited<ReturnType<typeof ansibleFor>>;
   const exists = async (name: string) => (await server.api("GET", `/v1/handles/${name}`)).status === 200;
   const held = (name: string, settings = {}) => server.create({ name, start: "manual", keep: "forever", ...settings });
 
+  async function site(text: string, ...args: string[]) {
+    writeFileSync(join(ansible.cwd, "site.yml"), text);
+    const { stdout, stderr } = await ansible.program("ansible-playbook", ["site.yml", ...args]);
+    return stdout + stderr;
+  }
+
+  /** Lets the time of a handle run out, once a play waits on it. */
+  async function timeOut(awaited: { name: string; timeout: number }) {
+    await server.untilParked(1);
+    server.clock.advance(awaited.timeout);
+    await server.read(awaited);
+  }
+
   beforeAll(async () => {
-    server = await startServer();
     ansible = await ansibleFor(server);
   });
 
-  it("checks the example without a change, runs it, and runs it again with no change", async () => {
-    copyFileSync(example, join(ansible.cwd, "site.yml"));
-    const site = async (...args: string[]) => (await ansible.program("ansible-playbook", ["site.yml", ...args])).stdout;
-    expect(await site("--check")).toMatch(/ok=4 +changed=3 .*failed=0/);
+  it("checks the example, runs it without printing the token, changes nothing the second time, and awaits a rebuilt server", async () => {
+    expect(await site(example, "--check")).toMatch(/ok=5 +changed=3 .*failed=0/);
     expect(await exists("web")).toBe(false);
-    expect(await site()).toMatch(/"port": 8080[^]*ok=4 +changed=3 .*failed=0/);
-    expect(await server.read({ name: "web" })).toMatchObject({ state: "succeeded", start: "manual", keep: "forever" });
-    expect(await site()).toMatch(/"port": 8080[^]*ok=4 +changed=0 .*failed=0/);
+    const printed = await site(example, "-vvvvvv");
+    expect(printed).toMatch(/"port": 8080[^]*ok=5 +changed=3 .*failed=0/);
+    const web = await server.read({ name: "web" });
+    expect(web).toMatchObject({ state: "succeeded", start: "manual", keep: "forever" });
+    expect(printed).not.toContain(web.token);
+    expect(await site(example)).toMatch(/"port": 8080[^]*ok=5 +changed=0 .*failed=0/);
+
+    rmSync(join(ansible.cwd, "web2.booted"));
+    const silent = site(replacing(example, { "{{ web.curl_cli }}": "true" }));
+    await timeOut(web);
+    expect(await silent).toMatch(/web timed out: 1 of 2 received; missing web2/);
+  });
+
+  it("runs the example of release 0.1.0", async () => {
+    const old = replacing(projectText("test/ansible/site-0.1.0.yml"), {
+      "name: web\n": "name: old\n",
+      ".booted": ".old",
+    });
+    expect(await site(old)).toMatch(/"port": 8080[^]*ok=4 +changed=3 .*failed=0/);
+  });
+
+  it("leaves the settings that a task does not give, in check mode and in the diff too", async () => {
+    const settings = {
+      count: 2,
+      expect: ["a", "b", "c"],
+      timeout: 77,
+      idle_timeout: 50,
+      strict: true,
+      labels: { a: "1" },
+    };
+    const made = await server.create(settings);
+    for (const id of ["a", "b"]) await server.signal(made, { id, status: id === "a" ? "SUCCESS" : "PROGRESS" });
+    const { name } = made;
+    const { results, printed } = await ansible.play(
+      [handle({ name }, inCheckMode), handle({ name, forget: ["b"] }), handle({ name, unset: ["idle_timeout"] })],
+      { args: ["--diff"] },
+    );
+    const kept = { ...settings, state: "pending", start: "now", keep: made.keep };
+    expect(results).toMatchObject([
+      { changed: false },
+      { changed: true, handle: kept },
+      { changed: true, handle: { ...kept, idle_timeout: null } },
+    ]);
+    expect(printed.match(/^[+-] .*/gm)).toEqual(['-    "idle_timeout": 50,', '+    "idle_timeout": null,']);
+  });
+
+  it("goes on needing every machine when the list grows, and is not met by a machine that it forgets", async () => {
+    const all = await held("all", { expect: ["a", "b"], count: 2 });
+    const lowered = await server.create({ count: 2 });
+    await server.signal(lowered, { id: "a", status: "SUCCESS" });
+    const { results } = await ansible.play([
+      handle({ name: all.name, expect: ["a", "b", "c"] }),
+      handle({ name: lowered.name, count: 1, forget: ["a"] }),
+    ]);
+    expect(results[0]).toMatchObject({ handle: { count: 3 }, diff: { after: { count: 3 } } });
+    expect((await server.read(lowered, "/events")).items.map(({ type }) => type)).not.toContain("settled");
   });
 
   it("changes settings in place, and check mode foretells each change without making it", async () => {
@@ -76,44 +141,79 @@ describeWith("ansible-playbook")("the Ansible collection", () => {
     expect(await exists("doomed")).toBe(false);
   });
 
-  it("fails with a failure's reason, in which a template stays text", async () => {
-    await server.signal(await held("broken"), { id: "a", status: "FAILURE", reason: "disk {{ 6 * 7 }} full" });
-    const { results } = await ansible.play([wait({ name: "broken" })]);
-    expect(results[0]).toMatchObject({ failed: true, code: "failed" });
+  it("fails with a failure's reason and data, in which a template stays text and a number keeps its digits", async () => {
+    const failure = '{"id":"a","status":"FAILURE","reason":"disk {{ 6 * 7 }} full","data":1234567890123456789}';
+    await server.signal(await held("broken"), failure);
+    const rebuilt = await server.create();
+    for (const body of [{ id: "a", status: "SUCCESS" }, failure]) await server.signal(rebuilt, body);
+    const { results, printed } = await ansible.play([wait({ name: "broken" }), wait({ name: rebuilt.name })]);
+    const failed = { failed: true, code: "failed", failures: [{ id: "a", reason: "disk {{ 6 * 7 }} full" }] };
+    expect(results).toMatchObject([failed, failed]);
     expect(results[0].msg).toContain("broken failed: a failed: disk {{ 6 * 7 }} full");
+    expect(results[1].msg).toContain("a machine has failed since");
+    expect(printed).toContain('"data": 1234567890123456789');
   });
 
-  it("explains a timeout, and rescues the slow machine at the next run", async () => {
-    const slow = await held("slow", { expect: ["a"], timeout: 1 });
-    const first = await ansible.play([wait({ name: "slow" }, inCheckMode), wait({ name: "slow" })]);
-    expect(first.results).toMatchObject([
+  it("explains a timeout, and rescues the slow machine at the next wait", async () => {
+    const slow = await held("slow", { expect: ["a"], timeout: 600 });
+    const late = `${slow.curl_cli} --data-binary '{"id":"a","status":"SUCCESS","data":"at-last"}'`;
+    const { name } = slow;
+    const played = ansible.play([wait({ name }, inCheckMode), wait({ name }), { raw: late }, wait({ name })]);
+    await timeOut(slow);
+    expect((await played).results).toMatchObject([
       { changed: true, failed: false, handle: { started_at: null } },
       { failed: true, code: "timed_out", msg: expect.stringContaining("0 of 1 received; missing a") },
+      { failed: false },
+      { changed: true, failed: false, data: { a: "at-last" } },
     ]);
-    await server.signal(slow, { id: "a", data: "at last" });
-    const second = await ansible.play([wait({ name: "slow" })]);
-    expect(second.results).toMatchObject([{ changed: true, failed: false, data: { a: "at last" } }]);
   });
 
   it("waits through a restart of the server", async () => {
     const patient = await held("patient");
     const played = ansible.play([wait({ name: "patient" })]);
-    await eventually(async () => (await server.read(patient)).started_at, 90_000);
-    await server.stop("SIGKILL");
+    await server.untilParked(1);
+    await server.stop();
+    const outage = createServer();
+    const asked = once(outage, "connection");
+    const { close } = await listen(outage, Number(new URL(server.url).port));
+    await asked;
+    await close();
     await server.launch();
     await server.signal(patient, { id: "a", data: 1 });
     expect((await played).results).toMatchObject([{ failed: false, data: { a: 1 } }]);
+  });
+
+  it("never prints the token, from a loop, an asynchronous task or over ssh, and does print an error", async () => {
+    const { name, token } = await held("hushed");
+    // It stands in for ssh, and runs the remote command here.
+    const ssh = join(ansible.cwd, "ssh");
+    writeFileSync(ssh, '#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n', { mode: 0o755 });
+    const overSsh = { vars: { ansible_connection: "ssh", ansible_ssh_executable: ssh, ansible_host: "127.0.0.1" } };
+    const { results, printed } = await ansible.play(
+      [
+        handle({ name }, { loop: [1] }),
+        handle({ name }, { async: 60, poll: 1, vars: { ansible_async_dir: ansible.cwd } }),
+        handle({ name }, overSsh),
+        handle({ name, timeout: 0 }),
+      ],
+      { args: ["-vvvvvv"] },
+    );
+    expect(results).toMatchObject([{ results: [{ token }] }, { token }, { token }, { failed: true }]);
+    expect(printed).toContain("SSH: EXEC");
+    expect(printed).not.toContain(token);
+    expect(printed).toContain("timeout must be 1 second to 7 days");
   });
 
   it("never prints the key, whether it comes from an option, a file or the environment", async () => {
     const api_key_file = join(ansible.cwd, "key");
     writeFileSync(api_key_file, `\uFEFF${server.adminKey}\r\n`);
     const name = "secret";
+    await server.signal(await held(name));
     const given = await ansible.play(
-      [handle({ name, api_key: server.adminKey }), handle({ name, api_key_file, url: ` ${server.url}/ ` })],
+      [wait({ name, api_key: server.adminKey }), wait({ name, api_key_file, url: ` ${server.url}/ ` })],
       { args: ["-vvvv"], env: { WAITCOND_API_KEY: undefined } },
     );
-    const inherited = await ansible.play([handle({ name })], { args: ["-vvvv"] });
+    const inherited = await ansible.play([wait({ name })], { args: ["-vvvv"] });
     expect([...given.results, ...inherited.results].map(({ handle }) => handle.name)).toEqual([name, name, name]);
     expect(given.printed).toContain("VALUE_SPECIFIED_IN_NO_LOG_PARAMETER");
     expect(given.printed + inherited.printed).not.toContain(server.adminKey);
@@ -123,12 +223,11 @@ describeWith("ansible-playbook")("the Ansible collection", () => {
     const other = createServer((request, response) => {
       response.writeHead(request.url.startsWith("/moved") ? 302 : 200, { location: "/" }).end("Please log in");
     });
-    await once(other.listen(0, "127.0.0.1"), "listening");
-    onFinish(() => other.close());
-    const otherUrl = `http://127.0.0.1:${other.address().port}`;
+    const otherUrl = (await listen(other)).url;
     const name = "mistaken";
     const mistakes: [object, RegExp][] = [
       [handle({ name, count: 3, expect: ["a"] }), /count is 3, but expect lists only 1/],
+      [handle({ name, count: 3, unset: ["count"] }), /count is given, and also in unset/],
       [handle({ name, forget: [".."] }), /cannot be "\.\."/],
       [handle({ name, api_key: "not-the-key-at-all" }), /key/],
       [handle({ name, api_key: "two\nlines" }), /line break/],

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { projectPath } from "../support/files.js";
 import { run, scratchFolder } from "../support/processes.js";
 import type { Server } from "../support/server.js";
 
-export const collection = fileURLToPath(new URL("../../integrations/ansible", import.meta.url));
+export const collection = projectPath("integrations/ansible");
 
 /** A home folder with the collection installed as the manual says, and programs that run in it. */
 export async function ansibleFor(server: Server) {

@@ -80,22 +80,15 @@ class HandleApi:
         url = params["url"].strip().rstrip("/")
         if not re.match(r"https?://[^/]", url, re.IGNORECASE):
             raise WaitcondError("url must begin with http:// or https://.")
-        self._url = f"{url}/v1/handles/{segment(params['name'])}"
+        self._name: str = params["name"]
+        self._handles_url = f"{url}/v1/handles"
+        self._url = f"{self._handles_url}/{segment(self._name)}"
         self._key = read_key(params)
         self._ca_path: str | None = params["ca_path"]
         self._retry_seconds: int = params["retry_seconds"]
 
     def ask(self, method: str, below: str = "", body: Json | None = None) -> Json:
-        end: float | None = None
-        while True:
-            try:
-                return self._ask_once(method, below, body)
-            except WaitcondError as error:
-                if end is None:
-                    end = time.monotonic() + self._retry_seconds
-                if not error.passing or time.monotonic() >= end:
-                    raise
-            time.sleep(RETRY_PAUSE_SECONDS)
+        return self._ask_patiently(method, self._url + below, body)
 
     def find(self) -> Json | None:
         try:
@@ -105,10 +98,30 @@ class HandleApi:
                 return None
             raise
 
-    def _ask_once(self, method: str, below: str, body: Json | None) -> Json:
+    def create(self, settings: Json) -> None:
+        """Does nothing if the name is taken, as it is after an attempt whose answer was lost."""
+        try:
+            self._ask_patiently("POST", self._handles_url, {**settings, "name": self._name})
+        except WaitcondError as error:
+            if error.code != "name_taken":
+                raise
+
+    def _ask_patiently(self, method: str, url: str, body: Json | None) -> Json:
+        end: float | None = None
+        while True:
+            try:
+                return self._ask_once(method, url, body)
+            except WaitcondError as error:
+                if end is None:
+                    end = time.monotonic() + self._retry_seconds
+                if not error.passing or time.monotonic() >= end:
+                    raise
+            time.sleep(RETRY_PAUSE_SECONDS)
+
+    def _ask_once(self, method: str, url: str, body: Json | None) -> Json:
         try:
             with open_url(
-                self._url + below,
+                url,
                 method=method,
                 data=None if body is None else json.dumps(body),
                 headers={"Authorization": f"Bearer {self._key}", "Content-Type": "application/json"},

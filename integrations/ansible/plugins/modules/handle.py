@@ -1,4 +1,4 @@
-"""Brings a handle to its settings, or deletes it."""
+"""Creates a handle, changes the settings that a task gives, or deletes it."""
 
 from __future__ import annotations
 
@@ -6,8 +6,9 @@ DOCUMENTATION = """
 module: handle
 short_description: Create, change or delete a waitcond handle
 description:
-  - Creates the handle, or brings it to these settings in place, which leaves its credentials as they are.
-  - Its clock is held until M(waitcond.waitcond.wait) starts it, and it stays until it is deleted with I(state=absent).
+  - Creates the handle, or changes the settings given in place. Its other settings and its credentials stay as they are.
+  - A new handle's clock is held until M(waitcond.waitcond.wait) starts it, and it stays until I(state=absent).
+  - The result holds the token, so Ansible does not print it. It can still be registered.
   - Supports check mode and diff mode.
 author: The waitcond project
 extends_documentation_fragment: waitcond.waitcond.api
@@ -18,35 +19,36 @@ options:
     choices: [present, absent]
     default: present
   count:
-    description: Successes with distinct ids that are needed. When not given, the length of I(expect), or 1.
+    description: Successes with distinct ids that are needed. A new handle needs all of I(expect), or 1.
     type: int
   expect:
     description: The ids that may signal.
     type: list
     elements: str
   timeout:
-    description: Seconds from when the wait begins.
+    description: Seconds from when the wait begins. A new handle has 1800.
     type: int
-    default: 1800
   idle_timeout:
     description: Once a first signal has come, time out after this many seconds without another.
     type: int
   max_failures:
-    description: Failures with distinct ids that are tolerated.
+    description: Failures with distinct ids that are tolerated. A new handle tolerates none.
     type: int
-    default: 0
   strict:
     description: Refuse signals that are not written exactly as documented.
     type: bool
-    default: false
   fail_on_malformed:
     description: Fail at once on a malformed signal, instead of waiting out the timeout.
     type: bool
-    default: false
   labels:
-    description: For filtering lists of handles.
+    description: For filtering lists of handles. These take the place of all that it has.
     type: dict
-    default: {}
+  unset:
+    description: Settings to put back to what a new handle has.
+    type: list
+    elements: str
+    choices: [count, expect, timeout, idle_timeout, max_failures, strict, fail_on_malformed, labels]
+    default: []
   forget:
     description: Ids that must signal anew. Name a machine here after it is destroyed and before its successor boots.
     type: list
@@ -93,68 +95,105 @@ curl_cli:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.api import HandleApi, Json, run_module, segment
+from ..module_utils.api import HandleApi, Json, WaitcondError, run_module, segment
 
 CREDENTIALS = ("token", "endpoint", "signal_url", "curl_cli")
 
 SETTINGS: Json = {
     "count": {"type": "int"},
     "expect": {"type": "list", "elements": "str"},
-    "timeout": {"type": "int", "default": 1800},
+    "timeout": {"type": "int"},
     "idle_timeout": {"type": "int"},
-    "max_failures": {"type": "int", "default": 0},
-    "strict": {"type": "bool", "default": False},
-    "fail_on_malformed": {"type": "bool", "default": False},
-    "labels": {"type": "dict", "default": {}},
+    "max_failures": {"type": "int"},
+    "strict": {"type": "bool"},
+    "fail_on_malformed": {"type": "bool"},
+    "labels": {"type": "dict"},
 }
 
 OPTIONS: Json = {
     **SETTINGS,
     "state": {"type": "str", "choices": ["present", "absent"], "default": "present"},
+    "unset": {"type": "list", "elements": "str", "choices": list(SETTINGS), "default": []},
     "forget": {"type": "list", "elements": "str", "default": []},
 }
 
+# A count of None follows expect.
+NEW_HANDLE: Json = {
+    "count": None,
+    "expect": None,
+    "timeout": 1800,
+    "idle_timeout": None,
+    "max_failures": 0,
+    "strict": False,
+    "fail_on_malformed": False,
+    "labels": {},
+    "start": "manual",
+    "keep": "forever",
+}
 
-def wanted_settings(params: Json) -> Json:
-    """The settings as the server will give them back, so that check mode can compare the two."""
-    expect = None if params["expect"] is None else [each.strip() for each in params["expect"]]
-    return {
-        **{name: params[name] for name in SETTINGS},
-        "expect": expect,
-        "count": len(expect or [None]) if params["count"] is None else params["count"],
-        "labels": {str(key): str(value) for key, value in (params["labels"] or {}).items()},
-        "start": "manual",
-        "keep": "forever",
-    }
+
+def count_all(expect: list[str] | None) -> int:
+    return 1 if expect is None else len(expect)
+
+
+def read_changes(params: Json) -> Json:
+    """The settings that the task names, as the server will give them back, so that the two can be compared."""
+    changes = {name: params[name] for name in SETTINGS if params[name] is not None}
+    if "expect" in changes:
+        changes["expect"] = [each.strip() for each in changes["expect"]]
+    if "labels" in changes:
+        changes["labels"] = {str(key): str(value) for key, value in changes["labels"].items()}
+    for name in params["unset"] or []:
+        if name in changes:
+            raise WaitcondError(f"{name} is given, and also in unset.")
+        changes[name] = NEW_HANDLE[name]
+    return changes
+
+
+def keep_needing_all(handle: Json, changes: Json) -> Json:
+    """A handle that needs all of its machines goes on needing all when the list changes, not the old number of them."""
+    needs_all = handle["count"] == count_all(handle["expect"])
+    has_new_list = changes.get("expect", handle["expect"]) != handle["expect"]
+    return {"count": None, **changes} if needs_all and has_new_list else changes
+
+
+def pick_settings(handle: Json) -> Json:
+    settings = {name: handle[name] for name in NEW_HANDLE}
+    return {**settings, "count": count_all(handle["expect"])} if handle["count"] is None else settings
 
 
 def would_forget(api: HandleApi, ids: list[str]) -> bool:
     return any(api.ask("GET", f"/signals?brief=true&id={segment(each)}")["items"] for each in ids)
 
 
-def apply(api: HandleApi, settings: Json, forget: list[str]) -> tuple[Json, bool]:
-    paths = [f"/signals/{segment(each)}" for each in forget]
-    handle = api.ask("PUT", body=settings)
-    changed = handle.pop("changed")
-    for path in paths:
-        handle.update(api.ask("DELETE", path))
-        changed |= handle.pop("forgotten")
-    return handle, changed
+def forget_ids(api: HandleApi, ids: list[str]) -> bool:
+    answers = [api.ask("DELETE", f"/signals/{segment(each)}") for each in ids]
+    return any(answer["forgotten"] for answer in answers)
 
 
 def ensure_present(module: AnsibleModule, api: HandleApi) -> Json:
-    settings, forget = wanted_settings(module.params), module.params["forget"] or []
+    changes, forget = read_changes(module.params), module.params["forget"] or []
+    # A bad id fails the task before anything has changed.
+    for each in forget:
+        segment(each)
     handle = api.find()
-    before = {} if handle is None else {name: handle[name] for name in settings}
+    before = {} if handle is None else pick_settings(handle)
+    if handle is not None:
+        changes = keep_needing_all(handle, changes)
+    after = pick_settings({**(before or NEW_HANDLE), **changes})
     # The server's word is not enough: it says "unchanged" to the retry of a change whose answer was lost.
-    changed = before != settings
-    if not module.check_mode:
-        handle, applied = apply(api, settings, forget)
-        changed |= applied
-    elif handle is not None:
+    changed = before != after
+    if module.check_mode:
         changed = changed or would_forget(api, forget)
+    else:
+        if handle is None:
+            api.create({**NEW_HANDLE, **changes})
+        # Forgetting comes first, or a lower count could be met by a machine that is gone.
+        changed |= forget_ids(api, forget)
+        handle = api.ask("PATCH", body=changes)
+        changed |= handle.pop("changed")
     credentials = {name: (handle or {}).pop(name, "") for name in CREDENTIALS}
-    return {"changed": changed, "handle": handle, **credentials, "diff": {"before": before, "after": settings}}
+    return {"changed": changed, "handle": handle, **credentials, "diff": {"before": before, "after": after}}
 
 
 def ensure(module: AnsibleModule, api: HandleApi) -> Json:

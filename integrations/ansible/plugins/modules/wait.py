@@ -8,6 +8,7 @@ short_description: Wait until a waitcond handle's machines have signalled
 description:
   - Starts the handle's clock, or reopens a handle that ended badly, and waits until it settles.
   - Fails with the handle's reason unless it succeeds. Reports a change only when it started or reopened the handle.
+  - Also fails when more machines have failed than are tolerated, though the handle had succeeded before they did.
   - In check mode it neither starts nor waits.
 author: The waitcond project
 extends_documentation_fragment: waitcond.waitcond.api
@@ -31,6 +32,11 @@ handle:
   description: The handle as the API gives it, without its credentials. Null in check mode when it does not exist yet.
   type: dict
   returned: success, and when the handle ends badly
+failures:
+  description: The first three machines that failed, each with its C(id), C(reason) and C(data).
+  type: list
+  elements: dict
+  returned: when the handle ends badly
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -39,6 +45,8 @@ from ..module_utils.api import HandleApi, Json, WaitcondError, run_module
 
 # Short enough for the idle limits of common proxies.
 POLL_SECONDS = 25
+
+SHOWN_FAILURES = 3
 
 BAD_ENDS = {"failed": "failed", "timed_out": "timed out", "cancelled": "was cancelled"}
 
@@ -62,6 +70,26 @@ def predict(api: HandleApi) -> Json:
     return {"changed": needs_start(handle), "handle": handle, "data": api.ask("GET", "/data")}
 
 
+def read_failures(api: HandleApi, handle: Json) -> list[Json]:
+    try:
+        items = api.ask("GET", f"/signals?status=FAILURE&limit={SHOWN_FAILURES}")["items"] if handle["failures"] else []
+    except WaitcondError:
+        # The handle may be gone by now, and the verdict matters more than its details.
+        return []
+    return [{name: item.get(name) for name in ("id", "reason", "data")} for item in items]
+
+
+def find_fault(handle: Json) -> tuple[str, str] | None:
+    """The code and the message with which the task fails, if it does."""
+    name, state = handle["name"], handle["state"]
+    if state in BAD_ENDS:
+        return state, f"{name} {BAD_ENDS[state]}: {handle['reason']}"
+    # A handle keeps its verdict, so this is how a machine that was rebuilt and then failed shows.
+    if handle["failures"] > handle["max_failures"]:
+        return "failed", f"{name} had succeeded, but a machine has failed since. Forget its id before it is rebuilt."
+    return None
+
+
 def wait(module: AnsibleModule, api: HandleApi) -> Json:
     if module.check_mode:
         return predict(api)
@@ -72,9 +100,9 @@ def wait(module: AnsibleModule, api: HandleApi) -> Json:
     while handle["state"] == "pending":
         # A reset holds the clock again, and a wait with no deadline would never end.
         handle = api.ask("POST", "/start") if is_held(handle) else api.ask("GET", f"/wait?timeout={POLL_SECONDS}")
-    if handle["state"] != "succeeded":
-        message = f"{handle['name']} {BAD_ENDS[handle['state']]}: {handle['reason']}"
-        module.fail_json(msg=message, code=handle["state"], changed=changed, handle=handle)
+    if fault := find_fault(handle):
+        code, message = fault
+        module.fail_json(msg=message, code=code, changed=changed, handle=handle, failures=read_failures(api, handle))
     return {"changed": changed, "handle": handle, "data": api.ask("GET", "/data")}
 
 
