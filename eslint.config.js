@@ -18,11 +18,14 @@ export default defineConfig(
       "@typescript-eslint/switch-exhaustiveness-check": ["error", { considerDefaultExhaustiveForUnions: true }],
     },
   },
+  { files: ["test/**/*.ts"], extends: [typescript.configs.recommended] },
   {
-    files: ["test/**/*.ts"],
-    extends: [typescript.configs.recommended],
-    languageOptions: { globals: globals.jest },
+    files: ["test/**/*.{js,ts}"],
+    languageOptions: { globals: { ...globals.jest, NodeJS: "readonly", RequestInit: "readonly" } },
+    // No type checker reads the tests, so this is what finds a missing import.
+    rules: { "no-undef": "error" },
   },
+  { files: ["test/dashboard/**"], languageOptions: { globals: globals.browser } },
   {
     files: ["src/**/*.{ts,tsx}"],
     plugins: { waitcond: { rules: { layers: layersRule } } },

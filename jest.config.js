@@ -7,10 +7,11 @@ const ON_BOTH_DATABASES = [
   "{http,simulation,store,webhooks}/*.test.ts",
   "release/data.test.ts",
   "limits/{api-fuzz,breakouts,cursors}.test.ts",
-  "operating/{flood,metrics,retention}.test.ts",
+  "operating/{flood,metrics,retention,secret-files}.test.ts",
   "serving/restart*.test.ts",
-  "faults/faults*.test.ts",
 ];
+/** Among those, the files that choose their database themselves. */
+const ON_ONE_DATABASE = "store/{sqlite,trips,*.real}.test.ts";
 
 const project = (displayName, testMatch, DATABASE) => ({
   displayName,
@@ -19,7 +20,7 @@ const project = (displayName, testMatch, DATABASE) => ({
   globals: { DATABASE },
   extensionsToTreatAsEsm: [".ts"],
   transform: { "\\.ts$": "<rootDir>/test/jest/transform.js" },
-  moduleNameMapper: { "^(\\.{1,2}/.*)\\.js$": "$1" },
+  moduleNameMapper: { "^better-sqlite3$": "<rootDir>/test/jest/better-sqlite3.js", "^(\\.{1,2}/.*)\\.js$": "$1" },
   setupFilesAfterEnv: ["<rootDir>/test/jest/each-file.js"],
 });
 
@@ -30,7 +31,7 @@ const withPostgres = {
 
 const skipsPostgres = initdb === undefined && process.env.CI !== "true";
 if (skipsPostgres && process.argv.includes("postgres")) process.stderr.write("SKIPPED: all tests on PostgreSQL\n");
-const onPostgres = ON_BOTH_DATABASES.map((files) => `**/test/${files}`);
+const onPostgres = [...ON_BOTH_DATABASES.map((files) => `**/test/${files}`), `!**/test/${ON_ONE_DATABASE}`];
 
 export default {
   testTimeout: 60_000,

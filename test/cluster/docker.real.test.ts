@@ -1,13 +1,12 @@
 // The Docker files, as far as they can be checked with no Docker engine.
-import { readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import { apiAt, ask } from "../support/api.js";
+import { curl } from "../support/curl.js";
+import { projectText, replacing } from "../support/files.js";
+import { startNginx } from "../support/nginx.js";
 import { describeWithPostgres, freshDatabase } from "../support/postgres.js";
-import { eventually, freePort, run, scratchFolder, start } from "../support/processes.js";
-import { describeWith, findProgram } from "../support/programs.js";
-import { startServer } from "../support/server.js";
-
-const textOf = (file: string) => readFileSync(new URL(`../../${file}`, import.meta.url), "utf8");
+import { freePort, run } from "../support/processes.js";
+import { describeWith } from "../support/programs.js";
+import { spawnServer, startServer } from "../support/server.js";
 
 async function composed(flags: string[], env = {}) {
   const args = ["--env-file", "/dev/null", ...flags, "config", "--format", "json"];
@@ -38,7 +37,8 @@ describeWithPostgres("docker-compose", "nginx")("the cluster profile's nodes and
 
   beforeAll(async () => {
     const database = new URL(await freshDatabase());
-    const [folder, listen] = [scratchFolder(), `127.0.0.1:${await freePort()}`];
+    const port = await freePort();
+    const listen = `127.0.0.1:${port}`;
     const env = {
       POSTGRES_PASSWORD: database.password,
       WAITCOND_ADMIN_KEY: adminKey,
@@ -53,33 +53,21 @@ describeWithPostgres("docker-compose", "nginx")("the cluster profile's nodes and
       ),
       WAITCOND_TRUSTED_PROXIES: `${environment.WAITCOND_TRUSTED_PROXIES},127.0.0.1`,
     });
-    nodes = await Promise.all(["node-a", "node-b"].map((name) => startServer(onLoopback(services[name]))));
+    nodes = await Promise.all(["node-a", "node-b"].map((name) => spawnServer(onLoopback(services[name]))));
 
-    const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((use) => `${use}_temp_path ${folder};`);
-    const conf = textOf("integrations/nginx/nginx.conf")
-      .replace("node-a:8040", new URL(nodes[0].url).host)
-      .replace("node-b:8040", new URL(nodes[1].url).host)
-      .replace("listen 8080", `listen ${listen}`)
-      .replace("http {", `http { ${folders.join(" ")}`);
-    writeFileSync(join(folder, "nginx.conf"), conf);
-    const alone = `daemon off; master_process off; pid ${folder}/pid;`;
-    nginx = start(findProgram("nginx"), ["-e", "stderr", "-c", join(folder, "nginx.conf"), "-g", alone]);
-    await eventually(async () => (await ask(`http://${listen}/readyz`)).status === 200);
+    const conf = replacing(projectText("integrations/nginx/nginx.conf"), {
+      "node-a:8040": new URL(nodes[0].url).host,
+      "node-b:8040": new URL(nodes[1].url).host,
+      "listen 8080": `listen ${listen}`,
+    });
+    nginx = await startNginx(conf, port);
     front = apiAt(`http://${listen}`, adminKey);
   });
 
   it("wake a waiter, and record the machine's own address whatever it claims", async () => {
     const handle = await front.create();
     const waiting = front.read(handle, "/wait?timeout=600");
-    await run("curl", [
-      "--interface",
-      "127.0.0.9",
-      "-H",
-      "X-Forwarded-For: 192.0.2.1",
-      "-d",
-      "SUCCESS",
-      handle.signal_url,
-    ]);
+    await curl("--interface", "127.0.0.9", "-H", "X-Forwarded-For: 192.0.2.1", "-d", "SUCCESS", handle.signal_url);
     expect(await waiting).toMatchObject({ state: "succeeded" });
     expect((await front.read(handle, "/signals")).items).toMatchObject([{ source: "127.0.0.9" }]);
   });
@@ -95,12 +83,12 @@ describeWithPostgres("docker-compose", "nginx")("the cluster profile's nodes and
     await nodes[0].stop("SIGKILL");
     for (const id of "abcd") await ask(handle.signal_url, { method: "POST", body: `status=SUCCESS&id=${id}` });
     expect(await front.read(handle)).toMatchObject({ state: "succeeded" });
-    expect(nginx.output.stdout + nginx.output.stderr).not.toContain(handle.token);
+    expect(nginx.log()).not.toContain(handle.token);
   });
 });
 
 it("the Dockerfile's health check passes while the server is up, and fails once it is not", async () => {
-  const [, ...args] = JSON.parse(/HEALTHCHECK[^]*?CMD (.*)/.exec(textOf("Dockerfile"))[1]);
+  const [, ...args] = JSON.parse(/HEALTHCHECK[^]*?CMD (.*)/.exec(projectText("Dockerfile"))[1]);
   const server = await startServer();
   const check = async () =>
     (await run(process.execPath, args, { env: { WAITCOND_LISTEN: new URL(server.url).host } })).code;

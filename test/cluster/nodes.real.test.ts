@@ -1,8 +1,8 @@
 import { apiAt } from "../support/api.js";
 import { describeWithPostgres, freshDatabase, startPgBouncer } from "../support/postgres.js";
 import { startProxy } from "../support/proxy.js";
-import type { Server } from "../support/server.js";
-import { startNodes, waitOn } from "./support.js";
+import type { SpawnedServer } from "../support/server.js";
+import { spawnNodes, waitOn } from "./support.js";
 
 const ways = [
   { name: "directly", needs: [], connect: async (url: string) => ({ url }) },
@@ -16,10 +16,10 @@ const ways = [
 
 for (const { name, needs, connect } of ways) {
   describeWithPostgres(...needs)(`three nodes that start together and reach PostgreSQL ${name}`, () => {
-    let a: Server, b: Server, c: Server, link;
+    let a: SpawnedServer, b: SpawnedServer, c: SpawnedServer, link;
     beforeAll(async () => {
       link = await connect(await freshDatabase());
-      [a, b, c] = await startNodes(link.url, 3);
+      [a, b, c] = await spawnNodes(link.url, 3);
     });
     afterAll(() => Promise.all([a, b, c].map((node) => node.stop())));
 

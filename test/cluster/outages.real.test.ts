@@ -5,10 +5,10 @@ import { describeWithPostgres, freshDatabase, queryAt, startPostgres } from "../
 import { eventually, run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startProxy } from "../support/proxy.js";
-import { startServer, type Server } from "../support/server.js";
-import { startNodes } from "./support.js";
+import { spawnServer, type SpawnedServer } from "../support/server.js";
+import { spawnNodes } from "./support.js";
 
-async function expectOutage(node: Server, begin: () => unknown, end: () => unknown) {
+async function expectOutage(node: SpawnedServer, begin: () => unknown, end: () => unknown) {
   const handle = await node.create({ count: 2 });
   await node.signal(handle, { status: "SUCCESS", id: "before" });
   await begin();
@@ -37,7 +37,7 @@ describeWithPostgres()("a node answers 503, stays alive and recovers by itself w
   it("is shut down", async () => {
     const postgres = await startPostgres();
     const url = await postgres.createDatabase();
-    const [node] = await startNodes(url, 1);
+    const [node] = await spawnNodes(url, 1);
     await expectOutage(node, postgres.shutDown, postgres.launch);
     expect(node.log()).not.toContain(new URL(url).password);
   });
@@ -46,7 +46,7 @@ describeWithPostgres()("a node answers 503, stays alive and recovers by itself w
     const url = await freshDatabase();
     const user = Object.assign(new URL(url), { username: "node_user", password: "secret" });
     await queryAt(url, "CREATE ROLE node_user SUPERUSER LOGIN PASSWORD 'secret'");
-    const [node] = await startNodes(user.href, 1);
+    const [node] = await spawnNodes(user.href, 1);
     const handle = await node.create();
     async function lockOut() {
       await queryAt(url, "ALTER ROLE node_user NOLOGIN");
@@ -60,7 +60,7 @@ describeWithPostgres()("a node answers 503, stays alive and recovers by itself w
 
   it("hangs", async () => {
     const proxy = await startProxy(await freshDatabase());
-    const [node] = await startNodes(proxy.url, 1);
+    const [node] = await spawnNodes(proxy.url, 1);
     await expectOutage(node, proxy.hang, proxy.mend);
   });
 });
@@ -68,7 +68,7 @@ describeWithPostgres()("a node answers 503, stays alive and recovers by itself w
 describeWithPostgres()("a node whose PostgreSQL hangs", () => {
   it("still stops when told to", async () => {
     const proxy = await startProxy(await freshDatabase());
-    const [node] = await startNodes(proxy.url, 1);
+    const [node] = await spawnNodes(proxy.url, 1);
     await node.create();
     proxy.hang();
     expect((await node.stop()).code).toBe(0);
@@ -77,7 +77,7 @@ describeWithPostgres()("a node whose PostgreSQL hangs", () => {
 
 describeWith("prlimit")("a server answers 503, stays alive and recovers by itself when its SQLite file", () => {
   it("cannot be written to, as on a full disk", async () => {
-    const server = await startServer();
+    const server = await spawnServer();
     const limitFiles = (bytes: string) => run("prlimit", [`--pid=${server.pid()}`, `--fsize=${bytes}:`]);
     await expectOutage(
       server,
@@ -87,7 +87,7 @@ describeWith("prlimit")("a server answers 503, stays alive and recovers by itsel
   });
 
   it("is locked by another program", async () => {
-    const server = await startServer();
+    const server = await spawnServer();
     const other = new BetterSqlite(join(server.dataFolder, "waitcond.db"));
     await expectOutage(
       server,
@@ -98,8 +98,8 @@ describeWith("prlimit")("a server answers 503, stays alive and recovers by itsel
 });
 
 it("refuses to start a second server on one SQLite file", async () => {
-  const first = await startServer();
-  await expect(startServer({ WAITCOND_DATA_DIR: first.dataFolder })).rejects.toThrow(
+  const first = await spawnServer();
+  await expect(spawnServer({ WAITCOND_DATA_DIR: first.dataFolder })).rejects.toThrow(
     "Another waitcond server is using",
   );
   expect((await first.signal(await first.create())).status).toBe(200);

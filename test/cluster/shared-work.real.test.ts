@@ -1,25 +1,17 @@
 // What runs in the background on every node, with no leader.
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { describeWithPostgres, freshDatabase, queryAt } from "../support/postgres.js";
-import { eventually, onFinish } from "../support/processes.js";
-import { startNodes } from "./support.js";
+import { eventually } from "../support/processes.js";
+import { startReceiver } from "../support/receiver.js";
+import { spawnNodes } from "./support.js";
 
 const HANDLES = 60;
 
 describeWithPostgres()("three nodes with no leader", () => {
   it("time out each handle once, deliver its webhook once and delete it once", async () => {
     const url = await freshDatabase();
-    const nodes = await startNodes(url, 3);
-    const told: string[] = [];
-    const receiver = createServer(async (request, response) => {
-      told.push((await json(request)).data.name);
-      response.end();
-    });
-    await once(receiver.listen(0, "127.0.0.1"), "listening");
-    onFinish(() => receiver.close().closeAllConnections());
-    await nodes[0].ok("PUT", "/v1/webhooks/all", { url: `http://127.0.0.1:${receiver.address().port}/` });
+    const nodes = await spawnNodes(url, 3);
+    const receiver = await startReceiver();
+    await nodes[0].ok("PUT", "/v1/webhooks/all", { url: receiver.url });
 
     const names = Array.from({ length: HANDLES }, (_, index) => `stack-${index}`).sort();
     await Promise.all(names.map((name, index) => nodes[index % 3].create({ name, timeout: 1, keep: 1 })));
@@ -32,6 +24,7 @@ describeWithPostgres()("three nodes with no leader", () => {
 
     const logged = (event: string) => nodes.flatMap((node) => node.logged(event));
     const settled = logged("handle_settled").map(({ handle }) => handle);
+    const told = receiver.requests.map(({ body }) => JSON.parse(body).data.name);
     expect([settled.sort(), told.sort()]).toEqual([names, names]);
     expect(new Set(Object.values(counts))).toEqual(new Set([0]));
     expect(logged("fault")).toEqual([]);

@@ -1,12 +1,17 @@
 import { postgresSettings } from "../support/database.js";
-import { startServer, type Server } from "../support/server.js";
+import { spawnServer, startServer, type Server } from "../support/server.js";
 
-/** Starts all the nodes at the same moment. */
-export function startNodes(databaseUrl: string, count: number, more: Record<string, string> = {}) {
-  const settings = { ...postgresSettings(databaseUrl), WAITCOND_PUBLIC_URL: "http://127.0.0.1:8040", ...more };
-  return Promise.all(Array.from({ length: count }, () => startServer(settings)));
-}
+const settingsOfNodes = (databaseUrl: string, count: number, more: Record<string, string> = {}) =>
+  Array(count).fill({ ...postgresSettings(databaseUrl), WAITCOND_PUBLIC_URL: "http://127.0.0.1:8040", ...more });
+
+/** Starts all the nodes at the same moment, in this process. */
+export const startNodes = (...args: Parameters<typeof settingsOfNodes>) =>
+  Promise.all(settingsOfNodes(...args).map((settings) => startServer(settings)));
+
+/** The same as processes of their own, which take the time from the database. */
+export const spawnNodes = (...args: Parameters<typeof settingsOfNodes>) =>
+  Promise.all(settingsOfNodes(...args).map((settings) => spawnServer(settings)));
 
 /** A wait that outlasts the test, so it ends only by being woken. */
-export const waitOn = (node: Server, handle: { name: string }, query = "") =>
+export const waitOn = (node: Pick<Server, "read">, handle: { name: string }, query = "") =>
   node.read(handle, `/wait?timeout=600${query}`);

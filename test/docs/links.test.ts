@@ -1,7 +1,9 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { pathToFileURL } from "node:url";
 import { marked } from "marked";
+import { projectPath } from "../support/files.js";
 
-const root = new URL("../../", import.meta.url);
+const root = pathToFileURL(projectPath());
 const manual = readdirSync(new URL("docs", root)).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []));
 
 function partsOf(page: URL) {

@@ -1,14 +1,12 @@
 // Real processes are killed under load. FAULT_KILLS sets how often, and FAULT_SEED the choices, though not the timing.
-import { once } from "node:events";
-import { createServer } from "node:http";
-import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { startNodes } from "../cluster/support.js";
+import { spawnNodes } from "../cluster/support.js";
 import { describeWithPostgres, startPostgres } from "../support/postgres.js";
-import { eventually, onFinish } from "../support/processes.js";
+import { eventually } from "../support/processes.js";
 import { startProxy } from "../support/proxy.js";
 import { seeded } from "../support/random.js";
-import { startServer, type Server } from "../support/server.js";
+import { startReceiver } from "../support/receiver.js";
+import { spawnServer, type SpawnedServer } from "../support/server.js";
 import { violationsOf } from "./checker.js";
 import { Load } from "./load.js";
 
@@ -20,25 +18,19 @@ const LIMIT_MS = 300_000 + KILLS * 20_000;
 const dice = seeded(SEED);
 const aWhile = () => sleep(400 + 1000 * dice.random());
 
-/** The handles that webhooks told of, by name. */
-async function receiveWebhooks(node: Server) {
+/** Gives a function for the handles that webhooks have told of so far, by name. */
+async function receiveWebhooks(node: SpawnedServer) {
+  const { url, requests } = await startReceiver();
+  await node.ok("PUT", "/v1/webhooks/all", { url, events: ["handle.succeeded", "handle.failed", "handle.timed_out"] });
   const told = new Map<string, object[]>();
-  const receiver = createServer(async (request, response) => {
-    // A sender may die in mid-body.
-    const handle = (await json(request).catch(() => undefined))?.data;
-    if (handle) told.set(handle.name, [...(told.get(handle.name) ?? []), handle]);
-    response.end();
-  });
-  await once(receiver.listen(0, "127.0.0.1"), "listening");
-  onFinish(() => receiver.close().closeAllConnections());
-  await node.ok("PUT", "/v1/webhooks/all", {
-    url: `http://127.0.0.1:${receiver.address().port}/`,
-    events: ["handle.succeeded", "handle.failed", "handle.timed_out"],
-  });
-  return told;
+  return () => {
+    for (const { data } of requests.splice(0).map(({ body }) => JSON.parse(body)))
+      told.set(data.name, [...(told.get(data.name) ?? []), data]);
+    return told;
+  };
 }
 
-async function storedOf(node: Server, history: { name: string }) {
+async function storedOf(node: SpawnedServer, history: { name: string }) {
   const { status, body: handle } = await node.api("GET", `/v1/handles/${history.name}`);
   if (status === 404) return undefined;
   const [signals, events] = await Promise.all(["/signals", "/events"].map((below) => node.read(history, below)));
@@ -46,14 +38,14 @@ async function storedOf(node: Server, history: { name: string }) {
 }
 
 /** As a supervisor does, it starts a node again that gave up on reaching the database, as one may on a busy machine. */
-async function launch(node: Server, tries = 3): Promise<void> {
+async function launch(node: SpawnedServer, tries = 3): Promise<void> {
   await node.launch().catch((error) => {
     if (tries === 1 || !error.message.includes("timeout expired")) throw error;
     return launch(node, tries - 1);
   });
 }
 
-async function killAndRestart(node: Server) {
+async function killAndRestart(node: SpawnedServer) {
   await node.stop("SIGKILL");
   await launch(node);
 }
@@ -61,7 +53,7 @@ async function killAndRestart(node: Server) {
 /** Runs `faults` under load, and gives the promises that were broken. */
 async function underLoad(
   title: string,
-  nodes: Server[],
+  nodes: SpawnedServer[],
   faults: () => Promise<void>,
   webhookLimitMs = WEBHOOK_LIMIT_MS,
 ) {
@@ -70,11 +62,11 @@ async function underLoad(
   await faults().finally(() => load.stop());
   const { histories } = load;
   // The checker names those that never came.
-  await eventually(() => histories.every(({ name }) => told.has(name)), webhookLimitMs).catch(() => undefined);
+  await eventually(() => histories.every(({ name }) => told().has(name)), webhookLimitMs).catch(() => undefined);
   for (const history of histories)
     Object.assign(history, {
       stored: await storedOf(dice.pick(nodes), history),
-      webhooks: told.get(history.name) ?? [],
+      webhooks: told().get(history.name) ?? [],
     });
   await Promise.all(nodes.map((node) => node.stop()));
 
@@ -93,7 +85,7 @@ async function underLoad(
       0,
     ),
     ...load.figures,
-    webhooks: [...told.values()].flat().length,
+    webhooks: [...told().values()].flat().length,
     violations: violations.length,
   };
   if (process.env.FAULT_KILLS) process.stderr.write(`${title}: ${JSON.stringify(figures)}\n`);
@@ -104,7 +96,7 @@ async function underLoad(
 }
 
 const killing =
-  (server: Server, kills: number, pause = aWhile) =>
+  (server: SpawnedServer, kills: number, pause = aWhile) =>
   async () => {
     for (let kill = 0; kill < kills; kill++) await pause().then(() => killAndRestart(server));
   };
@@ -113,7 +105,7 @@ describe(`on SQLite (seed ${SEED})`, () => {
   it(
     `every promise holds through ${KILLS} kills`,
     async () => {
-      const server = await startServer();
+      const server = await spawnServer();
       expect(await underLoad("SQLite", [server], killing(server, KILLS))).toEqual([]);
     },
     LIMIT_MS,
@@ -122,7 +114,7 @@ describe(`on SQLite (seed ${SEED})`, () => {
   it(
     "a server that answers before its commit is caught losing signals",
     async () => {
-      const server = await startServer({ NODE_OPTIONS: `--import=${new URL("early-answer.js", import.meta.url)}` });
+      const server = await spawnServer({ NODE_OPTIONS: `--import=${new URL("early-answer.js", import.meta.url)}` });
       // The fault sets in a second after each start.
       const faults = killing(server, 3, () => sleep(1000).then(aWhile));
       expect(await underLoad("Planted fault", [server], faults, 0)).toContainEqual(
@@ -139,7 +131,7 @@ describeWithPostgres()(`on PostgreSQL (seed ${SEED})`, () => {
     async () => {
       const postgres = await startPostgres();
       const proxy = await startProxy(await postgres.createDatabase());
-      const nodes = await startNodes(proxy.url, 3);
+      const nodes = await spawnNodes(proxy.url, 3);
       async function faults() {
         for (let kill = 1; kill <= KILLS; kill++) {
           await aWhile().then(() => killAndRestart(dice.pick(nodes)));

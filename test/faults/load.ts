@@ -1,7 +1,7 @@
 // Clients that behave as real ones do: they ask any node, and try again until they have an answer. All they saw is kept.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { seeded } from "../support/random.js";
-import type { Server } from "../support/server.js";
+import type { SpawnedServer } from "../support/server.js";
 
 /** Far longer than any handle here stays pending, so a wait that lasts this long was not woken. */
 export const WAIT_SECONDS = 45;
@@ -18,7 +18,7 @@ export class Load {
   readonly #running: Promise<unknown>;
 
   constructor(
-    private readonly nodes: Server[],
+    private readonly nodes: SpawnedServer[],
     private readonly dice: ReturnType<typeof seeded>,
     stacksAtOnce: number,
   ) {
@@ -36,7 +36,7 @@ export class Load {
   }
 
   /** The first answer that is not a 503, with the times of the try that got it. */
-  async #insist(request: (node: Server) => ReturnType<Server["api"]>) {
+  async #insist(request: (node: SpawnedServer) => ReturnType<SpawnedServer["api"]>) {
     for (let pauseMs = 100; Date.now() < this.#giveUpMs; pauseMs = Math.min(2 * pauseMs, LONGEST_PAUSE_MS)) {
       const sentMs = Date.now();
       try {

@@ -1,18 +1,18 @@
 // Real Heat with the plug-in, a waitcond server for it, and stacks on them.
-import { randomInt, randomUUID } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { setTimeout as sleep } from "node:timers/promises";
 import { ask } from "../support/api.js";
-import { eventually, onFinish, run, scratchFolder } from "../support/processes.js";
-import { startServer } from "../support/server.js";
+import { projectPath } from "../support/files.js";
+import { claimPorts, eventually, onFinish, run, scratchFolder } from "../support/processes.js";
+import { spawnServer } from "../support/server.js";
 
-export const inRepository = (path: string) => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-export const environmentFile = inRepository("integrations/heat/environment.yaml");
+export const environmentFile = projectPath("integrations/heat/environment.yaml");
 export const PATIENCE_MS = 180_000;
 
 async function peer(args: string[], env = {}) {
-  const { code, stdout, stderr } = await run(inRepository("test/peers/heat/heat-peer"), args, { env });
+  const { code, stdout, stderr } = await run(projectPath("test/peers/heat/heat-peer"), args, { env });
   if (code !== 0) throw new Error(`heat-peer ${args[0]} failed: ${stderr}`);
   return stdout;
 }
@@ -20,13 +20,13 @@ async function peer(args: string[], env = {}) {
 /** Heat is slow to ask, so this leaves it time to work in between. */
 export function soon<T>(probe: () => Promise<T>) {
   return eventually(async () => {
-    await new Promise((resolve) => setTimeout(resolve, 300));
+    await sleep(300);
     return probe();
   }, PATIENCE_MS / 2);
 }
 
 export async function startHeat() {
-  const waitcond = await startServer();
+  const waitcond = await spawnServer();
   const { key } = await waitcond.ok("POST", "/v1/keys", { name: "heat", role: "write", project: "default" });
   const folder = scratchFolder();
   const [state, keyFile, config, environments] = ["peer", "key", "heat.conf", "env.d"].map((n) => join(folder, n));
@@ -34,20 +34,18 @@ export async function startHeat() {
   mkdirSync(environments);
   writeFileSync(
     join(environments, "nova.yaml"),
-    `resource_registry: {"OS::Nova::Server": "file://${inRepository("test/heat/server-stand-in.yaml")}"}`,
+    `resource_registry: {"OS::Nova::SpawnedServer": "file://${projectPath("test/heat/server-stand-in.yaml")}"}`,
   );
   writeFileSync(
     config,
-    `[DEFAULT]\nplugin_dirs = ${inRepository("integrations/heat")}\nenvironment_dir = ${environments}\n` +
+    `[DEFAULT]\nplugin_dirs = ${projectPath("integrations/heat")}\nenvironment_dir = ${environments}\n` +
       `[waitcond]\nurl = ${waitcond.url}/\napi_key_file = ${keyFile}\n`,
   );
 
   onFinish(() => existsSync(state) && peer(["stop", state]));
-  // Other tests get their ports from the kernel, which hands out higher ones.
-  const portBase = 20_000 + 20 * randomInt(500);
   await peer(["start", state], {
     HEAT_PEER_CONFIG: config,
-    HEAT_PEER_PORT_BASE: String(portBase),
+    HEAT_PEER_PORT_BASE: String(await claimPorts()),
     HEAT_PEER_WORKERS: "1",
     PYTHONDONTWRITEBYTECODE: "1",
   });

@@ -1,13 +1,14 @@
 // One file, since Heat takes half a minute to start.
-import { once } from "node:events";
-import { copyFileSync, readFileSync, writeFileSync } from "node:fs";
+import { copyFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { jest } from "@jest/globals";
 import { ask } from "../support/api.js";
-import { eventually, run, scratchFolder } from "../support/processes.js";
+import { codeBlocks } from "../support/files.js";
+import { listen } from "../support/listen.js";
+import { eventually, run, scratchFile, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { environmentFile, inRepository, PATIENCE_MS, soon, startHeat } from "./heat.js";
+import { environmentFile, PATIENCE_MS, soon, startHeat } from "./heat.js";
 
 jest.setTimeout(PATIENCE_MS);
 
@@ -52,8 +53,7 @@ describeWith(
   const isGone = async ({ name }) => (await heat.waitcond.api("GET", `/v1/handles/${name}`)).status === 404;
 
   async function runPowerShell(script: string) {
-    const file = join(scratchFolder(), "userdata.ps1");
-    writeFileSync(file, script);
+    const file = scratchFile("userdata.ps1", script);
     const env = { POWERSHELL_TELEMETRY_OPTOUT: "1", POWERSHELL_UPDATECHECK: "Off" };
     expect(await run("pwsh", ["-NoProfile", "-File", file], { env })).toMatchObject({ code: 0, stderr: "" });
   }
@@ -308,8 +308,7 @@ describeWith(
     });
 
     it.concurrent("runs the example in the docs", async () => {
-      const page = readFileSync(inRepository("docs/heat.md"), "utf8");
-      const [template, commands] = [...page.split("## Example")[1].matchAll(/```\w+\n(.*?)```/gs)].map((m) => m[1]);
+      const [template, commands] = codeBlocks("docs/heat.md").Example;
       const folder = scratchFolder();
       writeFileSync(join(folder, "web.yaml"), template);
       copyFileSync(environmentFile, join(folder, "environment.yaml"));
@@ -338,11 +337,12 @@ describeWith(
       const unavailable = createServer((request, response) => {
         asked.add(`${request.method} ${request.url.includes(awaited.name) ? "awaited" : "other"}`);
         response.writeHead(503).end();
-      }).listen(Number(new URL(heat.waitcond.url).port), "127.0.0.1");
+      });
+      const { close } = await listen(unavailable, Number(new URL(heat.waitcond.url).port));
       try {
         await eventually(() => ["PUT other", "GET awaited", "DELETE other"].every((one) => asked.has(one)));
       } finally {
-        await once(unavailable.close(), "close");
+        await close();
         await heat.waitcond.launch();
       }
 

@@ -1,12 +1,13 @@
 // The plug-in's requests against servers that misbehave. These need Heat's libraries, but no running Heat.
-import { once } from "node:events";
-import { readFileSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { join } from "node:path";
-import { onFinish, run, scratchFolder } from "../support/processes.js";
+import { certify, type Certificate } from "../support/certificates.js";
+import { projectPath } from "../support/files.js";
+import { listen } from "../support/listen.js";
+import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { inRepository } from "./heat.js";
 
 const KEY = "the-secret-api-key";
 
@@ -23,14 +24,14 @@ from waitcond_heat.outage import Task, call_patiently
 cfg.CONF(["--config-file", sys.argv[1]])
 print(${expression})`;
   const { stdout, stderr } = await run("/usr/bin/python3", ["-B", "-c", program, config], {
-    cwd: inRepository("integrations/heat"),
+    cwd: projectPath("integrations/heat"),
   });
   expect(stderr).not.toContain(KEY);
   return (stdout + stderr).trim().split("\n").at(-1);
 }
 
 /** Gives these statuses in turn, then the last one for ever. 0 hangs up. */
-async function answering(statuses: number[], tls?: { key: Buffer; cert: Buffer }) {
+async function answering(statuses: number[], tls?: Certificate) {
   const requests: string[] = [];
   const server = (tls ? createTlsServer(tls) : createServer()).on("request", (request, response) => {
     const status = statuses[requests.length] ?? statuses.at(-1);
@@ -38,9 +39,8 @@ async function answering(statuses: number[], tls?: { key: Buffer; cert: Buffer }
     if (status === 0) request.socket.destroy();
     else response.writeHead(status, { location: "/elsewhere" }).end('{"ok": 1}');
   });
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  onFinish(() => server.close());
-  return { url: `${tls ? "https" : "http"}://127.0.0.1:${server.address().port}`, requests };
+  const { port } = await listen(server);
+  return { url: `${tls ? "https" : "http"}://127.0.0.1:${port}`, requests };
 }
 
 const GET = 'call("GET", "h")';
@@ -76,14 +76,10 @@ describeWith("heat-manage", "openssl")("the plug-in's requests", () => {
   });
 
   it("trusts a private certificate only through ca_file", async () => {
-    const cwd = scratchFolder();
-    const options =
-      "-x509 -newkey ed25519 -nodes -keyout key -out cert -subj /CN=t -addext subjectAltName=IP:127.0.0.1";
-    await run("openssl", ["req", ...options.split(" ")], { cwd });
-    const [key, cert] = ["key", "cert"].map((file) => readFileSync(join(cwd, file)));
-    const { url } = await answering([200], { key, cert });
+    const ca = await certify();
+    const { url } = await answering([200], await certify(ca, "127.0.0.1"));
     expect(await evaluate(GET, { url })).toContain("the certificate at url is not trusted");
-    expect(await evaluate(GET, { url, ca_file: join(cwd, "cert") })).toBe(OK);
+    expect(await evaluate(GET, { url, ca_file: `${ca.file}.pem` })).toBe(OK);
   });
 
   it("gives up once an outage has lasted outage_seconds", async () => {

@@ -5,14 +5,14 @@ const server = useServer();
 const bind = ({ name }, id: string) => server.ok("PUT", `/v1/handles/${name}/tokens/${id}`);
 const codes = ({ body }) => body.notes.map(({ code }) => code);
 
-/** Starts a handle's one-second clock after its signals, and gives it once it has settled. */
+/** Gives a handle once its timeout has passed. */
 async function runOut(handle) {
-  await server.ok("POST", `/v1/handles/${handle.name}/start`);
-  return server.read(handle, "/wait");
+  server.clock.advance(handle.timeout);
+  return server.read(handle);
 }
 
 it("explains a timeout: who is missing, what was last heard, and what was refused", async () => {
-  const handle = await server.create({ expect: ["web-1", "web-2", "web-3"], timeout: 1, start: "manual" });
+  const handle = await server.create({ expect: ["web-1", "web-2", "web-3"], timeout: 30 });
   await server.signal(handle, { id: "web-1", status: "SUCCESS" });
   await server.signal(handle, { id: "web-2", status: "PROGRESS", reason: "installing nginx" });
   await server.signal(handle, "{id: web-3, status: SUCCESS}");
@@ -42,12 +42,12 @@ it("does not fail on an operator's slip, even with fail_on_malformed", async () 
 });
 
 it("says when nothing ever reached a handle", async () => {
-  const handle = await server.create({ timeout: 1, start: "manual" });
+  const handle = await server.create({ timeout: 30 });
   expect((await runOut(handle)).reason).toMatch(/^0 of 1 received; nothing ever reached this handle/);
 });
 
 it("says when machines seem to share an id", async () => {
-  const handle = await server.create({ count: 2, timeout: 1, start: "manual" });
+  const handle = await server.create({ count: 2, timeout: 30 });
   await server.signal(handle, { id: "localhost", status: "SUCCESS", data: "10.0.0.5" });
   expect(codes(await server.signal(handle, { id: "localhost", status: "SUCCESS", data: "10.0.0.6" }))).toEqual([
     "id_shared",
@@ -72,9 +72,11 @@ it("fails as soon as too few expected machines are left", async () => {
 });
 
 it("times out after silence, once a first signal has come", async () => {
-  const handle = await server.create({ idle_timeout: 1 });
-  expect((await server.read(handle, "/wait?timeout=1.2")).state).toBe("pending");
+  const handle = await server.create({ idle_timeout: 60 });
+  server.clock.advance(90);
+  expect((await server.read(handle)).state).toBe("pending");
   await server.signal(handle, { status: "PROGRESS" });
+  server.clock.advance(60);
   expect(await server.read(handle, "/wait")).toMatchObject({
     state: "timed_out",
     reason: expect.stringContaining("the idle timeout"),
@@ -131,8 +133,12 @@ it("returns data as it was sent, under any id", async () => {
 it("refuses data past a handle's 64 MiB, and still takes a failure", async () => {
   const handle = await server.create({ count: 100 });
   const data = "x".repeat(1024 * 1024 - 100);
-  for (let number = 0; number < 64; number++) expect((await server.signal(handle, { data })).status).toBe(200);
-  expect(await server.signal(handle, { data })).toMatchObject({ status: 409, body: { code: "handle_full" } });
+  for (let number = 0; number < 64; number++)
+    expect((await server.signal(handle, { status: "SUCCESS", data })).status).toBe(200);
+  expect(await server.signal(handle, { status: "SUCCESS", data })).toMatchObject({
+    status: 409,
+    body: { code: "handle_full" },
+  });
   const failure = await server.signal(handle, { status: "FAILURE", data });
   expect([failure.body.state, codes(failure)]).toEqual(["failed", ["handle_full"]]);
-}, 180_000);
+});

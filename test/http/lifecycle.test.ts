@@ -24,8 +24,11 @@ it("leaves a running or succeeded handle alone at a start", async () => {
 });
 
 it("stores a late signal, keeps the verdict, and counts it once reopened", async () => {
-  const handle = await server.create({ timeout: 1 });
-  expect(await server.read(handle, "/wait")).toMatchObject({ state: "timed_out", settled_at: handle.deadline });
+  const handle = await server.create({ timeout: 60 });
+  const waiting = server.read(handle, "/wait");
+  await server.untilParked(1);
+  server.clock.advance(60);
+  expect(await waiting).toMatchObject({ state: "timed_out", settled_at: handle.deadline });
   expect((await server.signal(handle, { id: "slow", data: 7 })).body).toMatchObject({
     counted: false,
     outcome: "late",

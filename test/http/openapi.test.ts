@@ -1,7 +1,7 @@
-import { readFileSync } from "node:fs";
 import * as answers from "../../src/api/responses.js";
 import { routes } from "../../src/api/routes.js";
 import { ask } from "../support/api.js";
+import { projectText } from "../support/files.js";
 import { startServer } from "../support/server.js";
 
 let server, document;
@@ -28,10 +28,7 @@ it("lists exactly the methods that the server takes on each path", async () => {
 });
 
 it("has the same routes as the manual", () => {
-  const manual = readFileSync(new URL("../../docs/api.md", import.meta.url), "utf8").replaceAll(
-    "…",
-    "/v1/handles/{name}",
-  );
+  const manual = projectText("docs/api.md").replaceAll("…", "/v1/handles/{name}");
   const described = [...manual.matchAll(/^\| `([A-Z]+ \/[^`?]*)/gm)].map(([, operation]) => operation);
   expect(described.sort()).toEqual(operationsOf(document).sort());
 });

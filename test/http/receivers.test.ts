@@ -1,8 +1,8 @@
 // What a webhook's receiver can answer, and what the API shows of webhooks.
-import { once } from "node:events";
-import { createServer, type AddressInfo } from "node:net";
+import { createServer } from "node:net";
+import { listen } from "../support/listen.js";
 import { useServer } from "../support/server.js";
-import { eventually, onFinish } from "../support/processes.js";
+import { eventually } from "../support/processes.js";
 
 const server = useServer();
 
@@ -13,10 +13,8 @@ async function deliveryAfter(...head: string[]) {
   const receiver = createServer((socket) => {
     socket.on("error", () => undefined).once("data", () => socket.end(`HTTP/1.1 ${head.join("\r\n")}\r\n\r\n`));
   });
-  await once(receiver.listen(0, "127.0.0.1"), "listening");
-  onFinish(() => receiver.close());
+  const { url } = await listen(receiver);
   const project = `project=p${++projects}`;
-  const url = `http://127.0.0.1:${(receiver.address() as AddressInfo).port}`;
   await server.ok("PUT", `/v1/webhooks/a?${project}`, { url });
   await server.signal(await server.ok("POST", `/v1/handles?${project}`));
   const delivery = await eventually(async () =>

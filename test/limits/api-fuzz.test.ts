@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { Agent, createServer, request, type OutgoingHttpHeaders } from "node:http";
+import { Agent, request, type OutgoingHttpHeaders } from "node:http";
 import { text as textOf } from "node:stream/consumers";
 import { routes } from "../../src/api/routes.js";
 import { problemTypes } from "../../src/problems/problem.js";
-import { useServer } from "../support/server.js";
-import { eventually, onFinish } from "../support/processes.js";
+import { useSpawnedServer } from "../support/server.js";
+import { eventually } from "../support/processes.js";
+import { startReceiver } from "../support/receiver.js";
 import { apiCall, NAMES } from "./calls.js";
 import { AWKWARD, fuzz, FUZZ_TIMEOUT_MS, SENTENCE, type Dice } from "./fuzz.js";
 import { saysSuccess } from "./second-reading.js";
@@ -18,16 +19,9 @@ interface Sent {
   body?: Buffer;
 }
 
-async function startReceiver() {
-  const receiver = createServer((delivery, response) => delivery.resume().on("end", () => response.end()));
-  await once(receiver.listen(0, "127.0.0.1"), "listening");
-  onFinish(() => receiver.close().closeAllConnections());
-  return `http://127.0.0.1:${(receiver.address() as { port: number }).port}`;
-}
-
 const asHeader = (bytes: Buffer) => bytes.toString("latin1").replace(/[^ -~\x80-\xff]/g, "");
 
-const server = useServer({ NODE_OPTIONS: "--max-old-space-size=128" });
+const server = useSpawnedServer({ NODE_OPTIONS: "--max-old-space-size=128" });
 
 const agent = new Agent({ keepAlive: true });
 afterAll(() => agent.destroy());
@@ -99,7 +93,7 @@ async function trySignal(dice: Dice) {
 it(
   "the server never fails, takes no false success, and explains and logs each refusal",
   async () => {
-    const receiver = await startReceiver();
+    const receiver = (await startReceiver()).url;
     const outcomes = await fuzz(expect.getState().currentTestName.split(" the ")[0], 500, (dice) =>
       (dice.chance(0.25) ? trySignal(dice) : tryCall(dice, receiver)).catch((error) => {
         const shown = JSON.stringify({ ...last, body: last.body.toString("latin1") });

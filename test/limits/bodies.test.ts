@@ -1,21 +1,15 @@
 // Large and awkward bodies, against a server whose heap is capped: one that outgrows it ends the server.
 import { gzipSync } from "node:zlib";
-import { jest } from "@jest/globals";
 import { ask } from "../support/api.js";
-import { startServer, type Server } from "../support/server.js";
-import { sendBytes } from "../support/wire.js";
+import { useSpawnedServer } from "../support/server.js";
+import { openWire, pathOf, sendBytes } from "../support/wire.js";
 import { shapes } from "./shapes.js";
 
 const MIB = 1024 * 1024;
+/** For all bodies together. */
+const HELD_LIMIT_MIB = 128;
 
-// Millions of chunks take their time.
-jest.setTimeout(180_000);
-
-let server: Server;
-beforeAll(async () => {
-  server = await startServer({ NODE_OPTIONS: "--max-old-space-size=256" });
-});
-afterAll(() => expect(server.logged("fault")).toEqual([]));
+const server = useSpawnedServer({ NODE_OPTIONS: "--max-old-space-size=256" });
 
 describe("a signal of 1 MiB", () => {
   it.each(Object.entries(shapes))("with %s", async (_, { body, headers, verdict }) => {
@@ -25,32 +19,29 @@ describe("a signal of 1 MiB", () => {
     expect(taken ?? answer.body.code).toBe(verdict);
     expect(answer.text.length).toBeLessThan(2000);
   });
-
-  it("in chunks of one byte, several at once", async () => {
-    const handle = await server.create({ count: 9 });
-    const head = `POST ${new URL(handle.signal_url).pathname} HTTP/1.1\r\nHost: x\r\nTransfer-Encoding: chunked\r\n\r\n`;
-    const bytes = `${head}1\r\no\r\n1\r\nk\r\n${"1\r\n \r\n".repeat(MIB - 2)}0\r\n\r\n`;
-    await Promise.all([1, 2, 3].map(() => sendBytes(server.url, bytes)));
-    expect((await server.read(handle)).received).toBe(3);
-  });
 });
 
 it("counts gzipped bodies as they are unpacked, and turns away those that there is no room for", async () => {
   const handle = await server.create();
-  const body = gzipSync(`status=PROGRESS&id=a&data=${"a".repeat(MIB - 100)}`);
-  const send = () => ask(handle.signal_url, { method: "POST", headers: { "content-encoding": "gzip" }, body });
-  const answers = await Promise.all(Array.from({ length: 400 }, send));
-  for (const { body } of answers) expect(["progress", "behind"]).toContain(body.outcome ?? body.cause);
-  expect((await send()).status).toBe(200);
+  const body = gzipSync(JSON.stringify({ status: "PROGRESS", id: "a" }).padEnd(MIB));
+  const head = `POST ${pathOf(handle)} HTTP/1.1\r\nHost: x\r\nContent-Encoding: gzip\r\nContent-Length: ${body.length}\r\n\r\n`;
+  const request = Buffer.concat([Buffer.from(head), body]);
+  const wires = await Promise.all(Array.from({ length: HELD_LIMIT_MIB + 8 }, () => openWire(server.url)));
+  // Connections are accepted in order, so the server has them all once it answers on a later one.
+  await sendBytes(server.url, "GET /healthz HTTP/1.0\r\n\r\n");
+
+  // Paused, the server finds all the bodies at once, and can finish none before it has read the last.
+  process.kill(server.pid(), "SIGSTOP");
+  await Promise.all(wires.map(({ socket }) => new Promise((written) => socket.write(request, written))));
+  process.kill(server.pid(), "SIGCONT");
+
+  const outcomes = (await Promise.all(wires.map(({ answer }) => answer))).map(({ body }) => body.outcome ?? body.cause);
+  expect(new Set(outcomes)).toEqual(new Set(["progress", "behind"]));
+  expect(outcomes.filter((outcome) => outcome === "progress").length).toBeLessThanOrEqual(HELD_LIMIT_MIB);
+  expect((await sendBytes(server.url, request)).status).toBe(200);
 });
 
 describe("the API", () => {
-  it("takes 3 MiB in chunks of one byte", async () => {
-    const head = `PUT /v1/handles/dripped HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${server.adminKey}\r\nTransfer-Encoding: chunked\r\n\r\n`;
-    await sendBytes(server.url, `${head}b\r\n{"count":7}\r\n${"1\r\n \r\n".repeat(3 * MIB)}0\r\n\r\n`);
-    expect((await server.read({ name: "dripped" })).count).toBe(7);
-  });
-
   it.each([
     ["too large", " ".repeat(8 * MIB + 1), {}],
     ["that inflates", gzipSync(" ".repeat(64 * MIB)), { "content-encoding": "gzip" }],

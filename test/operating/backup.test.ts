@@ -2,14 +2,12 @@ import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync
 import { delimiter, join } from "node:path";
 import { apiAt } from "../support/api.js";
 import { eventually, run, scratchFolder } from "../support/processes.js";
-import { bin, startServer, type Server } from "../support/server.js";
-import { replacing, projectText } from "../support/files.js";
+import { bin, spawnServer, startServer, type Server, type SpawnedServer } from "../support/server.js";
+import { codeBlocks, replacing } from "../support/files.js";
 
 /** Runs the commands under a heading of the manual, with its folders changed. */
 async function follow(heading: string, dataFolder: string, backups: string) {
-  const [, commands] = new RegExp(`^## ${heading}\n[^]*?\`\`\`sh\n([^]*?)\`\`\``, "m").exec(
-    projectText("docs/operating.md"),
-  );
+  const [commands] = codeBlocks("docs/operating.md")[heading];
   const script = replacing(commands, { "/var/lib/waitcond": dataFolder, "/var/backups/waitcond": backups });
   const cwd = scratchFolder();
   symlinkSync(bin, join(cwd, "waitcond"));
@@ -20,22 +18,26 @@ async function follow(heading: string, dataFolder: string, backups: string) {
 describe("a backup taken under load, as the manual says,", () => {
   const secret = { WAITCOND_SECRET: "the secret of this test" };
   const backups = scratchFolder();
-  let server: Server, fleet, idle, later, key: string, before: string[];
+  let server: SpawnedServer, fleet, idle, later, key: string, before: string[];
 
   beforeAll(async () => {
-    server = await startServer(secret);
+    server = await spawnServer(secret);
     [fleet, idle] = [await server.create({ count: 100_000 }), await server.create({ count: 2 })];
     ({ key } = await server.ok("POST", "/v1/keys", { name: "ci", role: "write" }));
     const acknowledged: string[] = [];
     let isLoaded = true;
-    const senders = Array.from({ length: 16 }, async (_, sender) => {
-      for (let number = 0; isLoaded && number < 5000; number++) {
-        const { status, body } = await server.signal(fleet, { id: `${sender}-${number}`, data: "x".repeat(500) });
+    const senders = Array.from({ length: 2 }, async (_, sender) => {
+      for (let number = 0; isLoaded && number < 40_000; number++) {
+        const { status, body } = await server.signal(fleet, {
+          status: "SUCCESS",
+          id: `${sender}-${number}`,
+          data: "x".repeat(500),
+        });
         expect(status).toBe(200);
         acknowledged.push(body.id);
       }
     });
-    await eventually(() => acknowledged.length > 1000);
+    await eventually(() => acknowledged.length > 100);
     before = [...acknowledged];
     await follow("Backup", server.dataFolder, backups);
     isLoaded = false;
@@ -45,7 +47,7 @@ describe("a backup taken under load, as the manual says,", () => {
     await server.stop("SIGKILL");
   });
 
-  async function expectRestored(restored: Server) {
+  async function expectRestored(restored: Server | SpawnedServer) {
     const client = apiAt(restored.url, key);
     const ids = Object.keys(await client.read(fleet, "/data"));
     expect(ids).toEqual(expect.arrayContaining(before));
@@ -84,7 +86,7 @@ describe("waitcond backup", () => {
 
   beforeAll(async () => {
     server = await startServer();
-    await server.signal(await server.create(), { data: "x".repeat(900_000) });
+    await server.signal(await server.create(), { status: "SUCCESS", data: "x".repeat(900_000) });
     await server.stop();
   });
 

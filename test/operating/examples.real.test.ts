@@ -1,8 +1,10 @@
 // The systemd unit and the nginx example, in the real programs.
-import { readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { eventually, freePort, run, scratchFolder, start } from "../support/processes.js";
-import { describeWith, findProgram } from "../support/programs.js";
+import { parseDuration } from "../../src/text/duration.js";
+import { startNginx } from "../support/nginx.js";
+import { freePort, run, scratchFolder } from "../support/processes.js";
+import { describeWith } from "../support/programs.js";
 import { bin, startServer, type Server } from "../support/server.js";
 import { certify } from "../support/certificates.js";
 import { replacing, projectText } from "../support/files.js";
@@ -24,12 +26,12 @@ describeWith(
   "curl",
   "openssl",
 )("behind nginx, under a path prefix,", () => {
-  let server: Server, nginx: ReturnType<typeof start>, url: string, caFile: string, nginxLogs: () => string;
+  let server: Server, nginx: Awaited<ReturnType<typeof startNginx>>, url: string, caFile: string;
   const viaNginx = (...args: string[]) => curl("--cacert", caFile, ...args);
   const api = (path: string, ...args: string[]) => viaNginx(...bearing(server.adminKey), url + path, ...args);
 
   beforeAll(async () => {
-    const [folder, port, ca] = [scratchFolder(), await freePort(), await certify()];
+    const [port, ca] = [await freePort(), await certify()];
     const { file } = await certify(ca, "localhost");
     const example = replacing(projectText("integrations/nginx/path-prefix.conf"), {
       "https://wait.example": `https://localhost:${port}`,
@@ -40,23 +42,25 @@ describeWith(
     const settings = Object.fromEntries([...example.matchAll(/(WAITCOND_\w+)=(.*)/g)].map((match) => match.slice(1)));
     [server, url, caFile] = [await startServer(settings), settings.WAITCOND_PUBLIC_URL, `${ca.file}.pem`];
 
-    const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map((use) => `${use}_temp_path ${folder};`);
     const site = replacing(example, { "127.0.0.1:8040": new URL(server.url).host });
-    const logs = `access_log ${folder}/access.log; error_log stderr info;`;
-    writeFileSync(join(folder, "nginx.conf"), `events {} http { ${logs} ${folders.join(" ")}\n${site} }`);
-    const alone = `daemon off; master_process off; pid ${folder}/pid;`;
-    nginx = start(findProgram("nginx"), ["-e", "stderr", "-c", join(folder, "nginx.conf"), "-g", alone]);
-    nginxLogs = () => nginx.output.stderr + readFileSync(join(folder, "access.log"), "utf8");
-    await eventually(async () => (await api("/readyz")).status === 200);
+    // This stands in for nginx's usual 60 s, which the example must override.
+    nginx = await startNginx(`proxy_read_timeout 1s;\n${site}`, port);
   });
 
-  it("one request waits 90 s, past nginx's usual 60, and another is then woken by a signal", async () => {
+  it("one request waits past nginx's own limit, and another is then woken by a signal", async () => {
     const handle = await server.create();
     const woken = api(`/v1/handles/${handle.name}/result?timeout=600`);
-    expect(await api(`/v1/handles/${handle.name}/wait?timeout=90`)).toMatchObject({ body: { state: "pending" } });
+    expect(await api(`/v1/handles/${handle.name}/wait?timeout=2`)).toMatchObject({ body: { state: "pending" } });
     expect((await run("sh", ["-c", handle.curl_cli], { env: { CURL_CA_BUNDLE: caFile } })).code).toBe(0);
     expect(await woken).toMatchObject({ status: 200, body: { state: "succeeded" } });
-  }, 180_000);
+  });
+
+  it("the example's limit is above the longest wait, of 12 hours", () => {
+    const [, number, unit] = /proxy_read_timeout (\d+)([smhd]?);/.exec(
+      projectText("integrations/nginx/path-prefix.conf"),
+    );
+    expect(parseDuration(number + unit)).toBeGreaterThan(12 * 3600);
+  });
 
   it("the command works, and a signal has the machine's own address whatever it claims", async () => {
     const handle = await server.create();
@@ -87,8 +91,7 @@ describeWith(
     expect((await viaNginx("-H", "Content-Length: x", handle.signal_url)).status).toBe(400);
     await server.stop();
     expect((await viaNginx("-d", "SUCCESS", handle.signal_url)).status).toBe(502);
-    nginx.child.kill("SIGQUIT");
-    await nginx.finished;
-    expect(nginxLogs()).not.toContain(handle.token);
+    await nginx.stop();
+    expect(nginx.log()).not.toContain(handle.token);
   });
 });

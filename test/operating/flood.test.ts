@@ -1,77 +1,80 @@
-import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import BetterSqlite from "better-sqlite3";
-import { databaseSettings } from "../support/database.js";
+// Floods of bad tokens. The rate limit's time stands still, so exactly its burst gets through on any machine.
 import { ask, seriesOf } from "../support/api.js";
-import { queryAt } from "../support/postgres.js";
+import { withElapsedTimeHeld } from "../support/clock.js";
+import { queryBehind } from "../support/database.js";
 import { eventually } from "../support/processes.js";
-import { startServer } from "../support/server.js";
-import { flood, FLOOD } from "./flood.js";
+import { startServer, type Server } from "../support/server.js";
+import { flood } from "./flood.js";
+
+const PAST_THE_LIMIT = 300;
 
 const oneAddress = () => "192.0.2.1";
-const manyAddresses = (number: number) => `10.${number >> 16}.${(number >> 8) & 255}.${number & 255}`;
+const manyAddresses = (number: number) => `10.0.${number >> 8}.${number & 255}`;
 const sum = (numbers: number[]) => numbers.reduce((total, number) => total + number, 0);
+const rowsIn = async (server: Server, from: string) =>
+  Number((await queryBehind(server, `SELECT count(*) AS n FROM ${from}`))[0].n);
 
-describe(`100,000 bad tokens`, () => {
-  it.each([
-    ["one address", oneAddress, { burst: 200, perSecond: 20 }],
-    ["as many addresses", manyAddresses, { burst: 5000, perSecond: 500 }],
-  ])(
-    "from %s leave the database bounded, refuse no good signal and push out no refusal with a good token",
-    async (_, addressOf, { burst, perSecond }) => {
-      const settings = await databaseSettings();
-      const server = await startServer({ ...settings, WAITCOND_TRUSTED_PROXIES: "127.0.0.1" });
-      const handle = await server.create({ count: 100_000 });
-      const signal = (body: string) =>
-        ask(handle.signal_url, { method: "POST", headers: { "x-forwarded-for": addressOf(0) }, body });
-      async function rowsIn(from: string) {
-        const text = `SELECT count(*) AS n FROM ${from}`;
-        if (settings.WAITCOND_DATABASE_URL) return Number((await queryAt(settings.WAITCOND_DATABASE_URL, text))[0].n);
-        const database = new BetterSqlite(join(server.dataFolder, "waitcond.db"), { readonly: true });
-        const { n } = database.prepare(text).get();
-        database.close();
-        return n;
-      }
+it.each([
+  ["one address", oneAddress, 200],
+  ["as many addresses", manyAddresses, 5000],
+])(
+  "bad tokens from %s are cut off at the limit, refuse no good signal and push out no refusal with a good token",
+  async (_, addressOf, burst) => {
+    const server = await startServer({ WAITCOND_TRUSTED_PROXIES: "127.0.0.1" });
+    const handle = await server.create({ count: 9 });
+    const signal = async (body: string) =>
+      (await ask(handle.signal_url, { method: "POST", headers: { "x-forwarded-for": addressOf(0) }, body })).body;
+    const mistakes = Array.from({ length: 5 }, (_, number) => `{'id': ${number}}`);
+    for (const mistake of mistakes) expect((await signal(mistake)).code).toBe("invalid_json");
 
-      const mistakes = Array.from({ length: 50 }, (_, number) => `{'id': ${number}}`);
-      for (const mistake of mistakes) expect((await signal(mistake)).body.code).toBe("invalid_json");
-      const beganMs = performance.now();
-      const { statuses, ended } = flood(server.url, handle, addressOf);
-      let [good, isOver] = [0, false];
-      const finished = ended.finally(() => (isOver = true));
-      for (; !isOver; await sleep(20)) expect((await signal(`status=SUCCESS&id=${good++}`)).body.counted).toBe(true);
-      await finished;
+    const statuses = await withElapsedTimeHeld(async () => {
+      const flooding = flood(server.url, handle, burst + PAST_THE_LIMIT, addressOf);
+      await eventually(() => server.log().includes("token_invalid"));
+      expect((await signal("status=SUCCESS&id=during")).counted).toBe(true);
+      await flooding;
+      expect((await signal("status=SUCCESS&id=after")).counted).toBe(true);
+      return flooding;
+    });
 
-      // A slow machine may send no faster than the limit allows, and then none is turned away.
-      const allowed = burst + (perSecond * (performance.now() - beganMs)) / 1000;
-      const { 401: refused, 404: unnamed, 429: limited = 0, ...others } = statuses;
-      expect({ others, answered: refused + unnamed + limited }).toEqual({ others: {}, answered: FLOOD });
-      expect(refused + unnamed).toBeGreaterThanOrEqual(burst);
-      expect(refused + unnamed).toBeLessThanOrEqual(allowed);
-      expect(await server.read(handle)).toMatchObject({
-        state: "pending",
-        received: good,
-        failures: 0,
-        rejections: mistakes.length + refused,
-        reason: expect.stringContaining("invalid_json (single_quotes)"),
-      });
-      const kept = await server.ok("GET", `/v1/rejections?handle=${handle.name}&code=invalid_json`);
-      expect(kept.items.map(({ excerpt }) => excerpt).reverse()).toEqual(mistakes);
-      expect(await rowsIn("events WHERE lane = 'refusal'")).toBe(mistakes.length);
+    const refused = statuses[401];
+    expect(statuses).toEqual({ 401: refused, 404: burst - refused, 429: PAST_THE_LIMIT });
+    expect(await server.read(handle)).toMatchObject({
+      state: "pending",
+      received: 2,
+      failures: 0,
+      rejections: mistakes.length + refused,
+      reason: expect.stringContaining("invalid_json (single_quotes)"),
+    });
+    const kept = await server.ok("GET", `/v1/rejections?handle=${handle.name}&code=invalid_json`);
+    expect(kept.items.map(({ excerpt }) => excerpt).reverse()).toEqual(mistakes);
+    expect(await rowsIn(server, "events WHERE lane = 'refusal'")).toBe(mistakes.length);
 
-      expect(await rowsIn("events WHERE lane = 'stranger'")).toBeLessThanOrEqual(110);
-      // The last batch's rejections are written after the trim that it may set off.
-      expect(await rowsIn("rejections WHERE good_token = 0 AND handle_id <> ''")).toBeLessThanOrEqual(110 + 32);
-      await eventually(async () => (await rowsIn("rejections WHERE handle_id = ''")) <= 10_000);
-      expect(await rowsIn("signals")).toBe(good);
+    expect(await rowsIn(server, "events WHERE lane = 'stranger'")).toBeLessThanOrEqual(110);
+    // The last batch's rejections are written after the trim that it may set off.
+    expect(await rowsIn(server, "rejections WHERE good_token = 0 AND handle_id <> ''")).toBeLessThanOrEqual(110 + 32);
+    expect(await rowsIn(server, "signals")).toBe(2);
 
-      const series = seriesOf((await server.api("GET", "/metrics")).text);
-      expect(series['waitcond_refusals_total{project="",code="rate_limited"}'] ?? 0).toBe(limited);
-      await server.stop();
-      const logged = server.logged("signal_rejected").map(({ count = 1 }) => count);
-      expect(sum(logged)).toBe(FLOOD + mistakes.length);
-      expect(server.logged("fault")).toEqual([]);
-    },
-    600_000,
+    const series = seriesOf((await server.api("GET", "/metrics")).text);
+    expect(series['waitcond_refusals_total{project="",code="rate_limited"}']).toBe(PAST_THE_LIMIT);
+    await server.stop();
+    const logged = server.logged("signal_rejected").map(({ count = 1 }) => count);
+    expect(sum(logged)).toBe(mistakes.length + burst + PAST_THE_LIMIT);
+    expect(server.logged("fault")).toEqual([]);
+  },
+);
+
+it("keeps only 10,000 of the rejections that name no handle", async () => {
+  const server = await startServer();
+  await ask(`${server.url}/signal/${"0".repeat(32)}`, { method: "POST" });
+  await server.stop();
+  const same = "handle_id, project, handle_name, good_token, code, at_ms, times, request_id, details";
+  await queryBehind(
+    server,
+    `WITH RECURSIVE copies (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM copies WHERE n < 10600)
+     INSERT INTO rejections (fingerprint, position, ${same})
+     SELECT 'copy ' || n, position - n, ${same} FROM rejections, copies`,
   );
+  await server.launch();
+  await eventually(async () => (await rowsIn(server, "rejections")) <= 10_000);
+  expect(await rowsIn(server, "rejections")).toBe(10_000);
 });

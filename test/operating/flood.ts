@@ -2,19 +2,23 @@
 import { on, once } from "node:events";
 import { connect } from "node:net";
 
-export const FLOOD = 100_000;
 const CONNECTIONS = 32;
 
 /**
- * No two are equal, so none folds into another. The even ones go to the handle, and the odd ones to none.
- * `statuses` counts the answers as they come.
+ * No two are equal, so none folds into another. Every fourth names no handle.
+ * Gives how many answers had each status.
  */
-export function flood(url: string, handle: { id: string; token: string }, addressOf: (number: number) => string) {
+export async function flood(
+  url: string,
+  handle: { id: string; token: string },
+  requests: number,
+  addressOf: (number: number) => string,
+) {
   const statuses: Record<string, number> = {};
   let sent = 0;
 
   function request(number: number) {
-    const id = number % 2 === 0 ? handle.id : number.toString(16).padStart(32, "0");
+    const id = number % 4 < 3 ? handle.id : number.toString(16).padStart(32, "0");
     const token = handle.token.slice(0, -8) + String(number).padStart(8, "0");
     const body = JSON.stringify({ status: "FAILURE", id: number, log: "x".repeat(1000) });
     const headers = `Host: a\r\nX-Auth-Token: ${token}\r\nX-Forwarded-For: ${addressOf(number)}`;
@@ -32,11 +36,12 @@ export function flood(url: string, handle: { id: string; token: string }, addres
       const [, status] = answer.split(" ", 2);
       statuses[status] = (statuses[status] ?? 0) + 1;
       answer = "";
-      if (sent === FLOOD) break;
+      if (sent >= requests) break;
       socket.write(request(sent++));
     }
     socket.destroy();
   }
 
-  return { statuses, ended: Promise.all(Array.from({ length: CONNECTIONS }, sender)) };
+  await Promise.all(Array.from({ length: CONNECTIONS }, sender));
+  return statuses;
 }

@@ -2,8 +2,7 @@ import { existsSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { apiAt, ask } from "../support/api.js";
 import { freePort, run, scratchFolder } from "../support/processes.js";
-import { describeWith } from "../support/programs.js";
-import { bin, startServer, type Server } from "../support/server.js";
+import { bin, spawnServer, startServer, type Server } from "../support/server.js";
 import { curl } from "../support/curl.js";
 
 describe("the listener for signals", () => {
@@ -18,7 +17,7 @@ describe("the listener for signals", () => {
     const handle = await server.create();
     expect(handle.endpoint).toBe(`${url}/signal/${handle.id}`);
     const waiting = server.read(handle, "/wait?timeout=600");
-    expect((await ask(handle.signal_url, { method: "POST" })).body.counted).toBe(true);
+    expect((await ask(handle.signal_url, { method: "POST", body: "SUCCESS" })).body.counted).toBe(true);
     expect((await waiting).state).toBe("succeeded");
   });
 
@@ -45,7 +44,7 @@ describe("the listener for signals", () => {
   });
 });
 
-describeWith("curl")("a unix socket", () => {
+describe("a unix socket", () => {
   const settingsFor = (socket: string) => ({
     WAITCOND_LISTEN: `unix:${socket}`,
     WAITCOND_PUBLIC_URL: "http://localhost",
@@ -69,7 +68,7 @@ describeWith("curl")("a unix socket", () => {
 
   it("is open to its owner and group, outlives a kill, and goes at a stop", async () => {
     const socket = newSocket();
-    const server = await startServer(settingsFor(socket));
+    const server = await spawnServer(settingsFor(socket));
     expect(statSync(socket).mode & 0o777).toBe(0o660);
     await server.stop("SIGKILL");
     expect(existsSync(socket)).toBe(true);
@@ -93,7 +92,7 @@ describeWith("curl")("a unix socket", () => {
 describe("a sender's address", () => {
   async function sourceAt(server: Server, headers: Record<string, string>) {
     const handle = await server.create();
-    await ask(handle.signal_url, { method: "POST", headers });
+    await ask(handle.signal_url, { method: "POST", headers, body: "SUCCESS" });
     return (await server.read(handle, "/signals")).items[0].source;
   }
 

@@ -1,30 +1,23 @@
-import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { apiAt, ask, seriesOf } from "../support/api.js";
-import { postgresSettings } from "../support/database.js";
-import { describeWithPostgres, startPostgres } from "../support/postgres.js";
-import { run, scratchFolder } from "../support/processes.js";
-import { describeWith } from "../support/programs.js";
-import { startServer, type Server, useServer } from "../support/server.js";
-import { projectPath, projectText } from "../support/files.js";
+import { ask, seriesOf } from "../support/api.js";
+import { projectText } from "../support/files.js";
+import { scratchFolder } from "../support/processes.js";
+import { startServer, useServer } from "../support/server.js";
+import { alerts, clientOf, matches, scrape, scrapesAfterWork } from "./metrics.js";
 
-const scrape = async (client: Pick<Server, "api">, query = "") => (await client.api("GET", `/metrics${query}`)).text;
 const projectsIn = (text: string) =>
   new Set(Object.keys(seriesOf(text)).map((key) => /project="(.*?)"/.exec(key)?.[1]));
-
-async function clientOf(server: Server, project: string, role: string) {
-  const { key } = await server.ok("POST", "/v1/keys", { name: `${project}-${role}`, role, project });
-  return apiAt(server.url, key);
-}
 
 const server = useServer();
 
 it("counts signals, refusals, settlements, handles and waiters", async () => {
   const client = await clientOf(server, "counts", "write");
-  const [handle, brief] = [await client.create(), await client.create({ timeout: 1 }), await client.create()];
+  const [handle, brief] = [await client.create(), await client.create({ timeout: 60 }), await client.create()];
   const waiting = client.read(handle, "/wait?timeout=600");
   await server.untilParked(1);
-  for (const body of ["PROGRESS", "{", "{", { id: "a" }, { id: "a" }, { id: "b" }]) await client.signal(handle, body);
+  for (const body of ["PROGRESS", "{", "{", ...["a", "a", "b"].map((id) => ({ status: "SUCCESS", id }))])
+    await client.signal(handle, body);
+  server.clock.advance(60);
   await Promise.all([waiting, client.read(brief, "/wait?timeout=600")]);
   await ask(`${server.url}/signal/${"0".repeat(32)}`, { method: "POST" });
 
@@ -42,7 +35,7 @@ it("counts signals, refusals, settlements, handles and waiters", async () => {
     'waitcond_handles{project="counts",state="timed_out"}': 1,
     'waitcond_handles{project="counts",state="failed"}': 0,
     'waitcond_time_to_settle_seconds_count{project="counts",state="succeeded"}': 1,
-    'waitcond_time_to_settle_seconds_sum{project="counts",state="timed_out"}': 1,
+    'waitcond_time_to_settle_seconds_sum{project="counts",state="timed_out"}': 60,
     waitcond_batch_size_sum: 7,
     waitcond_commit_seconds_count: 7,
     waitcond_waiters: 0,
@@ -75,7 +68,9 @@ it("adds no series for a handle, a sender or a project past the 200th", async ()
   async function addProjects(from: number, to: number) {
     for (let number = from; number < to; number++) {
       const handle = await server.ok("POST", `/v1/handles?project=p${number}`, { labels: { planted: "planted" } });
-      await Promise.all([{ id: `planted-${number}` }, { planted: 1 }].map((body) => server.signal(handle, body)));
+      await Promise.all(
+        [{ status: "SUCCESS", id: `planted-${number}` }, { planted: 1 }].map((body) => server.signal(handle, body)),
+      );
     }
     return scrape(server);
   }
@@ -91,32 +86,9 @@ it("adds no series for a handle, a sender or a project past the 200th", async ()
   expect(seriesOf(late)['waitcond_handles{project="p229",state="succeeded"}']).toBe(1);
 });
 
-describeWithPostgres()("while the database is down,", () => {
-  it("the admin key still gets the node's figures", async () => {
-    const postgres = await startPostgres();
-    const server = await startServer(postgresSettings(await postgres.createDatabase()));
-    const [handle, stored] = [await server.create(), await clientOf(server, "ops", "admin")];
-    await postgres.shutDown();
-    expect((await server.signal(handle)).status).toBe(503);
-    expect(seriesOf(await scrape(server))).toMatchObject({
-      waitcond_database_up: 0,
-      'waitcond_refusals_total{project="",code="unavailable"}': 1,
-    });
-    expect((await stored.api("GET", "/metrics")).status).toBe(503);
-  });
-});
-
 describe("with a server that has worked,", () => {
-  const alerts = projectText("integrations/prometheus/alerts.yml");
-  const matches = (text: string, pattern: RegExp) => new Set([...text.matchAll(pattern)].map(([, name]) => name));
-  let all: string, own: string;
-
-  beforeAll(async () => {
-    const server = await startServer();
-    const handle = await server.create();
-    for (const body of ["{", "SUCCESS"]) await server.signal(handle, body);
-    [all, own] = [await scrape(server), await scrape(await clientOf(server, "default", "read"))];
-  });
+  let all: string;
+  beforeAll(async () => void ({ all } = await scrapesAfterWork()));
 
   it("the alerts ask for no metric that it lacks", () => {
     const served = matches(all, /^(\w+)/gm);
@@ -127,26 +99,5 @@ describe("with a server that has worked,", () => {
     const manual = projectText("docs/monitoring.md").replace(/` +\| /g, " ");
     expect(matches(manual, /^\| `(waitcond_\w+ \w+)/gm)).toEqual(matches(all, /^# TYPE (.*)/gm));
     expect(matches(manual, /^\| `(Waitcond\w+)/gm)).toEqual(matches(alerts, /alert: (\w+)/g));
-  });
-
-  describeWith("promtool")("promtool", () => {
-    it("finds no fault in an admin's scrape or a read key's", async () => {
-      for (const input of [all, own])
-        expect(await run("promtool", ["check", "metrics"], { input })).toEqual({ code: 0, stdout: "", stderr: "" });
-    });
-
-    it("accepts the example configuration and its rules", async () => {
-      const cwd = scratchFolder();
-      cpSync(projectPath("integrations/prometheus"), cwd, { recursive: true });
-      writeFileSync(join(cwd, "waitcond.key"), "key");
-      const checked = await run("promtool", ["check", "config", "prometheus.yml"], { cwd });
-      expect(checked).toMatchObject({ code: 0, stdout: expect.stringContaining("9 rules found") });
-    });
-
-    it("fires each alert when it should, and only then", async () => {
-      const cases = "test/operating/alert-cases.yml";
-      expect(await run("promtool", ["test", "rules", projectPath(cases)])).toMatchObject({ code: 0, stderr: "" });
-      expect(matches(projectText(cases), /alertname="(\w+)"/g)).toEqual(matches(alerts, /alert: (\w+)/g));
-    });
   });
 });

@@ -1,19 +1,14 @@
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import BetterSqlite from "better-sqlite3";
 import jwt from "jsonwebtoken";
 import { serverSettings, variableOf } from "../../src/config/settings.js";
 import { apiAt } from "../support/api.js";
-import { describeWithPostgres, freshDatabase } from "../support/postgres.js";
-import { eventually, run, scratchFolder, start } from "../support/processes.js";
-import { bin, startServer } from "../support/server.js";
+import { eventually, run, scratchFile, scratchFolder, start } from "../support/processes.js";
+import { bin, spawnServer, startServer } from "../support/server.js";
 import { projectText } from "../support/files.js";
 
-function fileWith(text: string) {
-  const file = join(scratchFolder(), "setting");
-  writeFileSync(file, text);
-  return file;
-}
+const fileWith = (text: string) => scratchFile("setting", text);
 
 const variables = Object.entries(serverSettings).flatMap(([name, setting]) =>
   "secret" in setting ? [variableOf(name), variableOf(`${name}File`)] : variableOf(name),
@@ -57,13 +52,27 @@ describe("a bad setting stops the start, with its name and the fix:", () => {
   ];
 
   it.each(cases)("%s=%s", async (variable, value, words, ...[others]) => {
-    const sound = { WAITCOND_LISTEN: "127.0.0.1:0", WAITCOND_DATA_DIR: scratchFolder() };
-    const env = { ...sound, ...others, [variable]: value };
+    const { message } = await startServer({ ...others, [variable]: value }).catch((error) => error);
+    expect(message).toMatch(new RegExp(`^${variable} \\(--[a-z-]+\\) .*$`));
+    expect(message).toContain(words);
+    expect(message).not.toContain("hunter2");
+  });
+
+  it.each([
+    ["WAITCOND_ADMIN_KEY", "hunter2"],
+    ["WAITCOND_SECRET_FILE", missing],
+    ["WAITCOND_DATA_DIR", fileWith("")],
+  ])("the command says so in one line and exits 1, for %s", async (variable, value) => {
+    const env = { WAITCOND_LISTEN: "127.0.0.1:0", WAITCOND_DATA_DIR: scratchFolder(), [variable]: value };
     const { code, stdout, stderr } = await run(process.execPath, [bin, "serve"], { env });
     expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
     expect(stderr).toMatch(new RegExp(`^waitcond: ${variable} \\(--[a-z-]+\\) .*\n$`));
-    expect(stderr).toContain(words);
     expect(stderr).not.toContain("hunter2");
+  });
+
+  it("the command reads every setting from its variable", async () => {
+    const { stdout } = await run(process.execPath, [bin, "serve", "--help"]);
+    expect(new Set([...stdout.matchAll(/env:\s+(\w+)/g)].map(([, variable]) => variable))).toEqual(new Set(variables));
   });
 
   it("every setting has a case here, and is in the manual", () => {
@@ -90,43 +99,11 @@ it("takes a flag over its variable, and an empty variable for none", async () =>
 });
 
 it("logs refusals, but no accepted signal, at the level warn", async () => {
-  const server = await startServer({ WAITCOND_LOG_LEVEL: "WARN", WAITCOND_PUBLIC_URL: "https://wait.example" });
+  const server = await spawnServer({ WAITCOND_LOG_LEVEL: "WARN", WAITCOND_PUBLIC_URL: "https://wait.example" });
   const handle = await server.create();
   for (const body of ["{", "SUCCESS"]) await server.signal(handle, body);
   const lines = (await server.stop()).stdout.trim().split("\n");
   expect(lines.map((line) => JSON.parse(line).event)).toEqual(["listening", "signal_rejected", "stopping"]);
-});
-
-describe("a secret's file", () => {
-  /** As Notepad saves it. */
-  const saved = (text: string) => fileWith(`\uFEFF${text}\r\n`);
-  const [adminKey, secret] = ["the-admin-key-of-this-test", "the secret of this test"];
-  const inFiles = {
-    WAITCOND_ADMIN_KEY: undefined,
-    WAITCOND_ADMIN_KEY_FILE: saved(adminKey),
-    WAITCOND_SECRET: undefined,
-    WAITCOND_SECRET_FILE: saved(secret),
-  };
-
-  async function expectSameServer(settings: Record<string, string>, changed: object) {
-    const server = await startServer({ WAITCOND_ADMIN_KEY: adminKey, WAITCOND_SECRET: secret, ...settings });
-    const handle = await server.create();
-    await server.stop();
-    await server.launch({ ...inFiles, ...changed });
-    expect((await server.signal(handle)).body.counted).toBe(true);
-    expect((await server.read(handle)).token).toBe(handle.token);
-    expect(existsSync(join(server.dataFolder, "admin-key"))).toBe(false);
-  }
-
-  it("means the same as its variable", () => expectSameServer({}, {}));
-
-  describeWithPostgres()("on PostgreSQL", () => {
-    it("names the database too", async () => {
-      const url = await freshDatabase();
-      const changed = { WAITCOND_DATABASE_URL: undefined, WAITCOND_DATABASE_URL_FILE: saved(url) };
-      await expectSameServer({ WAITCOND_DATABASE_URL: url }, changed);
-    });
-  });
 });
 
 it.each([
@@ -167,4 +144,15 @@ it("makes a new admin key when its file is deleted, and keeps other keys and tok
   const keys = [server.adminKey, readFileSync(file, "utf8").trim(), key];
   expect(await Promise.all(keys.map(statusWith))).toEqual([401, 200, 200]);
   expect((await server.signal(handle)).body.counted).toBe(true);
+});
+
+it("keeps its data folder private, with no token or stored key in the clear", async () => {
+  const server = await startServer();
+  const { token } = await server.create();
+  const { key } = await server.ok("POST", "/v1/keys", { name: "ci", role: "write" });
+  const files = readdirSync(server.dataFolder).map((name) => join(server.dataFolder, name));
+  expect(files).toContain(join(server.dataFolder, "waitcond.db"));
+  for (const path of [server.dataFolder, ...files]) expect([path, statSync(path).mode & 0o077]).toEqual([path, 0]);
+  for (const file of files)
+    for (const secret of [token.split(".")[2], key]) expect(readFileSync(file).includes(secret)).toBe(false);
 });

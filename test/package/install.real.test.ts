@@ -1,16 +1,14 @@
-// The last commit, tried as a new user would. It needs the npm registry and some minutes: `npm run test:install`.
+// The last commit, tried as a new user would. It needs the npm registry.
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { sees, seesHandles, visit } from "../dashboard/browser.js";
-import { codeBlocks } from "../support/files.js";
+import { codeBlocks, projectPath, projectText } from "../support/files.js";
 import { eventually, freePort, onFinish, run, scratchFolder, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 
 const LIMIT_MS = 30 * 60_000;
-const root = fileURLToPath(new URL("../..", import.meta.url));
 const readme = codeBlocks("README.md");
-const { devDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+const { devDependencies } = JSON.parse(projectText("package.json"));
 const nodes = [
   { name: "this Node", node: process.execPath },
   { name: "the LTS Node", node: join(process.env.WAITCOND_TOOLS ?? "/nowhere", "node-lts/bin/node") },
@@ -68,7 +66,7 @@ for (const { name, node } of nodes) {
     let clone: string;
     beforeAll(async () => {
       clone = scratchFolder();
-      expect((await run("git", ["clone", "--quiet", root, clone])).code).toBe(0);
+      expect((await run("git", ["clone", "--quiet", projectPath(), clone])).code).toBe(0);
     });
 
     it(

@@ -1,39 +1,46 @@
 // A server whose clock stands at the moment of a freeze, and all that it shows of its data.
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync } from "node:fs";
-import { join } from "node:path";
-import { fileURLToPath } from "node:url";
-import pino from "pino";
-import { readConfig } from "../../src/config/config.js";
-import { startServer } from "../../src/server/server.js";
-import { apiAt } from "../support/api.js";
+import { testClock } from "../support/clock.js";
+import { projectPath, projectText } from "../support/files.js";
+import { startServer, type Server } from "../support/server.js";
 
-export const FROZEN_MS = Date.parse("2026-12-25T12:00:00Z");
-const adminKey = "the-admin-key-of-frozen-data";
+const FROZEN_MS = Date.parse("2026-12-25T12:00:00Z");
 
-const here = fileURLToPath(new URL(".", import.meta.url));
-export const fileOf = (release: string, name: string) => join(here, release, name);
-export const releases = readdirSync(here).filter((name) => /^\d+\.\d+\.\d+$/.test(name));
-
-const hashOf = (text: string) => createHash("sha256").update(text).digest("hex");
+export const fileOf = (release: string, name: string) => projectPath(`test/release/${release}/${name}`);
+export const savedBy = (release: string, name: string) =>
+  JSON.parse(readFileSync(fileOf(release, `${name}.json`), "utf8"));
+export const releases = readdirSync(projectPath("test/release")).filter((name) => /^\d+\.\d+\.\d+$/.test(name));
 
 export function migrationHashes() {
-  const folder = join(here, "../../migrations");
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((name) => name.endsWith(".sql"));
-  return Object.fromEntries(files.sort().map((name) => [name, hashOf(readFileSync(join(folder, name), "utf8"))]));
+  const files = readdirSync(projectPath("migrations"), { recursive: true, encoding: "utf8" });
+  const hash = (name: string) =>
+    createHash("sha256")
+      .update(projectText(`migrations/${name}`))
+      .digest("hex");
+  return Object.fromEntries(
+    files
+      .filter((name) => name.endsWith(".sql"))
+      .sort()
+      .map((name) => [name, hash(name)]),
+  );
 }
 
-export async function serverOn(storage: { dataDir: string } | { databaseUrl: string }, clock = () => FROZEN_MS) {
-  const settings = { listen: "127.0.0.1:0", publicUrl: "https://wait.example", secret: "the-secret-of-frozen-data" };
-  const config = readConfig({ ...settings, adminKey, ...storage }, {});
-  const { url, stop } = await startServer(config, pino({ level: "silent" }), clock);
-  return { ...apiAt(url, adminKey), url, stop };
+/** `storage` is the variable that names the data. The clock stands `secondsEarly` before the freeze. */
+export function startFrozen(storage: Record<string, string>, secondsEarly = 0) {
+  const clock = testClock();
+  clock.freeze(FROZEN_MS - secondsEarly * 1000);
+  const settings = {
+    WAITCOND_PUBLIC_URL: "https://wait.example",
+    WAITCOND_SECRET: "the-secret-of-frozen-data",
+    WAITCOND_ADMIN_KEY: "the-admin-key-of-frozen-data",
+    WAITCOND_DATABASE_URL: undefined,
+  };
+  return startServer({ ...settings, ...storage }, clock);
 }
-
-export type Frozen = Awaited<ReturnType<typeof serverOn>>;
 
 /** Answers by their paths. `data` is taken as text, so that long numbers keep their digits. */
-export async function shownBy(server: Frozen) {
+export async function shownBy(server: Server) {
   const shown = {};
   const get = async (path: string) => (shown[path] = await server.ok("GET", path));
   await get("/v1/keys");
@@ -53,10 +60,5 @@ export async function shownBy(server: Frozen) {
     }
   }
   await get("/v1/handles?label=stack=web");
-  // Userdata that differs would make an engine rebuild its machine.
-  for (const format of ["sh", "powershell", "cloud-config"]) {
-    const { text } = await server.api("POST", `/v1/handles/running/userdata?format=${format}`, "echo ready\n");
-    shown[`${format} userdata`] = hashOf(text);
-  }
   return shown;
 }

@@ -65,8 +65,8 @@ async function commandFacts(words: string[]): Promise<string[]> {
   const variables = help.match(/WAITCOND_[A-Z_]+/g) ?? [];
   const facts = [command, ...[...flags, ...variables].map((each) => `${command} ${each}`)];
   const listed = /^Usage: .*\[command\]/.test(help) ? [...help.matchAll(/^ {2}([a-z][\w-]*)/gm)] : [];
-  for (const [, name] of listed) if (name !== "help") facts.push(...(await commandFacts([...words, name])));
-  return facts;
+  const below = listed.filter(([, name]) => name !== "help").map(([, name]) => commandFacts([...words, name]));
+  return [...facts, ...(await Promise.all(below)).flat()];
 }
 
 /** Commands, flags, variables, the client's exports, and error codes with their statuses. */

@@ -1,6 +1,7 @@
 import { newSigningKey } from "../../src/auth/signing-key.js";
 import { addSigningKey } from "../../src/store/signing-keys.js";
 import { postgresAt, sqliteAt, sqliteFile } from "../store/support.js";
+import { databaseSettings } from "../support/database.js";
 import { simulate } from "./world.js";
 
 const firstSeed = Number(process.env.SIMULATION_FIRST_SEED ?? 1);

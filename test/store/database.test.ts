@@ -1,10 +1,11 @@
 // What the store relies on from either database.
 import { readdirSync } from "node:fs";
 import { Unavailable } from "../../src/store/database.js";
+import { projectPath } from "../support/files.js";
 import { openStore, put, row, storedIds, TABLE } from "./support.js";
 
 it("has the same migrations for both databases", () => {
-  const files = (dialect: string) => readdirSync(new URL(`../../migrations/${dialect}`, import.meta.url));
+  const files = (dialect: string) => readdirSync(projectPath(`migrations/${dialect}`));
   expect(files("postgres")).toEqual(files("sqlite"));
 });
 

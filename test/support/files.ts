@@ -10,8 +10,8 @@ export const projectText = (file: string) => readFileSync(projectPath(file), "ut
 export function codeBlocks(file: string) {
   const blocks: Record<string, string[]> = {};
   let heading = "";
-  for (const [, title, code] of projectText(file).matchAll(/^#+ (.+)$|^```\w*\n([^]*?)^```/gm)) {
-    if (title === undefined) (blocks[heading] ??= []).push(code);
+  for (const [, title, indent, code] of projectText(file).matchAll(/^#+ (.+)$|^( *)```\w*\n([^]*?)^\2```/gm)) {
+    if (title === undefined) (blocks[heading] ??= []).push(code.replace(new RegExp(`^${indent}`, "gm"), ""));
     else heading = title;
   }
   return blocks;

@@ -4,7 +4,7 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { chownSync, existsSync, readdirSync, realpathSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import pg from "pg";
+import { importNatively } from "./native.js";
 import { eventually, freePort, onFinish, scratchFolder } from "./processes.js";
 import { describeUnlessMissing, findProgram } from "./programs.js";
 
@@ -29,6 +29,7 @@ export function unprivileged() {
 
 /** One statement on a connection of its own. */
 export async function queryAt(url, text, values) {
+  const { default: pg } = await importNatively("pg");
   const client = new pg.Client({ connectionString: url }).on("error", () => undefined);
   try {
     await client.connect();

@@ -1,7 +1,8 @@
 // Programs, folders and ports that a test file uses, and their removal. This is JavaScript, as are programs.js and
 // postgres.js, because Node loads them itself to start the PostgreSQL server of a run.
 import { spawn } from "node:child_process";
-import { mkdtempSync, rmSync } from "node:fs";
+import { randomInt } from "node:crypto";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
@@ -28,6 +29,13 @@ export function scratchFolder() {
   const folder = mkdtempSync(join(tmpdir(), "waitcond-test-"));
   onFinish(() => rmSync(folder, { recursive: true, force: true }));
   return folder;
+}
+
+/** Gives the path of a new file in a folder of its own. */
+export function scratchFile(name, content) {
+  const file = join(scratchFolder(), name);
+  writeFileSync(file, content);
+  return file;
 }
 
 /** Starts a program, without the developer's own WAITCOND_ settings. It is killed at the end if it still runs. */
@@ -70,10 +78,41 @@ export async function eventually(probe, limitMs = 30_000) {
   throw new Error(`Still not so after ${limitMs} ms: ${probe}`, { cause });
 }
 
-export async function freePort() {
+// Ports come from below the range that the kernel hands out, so no connection takes one while its server is down.
+// A test file claims a block of them by listening on the first, which keeps every other file and run away.
+const [FIRST_PORT, BLOCKS, BLOCK_PORTS] = [10_000, 440, 50];
+
+/** Gives nothing when the port is in use. */
+function tryListening(port) {
   const server = createServer();
-  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
-  const { port } = server.address();
-  await new Promise((resolve) => server.close(resolve));
-  return port;
+  return new Promise((resolve) =>
+    server.on("error", () => resolve(undefined)).listen(port, "127.0.0.1", () => resolve(server)),
+  );
 }
+
+/** The first of 49 ports in a row, which are this test file's alone. */
+export async function claimPorts() {
+  for (let tries = 0; tries < BLOCKS; tries++) {
+    const port = FIRST_PORT + BLOCK_PORTS * randomInt(BLOCKS);
+    const claim = await tryListening(port);
+    if (claim === undefined) continue;
+    // It is given up last, once the servers on its ports have stopped.
+    cleanups.unshift(() => claim.close());
+    return port + 1;
+  }
+  throw new Error("No block of ports is free on 127.0.0.1.");
+}
+
+async function* unusedPorts() {
+  for (;;) {
+    const first = await claimPorts();
+    for (let port = first; port < first + BLOCK_PORTS - 1; port++) {
+      const probe = await tryListening(port);
+      if (probe !== undefined) yield await new Promise((resolve) => probe.close(() => resolve(port)));
+    }
+  }
+}
+
+const ports = unusedPorts();
+
+export const freePort = async () => (await ports.next()).value;

@@ -2,10 +2,12 @@
 // server's variables. Most tests run it in their own process, where they can move its clock.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { apiAt } from "./api.js";
 import { testClock } from "./clock.js";
 import { databaseSettings } from "./database.js";
 import { projectPath } from "./files.js";
+import { importNatively } from "./native.js";
 import { eventually, freePort, onFinish, scratchFolder, start } from "./processes.js";
 
 type Settings = Record<string, string | undefined>;
@@ -56,12 +58,13 @@ const camelCase = (variable: string) =>
     .toLowerCase()
     .replace(/_(.)/g, (_, letter) => letter.toUpperCase());
 
-/** Runs the source in this process. Servers that share a database should share a `clock`. */
+/** Runs the built server in this process. Servers that share a database should share a `clock`. */
 export async function startServer(given: Settings = {}, clock = testClock()) {
-  // Loaded here, so that a file whose servers are all spawned does not pay for it.
-  const { readConfig } = await import("../../src/config/config.js");
-  const { startServer } = await import("../../src/server/server.js");
-  const { createLog } = await import("../../src/service/log.js");
+  const foreign = Object.keys(given).find((name) => !name.startsWith("WAITCOND_"));
+  if (foreign !== undefined) throw new Error(`Only a process has ${foreign}. Use spawnServer.`);
+  const { readConfig } = await importNatively("../../dist/config/config.js");
+  const { startServer } = await importNatively("../../dist/server/server.js");
+  const { createLog } = await importNatively("../../dist/service/log.js");
   const settings = await withDefaults(given);
   let [running, log] = [undefined, ""];
 
@@ -73,10 +76,13 @@ export async function startServer(given: Settings = {}, clock = testClock()) {
     running = await startServer(config, createLog(config.logLevel, false, output), clock.now);
   }
 
-  async function stop() {
+  async function stop(signal?: never) {
+    if (signal !== undefined) throw new Error(`Only a process takes ${signal}. Use spawnServer.`);
     const stopping = running?.stop();
     running = undefined;
     await stopping;
+    // Clients in this process must see their connections end, or they would use them again after a launch.
+    await sleep(20);
   }
 
   await launch();
@@ -85,17 +91,6 @@ export async function startServer(given: Settings = {}, clock = testClock()) {
 }
 
 export type Server = Awaited<ReturnType<typeof startServer>>;
-
-/** One server for all tests of a file or a `describe`, which must log no fault. It is ready inside hooks and tests. */
-export function useServer(settings: Settings = {}) {
-  const server = {} as Server;
-  beforeAll(async () => void Object.assign(server, await startServer(settings)));
-  afterAll(async () => {
-    await server.stop();
-    expect(server.logged("fault")).toEqual([]);
-  });
-  return server;
-}
 
 /** Runs the built `waitcond serve` as a process of its own, as a user does, for tests of what only a process has. */
 export async function spawnServer(given: Settings = {}) {
@@ -121,3 +116,19 @@ export async function spawnServer(given: Settings = {}) {
     },
   };
 }
+
+export type SpawnedServer = Awaited<ReturnType<typeof spawnServer>>;
+
+function use<Started extends Server | SpawnedServer>(begin: () => Promise<Started>) {
+  const server = {} as Started;
+  beforeAll(async () => void Object.assign(server, await begin()));
+  afterAll(async () => {
+    await server.stop();
+    expect(server.logged("fault")).toEqual([]);
+  });
+  return server;
+}
+
+/** One server for all tests of a file or a `describe`, which must log no fault. It is ready inside hooks and tests. */
+export const useServer = (settings: Settings = {}) => use(() => startServer(settings));
+export const useSpawnedServer = (settings: Settings = {}) => use(() => spawnServer(settings));

@@ -26,3 +26,6 @@ export async function sendBytes(url: string, bytes: string | Buffer) {
   socket.write(bytes);
   return answer;
 }
+
+/** What stands in a request line for a handle's signal_url. */
+export const pathOf = ({ signal_url }: { signal_url: string }) => new URL(signal_url).pathname;

@@ -1,12 +1,10 @@
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
+import { projectText } from "../support/files.js";
 import { describeWith } from "../support/programs.js";
 import { startServer } from "../support/server.js";
-import { handlesOf, root, stackOf } from "./support.js";
+import { handlesOf, stackOf } from "./support.js";
 
 it("the manual shows the example as it is", () => {
-  const read = (path: string) => readFileSync(join(root, path), "utf8");
-  expect(read("docs/terraform.md")).toContain(read("integrations/terraform/example/main.tf"));
+  expect(projectText("docs/terraform.md")).toContain(projectText("integrations/terraform/example/main.tf"));
 });
 
 describeWith("tofu")("the OpenTofu example", () => {

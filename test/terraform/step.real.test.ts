@@ -1,30 +1,19 @@
 // The script behind the provisioners, run as they run it.
-import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
-import { eventually, freePort, onFinish, run, scratchFolder } from "../support/processes.js";
+import { projectPath } from "../support/files.js";
+import { listen } from "../support/listen.js";
+import { eventually, freePort, run, scratchFolder } from "../support/processes.js";
 import { describeWith, findProgram } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
-import { root } from "./support.js";
+import { useServer } from "../support/server.js";
 
-const script = join(root, "integrations/terraform/internal/step.sh");
-let server: Server;
-
-beforeAll(async () => {
-  server = await startServer();
-});
+const script = projectPath("integrations/terraform/internal/step.sh");
+const server = useServer();
 
 function step(name: string, env: object, [shell, ...args] = ["sh"]) {
   const defaults = { HANDLE: "a", NEEDED: "1", FOLDER: join(scratchFolder(), "answers") };
   return run(shell, [...args, script, name], { env: { ...server.env, ...defaults, ...env } });
-}
-
-async function mock(answer: Parameters<typeof createServer>[1]) {
-  const other = createServer(answer);
-  await once(other.listen(0, "127.0.0.1"), "listening");
-  onFinish(() => other.close());
-  return `http://127.0.0.1:${other.address().port}`;
 }
 
 describeWith(
@@ -84,7 +73,8 @@ it.each([
   ["forget", 404],
   ["create", 302],
 ])("does not let %s take another program's %i for waitcond's answer", async (name, status) => {
-  const WAITCOND_URL = await mock((_, response) => response.writeHead(status, { location: "/" }).end("Please log in"));
+  const other = createServer((_, response) => response.writeHead(status, { location: "/" }).end("Please log in"));
+  const { url: WAITCOND_URL } = await listen(other);
   const { code, stderr } = await step(name, { WAITCOND_URL, SENDER: "a" });
   expect({ code, stderr }).toEqual({ code: 1, stderr: expect.stringContaining("not waitcond's") });
 });

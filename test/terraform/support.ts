@@ -1,10 +1,8 @@
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
+import { projectPath } from "../support/files.js";
 import { scratchFolder, start } from "../support/processes.js";
 import type { Server } from "../support/server.js";
-
-export const root = fileURLToPath(new URL("../..", import.meta.url));
 
 type Env = Record<string, string | undefined>;
 
@@ -12,7 +10,7 @@ type Env = Record<string, string | undefined>;
 export async function stackOf(server: Server, configuration: string, files: Record<string, string> = {}) {
   const copy = scratchFolder();
   for (const folder of ["integrations/terraform", configuration]) {
-    cpSync(join(root, folder), join(copy, folder), {
+    cpSync(projectPath(folder), join(copy, folder), {
       recursive: true,
       filter: (path) => !/\.terraform|tfstate/.test(path),
     });

@@ -1,7 +1,7 @@
 import { jest } from "@jest/globals";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { startServer } from "../support/server.js";
+import { spawnServer, startServer } from "../support/server.js";
 import { AWAIT_GO, fleetOf, handlesOf, machine, stackOf } from "./support.js";
 
 jest.setTimeout(180_000);
@@ -32,7 +32,7 @@ describeWith("tofu")("an apply in trouble", () => {
   });
 
   it("waits through a restart of the server", async () => {
-    const server = await startServer();
+    const server = await spawnServer();
     const fleet = await fleetOf(server, { "scripts/b": `${AWAIT_GO}waitcond-data after` });
     const applied = fleet.apply();
     await eventually(async () => (await handlesOf(server))[0].started_at, 90_000);

@@ -4,20 +4,16 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { bin, startServer, type Server } from "../support/server.js";
+import { bin, useServer } from "../support/server.js";
 import { certify } from "../support/certificates.js";
+import { codeBlocks } from "../support/files.js";
 import { boot, dashCurl, machine, powershell, prepare } from "./machine.js";
 
-const page = readFileSync(new URL("../../docs/userdata.md", import.meta.url), "utf8");
-const [byCommand, byRoute, shScript, rebootScript, powershellScript, withCa, ...untested] = Array.from(
-  page.matchAll(/^```\w+\n([^]*?)^```$/gm),
-  (match) => match[1],
-);
+const [byCommand, byRoute, shScript, rebootScript, powershellScript, withCa, ...untested] = Object.values(
+  codeBlocks("docs/userdata.md"),
+).flat();
 
-let server: Server;
-beforeAll(async () => {
-  server = await startServer();
-});
+const server = useServer();
 
 it("has no example without a test", () => {
   expect(untested).toEqual([]);

@@ -2,6 +2,7 @@
 import http from "node:http";
 import https from "node:https";
 import { listen } from "../support/listen.js";
+import { freePort } from "../support/processes.js";
 import { startServer } from "../support/server.js";
 
 export async function startFront(tls?: { cert: string; key: string }) {
@@ -17,7 +18,7 @@ export async function startFront(tls?: { cert: string; key: string }) {
     );
     request.pipe(forwarded.on("error", () => response.destroy()));
   });
-  const { port } = await listen(listener);
+  const { port } = await listen(listener, await freePort());
   const server = await startServer({
     WAITCOND_PUBLIC_URL: tls ? `https://localhost:${port}` : `http://127.0.0.1:${port}`,
   });

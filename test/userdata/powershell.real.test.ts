@@ -1,14 +1,11 @@
 import { readdirSync, writeFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { describeWith } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
+import { useServer } from "../support/server.js";
 import { boot, powershell, prepare } from "./machine.js";
 
 describeWith("pwsh")("the PowerShell wrapper", () => {
-  let server: Server;
-  beforeAll(async () => {
-    server = await startServer();
-  });
+  const server = useServer();
 
   it("reports success under the host name, whatever names and modes the script uses", async () => {
     const script = `Set-StrictMode -Version Latest; $ErrorActionPreference = 'Stop'; $t = $u = $d = $c = 'mine'

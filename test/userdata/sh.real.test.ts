@@ -2,13 +2,10 @@ import { readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync
 import { parse } from "yaml";
 import { eventually } from "../support/processes.js";
 import { describeWith, findProgram } from "../support/programs.js";
-import { startServer, type Server } from "../support/server.js";
+import { useServer } from "../support/server.js";
 import { bashCurl, boot, busybox, dashCurl, dashWget, needs, prepare, wrap } from "./machine.js";
 
-let server: Server;
-beforeAll(async () => {
-  server = await startServer();
-});
+const server = useServer();
 
 /** Lines that wait, for a bounded time, until the test makes a file. */
 const until = (file: string) => `for n in $(seq 300); do [ -e ${file} ] && break; sleep 0.1; done`;

@@ -1,22 +1,8 @@
-import { once } from "node:events";
-import { createServer } from "node:http";
 import { join } from "node:path";
-import { text } from "node:stream/consumers";
 import { Webhook } from "standardwebhooks";
+import { eventually, freePort, scratchFolder } from "../support/processes.js";
+import { startReceiver } from "../support/receiver.js";
 import { useServer } from "../support/server.js";
-import { eventually, freePort, onFinish, scratchFolder } from "../support/processes.js";
-
-/** `answer` gives the status for the nth request, or nothing to leave it hanging. */
-async function startReceiver(where: object, answer: (nth: number) => number | undefined = () => 204) {
-  const requests = [];
-  const receiver = createServer(async (request, response) => {
-    const status = answer(requests.push({ url: request.url, headers: request.headers, body: await text(request) }));
-    if (status !== undefined) response.writeHead(status, { location: "/elsewhere" }).end();
-  });
-  await once(receiver.listen(where), "listening");
-  onFinish(() => receiver.close().closeAllConnections());
-  return requests;
-}
 
 const server = useServer();
 
@@ -29,29 +15,30 @@ const deliveries = async (name: string) =>
   (await server.ok("GET", `/v1/webhooks/${name}/deliveries?limit=1000&${project}`)).items;
 
 async function register(name: string, more = {}) {
-  const where = { host: "127.0.0.1", port: await freePort() };
+  const port = await freePort();
   const { secret } = await server.ok("PUT", `/v1/webhooks/${name}?${project}`, {
-    url: `http://127.0.0.1:${where.port}/hook`,
+    url: `http://127.0.0.1:${port}/hook`,
     ...more,
   });
-  return { where, verify: ({ body, headers }) => new Webhook(secret).verify(body, headers) };
+  return { port, verify: ({ body, headers }) => new Webhook(secret).verify(body, headers) };
 }
 
 it("tells of each way to end, and of refusals with a good token, with no token or data", async () => {
-  const { where, verify } = await register("all");
-  const requests = await startReceiver(where);
+  const { port, verify } = await register("all");
+  const { requests } = await startReceiver(port);
   const [good, bad, gone] = [
     await create({ name: "good" }),
     await create({ name: "bad" }),
     await create({ name: "gone" }),
   ];
-  await create({ name: "slow", timeout: 1 });
+  await create({ name: "slow", timeout: 60 });
   await server.signal(await server.create());
   await server.signal({ ...good, token: "stranger" });
   await server.signal(good, '{"data": "s3cret",}');
-  await server.signal(good, { data: "s3cret" });
+  await server.signal(good, { status: "SUCCESS", data: "s3cret" });
   await server.signal(bad, { status: "FAILURE", reason: `Zoë: ${bad.signal_url}`, log: "s3cret" });
   await server.ok("DELETE", `/v1/handles/${gone.name}?${project}`);
+  server.clock.advance(60);
 
   await eventually(() => requests.length >= 5);
   expect(Object.fromEntries(requests.map(verify).map(({ type, data }) => [type, data]))).toMatchObject({
@@ -65,25 +52,12 @@ it("tells of each way to end, and of refusals with a good token, with no token o
   expect(requests.map(({ body }) => body).join()).not.toMatch(/s3cret|eyJ/);
 });
 
-it("delivers after a restart what a receiver missed while the server was killed", async () => {
-  const { where, verify } = await register("down");
-  const handle = await create();
-  await server.signal(handle);
-  await eventually(async () => (await deliveries("down"))[0].last_error?.includes("ECONNREFUSED"));
-  await server.stop("SIGKILL");
-  const requests = await startReceiver(where);
-  await server.launch();
-  expect(verify(await eventually(() => requests[0]))).toMatchObject({
-    type: "handle.succeeded",
-    data: { id: handle.id },
-  });
-  await eventually(async () => (await deliveries("down"))[0].state === "delivered");
-});
-
 it("follows no redirect, and retries under the same id", async () => {
-  const { where } = await register("moved");
-  const requests = await startReceiver(where, (nth) => (nth === 1 ? 307 : 200));
+  const { port } = await register("moved");
+  const { requests } = await startReceiver(port, (nth) => (nth === 1 ? 307 : 200));
   await server.signal(await create());
+  await eventually(async () => (await deliveries("moved"))[0].last_error);
+  server.clock.advance(5);
   const delivery = await eventually(async () => (await deliveries("moved")).find(({ state }) => state === "delivered"));
   expect(delivery).toMatchObject({
     attempts: 2,
@@ -93,21 +67,18 @@ it("follows no redirect, and retries under the same id", async () => {
   expect(requests).toMatchObject(Array(2).fill({ url: "/hook", headers: { "webhook-id": delivery.id } }));
 });
 
-it("serves one receiver while another hangs, and gives up the wait for that one", async () => {
-  await startReceiver((await register("hanging")).where, () => undefined);
-  const requests = await startReceiver((await register("alive")).where);
+it("serves one receiver while another hangs", async () => {
+  await startReceiver((await register("hanging")).port, () => undefined);
+  const { requests } = await startReceiver((await register("alive")).port);
   await Promise.all(Array.from({ length: 60 }, async () => server.signal(await create())));
   await eventually(() => requests.length === 60);
   expect((await deliveries("hanging")).filter(({ attempts }) => attempts === 0).length).toBeGreaterThan(0);
-  await eventually(async () =>
-    (await deliveries("hanging")).some(({ last_error }) => last_error === "No answer within 10 s."),
-  );
   await server.ok("DELETE", `/v1/webhooks/hanging?${project}`);
 });
 
 it("delivers over a unix socket, and only the events that were asked for", async () => {
   const path = join(scratchFolder(), "hook.sock");
-  const requests = await startReceiver({ path });
+  const { requests } = await startReceiver({ path });
   const { verify } = await register("local", {
     url: "http://engine/done",
     socket_path: path,

@@ -2,10 +2,12 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { connect } from "node:net";
 import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { connect as connectTls } from "node:tls";
 import { seriesOf } from "../support/api.js";
 import { eventually, freePort, run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { startServer } from "../support/server.js";
+import { spawnServer, startServer } from "../support/server.js";
 import { certify, type Certificate } from "../support/certificates.js";
 import { bearing, curl } from "../support/curl.js";
 
@@ -33,7 +35,7 @@ describeWith("curl", "openssl")("with TLS,", () => {
     install(first);
     const [port, signalPort] = [await freePort(), await freePort()];
     const [url, signalUrl] = [`https://localhost:${port}`, `https://localhost:${signalPort}`];
-    const server = await startServer({
+    const server = await spawnServer({
       ...files,
       WAITCOND_LISTEN: `127.0.0.1:${port}`,
       WAITCOND_SIGNAL_LISTEN: `127.0.0.1:${signalPort}`,
@@ -97,6 +99,13 @@ describeWith("curl", "openssl")("with TLS,", () => {
     silent.destroy();
   });
 
+  it("a sender that closes its side at once gets its answer", async () => {
+    const { port } = await startTls();
+    const socket = connectTls({ host: "127.0.0.1", port, servername: "localhost", ca: ca.cert });
+    socket.end(`POST /signal/${"0".repeat(32)} HTTP/1.0\r\n\r\n`);
+    expect(await text(socket)).toContain("handle_not_found");
+  });
+
   it("files that cannot serve stop the start with the setting's name", async () => {
     const [cert, key, folder] = [`${first.file}.pem`, `${first.file}.key`, scratchFolder()];
     const [locked, elliptic, der] = ["locked", "elliptic", "der"].map((name) => join(folder, name));
@@ -115,7 +124,7 @@ describeWith("curl", "openssl")("with TLS,", () => {
 });
 
 it("without TLS, SIGHUP leaves the server running", async () => {
-  const server = await startServer();
+  const server = await spawnServer();
   process.kill(server.pid(), "SIGHUP");
   await server.create();
   expect((await server.stop()).code).toBe(0);

@@ -1,0 +1,81 @@
+// The second promise: a release's stored data opens whole, and its tokens and keys stay good.
+import { copyFileSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { apiAt } from "../support/api.js";
+import { databaseKind } from "../support/database.js";
+import { freshDatabase, queryAt } from "../support/postgres.js";
+import { run, scratchFolder } from "../support/processes.js";
+import type { Server } from "../support/server.js";
+import { fileOf, migrationHashes, releases, savedBy, shownBy, startFrozen } from "./frozen.js";
+
+/** Gives the variable that names a copy of the release's data. */
+async function loadData(release: string) {
+  if (databaseKind === "postgres") {
+    const url = await freshDatabase();
+    await queryAt(url, readFileSync(fileOf(release, "postgres.sql"), "utf8"));
+    return { WAITCOND_DATABASE_URL: url };
+  }
+  const folder = scratchFolder();
+  copyFileSync(fileOf(release, "sqlite.db"), join(folder, "waitcond.db"));
+  return { WAITCOND_DATA_DIR: folder };
+}
+
+/** What a release showed, less what a later one may change: a handle's reason line, curl_cli's options, and userdata. */
+function promisedIn(shown: object) {
+  const entries = Object.entries(shown).filter(([path]) => !path.endsWith(" userdata"));
+  return JSON.parse(JSON.stringify(Object.fromEntries(entries)), function (name, value) {
+    if (name === "reason" && "count" in this && "state" in this) return expect.stringMatching(/\S/);
+    return name === "curl_cli" ? expect.stringContaining(this.token) : value;
+  });
+}
+
+describe.each(releases)("release %s", (release) => {
+  const { secrets, shown } = savedBy(release, databaseKind);
+  const handle = (name: string) => shown[`/v1/handles/${name}?project=default`];
+
+  it("has its migrations unedited", () => expect(migrationHashes()).toMatchObject(savedBy(release, "migrations")));
+
+  describe("with its data", () => {
+    let server: Server;
+    beforeEach(async () => void (server = await startFrozen(await loadData(release))));
+    afterEach(() => server.stop());
+
+    it("shows all that it showed, with handles in every state", async () => {
+      expect(await shownBy(server)).toMatchObject(promisedIn(shown));
+      const states = new Set(shown["/v1/handles?project=default"].items.map(({ state }) => state));
+      expect([...states].sort()).toEqual(["cancelled", "failed", "pending", "succeeded", "timed_out"]);
+    });
+
+    it("still gives in each reason what machines and operators said", async () => {
+      const said = { failed: "disk full", cancelled: "not needed", "timed-out": "installing nginx" };
+      for (const [name, words] of Object.entries(said)) expect((await server.read({ name })).reason).toContain(words);
+    });
+
+    it("takes a curl_cli that was stored then, and gives one with the same token and endpoint", async () => {
+      const { curl_cli, token, endpoint } = handle("reset");
+      const line = `${curl_cli.replace("https://wait.example", server.url)} --data-binary '{"status": "SUCCESS"}'`;
+      expect((await run("sh", ["-c", line])).code).toBe(0);
+      const now = await server.read({ name: "reset" });
+      expect(now.state).toBe("succeeded");
+      for (const part of [token, endpoint]) expect(now.curl_cli).toContain(part);
+    });
+
+    it("takes its tokens and keys, and goes on counting", async () => {
+      const answer = async (to, id?: string) => (await server.signal(to, { status: "SUCCESS", id })).body;
+      expect(await answer(secrets.bound)).toMatchObject({ id: "b", counted: true, received: 2 });
+      expect(await answer(handle("running"), "c")).toMatchObject({ state: "succeeded" });
+      expect(await answer(handle("succeeded"))).toMatchObject({ id: "3", outcome: "late" });
+      expect(await answer(handle("timed-out"), "WEB-2")).toMatchObject({ id: "web-2", outcome: "late" });
+      for (const name of ["timed-out", "held"]) {
+        expect(await server.ok("POST", `/v1/handles/${name}/start`)).toMatchObject({ state: "succeeded" });
+      }
+      expect(await apiAt(server.url, secrets.key).read({ name: "theirs" })).toMatchObject({ project: "other" });
+      expect(await server.create()).toMatchObject({ state: "pending" });
+    });
+
+    it("still refuses its dead tokens", async () => {
+      expect((await server.signal(secrets.revoked)).body.code).toBe("token_revoked");
+      expect((await server.signal(secrets.deleted)).body.code).toBe("handle_gone");
+    });
+  });
+});
