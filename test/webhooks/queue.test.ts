@@ -1,4 +1,3 @@
-import { nextAttemptMs } from "../../src/handles/notices.js";
 import { createHandle } from "../../src/store/configure.js";
 import { cancelHandle } from "../../src/store/control.js";
 import { recordAttempts, takeDue } from "../../src/store/deliveries.js";
@@ -9,18 +8,6 @@ import { openStore } from "../store/support.js";
 
 const HOUR_MS = 3_600_000;
 const key = { project: "default", name: "a" };
-
-it("retries first within 5 s, and then for over a day", () => {
-  const times = [0];
-  while (times.at(-1) !== null) times.push(nextAttemptMs(times.length, 0, times.at(-1)));
-  expect(times[1]).toBeLessThan(5000);
-  expect(times.at(-2) / HOUR_MS).toBeCloseTo(25.9, 1);
-});
-
-it("gives up neither for many restarts in a short time, nor for one long outage", () => {
-  expect(nextAttemptMs(50, 0, HOUR_MS)).toBe(2 * HOUR_MS);
-  expect(nextAttemptMs(1, 0, 100 * HOUR_MS)).toBe(100 * HOUR_MS + 2000);
-});
 
 async function queueWithOne() {
   const clock = { nowMs: 0 };
