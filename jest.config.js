@@ -35,6 +35,7 @@ const onPostgres = [...ON_BOTH_DATABASES.map((files) => `**/test/${files}`), `!*
 
 export default {
   testTimeout: 60_000,
+  testSequencer: "<rootDir>/test/jest/sequencer.js",
   // Jest's default spares a core, which on two leaves one worker. These tests spend much of their time waiting.
   maxWorkers: Math.max(3, availableParallelism() - 1),
   projects: [
