@@ -62,9 +62,9 @@ export function translateReport(members: readonly Field[], findings: Findings): 
 
   const results = valuesOf("result");
   const hasFailed = results.some((result) => statusNamed(result) === "FAILURE");
-  const hasBooted = isLast && !hasFailed;
   const isKnown = (result: string) => result === "SUCCESS" || result === "WARN" || statusNamed(result) === "FAILURE";
-  if (isLast && (results.length === 0 || !results.every(isKnown))) {
+  const hasResult = results.length > 0 && results.every(isKnown);
+  if (isLast && !hasResult) {
     findings.fault(
       "invalid_status",
       "The result of cloud-init's last event is missing, or is not SUCCESS, WARN or FAIL.",
@@ -74,8 +74,8 @@ export function translateReport(members: readonly Field[], findings: Findings): 
 
   return {
     fields: members.filter(mustBeRead),
-    implied: hasBooted ? [] : [hasFailed ? "FAILURE" : "PROGRESS"],
-    hasBooted,
+    implied: isLast && !hasFailed ? [] : [hasFailed ? "FAILURE" : "PROGRESS"],
+    hasBooted: isLast && hasResult && !hasFailed,
     fallbackIds: ["cloud-init"],
     fallbackReason: [valuesOf("name")[0], valuesOf("description")[0]].filter(Boolean).join(": "),
   };

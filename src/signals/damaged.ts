@@ -13,7 +13,8 @@ const KEY =
   /(?<closing>["']?)(?<gap>[\s,;&?{}[\]]{0,8})(?:u?(?<open>["']))?(?<![\w-])(?<name>[\w-]{1,64})(?<close>["']?)(?:\s?(?:=>|[:=])|(?<=["'](?:status|exit_code)["'])\s?(?=["']?(?:fail|error|\d)))/gi;
 const VALUE_OPENING = /\s?(?:u?(?<quote>["'])|@?(?<bracket>[{[]))?/y;
 /** An escape, a whole string or one that is cut short, or a bracket. A stray quote is passed over. */
-const NESTED_TOKEN = /\\["\\]|"[^"\\]*(?:\\[^][^"\\]*)*(?:"(?=\s?(?:[,:}\]]|$))|\\?$)|[{}[\]]/g;
+const NESTED_TOKEN = /\\["\\]|(?<=[{[,:]\s?)"[^"\\]*(?:\\[^][^"\\]*)*(?:"(?=\s?(?:[,:}\]]|$))|\\?$)|[{}[\]]/g;
+const BRACE = /[{}]/g;
 /** One word with nothing after it but the body's end, or the beginning of a name that was cut short. */
 const LONE_WORD = /^\s?u?["']*([^\s"',;&}\]\\]+)["']*[\s\\]*(?:$|[}\]]|[,;&]\s?(?:[}\]]|[^\s:=]*\s?$))/;
 const VALUE_LIMIT_CHARACTERS = 600;
@@ -68,12 +69,12 @@ function findKey(text: string, from: number): Key | undefined {
 }
 
 /** Where the object or array that opens at `from` ends. */
-function skipNested(text: string, from: number): number {
-  NESTED_TOKEN.lastIndex = from;
+function skipNested(text: string, from: number, tokens = NESTED_TOKEN): number {
+  tokens.lastIndex = from;
   let depth = 0;
-  for (let token = NESTED_TOKEN.exec(text); token !== null; token = NESTED_TOKEN.exec(text)) {
+  for (let token = tokens.exec(text); token !== null; token = tokens.exec(text)) {
     if (token[0] === "{" || token[0] === "[") depth++;
-    else if ((token[0] === "}" || token[0] === "]") && --depth === 0) return NESTED_TOKEN.lastIndex;
+    else if ((token[0] === "}" || token[0] === "]") && --depth === 0) return tokens.lastIndex;
   }
   return text.length;
 }
@@ -84,6 +85,7 @@ const beginsNextObject = ({ gap }: Key) => /\}.*\{/s.test(gap);
 class KeyFinder {
   /** Where the body's own closing brace is, unless the body was cut short. */
   readonly #lastBrace: number;
+  #hasLostQuote = false;
   hasUnclosedBrace = false;
 
   constructor(private readonly text: string) {
@@ -126,7 +128,11 @@ class KeyFinder {
   /** An object that would end with the body's own brace was pasted only in part, and real fields may follow it. */
   #skipPasted({ start, closing, gap }: Key): number {
     if (this.hasUnclosedBrace) return start;
-    const end = skipNested(this.text, start + closing.length + gap.indexOf("{"));
+    const from = start + closing.length + gap.indexOf("{");
+    let end = this.#hasLostQuote ? this.text.length : skipNested(this.text, from);
+    // With a quote lost, the object's closing brace seems to be inside a string.
+    this.#hasLostQuote = end === this.text.length;
+    if (this.#hasLostQuote) end = skipNested(this.text, from, BRACE);
     this.hasUnclosedBrace = end > this.#lastBrace;
     return this.hasUnclosedBrace ? start : end;
   }

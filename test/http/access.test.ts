@@ -8,6 +8,7 @@ const bodies = {
   createKey: { name: "made", role: "read" },
   extendHandle: { by: 60 },
   putWebhook: { url: "http://unused.invalid/", socket_path: "/nonexistent" },
+  sendSignal: { status: "SUCCESS" },
   wrapUserdata: "#!/bin/sh\ntrue\n",
 };
 
@@ -44,7 +45,7 @@ async function handleWithSecrets() {
   await server.ok("DELETE", "/v1/handles/walked");
   const handle = await server.create({ name: "walked" });
   await server.signal(handle, `{"data": "${SECRET}",}`);
-  await server.signal(handle, { id: "vm", data: SECRET, log: SECRET });
+  await server.signal(handle, { status: "SUCCESS", id: "vm", data: SECRET, log: SECRET });
   await server.ok("PUT", "/v1/webhooks/walked", bodies.putWebhook);
   return handle;
 }

@@ -66,7 +66,8 @@ it("takes the token wherever it is, with or without a trailing slash", async () 
     [endpoint, { authorization: `bearer ${token}` }],
     [signal_url, { authorization: "Bearer the-proxy's-own" }],
   ];
-  for (const [url, headers] of ways) expect((await ask(url, { method: "PUT", headers })).body.counted).toBe(true);
+  for (const [url, headers] of ways)
+    expect((await ask(url, { method: "PUT", headers, body: "SUCCESS" })).body.counted).toBe(true);
 });
 
 it("never takes a word after the URL for a success", async () => {

@@ -6,9 +6,9 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { run } from "../support/processes.js";
 import { describeUnlessMissing, findProgram } from "../support/programs.js";
-import { inShell, INSTALL_OUTPUT, pasted, useServer } from "./support.js";
+import { inShell, INSTALL_OUTPUT, pasted, useReceiver } from "./support.js";
 
-const { create, outcomeOf, rejectionsOf } = useServer();
+const { server, create, outcomeOf, rejectionsOf } = useReceiver();
 
 const cfnSignalNeeds = [
   ...(findProgram("cfn-signal") === undefined ? ["cfn-signal"] : []),
@@ -75,6 +75,15 @@ describeUnlessMissing(existsSync(library) ? [] : ["cloud-init's library"])("clou
     const { stderr } = await boot(phoneHome.replace(/tries: .*/, "tries: 1"), handle);
     expect(stderr).toContain("Failed to post phone home data");
     expect(await rejectionsOf(handle)).toMatchObject([{ code: "unexpected_id" }]);
+  });
+
+  it.each([
+    ["phone_home", phoneHome.replace(/tries: .*/, "tries: 1")],
+    ["reporting", reporting.replace(/retries: .*/, "retries: 0")],
+  ])("gives no success by %s without accept=boot", async (_, config) => {
+    const handle = await create();
+    await boot(config.replace(/[?&]accept=boot/, ""), handle);
+    expect(await server.read(handle)).toMatchObject({ received: 0, reason: expect.stringContaining("only_booted") });
   });
 
   it("reports a success when its last stage ends", async () => {

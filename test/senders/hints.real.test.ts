@@ -1,9 +1,9 @@
 import { workingLines } from "../../src/signals/hints.js";
 import { describeWith } from "../support/programs.js";
-import { inPowerShell, inShell, INSTALL_OUTPUT, useServer } from "./support.js";
+import { inPowerShell, inShell, INSTALL_OUTPUT, useReceiver } from "./support.js";
 
-const { create, outcomeOf } = useServer();
-const { powershell, ...shellLines } = workingLines;
+const { create, outcomeOf, rejectionsOf } = useReceiver();
+const { powershell, powershellData, ...shellLines } = workingLines;
 
 const meant = {
   json: { state: "succeeded" },
@@ -15,9 +15,11 @@ const meant = {
   log: { state: "failed", log: `${INSTALL_OUTPUT}\n` },
   multipart: { state: "failed", log: `${INSTALL_OUTPUT}\n` },
   gzip: { state: "succeeded" },
+  charset: { state: "succeeded", data: "café" },
+  wget: { state: "succeeded", id: "web-1" },
 };
 
-describe("a hint's line", () => {
+describeWith("wget")("a hint's line", () => {
   it.each(Object.keys(shellLines))("%s works, on a strict handle too", async (name) => {
     const handle = await create({ strict: true });
     expect(await inShell(shellLines[name], handle)).toMatchObject({ code: 0 });
@@ -25,7 +27,7 @@ describe("a hint's line", () => {
     expect(await outcomeOf(handle)).toMatchObject({ ...meant[name], notes: [] });
   });
 
-  it.each(["exitCode", "query"])("%s reports the failure of the command before it", async (name) => {
+  it.each(["exitCode", "query", "wget"])("%s reports the failure of the command before it", async (name) => {
     const handle = await create();
     await inShell(`./install.sh || ${shellLines[name]}`, handle, 3);
     expect(await outcomeOf(handle)).toMatchObject({ state: "failed" });
@@ -46,5 +48,14 @@ describeWith("pwsh")("a hint's PowerShell line", () => {
     const handle = await create({ strict: true });
     expect(await inPowerShell(powershell, handle)).toMatchObject({ code: 0 });
     expect(await outcomeOf(handle)).toMatchObject({ state: "succeeded", id: "web-1", notes: [] });
+  });
+
+  it("sends the nested data that a form cannot", async () => {
+    const handle = await create({ strict: true });
+    const asForm = "Invoke-RestMethod -Method POST -Uri $URL -Body @{status='SUCCESS'; data=@{port=5432}}";
+    await inPowerShell(`try { ${asForm} } catch {}\n${powershellData}`, handle);
+    const hint = expect.stringContaining(powershellData);
+    expect(await rejectionsOf(handle)).toMatchObject([{ code: "invalid_data", hint }]);
+    expect(await outcomeOf(handle)).toMatchObject({ state: "succeeded", data: { port: 5432 }, notes: [] });
   });
 });

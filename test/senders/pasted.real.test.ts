@@ -1,9 +1,9 @@
 import { hostname } from "node:os";
 import { describeWith } from "../support/programs.js";
-import { inPowerShell, inShell, INSTALL_OUTPUT, pasted, useServer } from "./support.js";
+import { inPowerShell, inShell, INSTALL_OUTPUT, pasted, useReceiver } from "./support.js";
 import { codeBlocks } from "../support/files.js";
 
-const { create, outcomeOf } = useServer();
+const { create, outcomeOf } = useReceiver();
 const id = hostname();
 
 /** Runs the lines for a new handle, after an install script that ends with `exitCode`. */

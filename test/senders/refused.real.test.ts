@@ -1,9 +1,9 @@
 // What each client shows its user of a refusal, as the table in docs/signalling.md has it.
 import { problemTypes } from "../../src/problems/problem.js";
 import { describeWith } from "../support/programs.js";
-import { inPowerShell, inShell, pasted, useServer } from "./support.js";
+import { inPowerShell, inShell, pasted, useReceiver } from "./support.js";
 
-const { create, rejectionsOf } = useServer();
+const { create, rejectionsOf } = useReceiver();
 
 /** Runs the lines for a handle that refuses them with this code. `shown` is all that their user sees. */
 async function refused(code: "unexpected_id" | "token_invalid", lines: string, runner = inShell) {

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeBlocks } from "../support/files.js";
 import { run, scratchFolder } from "../support/processes.js";
-import { startServer, type Server } from "../support/server.js";
+import { useServer } from "../support/server.js";
 
 export const pasted = codeBlocks("docs/signalling.md");
 
@@ -38,13 +38,11 @@ export function inPowerShell(lines: string, handle: Handle, exitCode = 0) {
   return run("pwsh", ["-NoProfile", "-NonInteractive", "-File", "pasted.ps1"], { cwd, env: { ...env, ...quiet } });
 }
 
-/** One server for a test file. */
-export function useServer() {
-  let server: Server;
-  beforeAll(async () => {
-    server = await startServer();
-  });
+/** One server for a test file, and what it made of a handle's signals. */
+export function useReceiver() {
+  const server = useServer();
   return {
+    server,
     create: (settings?: object) => server.create(settings),
     /** The handle's state, with the fields of its one stored signal. */
     async outcomeOf(handle: Handle) {

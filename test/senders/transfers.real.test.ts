@@ -1,7 +1,7 @@
 // The other ways in which curl sends a body: chunked, after Expect: 100-continue, or too large to be read whole.
-import { inShell, INSTALL_OUTPUT, useServer } from "./support.js";
+import { inShell, INSTALL_OUTPUT, useReceiver } from "./support.js";
 
-const { create, outcomeOf, rejectionsOf } = useServer();
+const { create, outcomeOf, rejectionsOf } = useReceiver();
 const HUGE_LOG = "yes 'a line of the log' | head -c 3000000";
 
 it.each([

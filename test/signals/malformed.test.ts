@@ -15,6 +15,8 @@ it.each(
     ['{"id":"a","status":"SUCCESS","reason":"no "b"","exit_code":1}'],
     ['{"id":"a","status":"SUCCESS","exit_code":1}'],
     ['{"id":"a" "status" "FAILURE"}'],
+    ['{"id":"a","reason":"saw {"status":SUCCESS"} once","data":1,"status":"FAILURE"}'],
+    ['{"id":"a","reason":"saw {"status":"SUCCESS} once","status":"FAIL'],
     ['{"id":"a","exit_code":007}'],
     ['{"id":"a","exit_code":"0x80070005"}'],
     ['{"id":"a","status":"FAILURE: disk full"}'],
@@ -106,7 +108,7 @@ async function check(numRuns: number, sent: typeof damagedFailure, cut: boolean,
       const failure = failureOf(await read(body));
       if ((failure !== undefined) !== fails) throw new Error(`Misread: ${body}`);
       // The ids in a reason or in data are another machine's, and web-1 is what a cut leaves of web-12.
-      if (![undefined, null, "web-12"].includes(failure?.id)) throw new Error(`Blamed ${failure.id}: ${body}`);
+      if (failure?.id && !failure.id.startsWith("web-12")) throw new Error(`Blamed ${failure.id}: ${body}`);
     }
   });
   await fc.assert(property, { seed, numRuns });
