@@ -34,7 +34,7 @@ export async function startHeat() {
   mkdirSync(environments);
   writeFileSync(
     join(environments, "nova.yaml"),
-    `resource_registry: {"OS::Nova::SpawnedServer": "file://${projectPath("test/heat/server-stand-in.yaml")}"}`,
+    `resource_registry: {"OS::Nova::Server": "file://${projectPath("test/heat/server-stand-in.yaml")}"}`,
   );
   writeFileSync(
     config,

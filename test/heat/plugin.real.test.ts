@@ -191,6 +191,8 @@ describeWith(
       await reasonShown(stack, /^1 of 2 received/);
       // What the command sends without --data.
       await stack.signal("handle", null);
+      await soon(async () => (await stack.events()).some((e) => e.resource_status_reason.includes("--data")));
+      await stack.signal("handle", { status: "SUCCESS" });
       await ends(stack, "CREATE_COMPLETE");
       expect(JSON.parse((await attributes(stack, "condition")).data)).toEqual({ a: "by hand", 2: null });
     });

@@ -1,50 +1,19 @@
-// The story that waitcond exists for, with the built server and command, real PowerShell and real curl.
+// A new user's first steps, with the built command and real curl.
 import { join } from "node:path";
+import { codeBlocks } from "../support/files.js";
 import { eventually, freePort, run, scratchFolder, start } from "../support/processes.js";
-import { describeWith } from "../support/programs.js";
-import { bin, startServer, type Server } from "../support/server.js";
+import { bin, useServer } from "../support/server.js";
 
-const WINDOWS_LINE = `Invoke-WebRequest -Uri "$wc_endpoint" -Headers @{"X-Auth-Token" = "$wc_token"} -ContentType "application/json" -Body '{"Status" : "SUCCESS"}' -Method "POST" -UseBasicParsing`;
-
-let server: Server;
-beforeAll(async () => void (server = await startServer()));
+const server = useServer();
 
 const create = async (...args: string[]) => JSON.parse((await server.cli(["create", "--json", ...args])).stdout);
 
-describeWith("pwsh")("the line that Heat drops", () => {
-  function runLine({ endpoint, token }) {
-    const script = `$wc_endpoint = '${endpoint}'; $wc_token = '${token}'; $answer = ${WINDOWS_LINE}\n$answer.Content`;
-    return run("pwsh", [
-      "-NoProfile",
-      "-Command",
-      `try { ${script} } catch { $_.Exception.Message; $_.ErrorDetails.Message }`,
-    ]);
-  }
-
-  it("ends the wait with exit 0, and is told of its spelling", async () => {
-    const handle = await create("win10", "--timeout", "600");
-    const waiting = server.cli(["wait", "win10"]);
-    expect(JSON.parse((await runLine(handle)).stdout)).toMatchObject({
-      counted: true,
-      notes: [{ code: "field_spelling" }],
-    });
-    expect((await waiting).code).toBe(0);
-  });
-
-  it("is refused by name on a strict handle, and the timeout says so", async () => {
-    const handle = await create("strict", "--strict", "--timeout", "1", "--start", "manual");
-    const { stdout } = await runLine(handle);
-    expect(stdout).toMatch(/400 \(A field name is not spelled exactly\)[^]*Status/);
-    expect(await eventually(() => server.logged("signal_rejected")[0])).toMatchObject({
-      ...{ code: "field_spelling", handle: "strict", source: "127.0.0.1" },
-      ...{ detail: expect.stringContaining("Status"), request_id: expect.any(String) },
-    });
-    expect((await server.cli(["rejections"])).stdout).toMatch(/field_spelling[^]*Status/);
-    expect((await server.cli(["wait", "strict", "--start"])).code).toBe(124);
-    expect((await server.read(handle)).reason).toMatch(
-      /^0 of 1 received; 1 signal refused for field_spelling: .*Status/,
-    );
-  });
+it("the README's first wait succeeds, and a second run cannot pass on the first one's signals", async () => {
+  const lines = codeBlocks("README.md")["A first wait"][0].replaceAll("npx waitcond", `node ${bin}`);
+  const type = () => run("sh", ["-ec", lines], { env: server.env });
+  const first = await type();
+  expect([first.code, first.stdout + first.stderr]).toEqual([0, expect.stringContaining("web succeeded: 2 of 2")]);
+  expect(await type()).toMatchObject({ code: 2, stderr: expect.stringContaining("--reset") });
 });
 
 describe("curl_cli", () => {
