@@ -28,6 +28,19 @@ describeWithPostgres()("opening PostgreSQL", () => {
     expect(await queryAt(url, "SELECT * FROM waitcond_schema")).toHaveLength(1);
   });
 
+  it("is ready as a role that may change rows and create no table", async () => {
+    const url = await freshDatabase();
+    await postgresAt(url);
+    const role = `rows_of_${nameOf(url)}`;
+    await queryAt(
+      url,
+      `CREATE ROLE ${role} LOGIN PASSWORD 'p'; REVOKE CREATE ON SCHEMA public FROM PUBLIC;
+       GRANT SELECT, INSERT, UPDATE, DELETE ON ALL TABLES IN SCHEMA public TO ${role}`,
+    );
+    const database = await postgresAt(`${url}?user=${role}&password=p`);
+    await expect(database.check()).resolves.toBeUndefined();
+  });
+
   it("refuses a newer schema, and says why", async () => {
     const url = await freshDatabase();
     await postgresAt(url);

@@ -26,6 +26,9 @@ const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${LIMITS};
 
 /** A new table needs a new file. It is unlogged, since PostgreSQL stops when its log runs out of room. */
 async function tryRoom(sql: Sql): Promise<void> {
+  // Between migrations a node can run as a role that may not create tables. It is ready all the same.
+  const mayCreate = await sql.query("SELECT 1 WHERE has_schema_privilege(current_schema(), 'CREATE')");
+  if (mayCreate.length === 0) return;
   const table = `waitcond_room_${randomBytes(8).toString("hex")}`;
   await sql.query(
     `CREATE UNLOGGED TABLE ${table} AS SELECT repeat('x', 1024) FROM generate_series(1, ${ROOM_BYTES / 1024});
@@ -77,12 +80,14 @@ export class PostgresDatabase implements Database {
   }
 
   /** Only a real write finds out that this is a standby. */
-  async check(): Promise<void> {
-    if (!this.#hasRoom) {
-      await this.write(tryRoom);
-      this.#hasRoom = true;
-    }
-    await this.write((sql) => sql.query("UPDATE waitcond_schema SET version = version"));
+  check(): Promise<void> {
+    return this.write(async (sql) => {
+      if (!this.#hasRoom) {
+        await tryRoom(sql);
+        this.#hasRoom = true;
+      }
+      await sql.query("UPDATE waitcond_schema SET version = version");
+    });
   }
 
   onChange(listener: ChangeListener): void {

@@ -41,9 +41,9 @@ export class SqliteDatabase implements Database {
   }
 
   /** Rewrites the schema's version, since only a real write finds out that the file is locked or read-only. */
-  async check(): Promise<void> {
-    if (!this.#hasRoom) await this.write(() => this.#tryRoom());
-    await this.write(async (sql) => {
+  check(): Promise<void> {
+    return this.write(async (sql) => {
+      if (!this.#hasRoom) this.#tryRoom();
       const [row] = await sql.query<{ user_version: number }>("PRAGMA user_version");
       this.connection.pragma(`user_version = ${String(row?.user_version)}`);
     });
@@ -58,11 +58,11 @@ export class SqliteDatabase implements Database {
   }
 
   /** Writes so much more than the cache holds that the rest goes to the disk, and takes it back. */
-  #tryRoom(): Promise<void> {
+  #tryRoom(): void {
     const cacheKib = -(this.connection.pragma("cache_size", { simple: true }) as number);
-    this.connection.exec(`CREATE TABLE room AS SELECT zeroblob(${cacheKib * 1024 + ROOM_BYTES}); ROLLBACK; BEGIN`);
+    this.connection.exec(`CREATE TABLE room AS SELECT zeroblob(${cacheKib * 1024 + ROOM_BYTES}); ROLLBACK`);
+    this.connection.exec("BEGIN IMMEDIATE");
     this.#hasRoom = true;
-    return Promise.resolve();
   }
 
   #inTurn<Result>(task: () => Result | Promise<Result>): Promise<Result> {
