@@ -3,15 +3,15 @@ CREATE TABLE snapshots (
   handle_pk INTEGER PRIMARY KEY REFERENCES handles ON DELETE CASCADE, -- the row that holds the snapshot
   handle_id TEXT NOT NULL, -- the handle that it is of
   seq INTEGER NOT NULL, -- that handle's last event at the time
+  taken_ms INTEGER NOT NULL,
   until_ms INTEGER NOT NULL
 ) STRICT;
 CREATE INDEX snapshots_by_handle ON snapshots (handle_id, seq);
 CREATE INDEX snapshots_by_age ON snapshots (until_ms);
 
--- Each run of a server, from its start to the last time that it is known to have been up.
+-- Each run of a server, with the last time that it is known to have been up.
 CREATE TABLE runs (
   id TEXT PRIMARY KEY,
-  started_ms INTEGER NOT NULL,
   seen_ms INTEGER NOT NULL
 ) STRICT;
 

@@ -14,7 +14,7 @@ import { Records } from "./records.js";
 import { removeHandleRows } from "./remains.js";
 import { handleFromRow, handleToRow, type HandleRow, type StoredHandle } from "./rows.js";
 import { tellSettled } from "./settlements.js";
-import { copyToSnapshot, owedUntilMs, turnIntoSnapshots } from "./snapshots.js";
+import { copyToSnapshot, isKept, isOwed, turnIntoSnapshots } from "./snapshots.js";
 import { trimLane } from "./timeline.js";
 import { findWitness, type Witness } from "./witness.js";
 
@@ -121,14 +121,10 @@ export class Ledger {
    */
   async keepForWaiters(stored: StoredHandle, resultMs?: number): Promise<void> {
     const { handle } = stored;
-    const untilMs = owedUntilMs(
-      this.nowMs,
-      resultMs,
-      handle.state === "pending" ? undefined : handle.tally.concludedMs,
-    );
-    if (untilMs === undefined) return;
+    const verdictsMs = [resultMs, handle.state === "pending" ? undefined : handle.tally.concludedMs];
+    if (!isOwed(this.nowMs, ...verdictsMs) || (await isKept(this.sql, handle, this.nowMs, ...verdictsMs))) return;
     await this.records.flush();
-    await copyToSnapshot(this.sql, stored, untilMs);
+    await copyToSnapshot(this.sql, stored, this.nowMs);
     stored.handle = { ...handle, tally: tallyWith(handle.tally, { concludedMs: undefined }) };
   }
 
@@ -159,18 +155,14 @@ export class Ledger {
   /** Deletes handles with all that hangs on them. Their rejections stay in the log. */
   async remove(handles: readonly StoredHandle[]): Promise<void> {
     await this.#save();
-    const owed = new Map<StoredHandle, number>();
-    for (const stored of handles) {
-      const { tally, verdict } = stored.handle;
-      // A waiter needs no snapshot to learn of the deletion itself.
-      const concludedMs = verdict === DELETED_REASON ? undefined : tally.concludedMs;
-      const untilMs = owedUntilMs(this.nowMs, tally.lastSignalMs, concludedMs);
-      if (untilMs !== undefined) owed.set(stored, untilMs);
-    }
-    await turnIntoSnapshots(this.sql, owed);
+    // A waiter needs no snapshot to learn of the deletion itself.
+    const owed = handles.filter(({ handle: { tally, verdict } }) =>
+      isOwed(this.nowMs, tally.lastSignalMs, verdict === DELETED_REASON ? undefined : tally.concludedMs),
+    );
+    await turnIntoSnapshots(this.sql, owed, this.nowMs);
     await removeHandleRows(
       this.sql,
-      handles.filter((stored) => !owed.has(stored)),
+      handles.filter((stored) => !owed.includes(stored)),
     );
     for (const { handle } of handles) this.#census.add(handle, -1);
     const deleted_ms = this.nowMs;

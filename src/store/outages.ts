@@ -48,11 +48,7 @@ async function saveOutageBefore(sql: Sql, { id, startedMs }: Run): Promise<void>
 export async function saveRun(sql: Sql, run: Run, nowMs: number): Promise<void> {
   const { id, startedMs } = run;
   if ((await sql.find("runs", [{ id }])).length === 0) await saveOutageBefore(sql, run);
-  await sql.insert(
-    "runs",
-    [{ id, started_ms: startedMs, seen_ms: nowMs }],
-    "(id) DO UPDATE SET seen_ms = excluded.seen_ms",
-  );
+  await sql.insert("runs", [{ id, seen_ms: nowMs }], "(id) DO UPDATE SET seen_ms = excluded.seen_ms");
   await sql.query(`DELETE FROM ${DISPROVED}`, [startedMs, startedMs, id]);
 }
 

@@ -6,7 +6,7 @@ import type { Sql } from "./database.js";
 import { handleFromRow, handleToRow, type HandleRow, type StoredHandle } from "./rows.js";
 
 /** How long after a verdict its waiters may take to look. They poll each second, so this is for a node that stalls. */
-export const HEARD_WITHIN_MS = 60_000;
+const HEARD_WITHIN_MS = 60_000;
 /** No project can have this name. */
 export const SNAPSHOTS_PROJECT = "(snapshots)";
 
@@ -16,10 +16,18 @@ const COPIED_COLUMNS = {
   signals: "id, status, at_ms, late, automatic, stray, source, reason, notes, data, log",
 };
 
-/** Until when a waiter may still be owed one of the verdicts that came at these times. Undefined once none can be. */
-export function owedUntilMs(nowMs: number, ...verdictsMs: (number | undefined)[]): number | undefined {
-  const untilMs = Math.max(...verdictsMs.map((atMs) => atMs ?? -Infinity)) + HEARD_WITHIN_MS;
-  return untilMs > nowMs ? untilMs : undefined;
+const newestMs = (timesMs: (number | undefined)[]) => Math.max(...timesMs.map((ms) => ms ?? -Infinity));
+
+/** Whether a waiter may have yet to hear one of the verdicts that came at these times. */
+export function isOwed(nowMs: number, ...verdictsMs: (number | undefined)[]): boolean {
+  return newestMs(verdictsMs) + HEARD_WITHIN_MS > nowMs;
+}
+
+/** Whether a snapshot has been taken since all of these verdicts, and so holds them. */
+export async function isKept(sql: Sql, { id }: Handle, nowMs: number, ...verdictsMs: (number | undefined)[]) {
+  // One that seems to come from the future was taken before the clock was set back.
+  const text = "SELECT 1 FROM snapshots WHERE handle_id = ? AND taken_ms > ? AND taken_ms <= ? LIMIT 1";
+  return (await sql.query(text, [id, newestMs(verdictsMs), nowMs])).length > 0;
 }
 
 function hiddenColumns({ handle, lastSeq }: StoredHandle, kind: "deleted" | "changed") {
@@ -27,15 +35,16 @@ function hiddenColumns({ handle, lastSeq }: StoredHandle, kind: "deleted" | "cha
   return { id, project: SNAPSHOTS_PROJECT, name: id, due_ms: null, expires_ms: null };
 }
 
-const snapshotRow = ({ handle, lastSeq }: StoredHandle, handle_pk: number, until_ms: number) => ({
+const snapshotRow = ({ handle, lastSeq }: StoredHandle, handle_pk: number, taken_ms: number) => ({
   handle_pk,
   handle_id: handle.id,
   seq: lastSeq,
-  until_ms,
+  taken_ms,
+  until_ms: newestMs([handle.tally.lastSignalMs, handle.tally.concludedMs]) + HEARD_WITHIN_MS,
 });
 
 /** For a handle that lives on. Its timeline does too, so that is not copied. */
-export async function copyToSnapshot(sql: Sql, stored: StoredHandle, untilMs: number): Promise<void> {
+export async function copyToSnapshot(sql: Sql, stored: StoredHandle, nowMs: number): Promise<void> {
   const row = { ...handleToRow(stored), ...hiddenColumns(stored, "changed") };
   const fields = Object.entries(row).filter(([column]) => column !== "pk");
   const [copy] = await sql.query<{ pk: number }>(
@@ -51,20 +60,19 @@ export async function copyToSnapshot(sql: Sql, stored: StoredHandle, untilMs: nu
       [copy.pk, stored.pk],
     );
   }
-  await sql.insert("snapshots", [snapshotRow(stored, copy.pk, untilMs)]);
+  await sql.insert("snapshots", [snapshotRow(stored, copy.pk, nowMs)]);
 }
 
 /** For handles that are being deleted, whose own rows can serve. */
-export async function turnIntoSnapshots(sql: Sql, untilMsByHandle: ReadonlyMap<StoredHandle, number>): Promise<void> {
-  const handles = [...untilMsByHandle];
+export async function turnIntoSnapshots(sql: Sql, handles: readonly StoredHandle[], nowMs: number): Promise<void> {
   await sql.update(
     "handles",
     "pk",
-    handles.map(([stored]) => ({ pk: stored.pk, ...hiddenColumns(stored, "deleted") })),
+    handles.map((stored) => ({ pk: stored.pk, ...hiddenColumns(stored, "deleted") })),
   );
   await sql.insert(
     "snapshots",
-    handles.map(([stored, untilMs]) => snapshotRow(stored, stored.pk, untilMs)),
+    handles.map((stored) => snapshotRow(stored, stored.pk, nowMs)),
   );
 }
 

@@ -16,7 +16,8 @@ describeWithPostgres()("three nodes with no leader", () => {
     const names = Array.from({ length: HANDLES }, (_, index) => `stack-${index}`).sort();
     await Promise.all(names.map((name, index) => nodes[index % 3].create({ name, timeout: 1, keep: 1 })));
     await eventually(async () => {
-      const left = "SELECT id FROM handles UNION SELECT id FROM deliveries WHERE state = 'pending'";
+      const left = `SELECT id FROM handles WHERE project = 'default'
+                    UNION SELECT id FROM deliveries WHERE state = 'pending'`;
       return (await queryAt(url, left)).length === 0;
     });
     const { handles: counts } = await nodes[1].ok("GET", "/v1/summary");

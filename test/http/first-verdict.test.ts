@@ -34,6 +34,7 @@ const undoings = {
   "a reset": (handle) => change(handle, "POST", "/reset"),
   "a forgotten id": (handle) => change(handle, "DELETE", "/signals/a"),
   "a change of expect": (handle) => change(handle, "PATCH", "", { expect: ["b", "c"] }),
+  "new settings for a new round": (handle) => change(handle, "PUT", "?reset=true", { expect: ["c"] }),
 };
 
 describe.each(Object.entries(undoings))("before %s", (_, undo) => {
@@ -64,6 +65,15 @@ describe.each(Object.entries(undoings))("before %s", (_, undo) => {
       { code: "failed", detail: expect.stringContaining("disk full") },
     ]);
   });
+});
+
+it("hears each of several results that are forgotten in turn", async () => {
+  const handle = await server.create({ count: 9 });
+  const answers = await heard(handle, ["/wait?id=a", "/wait?id=b"], async () => {
+    await Promise.all(["a", "b"].map((id) => server.signal(handle, { id })));
+    for (const id of "ab") await change(handle, "DELETE", `/signals/${id}`);
+  });
+  expect(answers).toMatchObject([{ signal: { id: "a" } }, { signal: { id: "b" } }]);
 });
 
 it("hears a success before a higher count reopens the handle", async () => {

@@ -58,6 +58,29 @@ it("copies a settled handle once, however many of its older ids are forgotten", 
   expect(await rowsIn("snapshots")).toBe(1);
 });
 
+it("copies a handle once for the fresh results that it has, and again for one that comes after", async () => {
+  const { token } = await createHandle(database, named, { count: 9 });
+  for (const id of "abc") await succeed(token, id);
+  nowMs += 1;
+  for (const id of "abc") await forgetId(database, named, id);
+  expect(await rowsIn("snapshots")).toBe(1);
+  await succeed(token, "d");
+  await forgetId(database, named, "d");
+  expect(await rowsIn("snapshots")).toBe(2);
+});
+
+it("keeps a copy for as long as the newest result in it is owed", async () => {
+  const { token } = await createHandle(database, named, { count: 9 });
+  await succeed(token, "a");
+  nowMs += 59_000;
+  await succeed(token, "b");
+  nowMs += 1;
+  for (const id of "ab") await forgetId(database, named, id);
+  nowMs += 59_000;
+  await deleteOldSnapshots(database);
+  expect(await rowsIn("signals")).toBe(2);
+});
+
 it("shows a deleted handle's snapshot to no list, count or sender", async () => {
   const { token } = await createHandle(database, named, {});
   await succeed(token, "a");
