@@ -1,6 +1,8 @@
 // Copies everything from SQLite to PostgreSQL. It asks SQLite what the tables are, so later migrations need nothing here.
 import { StartError } from "../problems/start-error.js";
 import type { Database, Row, Sql } from "./database.js";
+import { REMAINS_PROJECT } from "./remains.js";
+import { SNAPSHOTS_PROJECT } from "./snapshots.js";
 
 /** A row can hold a mebibyte. */
 const PAGE_ROWS = 100;
@@ -60,17 +62,20 @@ export function copyDatabase(sqlite: Database, postgres: Database): Promise<Reco
     postgres.write(async (target) => {
       const tables = await tablesOf(source);
       await refuseUnlessEmpty(target, tables);
-      const counts: Record<string, number> = {};
       for (const table of tables) {
-        let copied = 0;
         for await (const rows of pagesOf(source, table)) {
           await target.insert(table, rows);
           // An insert does not wait for its answer, so pages would otherwise pile up in memory.
           await target.query("SELECT 1");
-          copied += rows.length;
         }
-        counts[table] = copied;
         await advanceSequences(target, table);
+      }
+      // A stopped server has no waiters, so nobody needs what deleted and reset handles have left behind.
+      await target.query("DELETE FROM handles WHERE project IN (?, ?)", [REMAINS_PROJECT, SNAPSHOTS_PROJECT]);
+      const counts: Record<string, number> = {};
+      for (const table of tables) {
+        const [row] = await target.query<{ rows: number }>(`SELECT count(*) AS rows FROM ${table}`);
+        counts[table] = row?.rows ?? 0;
         await target.query(`ANALYZE ${table}`);
       }
       return counts;

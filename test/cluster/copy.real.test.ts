@@ -49,6 +49,17 @@ describeWithPostgres()("waitcond copy", () => {
     expect(await apiAt(server.url, key).create({ name: "new" })).toMatchObject({ state: "pending" });
   });
 
+  it("neither counts nor brings along what a delete or a reset has kept for waiters", async () => {
+    const server = await startServer();
+    for (const name of ["deleted", "reset"]) await server.signal(await server.create({ name }), { data: "secret" });
+    await server.ok("DELETE", "/v1/handles/deleted");
+    await server.ok("POST", "/v1/handles/reset/reset");
+    await server.stop();
+    const url = await freshDatabase();
+    expect((await copy(server.dataFolder, url)).stdout).toContain("1 handle, 0 signals");
+    expect(await queryAt(url, "SELECT data FROM signals")).toEqual([]);
+  });
+
   it("refuses while the server runs, and into a database that is not empty", async () => {
     const server = await startServer();
     const url = await freshDatabase();
