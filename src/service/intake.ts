@@ -88,7 +88,7 @@ export class Intake {
     receipts.forEach((receipt, index) => {
       const queued = batch[index];
       if (queued === undefined) return;
-      recordSafely(this.log, () => this.#logged(queued.arrival, receipt));
+      recordSafely(this.log, () => this.#logReceipt(queued.arrival, receipt));
       queued.answer("rejection" in receipt ? receipt.rejection.refusal : receipt);
     });
   }
@@ -106,10 +106,11 @@ export class Intake {
       answer(this.fail(arrival, error, performance.now() - queuedMs));
   }
 
-  #logged(arrival: Arrival, receipt: Receipt): Accepted | Problem {
+  #logReceipt(arrival: Arrival, receipt: Receipt): void {
     if ("rejection" in receipt) {
-      if (receipt.failure !== undefined) this.#logged(arrival, receipt.failure);
-      return this.#logRefusal(arrival, receipt.rejection.refusal, receipt.handle);
+      if (receipt.failure !== undefined) this.#logReceipt(arrival, receipt.failure);
+      this.#logRefusal(arrival, receipt.rejection.refusal, receipt.handle);
+      return;
     }
     const { handle, id, status, outcome, notes } = receipt;
     this.metrics.countSignal(handle.project, outcome);
@@ -125,19 +126,17 @@ export class Intake {
       source: arrival.source,
       request_id: arrival.requestId,
     });
-    return receipt;
   }
 
   #logRefusal(
     { handleId, source, requestId }: Origin,
     refusal: Problem,
     handle: { name: string; project: string } | undefined,
-  ): Problem {
+  ): void {
     const { code, cause, detail } = refusal;
     const about =
       handle === undefined ? { handle: null, handle_id: handleId } : { handle: handle.name, project: handle.project };
     this.metrics.countRefusal(handle?.project, code);
     this.log.warn({ event: "signal_rejected", code, cause, detail, ...about, source, request_id: requestId });
-    return refusal;
   }
 }
