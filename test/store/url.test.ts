@@ -45,7 +45,7 @@ function refusalFor(url: string, env = {}) {
 
 const levels = {
   plain: [
-    ...["", "sslmode=", "ssl=0", "ssl=false", "sslmode=disable", "PGSSLMODE=allow", "channel_binding=prefer"],
+    ...["", "PGSSLMODE=", "ssl=0", "ssl=false", "sslmode=disable", "PGSSLMODE=allow", "channel_binding=prefer"],
     ...["sslmode=disable PGSSLMODE=require", "sslmode=disable PGSSLROOTCERT=CA", "gssencmode=disable requiressl=0"],
   ],
   verified: [
@@ -55,6 +55,7 @@ const levels = {
     ...["requiressl=1", "PGREQUIRESSL=1", "channel_binding=require", "PGCHANNELBINDING=require"],
     ...["sslnegotiation=direct", "PGSSLNEGOTIATION=direct", "sslrootcert=CA", "PGSSLROOTCERT=CA"],
     ...["ssl=true PGSSLMODE=no-verify", "sslrootcert=CA PGSSLMODE=no-verify", "ssl=require PGSSLMODE=disable"],
+    "ssl_min_protocol_version=TLSv1.3",
     "uselibpqcompat=true PGSSLMODE=require",
     "uselibpqcompat=true sslmode=require sslrootcert=system SSL_CERT_FILE=CA",
   ],
@@ -75,6 +76,10 @@ it.each([
   ["ssl=maybe", "ssl only as"],
   ["sslmode=required", "sslmode only as"],
   ["PGSSLMODE=Require", "PGSSLMODE only as"],
+  ["ssl", "ssl has no value"],
+  ["sslmode=", "sslmode has no value"],
+  ["application_name=a?sslmode=require", "sslmode is misplaced"],
+  ["password=hunter2;ssl=true", "ssl is misplaced"],
   ["sslMode=require", "the option sslMode"],
   ["tls=true", "the option tls"],
   ["sslmode=require sslmode=disable", "sslmode twice"],
@@ -110,6 +115,10 @@ it.each([
   "postgres://db/wait?password=hunter&secret",
   "postgres://db/wait#?sslmode=require",
 ])("refuses %s without quoting it", (url) => expect(refusalFor(url)).toMatch(/percent-encode/));
+
+it("refuses options that would pass for the database's name, which the server's error would quote", () => {
+  expect(refusalFor("postgres://me@db/wait&password=hunter2")).toContain("password is misplaced");
+});
 
 it("reads every part, from the query first and the variables last", () => {
   const env = { PGHOST: "env", PGPORT: "7", PGUSER: "env", PGAPPNAME: "app", PGPASSWORD: "env" };

@@ -57,6 +57,7 @@ function findDemands(options: Options): Demand[] {
   const files = [sslrootcert, sslcrl, sslcert, sslkey].filter((file) => !isOff || file?.inUrl);
   const others = [
     ...files,
+    !isOff && options.ssl_min_protocol_version?.inUrl ? options.ssl_min_protocol_version : undefined,
     choose(requiressl, ["0", "1"]) === "1" ? requiressl : undefined,
     choose(sslnegotiation, ["postgres", "direct"]) === "direct" ? sslnegotiation : undefined,
     channel_binding?.value === "require" ? channel_binding : undefined,

@@ -41,6 +41,11 @@ const HONOURED = {
 /** These choose the server, or what it must prove. */
 const REFUSED_VARIABLES = ["PGSERVICE", "PGHOSTADDR", "PGREQUIREAUTH", "PGREQUIREPEER", "PGSSLCRLDIR"];
 
+/** Empty, these would mean plain text. To JDBC a bare `ssl` means TLS, and a template may have lost a value. */
+const NEVER_EMPTY = ["ssl", "sslmode", "requiressl", "channel_binding"];
+/** An option behind the wrong separator, which would pass for a part of the value before it. */
+const MISPLACED = new RegExp(`[?&;](${Object.keys(HONOURED).join("|")})=`);
+
 const PARTS = /^postgres(?:ql)?:\/\/(?:([^:/?#]*)(?::([^/?#]*))?@)?([^/?#@]*)(?:\/([^?#@]*))?(?:\?([^#]*))?$/;
 const ADDRESS = /^(?:\[([^\]]+)\]|([^:[\]]*))(?::(\d*))?$/;
 
@@ -94,6 +99,7 @@ function parseQuery(query: string): Map<string, string> {
         `waitcond does not support ${named}. Take it out, or percent-encode it if it is a part of a value.`,
       );
     }
+    if (value === "" && NEVER_EMPTY.includes(name)) throw unusable(`its option ${name} has no value.`);
     if ((values.get(name) ?? value) !== value) throw unusable(`it has ${name} twice, with different values.`);
     values.set(name, value);
   }
@@ -105,6 +111,9 @@ export function parseOptions(url: string, env: NodeJS.ProcessEnv): Options {
   const match = PARTS.exec(url);
   if (match === null) throw malformed();
   const [, user = "", password = "", addresses = "", dbname = "", query = ""] = match;
+  const misplaced = [dbname, ...query.split("&")].map((part) => MISPLACED.exec(part)?.[1]).find(Boolean);
+  if (misplaced !== undefined)
+    throw unusable(`its option ${misplaced} is misplaced. Put ? before the first option, and & before each other.`);
   const inQuery = parseQuery(query);
   const inParts: Partial<Record<string, string>> = {
     ...parseAddresses(addresses),
