@@ -21,7 +21,7 @@ function partsOf(page: URL) {
   return { links, anchors };
 }
 
-it.each(["README.md", ...manual])("%s links only to files and headings that exist", (name) => {
+it.each(["README.md", "CHANGELOG.md", ...manual])("%s links only to files and headings that exist", (name) => {
   const page = new URL(name, root);
   const broken = partsOf(page).links.filter((link) => {
     const target = new URL(link, page);

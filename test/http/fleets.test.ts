@@ -27,7 +27,10 @@ it.each([
   ["{status: SUCCESS}", true],
   [`'{"status": "SUCCESS"}'`, true],
   [{ status: "a. b" }, true],
-  [Object.fromEntries(["state", "result", "message", "output", "name"].map((name) => [name.padEnd(60, "-"), 1])), false],
+  [
+    Object.fromEntries(["state", "result", "message", "output", "name"].map((name) => [name.padEnd(60, "-"), 1])),
+    false,
+  ],
 ])("never cuts a refusal's detail in mid-sentence, for %j", async (body, fits) => {
   const handle = await server.create();
   const { detail, title } = (await server.signal(handle, body)).body;

@@ -15,7 +15,10 @@ const ways = {
     const port = await freePort();
     const { host } = new URL(server.url);
     const shipped = projectText("integrations/nginx/nginx.conf");
-    await startNginx(replacing(shipped, { "node-a:8040": host, "node-b:8040": host, "8080": `127.0.0.1:${port}` }), port);
+    await startNginx(
+      replacing(shipped, { "node-a:8040": host, "node-b:8040": host, "8080": `127.0.0.1:${port}` }),
+      port,
+    );
     return `http://127.0.0.1:${port}`;
   },
   "through Caddy": async () => {
@@ -26,7 +29,11 @@ const ways = {
 };
 
 const FAILURE = `'{"status":"FAILURE"}'`;
-const BROKEN = [`'{"status":"FAILURE","reason":"no "b" in C:\\temp\\"}'`, `'{status:FAILURE}'`, `'{"exit_code":1,"rea'`];
+const BROKEN = [
+  `'{"status":"FAILURE","reason":"no "b" in C:\\temp\\"}'`,
+  `'{status:FAILURE}'`,
+  `'{"exit_code":1,"rea'`,
+];
 const POST = "Invoke-RestMethod -Method POST -Uri $URL";
 
 const clients = {
@@ -44,7 +51,11 @@ const clients = {
   },
   "GNU wget": {
     sends: 'wget -qO- "$URL" --post-data',
-    loses: ['wget -qO- --post-data "$EMPTY" "$URL"', 'wget -qO- --post-file /dev/null "$URL"', 'wget -qO- --method POST "$URL"'],
+    loses: [
+      'wget -qO- --post-data "$EMPTY" "$URL"',
+      'wget -qO- --post-file /dev/null "$URL"',
+      'wget -qO- --method POST "$URL"',
+    ],
   },
   "busybox wget": {
     sends: 'busybox wget -qO- "$URL" --post-data',
@@ -56,7 +67,13 @@ const clients = {
   },
 };
 
-describeWith("nginx", "caddy", "wget", "busybox", "pwsh")("a sender's mistake", () => {
+describeWith(
+  "nginx",
+  "caddy",
+  "wget",
+  "busybox",
+  "pwsh",
+)("a sender's mistake", () => {
   describe.each(Object.keys(ways))("%s", (way) => {
     let url: string;
     beforeAll(async () => void (url = await ways[way]()));
@@ -85,7 +102,12 @@ describeWith("nginx", "caddy", "wget", "busybox", "pwsh")("a sender's mistake", 
 
       it("a lost body is refused, and the handle's reason says so", async () => {
         const refused = { state: "pending", received: 0, reason: expect.stringContaining("(empty_body)") };
-        expect(await runEach(client, loses.map((line) => [line]))).toMatchObject(loses.map(() => refused));
+        expect(
+          await runEach(
+            client,
+            loses.map((line) => [line]),
+          ),
+        ).toMatchObject(loses.map(() => refused));
       });
 
       it("a broken failure fails, though a good success follows it", async () => {
@@ -96,7 +118,12 @@ describeWith("nginx", "caddy", "wget", "busybox", "pwsh")("a sender's mistake", 
     });
 
     it("curl_cli alone is a success, as are the mistakes that the manual says make the same request", async () => {
-      const lines = ["$WC_NOTIFY", "$WC_NOTIFY $ARGS", '$WC_NOTIFY -H Content-Type: -d "$EMPTY"', ": >empty; $WC_NOTIFY -T empty"];
+      const lines = [
+        "$WC_NOTIFY",
+        "$WC_NOTIFY $ARGS",
+        '$WC_NOTIFY -H Content-Type: -d "$EMPTY"',
+        ": >empty; $WC_NOTIFY -T empty",
+      ];
       const scripts = [...lines.map((line) => [line]), ["$WC_NOTIFY", `--data-binary ${FAILURE}`]];
       expect(await runEach("curl", scripts)).toMatchObject(scripts.map(() => ({ state: "succeeded" })));
     });

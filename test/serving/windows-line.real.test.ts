@@ -44,4 +44,3 @@ describeWith("pwsh")("the line that Heat drops", () => {
     );
   });
 });
-
