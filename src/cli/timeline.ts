@@ -35,12 +35,11 @@ export class Timeline {
   async *follow(outages: Outages, signal?: AbortSignal): AsyncGenerator<Event[]> {
     // A retry is not held, since its answer is how the end of an outage is noticed.
     const read = (attempt: number) => {
-      const timeout = attempt === 0 ? POLL_SECONDS : 0;
-      return this.client.listEvents(this.name, { after: this.#afterSeq, limit: LARGEST_PAGE, timeout, signal });
+      const query = { after: this.#afterSeq, limit: LARGEST_PAGE, timeout: attempt === 0 ? POLL_SECONDS : 0, signal };
+      return outages.probe(() => this.client.listEvents(this.name, query));
     };
     for (;;) {
       const { items } = await retrying(read, { signal, onRetry: outages.onRetry });
-      outages.answered();
       yield this.#passed(items);
       if (items.length < LARGEST_PAGE) await sleep(PAUSE_MS, undefined, { signal });
     }

@@ -130,8 +130,7 @@ describe("waitcond wait", () => {
   });
 
   it.each(["SIGTERM", "SIGKILL"] as const)("rides out a restart after %s", async (signal) => {
-    // Only a process can be killed.
-    const restarted = signal === "SIGKILL" ? await spawnServer() : server;
+    const restarted = await spawnServer();
     const handle = await restarted.create();
     const { says, finished } = await waitingOn(restarted, handle.name);
     await restarted.stop(signal);

@@ -14,6 +14,14 @@ export class Outages {
     this.#down = true;
   };
 
+  /** Only a request made during the outage can end it, since a server that is stopping still answers older ones. */
+  async probe<Answer>(request: () => PromiseLike<Answer>): Promise<Answer> {
+    const wasDown = this.#down;
+    const answer = await request();
+    if (wasDown) this.answered();
+    return answer;
+  }
+
   answered(): void {
     if (this.#down) this.screen.warn(dim("The server is back."));
     this.#down = false;
