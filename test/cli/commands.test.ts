@@ -209,6 +209,13 @@ describe("looking", () => {
     expect(await cli(`show ${handle.name} --api-key ${key}`)).not.toMatch(/Data|denied/);
   });
 
+  it.each(["show", "wait"])("%s masks a token in a failure's data", async (command) => {
+    const handle = await server.create();
+    await server.signal(handle, { status: "FAILURE", data: `Cannot post to ${handle.signal_url}` });
+    const { stdout } = await waitcond([command, handle.name]);
+    expect(stdout).toContain(`Cannot post to ${handle.endpoint}/[token]\n`);
+  });
+
   it("rejections gives each cause and fix, and folds equal ones", async () => {
     const handle = await server.create();
     for (const body of ["{a}", "{a}", { status: "maybe" }]) await server.signal(handle, body);

@@ -2,6 +2,7 @@
 import type { Rejection, Signal } from "../../client/index.js";
 import { clip } from "../../text/clip.js";
 import { formatJson, formatValue } from "../../text/exact-json.js";
+import { maskSecrets } from "../../text/mask.js";
 import { oneLine } from "../../text/printable.js";
 import { spokenId } from "../../text/spoken-id.js";
 import { facts, table } from "../screen/table.js";
@@ -39,10 +40,13 @@ export function signalDetails(signal: Signal, nowMs: number): Line[] {
   ];
 }
 
-/** The beginning of a failure's data, where Heat's own templates put the error. A read key gets none. */
+/**
+ * The beginning of a failure's data, where Heat's own templates put the error. A read key gets none. The server masks
+ * no token in data, and an error often quotes the command that failed.
+ */
 export function failureDataLines(name: string, { id, status, data = null }: Signal): Line[] {
   if (status !== "FAILURE" || data === null) return [];
-  const whole = linesOf(formatValue(data, 2)).join("\n");
+  const whole = linesOf(maskSecrets(formatValue(data, 2))).join("\n");
   const shown = clip(whole, DATA_CHARACTERS).split("\n", DATA_LINES).join("\n");
   const more = shown === whole ? [] : [dim(`For the rest: waitcond data ${name} ${quoteForShell(id)}`)];
   return [...block(`Data of the failure from ${spokenId(id)}`, shown), ...more];
