@@ -35,7 +35,12 @@ export function addHandleOptions(command: ClientCommand): ClientCommand {
     .option("--strict", "refuse a signal that is not spelled exactly")
     .option("--fail-on-malformed", "fail at once when a signal cannot be read")
     .option("--keep <duration>", 'how long it stays once settled, or "forever"', keepTime)
-    .option("-l, --label <key=value>", "a label to filter by; repeatable", each(labelPair));
+    .option("-l, --label <key=value>", "a label to filter by; repeatable", each(labelPair))
+    .option("--no-count", "let the count follow --expect")
+    .option("--no-expect", "let any id signal")
+    .option("--no-idle-timeout", "drop the idle timeout")
+    .option("--no-strict", "accept other spellings again")
+    .option("--no-fail-on-malformed", "wait on after a signal that cannot be read");
 }
 
 async function readIds(path: string): Promise<string[]> {

@@ -69,6 +69,13 @@ describe("create", () => {
     expect(again.token).not.toBe(token);
   });
 
+  it("says so when a count that stays is short of the ids given, and drops it with --no-count", async () => {
+    const { name } = await server.create({ count: 2 });
+    const args = ["create", name, "--reset", "--expect", "a,b,c", "--field", "count"];
+    expect(await waitcond(args)).toEqual({ code: 0, stdout: "2\n", stderr: expect.stringContaining("2 of these 3") });
+    expect(await waitcond([...args, "--no-count"])).toEqual({ code: 0, stdout: "3\n", stderr: "" });
+  });
+
   it("says so when its own change settles the handle", async () => {
     const handle = await server.create({ count: 2 });
     await server.signal(handle);

@@ -29,7 +29,15 @@ export function register(program: Command): void {
       printAnswer(flags, handle, () => [headline(handle, nowMs()), ...credentialLines(handle), ...nextStep(handle)]);
       if (handle.state !== "pending" && !flags.reuse)
         remark(`With these settings, the signals that ${handle.name} already had have settled it.`);
+      remarkOnKeptCount(handle, flags);
     });
+}
+
+/** On a new handle the same flags would wait for every id. */
+function remarkOnKeptCount({ name, count, expect }: OwnedHandle, flags: Flags): void {
+  const givesIdsAlone = (flags.expect ?? flags.expectFile) !== undefined && flags.count === undefined;
+  if (givesIdsAlone && expect !== null && count < expect.length)
+    remark(`${name} keeps its count, so it needs just ${count} of these ${expect.length}. Add --no-count to need all.`);
 }
 
 /** One request decides, so a handle cannot settle between a look at it and the change. */

@@ -16,11 +16,6 @@ export function register(program: Command): void {
   });
   addHandleOptions(command)
     .option("--remove-label <key>", "take a label off; repeatable", each(nonEmpty))
-    .option("--no-count", "let the count follow --expect")
-    .option("--no-expect", "let any id signal")
-    .option("--no-idle-timeout", "drop the idle timeout")
-    .option("--no-strict", "accept other spellings again")
-    .option("--no-fail-on-malformed", "wait on after a signal that cannot be read")
     .asks(async ({ client, nowMs }, name: string, flags: Flags) => {
       const { labels, ...settings } = await settingsOf(flags);
       const changes = { ...settings, add_labels: labels, remove_labels: flags.removeLabel };
