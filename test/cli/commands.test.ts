@@ -18,6 +18,8 @@ async function cli(words: string, ...more: string[]) {
 const json = async (words: string, ...more: string[]) => JSON.parse(await cli(words, ...more, "--json"));
 
 describe("create", () => {
+  const statusDefaulted = expect.objectContaining({ code: "status_defaulted" });
+
   it("takes every setting, and is safe to repeat", async () => {
     const command =
       "create full --expect a,b --expect c --count 2 --timeout 1h30m --start Manual --max-failures 1 " +
@@ -32,7 +34,8 @@ describe("create", () => {
   it.each([[[]], [["--strict"]], [["--expect", "it's $HOME"]]])("shows a line that works, with %j", async (flags) => {
     const shown = await cli("create", ...flags);
     expect((await run("sh", ["-c", /curl .*/.exec(shown)[0]])).code).toBe(0);
-    expect((await server.read({ name: shown.split(" ")[0] })).state).toBe("succeeded");
+    const { items } = await server.read({ name: shown.split(" ")[0] }, "/signals");
+    expect(items).toMatchObject([{ status: "SUCCESS", notes: expect.not.arrayContaining([statusDefaulted]) }]);
   });
 
   it("reads ids from a file as Windows saves it", async () => {

@@ -51,15 +51,15 @@ export function handleFacts(handle: Handle, nowMs: number): Line[] {
   });
 }
 
-/** The line works as it stands: a handle with `expect` needs an id, and a strict one needs the status. */
-export function credentialLines(given: Credentials & Partial<Pick<Handle, "expect" | "strict">>): Line[] {
+/** The line works as it stands. Its body works from any client too, where an empty one would be refused. */
+export function credentialLines(given: Credentials & Partial<Pick<Handle, "expect">>): Line[] {
   const id = given.expect?.[0];
   const body = JSON.stringify({ status: "SUCCESS", id }).replaceAll("'", "\\u0027");
   return [
     "",
     dim(id === undefined ? "On the machine, report success with:" : "On each machine, report success with its id:"),
-    `  ${given.curl_cli}${id !== undefined || given.strict ? ` --data-binary '${body}'` : ""}`,
-    dim("or POST to this URL, which needs no header:"),
+    `  ${given.curl_cli} --data-binary '${body}'`,
+    dim("or POST that body to this URL, which needs no header:"),
     `  ${given.signal_url}`,
   ];
 }
