@@ -58,6 +58,18 @@ describe("waitcond wait", () => {
     expect(await waitcond(["wait", handle.name, "--id", "WEB-1"])).toMatchObject({ code: 0, stderr: "" });
   });
 
+  it("says that it goes on when a handle that takes any id succeeds without the one awaited", async () => {
+    const handle = await server.create();
+    const warning = `${handle.name} has succeeded without slow. The wait for it goes on`;
+    const early = await waiting(handle.name, "--id", "slow");
+    await server.signal(handle, { status: "SUCCESS", id: "quick" });
+    await early.says(warning);
+    const late = server.startCli(["wait", handle.name, "--id", "slow"]);
+    await eventually(() => late.output.stderr.includes(warning));
+    await server.signal(handle, { status: "SUCCESS", id: "slow" });
+    expect([(await early.finished).code, (await late.finished).code]).toEqual([0, 0]);
+  });
+
   it("exits 124 on a timeout, and shows a refusal from before it began", async () => {
     const handle = await server.create({ strict: true, timeout: 60, start: "manual" });
     await server.signal(handle, { Status: "SUCCESS" });

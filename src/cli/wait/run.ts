@@ -13,11 +13,11 @@ import { Outages } from "../connection/outages.js";
 import type { Session } from "../connection/session.js";
 import { readFailureData } from "../failure-data.js";
 import type { OutputFlags } from "../output.js";
-import { remark, type Line } from "../screen/text.js";
+import { remark, styled, type Line } from "../screen/text.js";
 import { Timeline } from "../timeline.js";
 import { failureDataLines } from "../views/signals.js";
 import { Board } from "./board.js";
-import { exitCodeOf, wasGivenUp, worstOf } from "./verdict.js";
+import { describeEndless, exitCodeOf, wasGivenUp, worstOf } from "./verdict.js";
 
 export interface WaitFlags extends OutputFlags {
   start?: boolean;
@@ -133,12 +133,23 @@ async function readCause({ client }: Wait, end: AwaitedHandle): Promise<Line[]> 
 }
 
 /** Tells the handle's events up to the moment at which its wait ends. */
-async function narrate({ client, board, outages }: Wait, handle: AwaitedHandle, ended: AbortSignal): Promise<void> {
+async function narrate(
+  { client, flags, board, outages }: Wait,
+  handle: AwaitedHandle,
+  ended: AbortSignal,
+): Promise<void> {
   const { name, generation } = handle;
   const timeline = new Timeline(client, name);
   async function redrawBar(): Promise<void> {
     if (!board.showsBars) return;
     board.update(await retrying(() => client.getHandle(name, { signal: ended }), { signal: ended }));
+  }
+  async function warnIfEndless(): Promise<void> {
+    const { id } = flags;
+    if (id === undefined) return;
+    const now = await retrying(() => client.poll(name, { id, timeout: 0, signal: ended }), { signal: ended });
+    const warning = describeEndless(now, id);
+    if (warning !== undefined) board.screen.warn(styled("yellow", warning));
   }
   try {
     const recent = await retrying(() => timeline.recent(RECENT_EVENTS), { signal: ended });
@@ -149,9 +160,11 @@ async function narrate({ client, board, outages }: Wait, handle: AwaitedHandle, 
     board.announce(handle);
     // Some of those may have come since the handle was read.
     await redrawBar();
+    await warnIfEndless();
     for await (const events of timeline.follow(outages, ended)) {
       board.tell(name, events);
       if (events.length > 0) await redrawBar();
+      if (events.some(({ type }) => type === "settled")) await warnIfEndless();
     }
   } catch (error) {
     if (!ended.aborted) {

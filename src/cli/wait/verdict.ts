@@ -36,6 +36,12 @@ export function describeUnexpected(handle: AwaitedHandle, id: string | undefined
   return `The id ${id} is not expected by ${handle.name}, which expects ${someOf(handle.expect) ?? "none"}.`;
 }
 
+/** Undefined unless the wait for this id goes on after the handle's success, when no deadline is left to end it. */
+export function describeEndless(handle: AwaitedHandle, id: string): string | undefined {
+  if (handle.state !== "succeeded" || handle.signal || isUnexpected(handle, id)) return undefined;
+  return `${handle.name} has succeeded without ${spokenId(id)}. The wait for it goes on, and only --timeout limits it.`;
+}
+
 export function verdictLines(handle: AwaitedHandle, id: string | undefined, nowMs: number): Line[] {
   const { name, signal } = handle;
   if (!signal) return [...(id === undefined ? [] : [`${spokenId(id)} has sent no result.`]), headline(handle, nowMs)];
