@@ -5,26 +5,19 @@ import type { SignalFields } from "./requests.js";
 /** Any other field may be a status in another spelling, which only the server can judge. */
 const NEUTRAL_FIELDS = ["id", "reason", "data", "log"];
 
-/** Null for what is not a plain object. An Error or a promise has no fields either, and is no success. */
-function listFields(value: unknown): string[] | null {
-  if (Object.prototype.toString.call(value) !== "[object Object]") return null;
-  return Object.entries(value as object).flatMap(([name, part]) => (part === undefined ? [] : [name]));
-}
-
-const areNeutral = (names: string[] | null) => names?.every((name) => NEUTRAL_FIELDS.includes(name)) ?? false;
-
-function listFieldsInText(text: string): string[] | null {
+function hasNeutralFieldsAlone(text: string): boolean {
   try {
-    const names = listFields(JSON.parse(text));
-    // "{}" is what JSON.stringify makes of an Error.
-    return names?.length === 0 ? null : names;
+    const names = Object.keys(JSON.parse(text) as object);
+    return names.length > 0 && names.every((name) => NEUTRAL_FIELDS.includes(name));
   } catch {
-    return null;
+    return false;
   }
 }
 
+/** The text is judged and not the object, since `toJSON` may give a status that the object's own fields lack. */
 export function renderSignal(fields: SignalFields | string): string {
-  if (typeof fields === "string")
-    return areNeutral(listFieldsInText(fields)) ? fields.replace("{", '{"status":"SUCCESS",') : fields;
-  return stringifyWithBigInts(areNeutral(listFields(fields)) ? { ...fields, status: "SUCCESS" } : fields);
+  const text = typeof fields === "string" ? fields : stringifyWithBigInts(fields);
+  // An Error, a promise or a class with private fields also becomes "{}", and is no success.
+  if (text === "{}" && fields.constructor.name === "Object") return '{"status":"SUCCESS"}';
+  return hasNeutralFieldsAlone(text) ? text.replace("{", '{"status":"SUCCESS",') : text;
 }

@@ -99,6 +99,8 @@ describe("the client", () => {
     [{ exitCode: 3 }, '{"exitCode":3}'],
     [{ status: null }, '{"status":null}'],
     [new Error("disk full"), "{}"],
+    [Object.create({ toJSON: () => ({ status: "FAILURE" }) }), '{"status":"FAILURE"}'],
+    [new (class Outcome {})(), "{}"],
     ["{}", "{}"],
   ])("sends the signal %j as %s", async (fields, sent) => {
     const transport = async (_, { body }) => Response.json({ body });
