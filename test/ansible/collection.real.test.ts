@@ -90,15 +90,17 @@ describeWith("ansible-playbook")("the Ansible collection", () => {
     expect(printed.match(/^[+-] .*/gm)).toEqual(['-    "idle_timeout": 50,', '+    "idle_timeout": null,']);
   });
 
-  it("goes on needing every machine when the list grows, and is not met by a machine that it forgets", async () => {
+  it("goes on needing every machine when the list grows or goes, and is not met by a machine that it forgets", async () => {
     const all = await held("all", { expect: ["a", "b"], count: 2 });
     const lowered = await server.create({ count: 2 });
     await server.signal(lowered, { id: "a", status: "SUCCESS" });
     const { results } = await ansible.play([
       handle({ name: all.name, expect: ["a", "b", "c"] }),
+      handle({ name: all.name, unset: ["expect"] }),
       handle({ name: lowered.name, count: 1, forget: ["a"] }),
     ]);
-    expect(results[0]).toMatchObject({ handle: { count: 3 }, diff: { after: { count: 3 } } });
+    const needsThree = { handle: { count: 3 }, diff: { after: { count: 3 } } };
+    expect(results.slice(0, 2)).toMatchObject([needsThree, needsThree]);
     expect((await server.read(lowered, "/events")).items.map(({ type }) => type)).not.toContain("settled");
   });
 

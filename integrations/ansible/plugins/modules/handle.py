@@ -150,11 +150,14 @@ def read_changes(params: Json) -> Json:
     return changes
 
 
-def keep_needing_all(handle: Json, changes: Json) -> Json:
-    """A handle that needs all of its machines goes on needing all when the list changes, not the old number of them."""
-    needs_all = handle["count"] == count_all(handle["expect"])
-    has_new_list = changes.get("expect", handle["expect"]) != handle["expect"]
-    return {"count": None, **changes} if needs_all and has_new_list else changes
+def carry_count(handle: Json, changes: Json) -> Json:
+    """The changes, with the count that a new list of ids implies when the task gives none."""
+    expect = changes.get("expect", handle["expect"])
+    if "count" in changes or expect == handle["expect"]:
+        return changes
+    # A handle that needed all of its ids needs all of the new ones. With no list to follow, its count would fall to 1.
+    follows_list = expect is not None and handle["count"] == count_all(handle["expect"])
+    return {**changes, "count": None if follows_list else handle["count"]}
 
 
 def pick_settings(handle: Json) -> Json:
@@ -179,7 +182,7 @@ def ensure_present(module: AnsibleModule, api: HandleApi) -> Json:
     handle = api.find()
     before = {} if handle is None else pick_settings(handle)
     if handle is not None:
-        changes = keep_needing_all(handle, changes)
+        changes = carry_count(handle, changes)
     after = pick_settings({**(before or NEW_HANDLE), **changes})
     # The server's word is not enough: it says "unchanged" to the retry of a change whose answer was lost.
     changed = before != after
