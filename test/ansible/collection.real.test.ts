@@ -185,8 +185,10 @@ describeWith("ansible-playbook")("the Ansible collection", () => {
     expect((await played).results).toMatchObject([{ failed: false, data: { a: 1 } }]);
   });
 
-  it("never prints the token, from a loop, an asynchronous task or over ssh, and does print an error", async () => {
-    const { name, token } = await held("hushed");
+  it("never prints the token, from a loop, an asynchronous task, ssh or a failure's data, and does print an error", async () => {
+    const hushed = await held("hushed");
+    const { name, token } = hushed;
+    await server.signal(hushed, { status: "FAILURE", data: { error: `Cannot post to ${hushed.signal_url}` } });
     // It stands in for ssh, and runs the remote command here.
     const ssh = join(ansible.cwd, "ssh");
     writeFileSync(ssh, '#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n', { mode: 0o755 });
@@ -197,10 +199,12 @@ describeWith("ansible-playbook")("the Ansible collection", () => {
         handle({ name }, { async: 60, poll: 1, vars: { ansible_async_dir: ansible.cwd } }),
         handle({ name }, overSsh),
         handle({ name, timeout: 0 }),
+        wait({ name }),
       ],
       { args: ["-vvvvvv"] },
     );
-    expect(results).toMatchObject([{ results: [{ token }] }, { token }, { token }, { failed: true }]);
+    expect(results).toMatchObject([{ results: [{ token }] }, { token }, { token }, { failed: true }, { failed: true }]);
+    expect(printed).toContain(`Cannot post to ${hushed.endpoint}/`);
     expect(printed).toContain("SSH: EXEC");
     expect(printed).not.toContain(token);
     expect(printed).toContain("timeout must be 1 second to 7 days");

@@ -39,6 +39,9 @@ failures:
   returned: when the handle ends badly
 """
 
+import json
+import re
+
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.api import HandleApi, Json, WaitcondError, run_module
@@ -47,6 +50,9 @@ from ..module_utils.api import HandleApi, Json, WaitcondError, run_module
 POLL_SECONDS = 25
 
 SHOWN_FAILURES = 3
+
+# A token, whole or cut short.
+TOKEN = re.compile(r"eyJhbGci[\w.-]*")
 
 BAD_ENDS = {"failed": "failed", "timed_out": "timed out", "cancelled": "was cancelled"}
 
@@ -102,7 +108,10 @@ def wait(module: AnsibleModule, api: HandleApi) -> Json:
         handle = api.ask("POST", "/start") if is_held(handle) else api.ask("GET", f"/wait?timeout={POLL_SECONDS}")
     if fault := find_fault(handle):
         code, message = fault
-        module.fail_json(msg=message, code=code, changed=changed, handle=handle, failures=read_failures(api, handle))
+        failures = read_failures(api, handle)
+        # Ansible prints a failed result unasked, and an error in data often quotes the command that held the token.
+        module.no_log_values.update(TOKEN.findall(json.dumps(failures)))
+        module.fail_json(msg=message, code=code, changed=changed, handle=handle, failures=failures)
     return {"changed": changed, "handle": handle, "data": api.ask("GET", "/data")}
 
 
