@@ -1,6 +1,6 @@
 import type { Page } from "playwright-core";
 import { describeWith } from "../support/programs.js";
-import { spawnServer } from "../support/server.js";
+import { useServer } from "../support/server.js";
 import { button, region, sees, visit } from "./browser.js";
 
 /** Opens an action's dialog, fills it in, confirms it, and waits to be told `outcome`. */
@@ -13,14 +13,10 @@ async function act(page: Page, action: string, outcome: string | RegExp, fields:
 }
 
 describeWith("chromium")("the dashboard's actions", () => {
-  let server: Awaited<ReturnType<typeof spawnServer>>;
+  const server = useServer();
   const open = ({ name }: { name: string }, query = "") => visit(server, `#/handles/${name}${query}`);
   const gainedSeconds = async (before: { name: string; deadline: string }) =>
     (Date.parse((await server.read(before)).deadline) - Date.parse(before.deadline)) / 1000;
-
-  beforeAll(async () => {
-    server = await spawnServer();
-  });
 
   it("extends the deadline by the time given", async () => {
     const handle = await server.create({ timeout: "10m" });

@@ -23,13 +23,25 @@ afterEach(async () => {
   expect(faults.splice(0)).toEqual([]);
 });
 
-export async function newPage(options: BrowserContextOptions = {}) {
+/**
+ * A `hurried` page polls ten times as often, for a test that waits for it to notice a change. It also shows "Copied"
+ * too briefly for `copied`.
+ */
+type PageOptions = BrowserContextOptions & { hurried?: boolean };
+
+function shortenPollPauses() {
+  const later = window.setTimeout;
+  window.setTimeout = (work, ms) => later(work, ms === 2000 ? 200 : ms);
+}
+
+export async function newPage({ hurried = false, ...options }: PageOptions = {}) {
   if (launched === undefined) {
     launched = chromium.launch({ executablePath: findProgram("chromium"), args: FLAGS });
     onFinish(async () => (await launched).close());
   }
   const page = await (await (await launched).newContext(options)).newPage();
   pages.push(page);
+  if (hurried) await page.addInitScript(shortenPollPauses);
   page.on("pageerror", (error) => faults.push(String(error)));
   // A breach of the content security policy is reported here too. An answer such as a 401 is no fault.
   page.on("console", (message) => {
@@ -45,7 +57,7 @@ export async function signIn(page: Page, key: string) {
 }
 
 /** Signs in at `hash`, in a browser with nothing stored. */
-export async function visit(server: { url: string; adminKey: string }, hash = "", options?: BrowserContextOptions) {
+export async function visit(server: { url: string; adminKey: string }, hash = "", options?: PageOptions) {
   const page = await newPage(options);
   await page.goto(`${server.url}/${hash}`);
   await signIn(page, server.adminKey);

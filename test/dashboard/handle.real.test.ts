@@ -1,23 +1,19 @@
 import { hostname } from "node:os";
 import { run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { spawnServer } from "../support/server.js";
+import { useServer } from "../support/server.js";
 import { button, copied, region, sees, visit } from "./browser.js";
 
 const HTML = `<img src=x onerror="document.title='owned'"><script>alert(1)</script><b id="planted">bold</b>`;
 const ids = (amount: number) => Array.from({ length: amount }, (_, index) => `node-${index + 1000}`);
 
 describeWith("chromium")("a handle's page", () => {
-  let server: Awaited<ReturnType<typeof spawnServer>>;
+  const server = useServer();
   const open = ({ name }: { name: string }, options?: object) => visit(server, `#/handles/${name}`, options);
-
-  beforeAll(async () => {
-    server = await spawnServer();
-  });
 
   it("goes from pending to succeeded without a reload", async () => {
     const handle = await server.create({ count: 2 });
-    const page = await open(handle);
+    const page = await open(handle, { hurried: true });
     await sees(page.locator(".heading"), "Pending");
     let loads = 0;
     page.on("load", () => loads++);
@@ -141,7 +137,7 @@ describeWith("chromium")("a handle's page", () => {
 
   it("says so when the handle is deleted", async () => {
     const handle = await server.create();
-    const page = await open(handle);
+    const page = await open(handle, { hurried: true });
     await sees(page, "0 of 1 received");
     await server.ok("DELETE", `/v1/handles/${handle.name}`);
     await sees(page.getByRole("alert"), `no handle named ${handle.name}`);

@@ -1,14 +1,13 @@
 import { ask } from "../support/api.js";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { spawnServer } from "../support/server.js";
+import { useServer } from "../support/server.js";
 import { region, sees, seesHandles, visit } from "./browser.js";
 
 describeWith("chromium")("the dashboard's lists", () => {
-  let server: Awaited<ReturnType<typeof spawnServer>>;
+  const server = useServer();
 
   beforeAll(async () => {
-    server = await spawnServer();
     const db = await server.create({ name: "db", timeout: "1h", labels: { env: "prod" } });
     await server.create({ name: "web-held", start: "manual" });
     const web = await server.create({ name: "web", timeout: "50m", labels: { env: "prod", tier: "web" } });
@@ -76,7 +75,7 @@ describeWith("chromium")("the dashboard's lists", () => {
 
   it("moves a handle to the settled ones without a reload", async () => {
     const handle = await server.ok("PUT", "/v1/handles/live?project=live", {});
-    const page = await visit(server, "#/?project=live");
+    const page = await visit(server, "#/?project=live", { hurried: true });
     await sees(region(page, "Pending"), "live");
     await server.signal(handle);
     await sees(region(page, "Settled"), "Succeeded");

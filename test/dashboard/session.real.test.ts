@@ -2,7 +2,7 @@ import { createServer, request } from "node:http";
 import { listen } from "../support/listen.js";
 import { eventually, run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { spawnServer } from "../support/server.js";
+import { useServer } from "../support/server.js";
 import { button, copied, newPage, region, sees, seesHandles, signIn, visit } from "./browser.js";
 
 /** A proxy that serves the server under /wait/ and nothing else. */
@@ -20,14 +20,13 @@ async function behindPrefix(target: string) {
 }
 
 describeWith("chromium")("the dashboard", () => {
-  let server: Awaited<ReturnType<typeof spawnServer>>;
+  const server = useServer();
   const keyFor = async (name: string, role: string, project = "default") => ({
     url: server.url,
     adminKey: (await server.ok("POST", "/v1/keys", { name, role, project })).key,
   });
 
   beforeAll(async () => {
-    server = await spawnServer();
     await server.create({ name: "web" });
   });
 
@@ -63,7 +62,7 @@ describeWith("chromium")("the dashboard", () => {
   });
 
   it("signs out when its key is deleted", async () => {
-    const page = await visit(await keyFor("leaving", "read"));
+    const page = await visit(await keyFor("leaving", "read"), "", { hurried: true });
     await seesHandles(page, ["web"]);
     await server.ok("DELETE", "/v1/keys/leaving");
     await sees(page, "no longer accepts your key");
@@ -106,7 +105,7 @@ describeWith("chromium")("the dashboard", () => {
   });
 
   it("says that it is out of date while the server is down, and recovers", async () => {
-    const page = await visit(server);
+    const page = await visit(server, "", { hurried: true });
     await seesHandles(page, ["web"]);
     await server.stop();
     await sees(page.getByRole("alert"), "out of date");
