@@ -4,6 +4,7 @@ import { problemTypes } from "../problems/problem.js";
 import { formatDuration } from "../text/duration.js";
 import { plural } from "../text/plural.js";
 import { oneLine } from "../text/printable.js";
+import { spokenId } from "../text/spoken-id.js";
 import { NO_ID } from "./admit.js";
 import { timeoutEndsMs } from "./clock.js";
 import { isDefaultReason } from "./count.js";
@@ -37,8 +38,7 @@ export function missingCount({ settings, tally }: Handle): number {
 
 function failures({ tally }: Handle, { failed }: Evidence, roomCharacters: number): string | false {
   const each = failed.map(({ id, reason }) => {
-    // "1 failed" would read as a count.
-    const who = /^\d+$/.test(id) ? `id ${name(id)}` : name(id);
+    const who = spokenId(name(id));
     if (isDefaultReason(reason)) return `${who} failed and gave no reason`;
     return `${who} failed: ${oneLine(reason, Math.floor(roomCharacters / failed.length))}`;
   });

@@ -91,6 +91,12 @@ it("gives the outcome as the status of result", async () => {
   });
 });
 
+it("words a numbered machine's failure so that it does not read as a count", async () => {
+  const handle = await server.create({ count: 5 });
+  await server.signal(handle, { id: "3", status: "FAILURE", reason: "disk full" });
+  expect((await ask(handle, "/result?id=3")).body.detail).toBe("id 3 failed: disk full");
+});
+
 it("lets curl wait with nothing but -f and --retry", async () => {
   const handle = await server.create();
   const url = `${server.url}/v1/handles/${handle.name}/result?timeout=0`;

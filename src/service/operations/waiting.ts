@@ -11,6 +11,7 @@ import { dataOf, recordOf } from "../../store/signals.js";
 import { readSnapshots } from "../../store/snapshots.js";
 import { eventsOf, type StoredEvent } from "../../store/timeline.js";
 import { oneLine } from "../../text/printable.js";
+import { spokenId } from "../../text/spoken-id.js";
 import { unlessRead } from "../access.js";
 import { dataView, eventView, handleView, signalView } from "../views.js";
 import type { Interest } from "../waiters.js";
@@ -100,8 +101,10 @@ export const waitingOperations = {
     });
     if (data !== undefined) return { ...handle, ...unlessRead(call.caller, { data }) };
     const { signal, state, reason } = handle;
-    if (signal)
-      throw new ProblemError(problem("failed", `${oneLine(signal.id, 64)} failed: ${oneLine(signal.reason, 500)}`));
+    if (signal) {
+      const who = spokenId(oneLine(signal.id, 64));
+      throw new ProblemError(problem("failed", `${who} failed: ${oneLine(signal.reason, 500)}`));
+    }
     throw new ProblemError(problem(endedBadly(state) ? state : "pending", reason));
   },
 
