@@ -45,7 +45,7 @@ const homes = {
 };
 
 const MAY_DO_IO = ["config", "store", "service", "http", "server", "cli"];
-const BUILTINS_WITHOUT_IO = ["node:crypto", "node:util", "node:zlib"];
+const BUILTINS_WITHOUT_IO = ["node:crypto", "node:querystring", "node:util", "node:zlib"];
 
 const inSrc = (path) => relative(fileURLToPath(new URL("../src", import.meta.url)), path).replaceAll(sep, "/");
 const firstPart = (path) => path.split("/")[0];

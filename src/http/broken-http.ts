@@ -1,4 +1,4 @@
-// Requests that Node's parser refuses. No handler sees them, so all that is known begins at the packet with the mistake.
+// Requests that Node's parser refuses. No handler sees them, so they are read here from their bytes.
 import { randomUUID } from "node:crypto";
 import type { IncomingHttpHeaders } from "node:http";
 import type { Socket } from "node:net";
@@ -80,7 +80,12 @@ export const bodyIn = (packet: Buffer) => dissect(packet).body ?? packet;
 export class BrokenRequest {
   readonly #bytes = new Gathered();
 
-  constructor(readonly error: ClientError) {
+  /** `before` is what came of it ahead of the packet with the mistake. */
+  constructor(
+    readonly error: ClientError,
+    before?: Buffer,
+  ) {
+    this.add(before);
     this.add(error.rawPacket);
   }
 

@@ -29,7 +29,8 @@ export function signalRequestOf(
 ): SignalRequest {
   return {
     method,
-    query,
+    query: query ?? "",
+    announcesQuery: query !== undefined,
     body,
     contentType: headers["content-type"],
     contentEncoding: headers["content-encoding"],

@@ -14,6 +14,7 @@ import {
   strayBytes,
   type ClientError,
 } from "./broken-http.js";
+import { Heads } from "./heads.js";
 import type { Messages } from "./messages.js";
 import { SignalBody } from "./signal-body.js";
 import { SignalRoute } from "./signal-route.js";
@@ -71,9 +72,11 @@ export function serve(server: Server, service: Service, site: Site, app: Request
   const route = new SignalRoute(service, site);
   const unanswered = new WeakMap<Socket, Unanswered>();
   const broken = new WeakMap<Socket, BrokenRequest>();
+  const heads = new Heads(server);
 
   function onRequest(request: IncomingMessage, response: ServerResponse): void {
     const { socket } = request;
+    heads.end(request);
     const url = site.signalUrl(request.url ?? "");
     const count = 1 + (unanswered.get(socket)?.count ?? 0);
     if (count > PIPELINED_LIMIT) {
@@ -117,7 +120,7 @@ export function serve(server: Server, service: Service, site: Site, app: Request
       broken.get(socket)?.add(error.rawPacket);
       return;
     }
-    const request = new BrokenRequest(error);
+    const request = new BrokenRequest(error, heads.of(socket));
     broken.set(socket, request);
     const { response, body } = unanswered.get(socket) ?? {};
     if (response !== undefined && body !== undefined && !response.headersSent) {

@@ -7,7 +7,8 @@ export interface SignalUrl {
   readonly token: string | undefined;
   /** What the path goes on with after the token. */
   readonly more: string | undefined;
-  readonly query: string;
+  /** Undefined when the URL has none, not even an empty one. */
+  readonly query: string | undefined;
 }
 
 export interface TrustedProxies {
@@ -32,7 +33,8 @@ export class Site {
   ) {
     this.prefix = new URL(publicUrl).pathname.replace(/\/$/, "");
     const prefix = this.prefix.replaceAll(".", "\\.");
-    this.#signalUrl = new RegExp(`^(?:https?://[^/]+)?(?:${prefix})?/+signal(/[^?]*)?(?:\\?(.*))?$`, "s");
+    // No id or token holds an &, so one that is written in place of the ? begins the query too.
+    this.#signalUrl = new RegExp(`^(?:https?://[^/]+)?(?:${prefix})?/+signal(/[^?&]*)?(?:[?&](.*))?$`, "s");
   }
 
   /** Undefined for any other URL. */
@@ -44,7 +46,7 @@ export class Site {
       handleId: /^[0-9a-f]{32}$/.test(id) ? id : null,
       token,
       more,
-      query: match[2] ?? "",
+      query: match[2],
     };
   }
 

@@ -9,8 +9,19 @@ import { fieldNamed, verdictFieldNamed, type Field, type FieldName } from "./fie
 import { looksUnexpanded } from "./quote.js";
 
 /** A name with its colon, and what stands between it and the value before. Blanks have been cut down to one. */
-const KEY =
-  /(?<closing>["']?)(?<gap>[\s,;&?{}[\]]{0,8})(?:u?(?<open>["']))?(?<![\w-])(?<name>[\w-]{1,64})(?<close>["']?)(?:\s?(?:=>|[:=])|(?<=["'](?:status|exit_code)["'])\s?(?=["']?(?:fail|error|\d)))/gi;
+const KEY = new RegExp(
+  [
+    /(?<closing>["']?)/,
+    /(?<gap>[\s,;&?{}[\]]{0,8})/,
+    // Python 2 writes u'name'.
+    /(?:u?(?<open>["']))?(?<![\w-])(?<name>[\w-]{1,64})(?<close>["']?)/,
+    // The colon may be = or =>. It may be missing in "status" "FAILURE" alone.
+    /(?:\s?(?:=>|[:=])|(?<=["'](?:status|exit_code)["'])\s?(?=["']?(?:fail|error|\d)))/,
+  ]
+    .map((part) => part.source)
+    .join(""),
+  "gi",
+);
 const VALUE_OPENING = /\s?(?:u?(?<quote>["'])|@?(?<bracket>[{[]))?/y;
 /** An escape, a whole string or one that is cut short, or a bracket. A stray quote is passed over. */
 const NESTED_TOKEN = /\\["\\]|(?<=[{[,:]\s?)"[^"\\]*(?:\\[^][^"\\]*)*(?:"(?=\s?(?:[,:}\]]|$))|\\?$)|[{}[\]]/g;
@@ -40,7 +51,12 @@ function unwrap(sent: string): string {
   text = text
     .replace(/[\u201c-\u201f]|&quot;|&#34;/g, '"')
     .replace(/[\u2018-\u201b]|&#39;/g, "'")
-    .replace(/^(?:(?:#|\/\/|```).*\s+|\/\*[^*]{0,999}\*\/\s*){1,9}/, "");
+    .replace(/^(?:(?:#|\/\/|```).*\s+|\/\*[^*]{0,999}\*\/\s*){1,9}/, "")
+    // Where echo has no such option, it prints it.
+    .replace(/^-[neE]{1,2} /, "")
+    .replace(/^(?=FAILURE[&;])/, "status=");
+  // Quotes were escaped for one shell, and taken out by another: {\status\:\FAILURE\}
+  if (/^\{\s*\\\w+\\:/.test(text)) text = text.replaceAll("\\", '"');
   for (let level = 0; level < ESCAPE_LEVELS_LIMIT; level++) {
     const [opening = ""] = /^(?:\\[nrt]|\\u0022|\W)*/.exec(text.slice(0, 99)) ?? [];
     if (/\\(?:["']|u0022)/.test(opening)) {
@@ -79,18 +95,30 @@ function skipNested(text: string, from: number, tokens = NESTED_TOKEN): number {
   return text.length;
 }
 
-const beginsNextObject = ({ gap }: Key) => /\}.*\{/s.test(gap);
-
 /** Walks the outermost names of a text. */
 class KeyFinder {
   /** Where the body's own closing brace is, unless the body was cut short. */
   readonly #lastBrace: number;
+  /** More braces close than open, as when the end of a JSON log is pasted into a text. */
+  readonly #hasSpareBrace: boolean;
+  #hasUnclosedBrace = false;
   #hasLostQuote = false;
-  hasUnclosedBrace = false;
+  #hasNameInText = false;
 
   constructor(private readonly text: string) {
     const ending = /\}[\s"'`\]]{0,8}$/.exec(text);
     this.#lastBrace = ending?.index ?? Infinity;
+    this.#hasSpareBrace = text.split("}").length > text.split("{").length;
+  }
+
+  /** Whether the text walked so far seems to hold a piece of other JSON, whose names look like the body's own. */
+  get hasPastedPiece(): boolean {
+    return this.#hasSpareBrace || this.#hasUnclosedBrace || this.#hasNameInText;
+  }
+
+  /** As in {"status":"SUCCESS"} {"status":"FAILURE"}. */
+  beginsNextObject({ gap }: Key, inFreeText: boolean): boolean {
+    return /\}.*\{/s.test(gap) && !(inFreeText && this.#hasSpareBrace);
   }
 
   /** The name that follows the value of `key`. In free text, a blank alone does not separate two fields. */
@@ -112,13 +140,18 @@ class KeyFinder {
       const isInStyle = key.quote === "" || next.quote === key.quote;
       const isClosed = next.closing === valueQuote && text[next.start - 1] !== "\\";
       const isSeparated = (inFreeText ? /[,;&\n]/ : /./s).test(next.gap);
-      if (beginsNextObject(next)) {
+      if (this.beginsNextObject(next, inFreeText)) {
         if (isInStyle) return next;
       } else if (next.gap.includes("{")) {
+        // An object in a text: "reason":"saw {"status":"down"} once"
         if (isInStyle) from = Math.max(from, this.#skipPasted(next));
       } else if (isInStyle) {
+        // The quote that should end the text belongs to a name: "log":"  "exit_code": 1"
+        this.#hasNameInText ||= !isClosed && next.start <= firstClosing && firstClosing < next.end;
+        // The usual case, or its comma is missing: "id":"a" "status":"FAILURE"
         if (isSeparated || (isClosed && next.hasOpeningQuote)) return next;
       } else if (isClosed && isSeparated && next.start === firstClosing) {
+        // A name in another style, after a whole value: "id":"a", status: "FAILURE"
         return next;
       }
     }
@@ -127,14 +160,14 @@ class KeyFinder {
 
   /** An object that would end with the body's own brace was pasted only in part, and real fields may follow it. */
   #skipPasted({ start, closing, gap }: Key): number {
-    if (this.hasUnclosedBrace) return start;
+    if (this.#hasUnclosedBrace) return start;
     const from = start + closing.length + gap.indexOf("{");
     let end = this.#hasLostQuote ? this.text.length : skipNested(this.text, from);
     // With a quote lost, the object's closing brace seems to be inside a string.
     this.#hasLostQuote = end === this.text.length;
     if (this.#hasLostQuote) end = skipNested(this.text, from, BRACE);
-    this.hasUnclosedBrace = end > this.#lastBrace;
-    return this.hasUnclosedBrace ? start : end;
+    this.#hasUnclosedBrace = end > this.#lastBrace;
+    return this.#hasUnclosedBrace ? start : end;
   }
 }
 
@@ -219,7 +252,7 @@ export function legibleFields(sent: string): Field[] {
   const found: Field[][] = [];
   let object = new ObjectFields(first.inFreeText);
   for (let key: Key | undefined = first.key; key !== undefined;) {
-    if (beginsNextObject(key)) {
+    if (finder.beginsNextObject(key, object.inFreeText)) {
       found.push(object.finish());
       object = new ObjectFields(false);
     }
@@ -231,7 +264,7 @@ export function legibleFields(sent: string): Field[] {
       const end = next === undefined ? text.length : next.start + next.closing.length;
       const value = text.slice(key.end, Math.min(end, key.end + VALUE_LIMIT_CHARACTERS));
       const word = name === "id" ? idIn(value, hasBraces && next === undefined) : LONE_WORD.exec(value)?.[1];
-      object.add(name, value, word, first.key.quote !== "" && !finder.hasUnclosedBrace);
+      object.add(name, value, word, first.key.quote !== "" && !finder.hasPastedPiece);
     }
     key = next;
   }

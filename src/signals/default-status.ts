@@ -19,20 +19,28 @@ function isHeatJson({ form, fields }: Body): boolean {
   return form === "json" && fields.length > 0 && fields.every(({ name }) => fieldNamed(name) !== "log");
 }
 
+const hasQuery = ({ query, announcesQuery = false }: SignalRequest) => announcesQuery || query !== "";
+
 /** For a request in which nothing is at fault. */
 export function standsForSuccess(request: SignalRequest, body: Body): boolean {
-  return request.query === "" && (isBareCurl(request) || isHeatJson(body));
+  return !hasQuery(request) && (isBareCurl(request) || isHeatJson(body));
 }
 
-const QUOTE_THE_AMPERSAND = "Put quotes around a URL or form that holds an &.";
+function queryHint({ query, announcesQuery }: SignalRequest): string {
+  const advice =
+    announcesQuery && query === ""
+      ? "Nothing follows the URL's question mark, as when a variable is not set."
+      : "Put quotes around a URL or form that holds an &.";
+  return hint(advice, "query");
+}
 
 /** How each client loses a body. */
 function emptyBodyHint(request: SignalRequest): string {
-  const { query, userAgent = "", contentType = "", body } = request;
+  const { userAgent = "", contentType = "", body } = request;
   if (request.isOperator) {
     return `An operator's signal needs a status too, as in: openstack stack resource signal --data '{"status":"SUCCESS"}' STACK HANDLE`;
   }
-  if (query !== "") return hint(QUOTE_THE_AMPERSAND, "query");
+  if (hasQuery(request)) return queryHint(request);
   if (isCurl(request)) {
     const lost = "curl sends nothing for an empty variable or a missing @file.";
     const mayBeBare = body.length === 0 && contentType === "application/json";
@@ -55,15 +63,13 @@ export function missingStatus(request: SignalRequest, { form, fields }: Body): R
     return problem("invalid_status", detail, { cause: "empty_body", hint: emptyBodyHint(request) });
   }
   const missing = "The signal has no status and no exit_code.";
-  if (form === "json" && request.query === "") {
+  if (form === "json" && !hasQuery(request)) {
     return problem("invalid_status", missing, { hint: hint("A signal with a log needs a status.", "log") });
   }
   return problem(
     "invalid_status",
     `${missing} If one was written, an unquoted & may have ended the command before it.`,
-    {
-      hint: hint(QUOTE_THE_AMPERSAND, "query"),
-    },
+    { hint: queryHint(request) },
   );
 }
 

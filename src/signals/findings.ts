@@ -11,14 +11,19 @@ export class Findings {
   readonly faults: Refusal[] = [];
   readonly notes: Note[] = [];
   /** Fields that can be made out in text that could not be read. Nothing but a failure comes of them. */
-  readonly legible: Field[] = [];
+  readonly #legible: Field[] = [];
 
   constructor(private readonly request: Pick<SignalRequest, "fault" | "bodyIsWhole">) {
     if (request.fault !== undefined) this.add(request.fault);
   }
 
   addLegible(fields: readonly Field[]): void {
-    for (const field of fields) this.legible.push(field);
+    for (const field of fields) this.#legible.push(field);
+  }
+
+  /** The legible fields that were added since the last call. */
+  takeLegible(): Field[] {
+    return this.#legible.splice(0);
   }
 
   add(fault: Refusal): void {

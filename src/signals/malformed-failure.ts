@@ -1,15 +1,16 @@
 // The failure in a request that is refused. Were it dropped with the request, the script's closing SUCCESS would win.
 import { createHash } from "node:crypto";
+import { stripVTControlCharacters } from "node:util";
 import type { Refusal } from "../problems/problem.js";
 import { maskSecrets } from "../text/mask.js";
 import { legibleFields } from "./damaged.js";
 import { excerptOf } from "./excerpt.js";
-import { fieldNamed, isOneSlipApart, verdictFieldNamed, type Field } from "./fields.js";
+import { fieldNamed, isOneSlipApart, probablyMeant, verdictFieldNamed, type Field } from "./fields.js";
 import { isValidId } from "./id.js";
 import type { Signal, SignalRequest } from "./signal.js";
 import { buriesStatus, statusNamed } from "./status.js";
 
-const QUOTES = /^[\s"'`\\[(\u2018-\u201f]+/;
+const BEFORE_VALUE = /^[\s="'`\\[(\u2018-\u201f]+/;
 /** A value that runs on into other fields does so at once, so no more of it is searched. */
 const RUN_ON_LIMIT_CHARACTERS = 8192;
 const RUN_ONS_LIMIT = 16;
@@ -27,19 +28,42 @@ const isFailingExitCode = (text: string) => /^[+-]?(?:0x0*[1-9a-f]|0*[1-9])/i.te
 export function saysFailure({ name, text }: Field): boolean {
   const field = verdictFieldNamed(name);
   if (field === undefined) return false;
-  const value = text.slice(0, 99).replace(QUOTES, "");
+  const value = stripVTControlCharacters(text.slice(0, 99)).replace(BEFORE_VALUE, "");
   return field === "status" ? isFailingStatus(value) : isFailingExitCode(value);
+}
+
+/** `curl -d @file` drops a file's line breaks, which gives "FAILUREreason=disk full". */
+function restoreLineBreaks(text: string): string {
+  return /^[\w.-]+=/.test(text) ? text.replace(/(?:status|exit_code|uniqueid|id|reason|data|log)=/gi, "\n$&") : text;
+}
+
+/** The text in which to look for further fields, if this value seems to hold some. */
+function runOnIn({ name, text }: Field): string | undefined {
+  const beginning = text.slice(0, RUN_ON_LIMIT_CHARACTERS);
+  if (fieldNamed(name) === "id" || verdictFieldNamed(name) !== undefined) {
+    const runsOn = fieldNamed(name) === "id" ? buriesStatus(beginning) : /.[=:]/s.test(beginning);
+    return runsOn ? `${name}=${restoreLineBreaks(beginning)}` : undefined;
+  }
+  if (["reason", "data", "log"].includes(probablyMeant(name) ?? "")) return undefined;
+  // An unknown name may stand for free text, so only one word may come before the status.
+  return /^[\w.-]*[;,?\r\n]+((?:status|exit_code)=.*)/is.exec(beginning)?.[1];
 }
 
 /** Takes apart the values that hold further fields for want of an &, as in "id=a;exit_code=1". */
 export function splitRunOns(fields: readonly Field[]): Field[] {
   let left = RUN_ONS_LIMIT;
   return fields.flatMap((field) => {
-    const { name, text, json } = field;
-    if (json !== undefined) return field;
-    const runsOn = fieldNamed(name) === "id" ? buriesStatus(text) : verdictFieldNamed(name) && /[=:]/.test(text);
-    return runsOn && left-- > 0 ? legibleFields(`${name}=${text.slice(0, RUN_ON_LIMIT_CHARACTERS)}`) : field;
+    const runOn = field.json === undefined && left > 0 ? runOnIn(field) : undefined;
+    if (runOn === undefined) return field;
+    left--;
+    return legibleFields(runOn);
   });
+}
+
+/** Other services take /fail or /1 after the URL for a result. A number beside a status is more likely an id. */
+export function fieldsInPath(segment: string, hasStatus: boolean): Field[] {
+  if (!/^\d+$/.test(segment)) return legibleFields(segment);
+  return hasStatus ? [] : [{ name: "exit_code", text: segment }];
 }
 
 /** The one valid id among some fields. Of two, neither can be blamed. */

@@ -2,6 +2,7 @@ import { fieldNamed, foldName, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { readForm } from "./form.js";
 import { hint } from "./hints.js";
+import { splitRunOns } from "./malformed-failure.js";
 
 export interface Query {
   readonly fields: readonly Field[];
@@ -19,7 +20,9 @@ export function readQuery(query: string, findings: Findings): Query {
   let wholeField: FieldName | null = null;
   let acceptsBoot = false;
   for (const field of readForm(query, "utf-8", findings)) {
-    if (foldName(field.name) === "accept") {
+    const name = foldName(field.name);
+    if (name === "accept" || name === "body") findings.addLegible(splitRunOns([field]));
+    if (name === "accept") {
       if (field.text.trim().toLowerCase() === "boot") acceptsBoot = true;
       else
         findings.fault(
@@ -29,7 +32,7 @@ export function readQuery(query: string, findings: Findings): Query {
         );
       continue;
     }
-    if (foldName(field.name) !== "body") {
+    if (name !== "body") {
       fields.push(field);
       continue;
     }

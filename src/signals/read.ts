@@ -7,7 +7,7 @@ import { missingStatus, onlyBooted, standsForSuccess } from "./default-status.js
 import { fieldNamed, sortFields, type Field, type SortedFields } from "./fields.js";
 import { Findings } from "./findings.js";
 import { hint } from "./hints.js";
-import { malformedFailure, onlyId, saysFailure, splitRunOns } from "./malformed-failure.js";
+import { fieldsInPath, malformedFailure, onlyId, saysFailure, splitRunOns } from "./malformed-failure.js";
 import { readQuery, type Query } from "./query.js";
 import type { Reading, SignalRequest } from "./signal.js";
 import { agreedStatus, buriesStatus, exitCodeSentence } from "./status.js";
@@ -27,7 +27,7 @@ function givesStatus({ name }: Field): boolean {
 function translate(body: Body, query: Query, findings: Findings): Translation {
   let translation: Translation | null = null;
   if (body.form === "json") translation = translateReport(body.fields, findings);
-  if (body.form === "urlencoded" && !query.fields.some(givesStatus))
+  if (body.form === "urlencoded" && !query.fields.concat(splitRunOns(body.fields)).some(givesStatus))
     translation = translatePhoneHome(body.fields, findings);
   return translation ?? { fields: body.fields, implied: [], hasBooted: false, fallbackIds: [] };
 }
@@ -42,8 +42,9 @@ function hidesStatusInId({ status, exit_code, id }: SortedFields): boolean {
 export async function readSignal(request: SignalRequest): Promise<Reading> {
   const findings = new Findings(request);
   const query = readQuery(request.query, findings);
-  const legibleInQuery = findings.legible.splice(0);
+  const legibleInQuery = findings.takeLegible();
   const body = await readBody(request, query.wholeField, findings);
+  const legibleInBody = findings.takeLegible();
   const { fields: bodyFields, implied, hasBooted, fallbackIds, fallbackReason } = translate(body, query, findings);
   const fields = sortFields(query.fields.concat(bodyFields), findings);
   if (fields.reason.length === 0 && fallbackReason) fields.reason.push({ name: "reason", text: fallbackReason });
@@ -58,7 +59,7 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
 
   if (stated === "FAILURE") {
     for (const { code, detail } of faults) findings.note(code, detail);
-    const ownId = fields.id.length > 0 ? id : onlyId(findings.legible);
+    const ownId = fields.id.length > 0 ? (id ?? onlyId(query.fields)) : onlyId(legibleInBody);
     const ownReason = reason?.trim() ? reason : exitCodeSentence(fields.exit_code);
     return { signal: { ...read, status: stated, id: ownId, reason: ownReason } };
   }
@@ -66,10 +67,13 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
   if (faults[0] !== undefined) {
     const refusal = faults[0];
     const inQuery = splitRunOns(query.fields).concat(legibleInQuery);
-    const inBody = splitRunOns(bodyFields).concat(findings.legible);
-    const inPath = ["status", "exit_code"].map((name) => ({ name, text: request.wordAfterUrl ?? "" }));
-    if (!implied.includes("FAILURE") && !inQuery.concat(inBody, inPath).some(saysFailure)) return { refusal, id };
+    const inBody = splitRunOns(bodyFields).concat(legibleInBody);
+    const inPath = fieldsInPath(request.wordAfterUrl ?? "", stated !== null);
     const ownId = onlyId(inQuery) ?? onlyId(inBody);
+    if (!implied.includes("FAILURE") && !inQuery.concat(inBody, inPath).some(saysFailure)) {
+      // An id that runs on into other fields may hold their data.
+      return { refusal, id: id !== null && buriesStatus(id) ? ownId : id };
+    }
     return { refusal, id: ownId, failure: malformedFailure(request, refusal, { ...read, id: ownId }) };
   }
 
@@ -88,6 +92,7 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
 export async function readBrokenRequest(request: SignalRequest & { fault: Refusal }): Promise<Reading> {
   const reading = await readSignal(request);
   if ("refusal" in reading) return reading;
+  // With a fault, nothing but a failure is read as a signal.
   const { signal } = reading;
   return { refusal: request.fault, id: signal.id, failure: malformedFailure(request, request.fault, signal) };
 }

@@ -35,6 +35,8 @@ export interface SignalRequest {
   readonly method: string;
   /** As sent, without the question mark. */
   readonly query: string;
+  /** The URL has a question mark, though the query may be empty, as in "$URL?$UNSET". */
+  readonly announcesQuery?: boolean;
   readonly contentType: string | undefined;
   readonly contentEncoding: string | undefined;
   readonly body: Buffer;

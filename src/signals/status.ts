@@ -28,7 +28,7 @@ function whyInvalid({ text, json }: Field, wanted: string): string {
   if (text.trim() === "") return "is empty, as when a variable is not set.";
   if (json !== undefined && /^[{[]/.test(json)) return `is an object or array, not ${wanted}.`;
   // What follows the other field's name is that field's value, which may be a secret.
-  const runOn = /^[^=]+\w=/.exec(text)?.[0];
+  const runOn = /^.+?(?:\w\s*=|(?:data|log|reason)["' ]*:)/is.exec(text)?.[0];
   if (runOn !== undefined) return `${quote(runOn)} runs into another field. Only an & separates fields.`;
   if (looksUnexpanded(text)) {
     return `${quote(text)} is a variable that was not expanded. A shell expands nothing inside single quotes.`;

@@ -28,8 +28,10 @@ function agree(name: FieldName, values: readonly string[], findings: Findings): 
 function whyInvalidId({ json }: Field, id: string): string | null {
   if (json !== undefined && !/^["\d-]/.test(json)) return "The id is neither text nor a number.";
   if (isValidId(id)) return null;
-  return /[\p{Cc}\p{Cs}]/u.test(id)
-    ? `The id ${quote(id)} holds a line break or another control character, as when a command prints more than was meant.`
+  // What follows a line break is not quoted, since it may be another field.
+  const firstLine = /^.*?[\p{Cc}\p{Cs}]/su.exec(id)?.[0];
+  return firstLine !== undefined
+    ? `The id ${quote(firstLine)} holds a line break or another control character, as when a command prints more than was meant.`
     : `The id ${quote(id)} is longer than ${ID_LIMIT_CHARACTERS} characters.`;
 }
 

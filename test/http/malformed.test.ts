@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { damagedFailure, damagedSuccess } from "../signals/damage.js";
 import { ask } from "../support/api.js";
 import { useServer } from "../support/server.js";
+import { openWire, pathOf, sendBytes } from "../support/wire.js";
 
 const server = useServer({ WAITCOND_TRUSTED_PROXIES: "127.0.0.1" });
 const BROKEN = '{"status":"FAILURE","reason":"no package "ngnix""}';
@@ -81,15 +82,44 @@ describe("a malformed failure", () => {
   });
 
   it.each([
-    ["fail", "failed"],
-    ["3", "failed"],
-    ["0", "pending"],
-    ["start", "pending"],
-  ])("may stand in the path, as /%s, and the handle is %s", async (word, state) => {
+    ["fail", "", "failed"],
+    ["3", "", "failed"],
+    ["exit_code=1", "", "failed"],
+    ["fail", "SUCCESS", "failed"],
+    ["0", "", "pending"],
+    ["start", "", "pending"],
+    ["3", "SUCCESS", "pending"],
+    ["10.0.0.5", "", "pending"],
+    ["01-result.json", "SUCCESS", "pending"],
+    ["error.log", "SUCCESS", "pending"],
+  ])("may stand in the path: with /%s and the body %j, the handle is %s", async (word, body, state) => {
     const handle = await server.create();
-    expect((await post(`${handle.signal_url}/${word}`, "")).body).toMatchObject({ cause: "extra_path" });
+    expect((await post(`${handle.signal_url}/${word}`, body)).body).toMatchObject({ cause: "extra_path" });
     expect((await server.read(handle)).state).toBe(state);
   });
+
+  it.each([
+    "Host : x\r\nContent-Length: 14\r\n",
+    "Host: x\r\nContent-Length : 14\r\n",
+    "Host: x\nContent-Length: 14\n",
+  ])("is stored when its broken HTTP comes line by line, as a shell writes it: %j", async (headers) => {
+    const handle = await server.create();
+    const { socket, answer } = await openWire(server.url);
+    for (const line of `POST ${pathOf(handle)} HTTP/1.1\r\n${headers}\r\nstatus=FAILURE`.split(/(?<=\n)/)) {
+      socket.write(line);
+      // The server has read the line once it answers on a later connection.
+      await sendBytes(server.url, "GET /healthz HTTP/1.0\r\n\r\n");
+    }
+    expect((await answer).body.code).toBe("bad_http");
+    expect(await server.read(handle)).toMatchObject({ state: "failed", rejections: 1 });
+  });
+});
+
+it.each(["", '{"reason":"install failed"}'])("gives %j no default status beside an empty query", async (body) => {
+  const handle = await server.create();
+  const head = `POST ${pathOf(handle)}? HTTP/1.1\r\nHost: x\r\nUser-Agent: curl/8.5.0\r\nContent-Length: ${body.length}`;
+  const answer = await sendBytes(server.url, `${head}\r\n\r\n${body}`);
+  expect(answer.body).toMatchObject({ code: "invalid_status", hint: expect.stringContaining("question mark") });
 });
 
 it.each([undefined, "{}", "null"])("refuses an operator's empty signal, %s, and says what to send", async (body) => {

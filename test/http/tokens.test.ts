@@ -70,19 +70,15 @@ it("takes the token wherever it is, with or without a trailing slash", async () 
     expect((await ask(url, { method: "PUT", headers, body: "SUCCESS" })).body.counted).toBe(true);
 });
 
-it("never takes a word after the URL for a success", async () => {
+it.each([
+  ["signal_url", "/fail"],
+  ["endpoint", "/fail"],
+  ["signal_url", "&status=FAILURE"],
+  ["endpoint", "&status=FAILURE"],
+])("fails when the %s goes on with %s", async (field, rest) => {
   const handle = await server.create();
-  for (const url of [
-    `${handle.signal_url}/fail`,
-    `${handle.endpoint}/fail`,
-    `${handle.signal_url}&status=FAILURE`,
-    `${handle.endpoint}&status=FAILURE`,
-  ]) {
-    expect(
-      (await ask(url, { method: "POST", headers: { "x-auth-token": handle.token } })).status,
-    ).toBeGreaterThanOrEqual(400);
-  }
-  expect((await server.read(handle)).received).toBe(0);
+  await ask(handle[field] + rest, { method: "POST", headers: { "x-auth-token": handle.token } });
+  expect(await server.read(handle)).toMatchObject({ state: "failed", received: 0 });
 });
 
 it.each(["GET", "HEAD", "DELETE", "PATCH"])("never signals with %s", async (method) => {

@@ -37,6 +37,19 @@ it.each(
     ["id=a status=FAILURE"],
     ["status = FAILURE\r\nid = a\r\n"],
     ["id=a&amp;exit_code=1"],
+    ["id=aexit_code=1"],
+    ["status=FAILUREid=areason=disk full"],
+    ["FAILURE&id=a"],
+    ["id=a&status==FAILURE"],
+    ["id=a&status=\u001b[31mFAILURE\u001b[0m"],
+    ['-e {"id":"a","status":"FAILURE"}'],
+    ["{\\id\\:\\a\\,\\status\\:\\FAILURE\\}"],
+    ['{"id":"a","log":"sg":"retry"}\n{"id":"b","exit_code":0}","status":"FAILURE"}'],
+    ['{"id":"a","log":"  "name": "x",\n  "exit_code": 0,\n","status":"FAILURE"}'],
+    ["hostname=web;exit_code=1", "id=a&accept=boot"],
+    ["host=web\nstatus=FAILURE", "id=a"],
+    ["the log", "id=a&body=log?exit_code=1"],
+    ["", "id=a&accept=boot;exit_code=1"],
     ['"FAILURE"', "id=a"],
     ["FAILURE: disk full", "id=a"],
     ["", "id=a?exit_code=1"],
@@ -68,6 +81,12 @@ it.each(
     ['{"reason":"saw {"id":"a","status":"FAILURE"} once"}'],
     ['{reason: "tried, status: failed"}'],
     ["{status: SUCCESS, reason: tried, exit_code: 1}"],
+    ['{"status":"SUCCESS","log":"sg":"retry"}\n{"try":1,"exit_code":1}\n{"try":2,"exit_code":0}"}'],
+    ['{"status":"SUCCESS","data":"    "Status": "running",\n    "ExitCode": 137,"}'],
+    ['{"log":"  "name": "x",\n  "exit_code": 1,\n","status":"SUCCESS"}'],
+    ["status=SUCCESSreason=last status=failed"],
+    ["status=SUCCESS&message=retried;status=failed"],
+    ["status=SUCCESS&note=first try, status=failed"],
     ["{{ error }}"],
     ["status=SUCCESS&reason=a & status: failed"],
     ["status=SUCCESS;reason=tried, status=failed"],
@@ -86,6 +105,22 @@ it("keeps damaged text out of the reason, which read keys see, and has it in the
   const { log, ...rest } = failureOf(await read(body));
   expect(log).toBe(body);
   expect(JSON.stringify(rest)).not.toContain("hunter2");
+});
+
+it.each([
+  "id=a;data=hunter2;exit_code=0",
+  "status=SUCCESS data:hunter2",
+  "status=SUCCESS\ndata = hunter2",
+  "exit_code=0,data:hunter2",
+  "id=a\ndata=hunter2&status=SUCCESS",
+])("does not quote the data that a value runs on into: %j", async (body) => {
+  const reading = await read(body);
+  expect(reading).toHaveProperty("refusal");
+  expect(JSON.stringify(reading)).not.toContain("hunter2");
+});
+
+it("blames the query's id when a well-formed failure has another", async () => {
+  expect(await read('{"status":"FAILURE","id":"b"}', { query: "id=a" })).toMatchObject({ signal: { id: "a" } });
 });
 
 it("keeps a reason that was read cleanly", async () => {

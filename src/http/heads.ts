@@ -1,0 +1,38 @@
+// The beginning of each connection's next request. A shell writes to /dev/tcp line by line, and Node's parser reports
+// only the packet with a mistake, so the request line that names the handle would be gone by then.
+import { maxHeaderSize, type IncomingMessage, type Server } from "node:http";
+import type { Socket } from "node:net";
+import { Server as TlsServer } from "node:tls";
+import { Gathered } from "./gathered.js";
+
+export class Heads {
+  /** A connection's head so far, or the request whose body is still coming. */
+  readonly #reading = new WeakMap<Socket, Gathered | IncomingMessage>();
+
+  constructor(server: Server) {
+    // The parser's own listener is there first, so each packet has been parsed when it comes here.
+    server.on(server instanceof TlsServer ? "secureConnection" : "connection", (socket: Socket) => {
+      socket.on("data", (packet: Buffer) => this.#add(socket, packet));
+    });
+  }
+
+  #add(socket: Socket, packet: Buffer): void {
+    const reading = this.#reading.get(socket) ?? new Gathered();
+    if (reading instanceof Gathered) {
+      if (reading.length < maxHeaderSize) reading.add(packet);
+      this.#reading.set(socket, reading);
+    } else if (reading.complete) {
+      this.#reading.delete(socket);
+    }
+  }
+
+  /** The parser has taken this request's head. */
+  end(request: IncomingMessage): void {
+    this.#reading.set(request.socket, request);
+  }
+
+  of(socket: Socket): Buffer | undefined {
+    const reading = this.#reading.get(socket);
+    return reading instanceof Gathered ? reading.bytes : undefined;
+  }
+}
