@@ -37,5 +37,6 @@ export function signalRequestOf(
     userAgent: headers["user-agent"],
     announcesBody: !hasNoLength(headers),
     expectsContinue: headers.expect !== undefined,
+    statusHeader: headers.status?.toString(),
   };
 }

@@ -19,6 +19,10 @@ const statusInId = problem(
   { hint: hint("Join fields with an &, and put quotes around the whole.", "query") },
 );
 
+const statusInHeader = problem("invalid_status", "The status is in a header, where it is not read.", {
+  hint: hint("Send it in the body or the query.", "form"),
+});
+
 function givesStatus({ name }: Field): boolean {
   const field = fieldNamed(name);
   return field === "status" || field === "exit_code";
@@ -51,6 +55,7 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
 
   const stated = agreedStatus(fields, hasBooted && query.acceptsBoot ? [...implied, "SUCCESS"] : implied, findings);
   if (hidesStatusInId(fields)) findings.add(statusInId);
+  if (stated === null && request.statusHeader !== undefined) findings.add(statusInHeader);
   const id = readId(fields.id, findings);
   const { reason, log } = readReasonAndLog(fields.reason, fields.log, findings);
   const dataJson = readDataJson(fields.data, findings);
@@ -68,9 +73,12 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
     const refusal = faults[0];
     const inQuery = splitRunOns(query.fields).concat(legibleInQuery);
     const inBody = splitRunOns(bodyFields).concat(legibleInBody);
-    const inPath = fieldsInPath(request.wordAfterUrl ?? "", stated !== null);
+    const elsewhere = [
+      ...fieldsInPath(request.wordAfterUrl ?? "", stated !== null),
+      { name: "status", text: request.statusHeader ?? "" },
+    ];
     const ownId = onlyId(inQuery) ?? onlyId(inBody);
-    if (!implied.includes("FAILURE") && !inQuery.concat(inBody, inPath).some(saysFailure)) {
+    if (!implied.includes("FAILURE") && !inQuery.concat(inBody, elsewhere).some(saysFailure)) {
       // An id that runs on into other fields may hold their data.
       return { refusal, id: id !== null && buriesStatus(id) ? ownId : id };
     }

@@ -45,6 +45,8 @@ export interface SignalRequest {
   readonly announcesBody: boolean;
   /** It has an Expect header, which curl sends ahead of an upload. */
   readonly expectsContinue?: boolean;
+  /** The value of a header named Status, which is no place for one. */
+  readonly statusHeader?: string;
   /** It came through the API, with a key. */
   readonly isOperator?: boolean;
   /** Where the path goes on after the signal URL, as in /fail, which other services take for a status. */

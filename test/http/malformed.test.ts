@@ -115,6 +115,13 @@ describe("a malformed failure", () => {
   });
 });
 
+it("takes no bare curl for a success when a header gives the status", async () => {
+  const handle = await server.create();
+  const { body } = await post(handle.signal_url, undefined, { "user-agent": "curl/8.5.0", status: "FAILURE" });
+  expect(body).toMatchObject({ code: "invalid_status", detail: expect.stringContaining("in a header") });
+  expect((await server.read(handle)).state).toBe("failed");
+});
+
 it.each(["", '{"reason":"install failed"}'])("gives %j no default status beside an empty query", async (body) => {
   const handle = await server.create();
   const head = `POST ${pathOf(handle)}? HTTP/1.1\r\nHost: x\r\nUser-Agent: curl/8.5.0\r\nContent-Length: ${body.length}`;
