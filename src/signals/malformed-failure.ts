@@ -28,7 +28,7 @@ const isFailingExitCode = (text: string) => /^[+-]?(?:0x0*[1-9a-f]|0*[1-9])/i.te
 export function saysFailure({ name, text }: Field): boolean {
   const field = verdictFieldNamed(name);
   if (field === undefined) return false;
-  const value = stripVTControlCharacters(text.slice(0, 99)).replace(BEFORE_VALUE, "");
+  const value = stripVTControlCharacters(text.slice(0, 99)).normalize("NFKC").replace(BEFORE_VALUE, "");
   return field === "status" ? isFailingStatus(value) : isFailingExitCode(value);
 }
 

@@ -40,6 +40,7 @@ it.each(
     ["id=aexit_code=1"],
     ["status=FAILUREid=areason=disk full"],
     ["FAILURE&id=a"],
+    ['{"id":"a","status":"ＦＡＩＬＵＲＥ"}'],
     ["id=a&status==FAILURE"],
     ["id=a&status=\u001b[31mFAILURE\u001b[0m"],
     ['-e {"id":"a","status":"FAILURE"}'],
