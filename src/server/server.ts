@@ -69,6 +69,7 @@ export async function startServer(config: Config, log: Log, clock?: () => number
 
     const api = signalsOnly ? await open("listen") : first;
     if (signalsOnly) api.begin(service, site);
+    await service.begun;
     leaveUrl(config, api.url);
     return { url: api.url, publicUrl, reload: () => tls?.reload(), stop };
   } catch (error) {

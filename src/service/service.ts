@@ -73,6 +73,10 @@ export class Service {
     ];
   }
 
+  get begun(): Promise<void> {
+    return this.#uptime.begun;
+  }
+
   /** Gives the time until the next look. */
   async #expireDue(): Promise<number> {
     try {

@@ -21,6 +21,8 @@ const ANSWER_WITHIN_MS = 2 * LOOK_MS;
 const ANSWER_LOOK_MS = 50;
 
 export class Uptime implements Job, Witness {
+  /** Resolves once this run has been stored, or the first attempt has failed. Until then a kill leaves no outage. */
+  readonly begun: Promise<void>;
   readonly known: Promise<void>;
   readonly #job: Job;
   readonly #id = randomUUID();
@@ -49,9 +51,10 @@ export class Uptime implements Job, Witness {
         this.#look().catch((error: unknown) => logFault(log, error));
     });
     const first = this.#look();
+    this.begun = first.catch(() => undefined);
     this.known = first.then(() => this.#awaitAnswer()).catch(() => undefined);
     this.#job = repeat("uptime", log, async () => {
-      await first.catch(() => undefined);
+      await this.begun;
       if (this.#unsaved.size > 0 || performance.now() - this.#lookedMs >= LOOK_MS) await this.#look();
       return database.kind === "postgres" ? SHARE_WITHIN_MS : LOOK_MS;
     });

@@ -1,4 +1,5 @@
 // What a timeout says of outages that involve several nodes or a real process.
+import { postgresAt } from "../store/support.js";
 import { postgresSettings } from "../support/database.js";
 import { describeWithPostgres, freshDatabase, queryAt } from "../support/postgres.js";
 import { eventually } from "../support/processes.js";
@@ -20,6 +21,17 @@ it("tells of the time after a kill, on SQLite", () => expectKillToBeTold({}));
 
 describeWithPostgres()("a timeout on PostgreSQL", () => {
   it("tells of the time after a kill", async () => expectKillToBeTold(postgresSettings(await freshDatabase())));
+
+  it("tells of it when the first heartbeat was slow to be stored", async () => {
+    const url = await freshDatabase();
+    await (await postgresAt(url)).close();
+    await queryAt(
+      url,
+      `CREATE FUNCTION pause() RETURNS trigger LANGUAGE plpgsql AS 'BEGIN PERFORM pg_sleep(1); RETURN NEW; END';
+       CREATE TRIGGER slow BEFORE INSERT ON runs EXECUTE FUNCTION pause()`,
+    );
+    await expectKillToBeTold(postgresSettings(url));
+  });
 
   it("tells of no outage while one node was up, even one that gets no notifications", async () => {
     const settings = postgresSettings(await freshDatabase());
