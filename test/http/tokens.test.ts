@@ -71,13 +71,14 @@ it("takes the token wherever it is, with or without a trailing slash", async () 
 });
 
 it.each([
-  ["signal_url", "/fail"],
-  ["endpoint", "/fail"],
-  ["signal_url", "&status=FAILURE"],
-  ["endpoint", "&status=FAILURE"],
-])("fails when the %s goes on with %s", async (field, rest) => {
+  ["signal_url", "/fail", 400],
+  ["endpoint", "/fail", 400],
+  ["signal_url", "&status=FAILURE", 200],
+  ["endpoint", "&status=FAILURE", 200],
+])("fails when the %s goes on with %s", async (field, rest, status) => {
   const handle = await server.create();
-  await ask(handle[field] + rest, { method: "POST", headers: { "x-auth-token": handle.token } });
+  const answer = await ask(handle[field] + rest, { method: "POST", headers: { "x-auth-token": handle.token } });
+  expect(answer.status).toBe(status);
   expect(await server.read(handle)).toMatchObject({ state: "failed", received: 0 });
 });
 
