@@ -10,7 +10,7 @@ import { excerptOf } from "../signals/excerpt.js";
 import { readBrokenRequest } from "../signals/read.js";
 import { asBytes, failure } from "./answer.js";
 import { Gathered } from "./gathered.js";
-import { signalRequestOf, tokensOf, userAgentOf } from "./headers.js";
+import { isSignalMethod, signalRequestOf, tokensOf, userAgentOf } from "./headers.js";
 import { brokeOff, LATE_BYTES_MS } from "./signal-body.js";
 import type { Site } from "./site.js";
 
@@ -117,7 +117,7 @@ async function record(
   try {
     const pass = await service.gate.check(url.handleId, tokensOf(url, headers), source);
     if ("refusal" in pass && pass.refusal === rateLimited) return rateLimited;
-    const maySignal = "claims" in pass && (method === "POST" || method === "PUT");
+    const maySignal = "claims" in pass && isSignalMethod(method);
     const result = await service.receive(pass, {
       ...origin,
       reading: maySignal

@@ -18,6 +18,8 @@ export function userAgentOf(headers: IncomingHttpHeaders): string | null {
   return headers["user-agent"] === undefined ? null : oneLine(maskSecrets(headers["user-agent"]), 200);
 }
 
+export const isSignalMethod = (method: string) => method === "POST" || method === "PUT";
+
 export const hasNoLength = (headers: IncomingHttpHeaders) =>
   headers["content-length"] === undefined && headers["transfer-encoding"] === undefined;
 

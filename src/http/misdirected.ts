@@ -6,7 +6,7 @@ import { rateLimited } from "../service/gate.js";
 import type { Service } from "../service/service.js";
 import { endpointFor } from "../userdata/credentials.js";
 import { requestIdOf } from "./api.js";
-import { bearerToken, tokensOf, userAgentOf } from "./headers.js";
+import { bearerToken, isSignalMethod, tokensOf, userAgentOf } from "./headers.js";
 import type { Site } from "./site.js";
 
 const TOKEN_IN_PATH = /\/(eyJ[\w.-]+)/;
@@ -15,7 +15,7 @@ const TOKEN_IN_PATH = /\/(eyJ[\w.-]+)/;
 export function refuseMisdirected(service: Service, site: Site): RequestHandler {
   return async ({ method, headers, originalUrl, socket }, response, next) => {
     const hasApiKey = service.access.looksLikeKey(bearerToken(headers.authorization) ?? "");
-    const mayBeSignal = (method === "POST" || method === "PUT") && !hasApiKey;
+    const mayBeSignal = isSignalMethod(method) && !hasApiKey;
     for (const token of mayBeSignal ? tokensOf({ token: TOKEN_IN_PATH.exec(originalUrl)?.[1] }, headers) : []) {
       const claims = await service.keyring.verify(token);
       if (claims === undefined) continue;

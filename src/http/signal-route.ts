@@ -11,7 +11,7 @@ import { excerptOf } from "../signals/excerpt.js";
 import { readBrokenRequest, readSignal } from "../signals/read.js";
 import type { Reading, SignalRequest } from "../signals/signal.js";
 import { failure, JSON_TYPE, send, success } from "./answer.js";
-import { hasNoLength, signalRequestOf, tokensOf, userAgentOf } from "./headers.js";
+import { hasNoLength, isSignalMethod, signalRequestOf, tokensOf, userAgentOf } from "./headers.js";
 import { LATE_BYTES_MS, type SignalBody } from "./signal-body.js";
 import type { SignalUrl, Site } from "./site.js";
 
@@ -46,7 +46,7 @@ function wireFault({ httpVersion, headers }: IncomingMessage, wordAfterUrl: stri
 }
 
 function methodFault({ method = "" }: IncomingMessage): Refusal | undefined {
-  if (method === "POST" || method === "PUT") return undefined;
+  if (isSignalMethod(method)) return undefined;
   return problem("method_not_allowed", `The request was a ${method}, which never signals. POST or PUT is needed.`);
 }
 

@@ -28,6 +28,10 @@ export function fieldNamed(name: string): FieldName | undefined {
   return EXACT.get(name) ?? FOLDED.get(foldName(name));
 }
 
+/** Whether a field holds any text that its sender likes, in which no other field is to be sought. */
+export const isFreeText = (name: FieldName | undefined): name is "reason" | "data" | "log" =>
+  name === "reason" || name === "data" || name === "log";
+
 /** What other tools call the same things. These are only ever suggested, never accepted. */
 const SYNONYMS: Record<FieldName, readonly string[]> = {
   status: ["state", "result", "outcome", "success", "ok", "failure", "failed", "error", "statuscode"],

@@ -3,7 +3,7 @@
 import { unescape as decodePercent } from "node:querystring";
 import { decodeText } from "./charset.js";
 import { legibleFields } from "./damaged.js";
-import { fieldNamed, type Field } from "./fields.js";
+import { fieldNamed, isFreeText, type Field } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 
@@ -24,8 +24,6 @@ function unescape(escaped: string, encoding: string, findings: Findings): string
   return decodeText(Buffer.from(bytes, "latin1"), isUtf8 ? "utf-8" : encoding, findings);
 }
 
-const isFreeText = ({ name }: Field) => ["reason", "data", "log"].includes(fieldNamed(name) ?? "");
-
 export function readForm(text: string, encoding: string, findings: Findings): Field[] {
   const fields: Field[] = [];
   let hasStrayText = false;
@@ -39,7 +37,8 @@ export function readForm(text: string, encoding: string, findings: Findings): Fi
       fields.push({ name: unescape(name, encoding, findings), text: unescape(value, encoding, findings) });
     } else {
       // After free text, it is more likely the rest of that text.
-      if (!hasStrayText && !fields.some(isFreeText)) findings.addLegible(legibleFields(decodePercent(pair)));
+      if (!hasStrayText && !fields.some((field) => isFreeText(fieldNamed(field.name))))
+        findings.addLegible(legibleFields(decodePercent(pair)));
       hasStrayText = true;
     }
   }

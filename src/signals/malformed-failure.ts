@@ -5,7 +5,7 @@ import type { Refusal } from "../problems/problem.js";
 import { maskSecrets } from "../text/mask.js";
 import { legibleFields } from "./damaged.js";
 import { excerptOf } from "./excerpt.js";
-import { fieldNamed, isOneSlipApart, probablyMeant, verdictFieldNamed, type Field } from "./fields.js";
+import { fieldNamed, isFreeText, isOneSlipApart, probablyMeant, verdictFieldNamed, type Field } from "./fields.js";
 import { isValidId } from "./id.js";
 import type { Signal, SignalRequest } from "./signal.js";
 import { buriesStatus, statusNamed } from "./status.js";
@@ -44,7 +44,7 @@ function runOnIn({ name, text }: Field): string | undefined {
     const runsOn = fieldNamed(name) === "id" ? buriesStatus(beginning) : /.[=:]/s.test(beginning);
     return runsOn ? `${name}=${restoreLineBreaks(beginning)}` : undefined;
   }
-  if (["reason", "data", "log"].includes(probablyMeant(name) ?? "")) return undefined;
+  if (isFreeText(probablyMeant(name))) return undefined;
   // An unknown name may stand for free text, so only one word may come before the status.
   return /^[\w.-]*[;,?\r\n]+((?:status|exit_code)=.*)/is.exec(beginning)?.[1];
 }

@@ -1,4 +1,4 @@
-import { fieldNamed, foldName, type Field, type FieldName } from "./fields.js";
+import { fieldNamed, foldName, isFreeText, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { readForm } from "./form.js";
 import { hint } from "./hints.js";
@@ -37,7 +37,7 @@ export function readQuery(query: string, findings: Findings): Query {
       continue;
     }
     const named = fieldNamed(field.text);
-    if (named !== "log" && named !== "reason" && named !== "data") {
+    if (!isFreeText(named)) {
       const detail = "In the query, body must name the field log, reason or data.";
       findings.fault("unknown_field", detail, hint("The text itself goes in the request's body.", "log"));
     } else if (wholeField !== null && wholeField !== named) {

@@ -191,9 +191,8 @@ async function refuseOne(ledger: Ledger, stopped: Stopped, deleted: Deleted): Pr
 async function refuseFailure(ledger: Ledger, standing: Standing, admission: Admission, refusal: Refusal) {
   const { arrival, stored } = standing;
   const { requestDigest = "" } = admission.signal;
-  const earlierId =
-    admission.id === null ? await ledger.records.findByRequest(stored.pk, requestDigest, arrival.source) : undefined;
-  const counted = earlierId === undefined ? await countOne(ledger, stored, admission, arrival.source) : undefined;
+  const isRetry = admission.id === null && (await ledger.records.hasRequest(stored.pk, requestDigest, arrival.source));
+  const counted = isRetry ? undefined : await countOne(ledger, stored, admission, arrival.source);
   const failure = counted === undefined || "code" in counted ? undefined : counted;
   const told = { ...refusal, detail: `${refusal.detail} It says failure, so a failure is stored.` };
   const stopped = { ...standing, refusal: told, goodToken: true, id: admission.id };

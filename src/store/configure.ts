@@ -92,12 +92,16 @@ async function changeExpect(ledger: Ledger, stored: StoredHandle, expect: Choice
   for (const id of forgotten) ledger.addEvent(stored, "life", { type: "forgotten", id, reopened: false });
 }
 
+/** The choices before and after these changes, and the API's names of the settings that then differ. */
+async function planChange({ sql }: Ledger, stored: StoredHandle, changes: Changes) {
+  const before = choicesOf(stored.handle.settings, await readExpect(sql, stored));
+  const after = applyChanges(before, changes);
+  return { before, after, settings: settingsOf(after), changed: differences(before, after) };
+}
+
 /** Says whether anything changed. */
 async function change(ledger: Ledger, stored: StoredHandle, changes: Changes): Promise<boolean> {
-  const before = choicesOf(stored.handle.settings, await readExpect(ledger.sql, stored));
-  const after = applyChanges(before, changes);
-  const settings = settingsOf(after);
-  const changed = differences(before, after);
+  const { before, after, settings, changed } = await planChange(ledger, stored, changes);
   if (changed.length === 0) {
     // A count that was given may now follow `expect`, or the other way round, with the same value for the present.
     if (before.count !== after.count) await ledger.change(stored, { ...stored.handle, settings });
@@ -114,14 +118,12 @@ async function change(ledger: Ledger, stored: StoredHandle, changes: Changes): P
 
 /** Changes the settings and resets in one step, so that the old round's signals are never judged by the new settings. */
 async function changeForNewRound(ledger: Ledger, stored: StoredHandle, changes: Changes): Promise<void> {
-  const before = choicesOf(stored.handle.settings, await readExpect(ledger.sql, stored));
-  const after = applyChanges(before, changes);
-  const changed = differences(before, after);
+  const { after, settings, changed } = await planChange(ledger, stored, changes);
   await ledger.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
   if (changed.includes("expect")) await writeExpect(ledger.sql, stored.pk, after.expect);
   if (changed.includes("labels")) await writeLabels(ledger.sql, stored.pk, after.labels);
   if (changed.length > 0) ledger.addEvent(stored, "life", { type: "updated", settings: changed, reopened: false });
-  stored.handle = { ...stored.handle, settings: settingsOf(after) };
+  stored.handle = { ...stored.handle, settings };
   await beginRound(ledger, stored);
 }
 

@@ -59,14 +59,14 @@ export class Records {
     this.#changed.set(key, { handle_pk: handlePk, id });
   }
 
-  /** The id of the failure that was taken from an equal request from this address, if it is still stored. */
-  async findByRequest(handlePk: number, requestDigest: string, source: string): Promise<string | undefined> {
+  /** Whether a failure that was taken from an equal request from this address is still stored. */
+  async hasRequest(handlePk: number, requestDigest: string, source: string): Promise<boolean> {
     await this.flush();
-    const [row] = await this.sql.query<{ id: string }>(
-      "SELECT id FROM signals WHERE handle_pk = ? AND request_digest = ? AND source = ? LIMIT 1",
+    const rows = await this.sql.query(
+      "SELECT 1 FROM signals WHERE handle_pk = ? AND request_digest = ? AND source = ? LIMIT 1",
       [handlePk, requestDigest, source],
     );
-    return row?.id;
+    return rows.length > 0;
   }
 
   async flush(): Promise<void> {

@@ -1,4 +1,5 @@
 // The POSIX sh wrapper. It must stay under 4 KB, so its names are short and its reasons are given here, not in it.
+import { shellQuote } from "../text/shell-quote.js";
 import {
   DONE_REASON,
   EXIT_REASON,
@@ -25,10 +26,8 @@ const MASKED_TAIL_BYTES = 4 * LOG_TAIL_BYTES;
 /** Options that can come from the caller or from SHELLOPTS, and would show the token or change what the lines do. */
 const RESET_OPTIONS = "set +aCefvx";
 
-const quote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;
-
 /** The reporter is written from a here-document, which a line break in a value could end. */
-const quoteLine = (text: string) => quote(text.replace(/[^!-~]+/g, encodeURIComponent));
+const quoteLine = (text: string) => shellQuote(text.replace(/[^!-~]+/g, encodeURIComponent));
 
 const asPem = (base64: string) =>
   `-----BEGIN CERTIFICATE-----\n${base64.replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`;
@@ -128,7 +127,7 @@ send "exit_code=$1";retry :
 export function wrapInSh(wrapping: Wrapping): string {
   const { script, certificates, sendsHostName, stateKey } = wrapping;
   const keepHostName = `[ -s "$d/id" ]||printf %s "$(hostname 2>/dev/null||uname -n)" >"$d/id"\n`;
-  const keepCa = `printf %s ${quote(certificates.map(asPem).join(""))} >"$d/ca"\n`;
+  const keepCa = `printf %s ${shellQuote(certificates.map(asPem).join(""))} >"$d/ca"\n`;
   return `#!/bin/sh
 ${WRAPPER_MARK}
 ${RESET_OPTIONS}
@@ -138,7 +137,7 @@ w=$d/waitcond
 cat >"$w-exit" <<'END'
 ${reporter(wrapping)}END
 ${sendsHostName ? keepHostName : ""}${certificates.length > 0 ? keepCa : ""}# shellcheck disable=all
-printf %s ${quote(script)} >"$w-script"||rm "$w-script"
+printf %s ${shellQuote(script)} >"$w-script"||rm "$w-script"
 (cd "$d"||exit;chmod 700 waitcond-*;rm -f 1 2 pid code;mkfifo 1 2;: >log
 for n in start stage data 'done';do ln -sf waitcond-exit waitcond-$n;done)
 trap '"$w-exit" 143;exit 143' HUP INT TERM

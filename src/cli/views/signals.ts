@@ -4,6 +4,7 @@ import { clip } from "../../text/clip.js";
 import { formatJson, formatValue } from "../../text/exact-json.js";
 import { maskSecrets } from "../../text/mask.js";
 import { oneLine } from "../../text/printable.js";
+import { shellQuote } from "../../text/shell-quote.js";
 import { spokenId } from "../../text/spoken-id.js";
 import { facts, table } from "../screen/table.js";
 import { bold, dim, linesOf, styled, type Line, type Span } from "../screen/text.js";
@@ -52,7 +53,7 @@ export function failureDataLines(name: string, { id, status, data = null }: Sign
   return [...block(`Data of the failure from ${spokenId(id)}`, shown), ...more];
 }
 
-const quoteForShell = (word: string) => (/^[\w.:/-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+const quoteForShell = (word: string) => (/^[\w.:/-]+$/.test(word) ? word : shellQuote(word));
 
 export function refusalCode({ code, cause }: Pick<Rejection, "code" | "cause">): Span {
   return styled("red", cause === null ? code : `${code} (${cause})`);
