@@ -6,6 +6,7 @@ RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
 COPY tsconfig.json ./
 COPY scripts scripts
 COPY docs docs
+COPY guest guest
 COPY src src
 RUN npm run build && npm prune --omit=dev --ignore-scripts
 

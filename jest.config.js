@@ -20,7 +20,11 @@ const project = (displayName, testMatch, DATABASE) => ({
   globals: { DATABASE },
   extensionsToTreatAsEsm: [".ts"],
   transform: { "\\.ts$": "<rootDir>/test/jest/transform.js" },
-  moduleNameMapper: { "^better-sqlite3$": "<rootDir>/test/jest/better-sqlite3.js", "^(\\.{1,2}/.*)\\.js$": "$1" },
+  moduleNameMapper: {
+    "/guest-programs\\.js$": "<rootDir>/dist/userdata/guest-programs.js",
+    "^better-sqlite3$": "<rootDir>/test/jest/better-sqlite3.js",
+    "^(\\.{1,2}/.*)\\.js$": "$1",
+  },
   setupFilesAfterEnv: ["<rootDir>/test/jest/each-file.js"],
 });
 

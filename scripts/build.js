@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { bundleCli } from "./bundle-cli.js";
 import { buildDashboard } from "./build-dashboard.js";
 import { buildDocs } from "./build-docs.js";
+import { buildGuest } from "./build-guest.js";
 
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 
@@ -16,7 +17,12 @@ const within = (folder) => [folder, ...readdirSync(folder, { recursive: true }).
 function isStale() {
   // This file is the last that a build writes.
   const builtMs = modifiedMs("dist/dashboard/index.html");
-  const inputs = [...within("src"), ...within("scripts"), "docs/refusals.md", "package-lock.json", "tsconfig.json"];
+  const inputs = [
+    ...["src", "guest", "scripts"].flatMap(within),
+    "docs/refusals.md",
+    "package-lock.json",
+    "tsconfig.json",
+  ];
   return inputs.some((path) => modifiedMs(path) >= builtMs);
 }
 
@@ -27,5 +33,6 @@ rmSync("dist", { recursive: true, force: true });
 execFileSync(process.execPath, [tsc, "--noCheck"], { stdio: "inherit" });
 await bundleCli();
 chmodSync("dist/cli/main.js", 0o755);
+buildGuest();
 buildDocs();
 await buildDashboard();

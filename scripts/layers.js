@@ -13,6 +13,7 @@ export const VOCABULARY = [
   "handles/handle.js",
   "signals/id.js",
   "signals/signal.js",
+  "userdata/vocabulary.js",
 ];
 
 /** What each folder may import from the others. "type" and "dynamic" allow only an import of that kind. */
@@ -45,7 +46,7 @@ const homes = {
 };
 
 const MAY_DO_IO = ["config", "store", "service", "http", "server", "cli"];
-const BUILTINS_WITHOUT_IO = ["node:crypto", "node:querystring", "node:util", "node:zlib"];
+const BUILTINS_WITHOUT_IO = ["node:buffer", "node:crypto", "node:querystring", "node:util", "node:zlib"];
 
 const inSrc = (path) => relative(fileURLToPath(new URL("../src", import.meta.url)), path).replaceAll(sep, "/");
 const firstPart = (path) => path.split("/")[0];

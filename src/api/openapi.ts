@@ -61,8 +61,14 @@ function apiOperation(
   { path, role, summary, query, body, answer }: Route,
 ) {
   const inPath = Object.entries(pathParameters.shape).filter(([name]) => path.includes(`{${name}}`));
-  const content = (schema: z.ZodType | "signal" | "script" | "text", suffix: string) => {
-    if (schema === "script" || schema === "text") return plainText;
+  const content = (schema: z.ZodType | "signal" | "userdata" | "text", suffix: "Request" | "Answer") => {
+    if (schema === "text") return plainText;
+    if (schema === "userdata")
+      return {
+        ...plainText,
+        "application/gzip": {},
+        ...(suffix === "Answer" && components.content(answers.wrappedUserdata)),
+      };
     return components.content(schema === "signal" ? signalFields : schema, operationId + suffix);
   };
   return {

@@ -5,6 +5,7 @@ import { webhookEvents } from "../handles/events.js";
 import { outcomes, states } from "../handles/handle.js";
 import { deliveryStates } from "../handles/notices.js";
 import { statuses } from "../signals/signal.js";
+import { userdataFormats, userdataKinds } from "../userdata/vocabulary.js";
 
 const time = z.iso.datetime();
 const state = z.enum(states);
@@ -182,6 +183,17 @@ export interface Page<Item> {
   next: string | null;
 }
 
+export const userdataCheck = z.object({
+  kind: z.enum(userdataKinds),
+  format: z.enum(userdataFormats),
+  warnings: z.array(note),
+});
+
+export const wrappedUserdata = userdataCheck.extend({
+  userdata: z.string(),
+  bytes: z.int().describe("The size of the userdata"),
+});
+
 export type HandleSummary = z.infer<typeof handleSummary>;
 export type Handle = z.infer<typeof handle>;
 export type Credentials = z.infer<typeof credentials>;
@@ -206,3 +218,5 @@ export type Delivery = z.infer<typeof delivery>;
 export type Summary = z.infer<typeof summary>;
 export type Deletion = z.infer<typeof deletion>;
 export type ProblemDocument = z.infer<typeof problemDocument>;
+export type UserdataCheck = z.output<typeof userdataCheck>;
+export type WrappedUserdata = z.output<typeof wrappedUserdata>;

@@ -6,10 +6,10 @@ import { states } from "../handles/handle.js";
 import { isValidId } from "../signals/id.js";
 import { statuses } from "../signals/signal.js";
 import { parseDuration } from "../text/duration.js";
-import { userdataFormats } from "../userdata/wrap.js";
 import { paging } from "./paging.js";
 import * as answers from "./responses.js";
 import { changes, settings } from "./settings.js";
+import { userdataParameters } from "./userdata.js";
 import {
   boolean,
   duration,
@@ -34,8 +34,9 @@ export interface Route {
   readonly summary: string;
   readonly query: z.ZodObject;
   /** JSON of this shape, or bytes that the operation reads itself. */
-  readonly body?: z.ZodObject | "signal" | "script";
-  readonly answer: z.ZodType | "text";
+  readonly body?: z.ZodObject | "signal" | "userdata";
+  /** Userdata is text, gzip or JSON, as the request asks. */
+  readonly answer: z.ZodType | "text" | "userdata";
 }
 
 /** A path has a `name` or an `id`, or both, or neither. */
@@ -95,8 +96,6 @@ const webhookTarget = z.strictObject({
     .describe("Connect to this unix socket, and take only the Host header and the path from the URL"),
   events: listOf(oneOf(webhookEvents), 1, 32, "must be a list of 1 to 32 events: leave it out for all").nullish(),
 });
-
-const CA_LIMIT_CHARACTERS = 16_384;
 
 const HANDLE = "/v1/handles/{name}";
 const WEBHOOK = "/v1/webhooks/{name}";
@@ -276,14 +275,19 @@ export const routes = {
     method: "post",
     path: `${HANDLE}/userdata`,
     role: "write",
-    summary: "Wrap a boot script so that it always reports",
-    query: query({
-      format: oneOf(userdataFormats).default("sh"),
-      id: signalId.optional(),
-      ca: textUpTo(CA_LIMIT_CHARACTERS).optional().describe("A private CA to embed, as PEM"),
-    }),
-    body: "script",
-    answer: "text",
+    summary: "Wrap userdata so that it always reports",
+    query: query(userdataParameters),
+    body: "userdata",
+    answer: "userdata",
+  },
+  checkUserdata: {
+    method: "post",
+    path: "/v1/userdata/check",
+    role: "write",
+    summary: "Find the kind of userdata and the mistakes in it, with no handle and no change",
+    query: query(userdataParameters),
+    body: "userdata",
+    answer: answers.userdataCheck,
   },
   listRejections: {
     method: "get",

@@ -158,10 +158,38 @@ export class Client {
     return this.#connection.json<api.BoundCredentials>("PUT", handlePath(name, `/tokens/${segment(id)}`), options);
   }
 
-  /** A boot script, wrapped so that it always reports. */
-  async wrapUserdata(name: string, script: string | Uint8Array<ArrayBuffer>, query: ask.UserdataQuery = {}) {
-    const body = { type: "text/plain", content: script };
-    return this.#connection.text("POST", handlePath(name, "/userdata"), { ...callOf(query), body });
+  /** Userdata, wrapped so that it always reports. It is text, unless the query asks for JSON or for gzip's bytes. */
+  wrapUserdata(
+    name: string,
+    userdata: ask.Userdata,
+    query: ask.UserdataQuery & { as: "json" },
+  ): Promise<api.WrappedUserdata>;
+  wrapUserdata(
+    name: string,
+    userdata: ask.Userdata,
+    query: ask.UserdataQuery & { encoding: "gzip" },
+  ): Promise<Uint8Array>;
+  wrapUserdata(
+    name: string,
+    userdata: ask.Userdata,
+    query?: ask.UserdataQuery & { encoding?: "base64" | "gzip+base64" },
+  ): Promise<string>;
+  async wrapUserdata(name: string, userdata: ask.Userdata, query: ask.UserdataQuery & { as?: "json" } = {}) {
+    const path = handlePath(name, "/userdata");
+    if (query.as === "json") return this.#connection.json("POST", path, userdataCall(userdata, query));
+    if (query.encoding !== "gzip") return this.#connection.text("POST", path, userdataCall(userdata, query));
+    // The bytes travel as base64, so that a transport has to read nothing but text.
+    const base64 = await this.#connection.text(
+      "POST",
+      path,
+      userdataCall(userdata, { ...query, encoding: "gzip+base64" }),
+    );
+    return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
+  }
+
+  /** The kind and the warnings that wrapping would give, or its refusal. */
+  async checkUserdata(userdata: ask.Userdata, query: ask.UserdataQuery = {}) {
+    return this.#connection.json<api.UserdataCheck>("POST", "/v1/userdata/check", userdataCall(userdata, query));
   }
 
   listRejections(query: ask.RejectionQuery = {}) {
@@ -237,4 +265,8 @@ type Query =
 
 function callOf({ signal, ...query }: Query): Call {
   return { signal, query, heldSeconds: "timeout" in query ? query.timeout : 0 };
+}
+
+function userdataCall(content: ask.Userdata, query: ask.UserdataQuery): Call {
+  return { ...callOf(query), body: { type: "text/plain", content } };
 }

@@ -29,6 +29,8 @@ export type {
   SignalAnswer,
   SigningKey,
   Summary,
+  UserdataCheck,
   Webhook,
   WebhookSummary,
+  WrappedUserdata,
 } from "../api/responses.js";

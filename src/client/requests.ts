@@ -1,5 +1,5 @@
 // What the client's methods take. Fields that go to the server keep the API's names.
-import type { Caller, Delivery, Handle, Signal, Webhook } from "../api/responses.js";
+import type { UserdataCheck, Caller, Delivery, Handle, Signal, Webhook } from "../api/responses.js";
 
 export type State = Handle["state"];
 export type Role = Caller["role"];
@@ -105,11 +105,24 @@ export interface PollQuery extends CallOptions {
   id?: string;
 }
 
+/** Text, or a file's bytes, which may be gzip or UTF-16. */
+export type Userdata = string | Uint8Array<ArrayBuffer>;
+
 export interface UserdataQuery extends CallOptions {
-  format?: "sh" | "powershell" | "cloud-config";
+  /** Without one, the userdata's kind decides. */
+  format?: UserdataCheck["format"];
   id?: string;
   /** A private certificate authority, in PEM, for the machine to trust. */
   ca?: string;
+  /** Success waits for each: `tcp:PORT`, `tcp:HOST:PORT`, a URL, `unit:NAME` or `cmd:COMMAND`. */
+  ready?: string | readonly string[];
+  ready_timeout?: Duration;
+  /** The cloud-init modules whose failure is tolerated. */
+  ignore?: string | readonly string[];
+  logs?: "failure" | "none";
+  /** A URL for the wrapper's own requests, or "none" to ignore the machine's proxy. */
+  proxy?: string;
+  encoding?: "gzip" | "base64" | "gzip+base64";
 }
 
 export interface WebhookSettings {

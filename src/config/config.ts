@@ -1,7 +1,7 @@
 // Settings as text to a checked configuration. A bad one stops the start with its name and the fix.
 import { resolve } from "node:path";
 import { parseDuration } from "../text/duration.js";
-import { readCertificates } from "../userdata/input.js";
+import { readCertificates } from "../userdata/certificates.js";
 import { parseAddress, parseProxies, parsePublicUrl } from "./addresses.js";
 import { defaultDataFolder } from "./data-folder.js";
 import { badSetting, readSettingFile, textOf, type Given, type SettingName } from "./settings.js";

@@ -12,22 +12,22 @@ export interface Answer {
   /** The reason phrase, where it is not the usual one. */
   readonly title?: string;
   readonly headers: OutgoingHttpHeaders;
-  readonly text: string;
+  readonly body: string | Buffer;
 }
 
-function headersOf(type: string, text: string, requestId: string): OutgoingHttpHeaders {
+function headersOf(type: string, body: string | Buffer, requestId: string): OutgoingHttpHeaders {
   return {
     "Content-Type": type,
-    "Content-Length": Buffer.byteLength(text),
+    "Content-Length": Buffer.byteLength(body),
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "X-Request-Id": requestId,
   };
 }
 
-export function success(type: string, body: string, requestId: string): Answer {
-  const text = type === JSON_TYPE ? `${body}\n` : body;
-  return { status: 200, headers: headersOf(type, text, requestId), text };
+export function success(type: string, content: string | Buffer, requestId: string): Answer {
+  const body = type === JSON_TYPE ? `${content.toString()}\n` : content;
+  return { status: 200, headers: headersOf(type, body, requestId), body };
 }
 
 export function failure(problem: Problem, publicUrl: string, requestId: string): Answer {
@@ -42,21 +42,21 @@ export function failure(problem: Problem, publicUrl: string, requestId: string):
     type: `${publicUrl}/docs/refusals#${code}`,
     request_id: requestId,
   };
-  const text = `${JSON.stringify(document)}\n`;
-  const headers = headersOf(PROBLEM_JSON, text, requestId);
+  const body = `${JSON.stringify(document)}\n`;
+  const headers = headersOf(PROBLEM_JSON, body, requestId);
   if (status === 401) headers["WWW-Authenticate"] = "Bearer";
   if (status === 429 || status === 503) headers["Retry-After"] = RETRY_AFTER_SECONDS;
-  return { status, title, headers, text };
+  return { status, title, headers, body };
 }
 
-export function send(response: ServerResponse, { status, title, headers, text }: Answer): void {
-  response.writeHead(status, title, headers).end(text);
+export function send(response: ServerResponse, { status, title, headers, body }: Answer): void {
+  response.writeHead(status, title, headers).end(body);
 }
 
 /** For a connection on which Node made no response. */
-export function asBytes({ status, title = "", headers, text }: Answer): string {
+export function asBytes({ status, title = "", headers, body }: Answer): string {
   const lines = Object.entries({ ...headers, Connection: "close" }).map(
     ([name, value]) => `${name}: ${String(value)}\r\n`,
   );
-  return `HTTP/1.1 ${status} ${title}\r\n${lines.join("")}\r\n${text}`;
+  return `HTTP/1.1 ${status} ${title}\r\n${lines.join("")}\r\n${body.toString()}`;
 }

@@ -11,7 +11,7 @@ import type { Call } from "../service/operations/operation.js";
 import type { Service } from "../service/service.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
 import { toJson } from "../text/raw-json.js";
-import { JSON_TYPE, send, success } from "./answer.js";
+import { JSON_TYPE, send, success, type Answer } from "./answer.js";
 import { readBody } from "./api-body.js";
 import { bearerToken } from "./headers.js";
 
@@ -48,6 +48,12 @@ function leaving({ socket }: Request, response: Response): AbortSignal {
     leave();
   });
   return left.signal;
+}
+
+function render(answer: unknown, requestId: string): Answer {
+  if (typeof answer === "string") return success("text/plain; charset=utf-8", answer, requestId);
+  if (Buffer.isBuffer(answer)) return success("application/gzip", answer, requestId);
+  return success(JSON_TYPE, toJson(answer), requestId);
 }
 
 function handler(service: Service, operationId: OperationId) {
@@ -89,12 +95,7 @@ function handler(service: Service, operationId: OperationId) {
         }),
       );
     }
-    send(
-      response,
-      typeof answer === "string"
-        ? success("text/plain; charset=utf-8", answer, requestId)
-        : success(JSON_TYPE, toJson(answer), requestId),
-    );
+    send(response, render(answer, requestId));
   };
 }
 

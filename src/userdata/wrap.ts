@@ -1,40 +1,58 @@
-// A boot script to userdata that runs it and always reports. The same arguments give the same bytes.
+// Userdata to userdata that does the same and always reports. The same arguments give the same bytes.
 import { createHash } from "node:crypto";
-import { asCloudConfig } from "./cloud-config.js";
-import { readCertificates, readScript } from "./input.js";
-import type { Wrapping } from "./wrapping.js";
-import { wrapInPowerShell } from "./powershell.js";
-import { wrapInSh } from "./sh.js";
+import { readCertificates } from "./certificates.js";
+import { planUserdata } from "./plan.js";
+import { gzip } from "./text.js";
+import type { UserdataEncoding, UserdataFormat, UserdataKind } from "./vocabulary.js";
+import { SIZE_LIMIT_BYTES, type Warning, type Wrapping } from "./wrapping.js";
 
-export const userdataFormats = ["sh", "powershell", "cloud-config"] as const;
-export type UserdataFormat = (typeof userdataFormats)[number];
-
-export interface UserdataRequest {
-  readonly format: UserdataFormat;
-  readonly script: Buffer;
-  readonly endpoint: string;
-  readonly token: string;
-  /** The id that `token` is bound to. With null, the machine sends its host name. */
-  readonly id: string | null;
+export interface UserdataOptions extends Pick<Wrapping, "ready" | "readyTimeoutSeconds" | "ignore" | "logs" | "proxy"> {
+  /** Without one, the body's kind decides. */
+  readonly format?: UserdataFormat;
+  readonly encoding?: UserdataEncoding;
   readonly caPem: string | null;
 }
 
-/** Throws an `invalid_request` for a script or a CA that cannot be used. */
-export function wrapUserdata({ format, script, endpoint, token, id, caPem }: UserdataRequest): string {
-  const wrapping: Wrapping = {
-    script: readScript(script, format === "powershell" ? "powershell" : "sh"),
-    endpoint,
-    token,
-    sendsHostName: id === null,
-    certificates: caPem === null ? [] : readCertificates(caPem),
-    stateKey: createHash("sha256").update(token).digest("hex").slice(0, 16),
+export type Recipient = Pick<Wrapping, "endpoint" | "token" | "sendsHostName">;
+
+export interface Wrapped {
+  readonly userdata: Buffer;
+  readonly kind: UserdataKind;
+  readonly format: UserdataFormat;
+  readonly warnings: Warning[];
+}
+
+const inBytes = (count: number) => `${count.toLocaleString("en")} bytes`;
+
+/** A cloud's limit is on the bytes before any base64, which only carries them. */
+function warnOfSize(text: string, bytes: Buffer, format: UserdataFormat): Warning[] {
+  if (bytes.length <= SIZE_LIMIT_BYTES) return [];
+  const packedBytes = gzip(text).length;
+  const isUnpacked = ["sh", "mime", "cloud-config", "powershell"].includes(format);
+  const withGzip = `With gzip it is ${inBytes(packedBytes)}${isUnpacked ? ": ask for encoding=gzip" : ", but its boot agent may not take gzip"}.`;
+  const detail = `The answer is ${inBytes(bytes.length)}, and EC2 takes ${inBytes(SIZE_LIMIT_BYTES)}.`;
+  return [
+    { code: "large", detail: bytes.length === packedBytes ? `${detail} That is with gzip.` : `${detail} ${withGzip}` },
+  ];
+}
+
+/**
+ * Throws an `invalid_request` for a body or a CA that cannot be used. Otherwise it gives the function that wraps the
+ * body, so that nothing is stored for a request that is refused.
+ */
+export async function prepareUserdata(body: Buffer, options: UserdataOptions): Promise<(to: Recipient) => Wrapped> {
+  const { format: askedFormat, encoding, caPem, ...settings } = options;
+  const { kind, format, warnings, render } = await planUserdata(body, askedFormat);
+  const certificates = caPem === null ? [] : readCertificates(caPem);
+  return (recipient) => {
+    const stateKey = createHash("sha256").update(recipient.token).digest("hex").slice(0, 16);
+    const text = render({ ...settings, ...recipient, certificates, stateKey });
+    const bytes = encoding?.startsWith("gzip") ? gzip(text) : Buffer.from(text);
+    return {
+      userdata: encoding?.endsWith("base64") ? Buffer.from(bytes.toString("base64")) : bytes,
+      kind,
+      format,
+      warnings: [...warnings, ...warnOfSize(text, bytes, format)],
+    };
   };
-  switch (format) {
-    case "sh":
-      return wrapInSh(wrapping);
-    case "powershell":
-      return wrapInPowerShell(wrapping);
-    case "cloud-config":
-      return asCloudConfig(wrapInSh(wrapping));
-  }
 }

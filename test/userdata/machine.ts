@@ -27,7 +27,7 @@ export const powershell: Kind = {
 export const needs = (kind: Kind) => [kind.shell[0], ...kind.programs];
 
 const TOOLS =
-  "sh cat chmod dirname env grep ln ls mkdir mkfifo mktemp od readlink rm sed seq sleep tail tee tr true uname wc";
+  "sh awk base64 cat chmod date env false grep gzip head ln ls mkdir mkfifo mktemp mv od rm sed seq sleep sort tail tee test timeout touch tr true uname wc";
 
 export function machine(kind: Kind) {
   const folder = scratchFolder();
@@ -52,6 +52,7 @@ export function machine(kind: Kind) {
     PATH: path("bin"),
     HOME: folder,
     WAITCOND_STATE_DIR: path("state of it"),
+    WAITCOND_ROOT: path("root"),
     POWERSHELL_TELEMETRY_OPTOUT: "1",
     POWERSHELL_UPDATECHECK: "Off",
   };

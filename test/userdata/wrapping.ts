@@ -1,19 +1,28 @@
 // Wraps scripts with no server, for the longest URL and token that are likely.
 import fc from "fast-check";
-import { wrapUserdata } from "../../src/userdata/wrap.js";
+import { createHash } from "node:crypto";
+import { prepareUserdata } from "../../src/userdata/wrap.js";
 
-const token = `eyJhbGci${"x".repeat(292)}`;
-const endpoint = `https://${"h".repeat(100)}.test/signal/${"i".repeat(36)}`;
-export const wrap = (format, script: string | Buffer, more = {}) =>
-  wrapUserdata({ format, script: Buffer.from(script), endpoint, token, id: null, caPem: null, ...more });
+const token = `eyJhbGci${createHash("shake256", { outputLength: 219 }).digest("base64url")}`;
+const endpoint = `https://${"h".repeat(100)}.test/signal/${token.slice(-36)}`;
+const defaults = { ready: [], readyTimeoutSeconds: 600, ignore: [], logs: "failure", proxy: null, caPem: null };
 
-export function refusalOf(attempt: () => unknown) {
-  try {
-    attempt();
-  } catch (error) {
-    return error.problem;
-  }
+/** The answer with its kind and warnings. `more` holds options, or another token or endpoint. */
+export async function wrapFully(body: string | Buffer, more = {}) {
+  const options = { ...defaults, token, endpoint, sendsHostName: true, ...more };
+  const wrapped = (await prepareUserdata(Buffer.from(body), options))(options);
+  return { ...wrapped, text: wrapped.userdata.toString(), codes: wrapped.warnings.map(({ code }) => code) };
 }
+
+export const wrap = async (format, body: string | Buffer, more = {}) =>
+  (await wrapFully(body, { format, ...more })).text;
+
+/** The problem that a wrapping is refused with, if it is. */
+export const refusalOf = (wrapping: Promise<unknown>) =>
+  wrapping.then(
+    () => undefined,
+    (error) => error.problem ?? Promise.reject(error),
+  );
 
 const awkward = [
   "'",

@@ -1,34 +1,91 @@
 import type { Command } from "commander";
-import type { UserdataQuery } from "../../client/index.js";
-import { nonEmpty, oneOf } from "../arguments.js";
-import { clientCommand } from "../command.js";
+import { ApiError, type UserdataCheck, type UserdataQuery } from "../../client/index.js";
+import { logModes, userdataEncodings, userdataFormats } from "../../userdata/vocabulary.js";
+import { commaList, each, nonEmpty, oneOf, seconds } from "../arguments.js";
+import { clientCommand, type ClientCommand } from "../command.js";
+import { CommandError } from "../failure.js";
 import { readBytes, readText } from "../files.js";
 import { isForPrograms, printAnswer, type OutputFlags } from "../output.js";
+import { print, styled } from "../screen/text.js";
 
-type Flags = OutputFlags & { format?: UserdataQuery["format"]; id?: string; caFile?: string };
+type Flags = OutputFlags &
+  Pick<UserdataQuery, "format" | "id" | "ready" | "ignore" | "logs" | "proxy" | "encoding"> & {
+    caFile?: string;
+    readyTimeout?: number;
+  };
+
+/** Also a template's name, such as setup.ps1.tpl. */
+const POWERSHELL_FILE = /\.ps1(\.\w+)?$/i;
+
+function withFlags(command: ClientCommand): ClientCommand {
+  return command
+    .option("-f, --format <format>", `${userdataFormats.join(", ")} (default: by its kind)`, oneOf(userdataFormats))
+    .option("--id <id>", "the id to report as (default: the host name)", nonEmpty)
+    .option("--ready <check>", "wait for tcp:PORT, a URL, unit:NAME or cmd:COMMAND; may repeat", each(nonEmpty))
+    .option("--ready-timeout <duration>", "how long the checks may take (default: 10m)", seconds)
+    .option("--ignore <module>", "a cloud-init module that may fail; may repeat", commaList(nonEmpty))
+    .option("--logs <when>", "failure or none: when to send output (default: failure)", oneOf(logModes))
+    .option("--proxy <url>", "a proxy for the machine's signals, or none", nonEmpty)
+    .option("--ca-file <file>", "a private certificate authority for the machine to trust, in PEM")
+    .option("--encoding <encoding>", userdataEncodings.join(", "), oneOf(userdataEncodings));
+}
+
+/** Sends the file with its flags. A file's name says that it is PowerShell, unless its text says something else. */
+async function submit<Answer extends UserdataCheck>(
+  file: string | undefined,
+  flags: Flags,
+  send: (body: Buffer<ArrayBuffer>, query: UserdataQuery) => Promise<Answer>,
+): Promise<Answer> {
+  const { format, id, ready, ignore, logs, proxy, encoding } = flags;
+  const ca = flags.caFile === undefined ? undefined : await readText(flags.caFile);
+  const query = { format, id, ready, ignore, logs, proxy, encoding, ca, ready_timeout: flags.readyTimeout };
+  const hasNoBody = file === undefined && (format === "boothook" || process.stdin.isTTY);
+  const body = hasNoBody ? Buffer.alloc(0) : await readBytes(file ?? "-");
+  const answer =
+    format === undefined && POWERSHELL_FILE.test(file ?? "")
+      ? await send(body, { ...query, format: "powershell" }).catch((error: unknown) => {
+          if (error instanceof ApiError && error.problem.cause === "wrong_kind") return send(body, query);
+          throw error;
+        })
+      : await send(body, query);
+  print(
+    answer.warnings.map(({ code, detail }) => [styled("yellow", `Warning (${code}): `), detail]),
+    process.stderr,
+  );
+  return answer;
+}
 
 export function register(program: Command): void {
-  clientCommand(program, "userdata <name> <file>", {
-    summary: "Wrap a boot script so that it always reports",
-    details: "The result holds a token. Give - as the file to read standard input.",
-    examples: [
-      "waitcond userdata web setup.sh > user-data",
-      "waitcond userdata web setup.sh --format cloud-config --id web-1",
-      "waitcond userdata win10 setup.ps1",
-    ],
-  })
-    .option(
-      "-f, --format <format>",
-      "sh, powershell or cloud-config (default: powershell for a .ps1 file, else sh)",
-      oneOf(["sh", "powershell", "cloud-config"]),
-    )
-    .option("--id <id>", "the id to report as", nonEmpty)
-    .option("--ca-file <file>", "a private certificate authority for the machine to trust, in PEM")
-    .asks(async ({ client }, name: string, file: string, flags: Flags) => {
-      const { id, format = /\.ps1$/i.test(file) ? "powershell" : "sh" } = flags;
-      const ca = flags.caFile === undefined ? undefined : await readText(flags.caFile);
-      const userdata = await client.wrapUserdata(name, await readBytes(file), { format, id, ca });
-      if (isForPrograms(flags)) printAnswer(flags, { format, userdata }, () => []);
-      else process.stdout.write(userdata);
-    });
+  withFlags(
+    clientCommand(program, "userdata <name> [file]", {
+      summary: "Wrap userdata so that it always reports",
+      details:
+        "It takes a script, a cloud-config, MIME, Ignition and the forms for Windows. The result holds a token. " +
+        "With no file, or -, it reads standard input.",
+      examples: [
+        "waitcond userdata web cloud-config.yaml > user-data",
+        "waitcond userdata web setup.sh --id web-1 --ready http://localhost/health",
+        "waitcond userdata win10 setup.ps1",
+      ],
+    }),
+  ).asks(async ({ client }, name: string, file: string | undefined, flags: Flags) => {
+    const isBinary = flags.encoding === "gzip";
+    if (isBinary && (process.stdout.isTTY || isForPrograms(flags)))
+      throw new CommandError("gzip is not text. Send it to a file, or use --encoding gzip+base64.");
+    const answer = await submit(file, flags, (body, query) =>
+      client.wrapUserdata(name, body, { ...query, encoding: isBinary ? "gzip+base64" : query.encoding, as: "json" }),
+    );
+    if (isForPrograms(flags)) printAnswer(flags, answer, () => []);
+    else process.stdout.write(Buffer.from(answer.userdata, isBinary ? "base64" : "utf8"));
+  });
+
+  withFlags(
+    clientCommand(program, "check-userdata [file]", {
+      summary: "Find the kind of userdata and its mistakes, with no handle",
+      examples: ["waitcond check-userdata cloud-config.yaml"],
+    }),
+  ).asks(async ({ client }, file: string | undefined, flags: Flags) => {
+    const answer = await submit(file, flags, (body, query) => client.checkUserdata(body, query));
+    printAnswer(flags, answer, () => [`Its kind is ${answer.kind}, and it can be wrapped as ${answer.format}.`]);
+  });
 }

@@ -4,6 +4,7 @@ import { keyOperations } from "./keys.js";
 import { metricOperations } from "./metrics.js";
 import type { Operations } from "./operation.js";
 import { signalOperations } from "./signals.js";
+import { userdataOperations } from "./userdata.js";
 import { waitingOperations } from "./waiting.js";
 import { webhookOperations } from "./webhooks.js";
 
@@ -11,6 +12,7 @@ import { webhookOperations } from "./webhooks.js";
 export const operations: Operations = {
   ...handleOperations,
   ...credentialOperations,
+  ...userdataOperations,
   ...waitingOperations,
   ...signalOperations,
   ...keyOperations,

@@ -1,4 +1,5 @@
 import type { z } from "zod";
+import type { WrappedUserdata } from "../../api/responses.js";
 import type { OperationId, Routes } from "../../api/routes.js";
 import type { Caller } from "../../auth/roles.js";
 import type { ProjectName } from "../../store/database.js";
@@ -24,7 +25,11 @@ export interface Call<Query = unknown, Body = unknown> {
 
 type BodyOf<Route> = Route extends { body: z.ZodType } ? z.output<Route["body"]> : Buffer;
 type WithRawData<Answer> = Answer extends { data?: object } ? Omit<Answer, "data"> & { data?: RawJson } : Answer;
-type AnswerOf<Route> = Route extends { answer: z.ZodType } ? WithRawData<z.output<Route["answer"]>> | RawJson : string;
+/** A Buffer is gzip. */
+type PlainAnswerOf<Route> = Route extends { answer: "userdata" } ? string | Buffer | WrappedUserdata : string;
+type AnswerOf<Route> = Route extends { answer: z.ZodType }
+  ? WithRawData<z.output<Route["answer"]>> | RawJson
+  : PlainAnswerOf<Route>;
 
 export type CallOf<Id extends OperationId> = Call<z.output<Routes[Id]["query"]>, BodyOf<Routes[Id]>>;
 export type Operations = { readonly [Id in OperationId]: (call: CallOf<Id>) => Promise<AnswerOf<Routes[Id]>> };

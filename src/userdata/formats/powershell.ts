@@ -1,18 +1,16 @@
 // The PowerShell wrapper, in what Windows PowerShell 5.1 has. It must stay under 4 KB, so its names are short and its
 // reasons are given here, not in it.
-import {
-  DONE_REASON,
-  EXIT_REASON,
-  LOG_TAIL_BYTES,
-  PAUSE_LIMIT_SECONDS,
-  REBOOT_REASON,
-  REQUEST_LIMIT_SECONDS,
-  START_REASON,
-  STATE_FOLDER,
-  TRY_LIMIT,
-  WRAPPER_MARK,
-  type Wrapping,
-} from "./wrapping.js";
+import { unusable, WRAPPER_MARK, type Plan, type Wrapping } from "../wrapping.js";
+
+const STATE_FOLDER = "waitcond-userdata";
+const LOG_TAIL_BYTES = 16_000;
+const REQUEST_LIMIT_SECONDS = 20;
+const TRY_LIMIT = 140;
+const PAUSE_LIMIT_SECONDS = 30;
+const START_REASON = "started";
+const DONE_REASON = "The script is done";
+const EXIT_REASON = "The script exited with code";
+const REBOOT_REASON = "rebooting, after exit code";
 
 /** Progress holds the script up while it is retried, and the script may be what brings the network up. */
 const PROGRESS_TRY_LIMIT = 3;
@@ -99,8 +97,8 @@ send "exit_code=$c" "${EXIT_REASON} $c$($s.at)$e" -log $l.Substring([Math]::Max(
  * - The log is a transcript: in 5.1, redirecting errors would make any native command's stderr fatal to a script that
  *   sets `$ErrorActionPreference = 'Stop'`.
  */
-export function wrapInPowerShell(wrapping: Wrapping): string {
-  const { script, endpoint, token, certificates, sendsHostName, stateKey } = wrapping;
+function wrapInPowerShell(script: string, wrapping: Wrapping): string {
+  const { endpoint, token, certificates, sendsHostName, stateKey } = wrapping;
   const keepHostName = `if(!(gc $d/id -EA 0)){[Net.Dns]::GetHostName()>$d/id}\n`;
   return `#ps1_sysnative
 ${WRAPPER_MARK}
@@ -132,4 +130,21 @@ $c=$global:LASTEXITCODE;$e=''
 &$waitcond{finish @args} $c $e
 exit $c
 `;
+}
+
+/** The wrapper shares the script's process. One of these would end both, and the other would hide a failure from it. */
+const HIDDEN_EXIT = /\.SetShouldExit\(|Environment\]::Exit\(/i;
+
+export function planPowerShell(script: string): Plan {
+  const index = script.split("\n").findIndex((line) => !line.trimStart().startsWith("#") && HIDDEN_EXIT.test(line));
+  if (index !== -1) {
+    const detail = `Line ${index + 1} calls SetShouldExit or [Environment]::Exit, whose code the wrapper cannot see.`;
+    throw unusable("hidden_exit", detail, "Use exit N instead.");
+  }
+  return {
+    kind: "powershell",
+    format: "powershell",
+    warnings: [],
+    render: (wrapping) => wrapInPowerShell(script, wrapping),
+  };
 }

@@ -1,0 +1,182 @@
+#!/bin/sh
+# The agent for cloud-init. Success means that cloud-init applied all of the userdata and ran to its end with no
+# error, over however many boots. Its commands:
+#
+#   start   Runs as a boothook, early in every boot.
+#   watch   Follows cloud-init's files and reports.
+#   stop    Holds a shutdown up for `watch`.
+
+. guest/sh/lib/start.sh
+. guest/sh/lib/send.sh
+. guest/sh/lib/report.sh
+. guest/sh/lib/ready.sh
+. guest/sh/lib/shutdown.sh
+. guest/sh/lib/helpers.sh
+
+run_dir=$root/run/cloud-init
+[ -d "$run_dir" ] || run_dir=$root/var/run/cloud-init
+log=$root/var/log/cloud-init.log
+BANNER="Cloud-init v.* running 'init"
+
+# The boothook runs at every boot anyway.
+forget_resume() { :; }
+
+# Prints the output up to the first module that failed, since later ones can push the cause out of the tail.
+print_log() {
+  output=$(sed -n "s/.*Redirecting .*stdout.* to [^/]*\(\/[^ ]*\).*/\1/p" "$log" | tail -n 1)
+  tail -c 1000000 "$root${output:-/var/log/cloud-init-output.log}" | awk -v banner="$BANNER" -v module="$(failed_module)" '
+    $0 ~ banner && !is_cut { count = 0 }
+    !is_cut { lines[++count] = $0 }
+    module != "" && index($0, "Running module " module " ") { is_cut = 1 }
+    END { for (n = 1; n <= count; n++) print lines[n] }'
+}
+
+failed_module() { finding failure | sed -n '1s/^module \([^ ]*\) failed.*/\1/p'; }
+
+finding() { printf '%s\n' "$findings" | sed -n "s/^$1 //p"; }
+
+# examine [OVER]: sets `findings`. Where the log is turned off, the warnings are still in the output.
+examine() {
+  set -- "$1" "$log"
+  grep -qs "$BANNER" "$log" || set -- "$1" "$root/var/log/cloud-init-output.log"
+  [ -r "$2" ] || set -- "$1" empty
+  status_file=$run_dir/status.json
+  [ -r "$status_file" ] || status_file=empty
+  findings=$(export since && awk -v ignore="$ignore" -v over="$1" -f verdict.awk "$2" "$status_file") ||
+    findings='failure its files could not be read'
+}
+
+current_stage() { sed -n 's/^ *"stage": "\(.*\)".*/\1/p' "$run_dir/status.json" 2>/dev/null; }
+
+# cloud-init sets the host name in its stage `init`.
+has_passed_init() { [ -e "$run_dir/result.json" ] || current_stage | grep -q modules; }
+
+# Takes the id when it is time, and sends a stage that has begun. A stage of the userdata's own is not replaced.
+follow_stage() {
+  stage=$(current_stage)
+  if ! has_id && has_passed_init; then keep_id; fi
+  if [ -z "$stage" ] || ! has_id || [ "$stage" = "$(cat last_stage)" ]; then return; fi
+  echo "$stage" >last_stage
+  rm -f own_stage
+  announce "cloud-init ${stage#modules-}"
+}
+
+# A module that is seen twice is slow, and so worth naming in a timeout.
+follow_module() {
+  module=$(finding module)
+  if [ -n "$module" ] && [ "$module" = "$last_module" ] && [ ! -e own_stage ] && ! grep -q "$module" stage; then
+    announce "cloud-init ${stage#modules-}: $module"
+  fi
+  last_module=$module
+}
+
+# True when no cloud-init process is left, though a stage has not ended or the boot has.
+is_gone() {
+  [ -d "$root/proc/1" ] && [ -z "$(finding reboot)$(shutdown_state)" ] || return
+  [ -n "$stage" ] || { has_systemd && ! is_booting; } || return
+  ! cat "$root"/proc/[0-9]*/cmdline 2>/dev/null | tr '\0' ' ' | grep -Eq 'cloud-init( --[a-z]+)* (--all-stages|init|modules)'
+}
+
+# Reports what has failed, if anything has. Nothing is sent before the id is known, unless this is the last chance.
+report_failures() {
+  [ -n "$(finding failure)" ] || return 1
+  [ -z "$1" ] || keep_id
+  has_id || return 1
+  causes=$(finding cause)
+  printf %s "$causes" >cause
+  fail "cloud-init failed: $(finding failure | sed '$!s/$/;/' | tr '\n' ' ' | sed 's/ $//')"
+  exit
+}
+
+announce_reboot() {
+  [ -e sent ] || announce rebooting
+  exit
+}
+
+# Returns when cloud-init has written its result, has gone, or is being stopped.
+follow_stages() {
+  round=0 misses=0
+  # cloud-init is stopped only after this unit, so a `reboot` at the end of runcmd leaves it time to finish.
+  grace=15
+  until [ -e "$run_dir/result.json" ] || [ $grace = 0 ] || [ $misses = 4 ]; do
+    last=$stage
+    follow_stage
+    if [ "$stage" != "$last" ] || [ $((round % 5)) = 0 ]; then
+      examine
+      report_failures
+      if [ -e result ] && has_id; then deliver; fi
+      follow_module
+      if is_gone; then misses=$((misses + 1)); else misses=0; fi
+    fi
+    if [ -e stopping ]; then
+      examine
+      # The module that reboots waits for its end, and no stage begins during a shutdown.
+      if [ -n "$(finding reboot)" ] || [ -z "$stage" ]; then return; fi
+      grace=$((grace - 1))
+    fi
+    round=$((round + 1))
+    sleep 1
+  done
+}
+
+# Waits for the reboot that power_state is to ask for, unless its condition says no. With no log, it may be to come.
+awaits_power_state() {
+  if [ -z "$(finding logged)" ] && grep -qs '^power_state:' "$root/var/lib/cloud/instance/cloud-config.txt"; then
+    is_rebooting 60
+    return
+  fi
+  given_up_at=$(($(now) + 600))
+  while delay=$(finding reboot) && [ "${delay:-301}" -le 300 ] && [ "$(now)" -lt $given_up_at ]; do
+    is_rebooting 2 && return
+    examine over
+  done
+  return 1
+}
+
+watch() {
+  since=$(cat since)
+  # With no systemd, this is all the warning of a shutdown that there is.
+  trap 'shutdown_state >stopping.new; mv stopping.new stopping' TERM
+  follow_stages
+  state=$(shutdown_state)
+  examine over
+  if [ "$state" = reboot ]; then report_failures; else report_failures last; fi
+  if [ ! -e "$run_dir/result.json" ] || [ "$(finding logged)" != "$(finding ended)" ]; then
+    if [ "$state" = reboot ] || [ -n "$(finding reboot)" ]; then announce_reboot; fi
+    keep_id
+    fail "cloud-init was stopped before its end${state:+ by a shutdown}"
+    exit
+  fi
+  keep_id
+  if [ -e result ]; then deliver; fi
+  [ ! -e sent ] || exit
+  if awaits_power_state || is_rebooting "$reboot_delay"; then announce_reboot; fi
+  remark=$(finding remark)
+  succeed "cloud-init is done${remark:+, but $remark}"
+}
+
+start() {
+  install_helpers
+  # A later boot of a machine that has reported does nothing.
+  if [ -e sent ] && [ ! -e result ]; then : >retired; fi
+  if [ -e retired ] || ! mkdir "$run_dir/waitcond-$key"; then exit 0; fi
+  rm -f stopping own_stage
+  : >last_stage
+  : >stage
+  prepare_reports
+  [ -e since ] || grep -s "$BANNER" "$log" | tail -n 1 >since
+  # cloud-init waits for a boothook's output to end.
+  start_watch_unit || (trap '' HUP && /bin/sh "$dir/agent" watch </dev/null >>watch.log 2>&1 &)
+}
+
+case $1 in
+  start) start ;;
+  watch) watch ;;
+  stop) hold_shutdown ;;
+  *)
+    # cloud-init's own stage goes first, or it would replace the one that the userdata names.
+    [ -e retired ] || follow_stage
+    examine
+    run_helper "$@"
+    ;;
+esac

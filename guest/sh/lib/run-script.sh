@@ -1,0 +1,116 @@
+# shellcheck shell=sh
+# Runs the user's script as it would have run alone, and keeps a copy of its output in the file `log`.
+
+script_has() { grep -Eq "$1" script; }
+
+# Prints shell code that makes the helpers work whatever PATH is. A helper whose path the script asks for is left out.
+define_helpers() {
+  for name in $HELPERS; do
+    script_has "(-[vpP]|which) +waitcond-$name" && continue
+    call="/bin/sh $(quote "$dir/agent") $name"
+    case $1 in
+      function) printf 'waitcond-%s() { %s "$@"; }\n' "$name" "$call" ;;
+      alias) printf 'alias waitcond-%s=%s\n' "$name" "$(quote "$call")" ;;
+    esac
+  done
+}
+
+# Becomes the script. Its interpreter is named, and not left to the kernel, so that a noexec mount does not stop it.
+exec_script() {
+  set -- "$dir/script" "$@"
+  loses_helpers=
+  if [ -z "$has_system_helpers" ] && script_has waitcond-; then
+    if script_has PATH= || [ ! -x "$dir.bin/waitcond-stage" ]; then loses_helpers=yes; fi
+  fi
+  case "/$interpreter $interpreter_argument " in
+    */bash\ * | */env*\ bash\ *)
+      {
+        # Errors inside functions are watched too, unless the script or a file that it reads may trap them itself.
+        script_has 'ERR([^A-Z_]|$)|(^|[;&|]) *(source|\.) +([^/ ]|/[^e])' || echo 'set -E'
+        [ -z "$loses_helpers" ] || define_helpers function
+      } >additions
+      export BASH_ENV="${BASH_ENV:-$dir/prelude}"
+      ;;
+    */sh\ * | */dash\ * | */ash\ * | */env\ sh\ *)
+      # shellcheck disable=SC2016
+      [ -z "$loses_helpers" ] || set -- -c "$(define_helpers alias; echo '. "$0"')" "$@"
+      ;;
+  esac
+  [ -z "$interpreter_argument" ] || set -- "$interpreter_argument" "$@"
+  set -- "$interpreter" "$@"
+  # A background job ignores INT and QUIT, which GNU env can undo.
+  if env --default-signal=INT true 2>/dev/null; then set -- env --default-signal=INT,QUIT "$@"; fi
+  cd "$first_dir" || cd /
+  # shellcheck disable=SC2016
+  PATH=$dir.bin:$PATH sh -c 'echo $$ >"$0/pid"; exec "$@"' "$dir" "$@"
+}
+
+# Output is passed on until the pipes close. If a daemon keeps them open, that stops after the first two seconds that
+# bring little. A backlog behind a slow console brings more, and gets up to 16 s.
+drain_output() {
+  (
+    for _ in 1 2 3 4 5 6 7 8; do
+      size=$(wc -c <log)
+      sleep 2
+      [ $(($(wc -c <log) - size)) -gt 4000 ] || break
+    done
+    kill -9 "$@"
+  ) >/dev/null 2>&1 &
+  timer=$!
+  wait "$@" 2>/dev/null
+  kill $timer 2>/dev/null
+  # cat takes over, so that a daemon is not killed by SIGPIPE, and whoever reads the wrapper's output sees it end.
+  cat <&4 >>log 2>&1 &
+  cat <&5 >>log 2>&1 &
+  exec 4<&- 5<&-
+}
+
+# Sets `code`, which is also in the file `ended` from the moment that the script ends.
+run_script() {
+  # The output goes through pipes, since `>/dev/stderr` would empty a file.
+  rm -f out err pid errors
+  mkfifo out err
+  : >log
+  # The script runs in the background, so that a signal to the wrapper can be passed on at once.
+  (
+    trap : HUP INT TERM
+    exec_script "$@"
+    code=$?
+    rm -f "$dir/reserve"
+    echo $code >"$dir/ended"
+    exit $code
+  ) >out 2>err &
+  job=$!
+  # tee ignores signals, since the script would block on a pipe that nobody empties.
+  trap '' HUP INT TERM PIPE
+  exec 4<out 5<err
+  tee -a log <&4 &
+  out_copier=$!
+  tee -a log <&5 >&2 &
+  err_copier=$!
+  trap 'interrupted=yes; kill "$(cat pid)" 2>/dev/null' HUP INT TERM
+  interrupted=yes
+  while [ -n "$interrupted" ]; do
+    interrupted=
+    wait $job
+    code=$?
+  done
+  # bash's `wait` loses the code when a signal comes just as the script ends.
+  [ ! -s ended ] || code=$(cat ended)
+  trap - HUP INT TERM PIPE
+  drain_output $out_copier $err_copier
+}
+
+# Prints the end of a success's reason. A failure that a function or subshell passes up is counted once.
+describe_errors() {
+  [ ! -s errors ] || awk '
+    $4 == "script" && !($2 < depth && ($1 == line || $1 == caller)) {
+      count++
+      if (!seen[$1]++ && ++named <= 10) lines = lines (named > 1 ? ", " : "") $1
+    }
+    { line = $1; depth = $2; caller = $3 }
+    END {
+      if (count) printf ", but %d command%s failed on the way, on line%s %s%s", count, (count > 1 ? "s" : ""), \
+        (named > 1 ? "s" : ""), lines, (named > 10 ? " and more" : "")
+    }' errors
+}

@@ -1,0 +1,34 @@
+# shellcheck shell=sh disable=SC2034
+# What the server writes to the file `settings`, beside the agent. This example is not shipped.
+
+token='eyJhbGciOi...'
+endpoint='https://wait.example/signal/0b1c...'
+# Names the systemd units. Another handle or token has another key.
+key='3f2a9c0d5e6b7a18'
+# Empty when the token is bound to an id. Otherwise the host name is sent as the id.
+sends_id='yes'
+# A URL, `none`, or empty for the machine's own.
+proxy=''
+# `failure` or `none`.
+logs='failure'
+ready_timeout='600'
+# The userdata may ask for a reboot that shows only after this many seconds, as `(sleep 5; reboot) &` does.
+reboot_delay='0'
+
+ready_checks() {
+  await 'tcp:5432' check_tcp 'localhost' '5432'
+}
+
+# For a script: its #! line, and what the server saw in it.
+interpreter='/bin/bash'
+interpreter_argument='-e'
+# Not empty when it calls waitcond-done or waitcond-exit.
+reports_itself=''
+# A file that it sends its own output to.
+output_file='/var/log/user-data.log'
+
+# For cloud-init: the modules whose failure is tolerated, with _ for -.
+ignore='ntp scripts_vendor'
+
+# For Ignition: the units that the config enables.
+units='app.service'

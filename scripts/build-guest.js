@@ -1,0 +1,26 @@
+// Shrinks the programs in guest/ and makes a module of them. Userdata has little room, so what is there for readers
+// goes: comments on lines of their own, blank lines and indents. No program may rely on those inside a string.
+import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+
+/** A line that reads another file of guest/, which is put in its place. */
+const INCLUDE = /^\. (guest\/\S+)$/gm;
+
+const assemble = (path) => readFileSync(path, "utf8").replace(INCLUDE, (_, included) => assemble(included));
+
+const shrink = (text) =>
+  text
+    .split("\n")
+    .map((line) => line.trim())
+    .filter((line) => line !== "" && !line.startsWith("#"))
+    .map((line) => `${line}\n`)
+    .join("");
+
+export function buildGuest() {
+  const programs = readdirSync("guest", { recursive: true })
+    .map((path) => path.replaceAll("\\", "/"))
+    .filter((path) => /^[^/]+\/[^/.]+\.(sh|bash|awk|ps1|cs)$/.test(path))
+    .sort()
+    .map((path) => [path, shrink(assemble(`guest/${path}`))]);
+  const module = `export const guestPrograms = ${JSON.stringify(Object.fromEntries(programs), null, 2)};\n`;
+  writeFileSync("dist/userdata/guest-programs.js", module);
+}

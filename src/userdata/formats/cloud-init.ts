@@ -1,0 +1,123 @@
+// Userdata for cloud-init: their parts unchanged, and a boothook of ours that watches cloud-init and reports.
+// A boothook runs at every boot and before any module, and unlike a second cloud-config it can replace no key.
+import { quote } from "../../text/quote.js";
+import { checkCloudConfig, parseOrRefuse, type Findings, type Source } from "../cloud-config-checks.js";
+import { guestPrograms } from "../guest-programs.js";
+import { findPartType, hasWindowsHeader, refuseWrapped } from "../kind.js";
+import { refuseMisplacedHeader } from "../lookalikes.js";
+import { joinMime, makePart, type Part } from "../mime.js";
+import { findRebootDelay, readShebang, warnOfErrexit } from "../shell-script.js";
+import { gunzip, unifyLineEnds } from "../text.js";
+import { packIfLarge, unusable, type Plan, type Wrapping } from "../wrapping.js";
+import { YAML_LIMIT_CHARACTERS } from "../yaml.js";
+import { prepareBootcmd } from "./cloud-config.js";
+import { renderInstaller } from "./linux-agent.js";
+
+const UNPACKED_LIMIT_BYTES = 1024 * 1024;
+const GZIP_TYPE = /^application\/(gzip|x-gzip|x-gunzip|x-compress)/;
+const NO_FINDINGS: Findings = { warnings: [], rebootDelaySeconds: 0 };
+
+function renderWatcher(wrapping: Wrapping, rebootDelaySeconds: number, isPacked: boolean): string {
+  const programs = { agent: guestPrograms["sh/cloud-init.sh"], "verdict.awk": guestPrograms["sh/cloud-init.awk"] };
+  const settings = { ignore: wrapping.ignore.join(" ").replaceAll("-", "_"), reboot_delay: rebootDelaySeconds };
+  return renderInstaller(wrapping, { programs, settings }, isPacked);
+}
+
+const asBoothook = (installer: string) => `#cloud-boothook\n#!/bin/sh\n${installer}`;
+
+function checkScript({ text, subject }: Source): Findings {
+  const [firstLine = ""] = text.split("\n", 1);
+  const warnings = firstLine.startsWith("#!") ? warnOfErrexit(subject, text, readShebang(firstLine)) : [];
+  return { warnings, rebootDelaySeconds: findRebootDelay(text) };
+}
+
+/** What a template renders to needs a header too. Directives may stand before it, or choose it. */
+function checkTemplate({ text, subject, skippedLines }: Source): Findings {
+  const rendered = text.trimStart().replace(/^.*\n/, "");
+  const isKnown = findPartType(rendered) !== undefined || /^(\{|$)/.test(rendered.trimStart());
+  if (isKnown) return NO_FINDINGS;
+  const detail = `${subject} is a template with no #cloud-config or #! on line ${skippedLines + 2}, so cloud-init would ignore it.`;
+  throw unusable("misplaced_header", detail, "Put that header right below ## template: jinja.");
+}
+
+function checkPart(declaredType: string, source: Source): Findings {
+  const { text, subject, skippedLines } = source;
+  refuseWrapped(text);
+  if (hasWindowsHeader(text)) {
+    const detail = `${subject} is for cloudbase-init, which would not run the part that reports.`;
+    throw unusable("unsupported_kind", detail, "Wrap the Windows script alone, and put the answer into your MIME.");
+  }
+  // For these types, cloud-init goes by the first line.
+  const isOpen = ["text/plain", "text/x-not-multipart", "text/x-shellscript"].includes(declaredType);
+  const type = (isOpen ? findPartType(text) : undefined) ?? declaredType;
+  if (type === "text/cloud-config") return checkCloudConfig(source);
+  if (type === "text/jinja2") return checkTemplate(source);
+  if (type.startsWith("text/x-shellscript")) return checkScript(source);
+  if (type === "text/cloud-config-archive") parseOrRefuse(source, "list");
+  if (type === "text/plain") refuseMisplacedHeader(text, skippedLines, subject);
+  if (!type.startsWith("text/x-include")) return NO_FINDINGS;
+  const detail = `${subject} is an #include. If a URL in it cannot be fetched, cloud-init runs no part, and so nothing reports.`;
+  return { ...NO_FINDINGS, warnings: [{ code: "include_can_abort", detail }] };
+}
+
+function checkParts(parts: readonly Part[], skippedLines: number | null): Findings[] {
+  let unpackedBytes = 0;
+  return parts.map(({ type, fileName, content }, index) => {
+    const isPacked = GZIP_TYPE.test(type);
+    const bytes = isPacked ? gunzip(content, Math.max(1, UNPACKED_LIMIT_BYTES - unpackedBytes)) : content;
+    unpackedBytes += bytes.length;
+    const text = unifyLineEnds(bytes.toString());
+    // The limit on parsing is for all the parts together.
+    if (unpackedBytes > YAML_LIMIT_CHARACTERS && parts.length > 1) return NO_FINDINGS;
+    const subject =
+      skippedLines === null ? `Part ${index + 1}${fileName === null ? "" : `, ${quote(fileName)},`}` : "The userdata";
+    return checkPart(isPacked ? "text/plain" : type, { text, subject, skippedLines: skippedLines ?? 0 });
+  });
+}
+
+/**
+ * Ours goes last, since cloud-init names a part that has no name by its place. But a boothook of theirs that calls a
+ * helper needs ours before it, which keeps the order of their scripts unless one has a name of that form itself.
+ */
+function needsOursFirst(parts: readonly Part[]): boolean {
+  const callsHelper = ({ type, content }: Part) =>
+    (type === "text/cloud-boothook" || content.includes("#cloud-boothook")) && content.includes("waitcond-");
+  return parts.some(callsHelper) && !parts.some(({ fileName }) => fileName?.startsWith("part-"));
+}
+
+/** `skippedLines` is null when the parts came as MIME, and are spoken of by their numbers. */
+export function planMime(parts: readonly Part[], skippedLines: number | null): Plan {
+  const findings = checkParts(parts, skippedLines);
+  const rebootDelaySeconds = Math.max(0, ...findings.map((each) => each.rebootDelaySeconds));
+  return {
+    kind: "cloud-init",
+    format: "mime",
+    warnings: findings.flatMap(({ warnings }) => warnings),
+    render: (wrapping) =>
+      packIfLarge((isPacked) => {
+        const boothook = asBoothook(renderWatcher(wrapping, rebootDelaySeconds, isPacked));
+        const ours = makePart("text/cloud-boothook", boothook, `waitcond-${wrapping.stateKey}`);
+        return joinMime(needsOursFirst(parts) ? [ours, ...parts] : [...parts, ours]);
+      }),
+  };
+}
+
+export const boothookPlan: Plan = {
+  kind: "cloud-init",
+  format: "boothook",
+  warnings: [],
+  render: (wrapping) => asBoothook(renderWatcher(wrapping, 0, true)),
+};
+
+/** `bootcmd` also runs at every boot, and is the first module that runs a command. */
+export function planOneDocument(source: Source): Plan {
+  const { document, warnings, rebootDelaySeconds } = checkCloudConfig(source);
+  const addInstaller = prepareBootcmd(source.text, document);
+  return {
+    kind: "cloud-init",
+    format: "cloud-config",
+    warnings,
+    render: (wrapping) =>
+      packIfLarge((isPacked) => addInstaller(renderWatcher(wrapping, rebootDelaySeconds, isPacked))),
+  };
+}

@@ -1,0 +1,77 @@
+// The shell text that installs one of the agents in guest/sh on a machine, and starts it.
+import { shellQuote } from "../../text/shell-quote.js";
+import { guestPrograms } from "../guest-programs.js";
+import type { ReadyCheck } from "../ready.js";
+import { gzip, toBase64Lines } from "../text.js";
+import { WRAPPER_MARK, type Wrapping } from "../wrapping.js";
+
+export interface Agent {
+  /** Our programs, by their names on the machine. One is `agent`. */
+  readonly programs: Readonly<Record<string, string>>;
+  /** Besides those that every agent has. guest/sh/settings.example.sh describes them all. */
+  readonly settings: Readonly<Record<string, string | number>>;
+  readonly script?: string;
+}
+
+/** MIME takes lines of up to 998 characters as they are. A quote grows to four. */
+const PIECE = /[^]{1,200}/g;
+
+/** One word of the shell, in printable ASCII, with no line that could end a here-document. */
+function quoteValue(value: string | number): string {
+  const bytes = Buffer.from(String(value)).toString("latin1");
+  const octal = (byte: string) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  const isPlain = /^[ -~]*$/.test(bytes);
+  const pieces = (bytes.match(isPlain ? /[^]{1,600}/g : PIECE) ?? [""])
+    .map((piece) => shellQuote(isPlain ? piece : piece.replace(/[^ -[\]-~]/g, octal)))
+    .join("\\\n");
+  return isPlain ? pieces : `"$(printf %b ${pieces})"`;
+}
+
+function renderCheck(check: ReadyCheck): string {
+  const values = check.type === "tcp" ? [check.host, check.port] : [check.target];
+  return `await ${quoteValue(check.name)} check_${check.type} ${values.map(quoteValue).join(" ")} &&\n`;
+}
+
+function renderSettings(wrapping: Wrapping, agent: Agent): string {
+  const values = {
+    token: wrapping.token,
+    endpoint: wrapping.endpoint,
+    key: wrapping.stateKey,
+    sends_id: wrapping.sendsHostName ? "yes" : "",
+    proxy: wrapping.proxy ?? "",
+    logs: wrapping.logs,
+    ready_timeout: wrapping.readyTimeoutSeconds,
+    ...agent.settings,
+  };
+  const assignments = Object.entries(values).map(([name, value]) => `${name}=${quoteValue(value)}\n`);
+  return `${assignments.join("")}ready_checks() {\n${wrapping.ready.map(renderCheck).join("")}:\n}\n`;
+}
+
+const asPem = (base64: string) =>
+  `-----BEGIN CERTIFICATE-----\n${base64.replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`;
+
+function renderPlain(wrapping: Wrapping, agent: Agent): string {
+  const files = Object.entries({
+    settings: renderSettings(wrapping, agent),
+    ca: wrapping.certificates.map(asPem).join(""),
+    ...agent.programs,
+  }).filter(([, text]) => text !== "");
+  const writes = files.map(([name, text]) => `save ${name} <<'END' || return\n${text}END\n`);
+  // The script comes from quotes, since dash drops a byte from a here-document's line that begins like its delimiter
+  // and goes on outside ASCII.
+  if (agent.script !== undefined) writes.push(`printf %s ${shellQuote(agent.script)} | save script\n`);
+  return `${guestPrograms["sh/install.sh"]}write_files() {\n${writes.join("")}}\ninstall_agent ${wrapping.stateKey} start "$@"\n`;
+}
+
+/** Lines of sh that replace their shell with the agent. Without a script, they are printable ASCII. */
+export function renderInstaller(wrapping: Wrapping, agent: Agent, isPacked: boolean): string {
+  const plain = renderPlain(wrapping, agent);
+  if (!isPacked) return `${WRAPPER_MARK}\n${plain}`;
+  // A trace would print the unpacked text, and `set -a` would export it.
+  return `${WRAPPER_MARK}
+set +avx
+waitcond=$(base64 -d <<'END' | gzip -dc
+${toBase64Lines(gzip(plain))}END
+) && eval "$waitcond"
+`;
+}
