@@ -5,7 +5,7 @@
 // a body writes all of its names in one style, an object that is pasted into a reason has its own braces, and a
 // script writes each field once. Time is linear in the text's length.
 import { unescape as decodePercent } from "node:querystring";
-import { fieldNamed, verdictFieldNamed, type Field, type FieldName } from "./fields.js";
+import { fieldNamed, probablyMeant, verdictFieldNamed, type Field, type FieldName } from "./fields.js";
 import { looksUnexpanded } from "./quote.js";
 
 /** A name with its colon, and what stands between it and the value before. Blanks have been cut down to one. */
@@ -25,6 +25,8 @@ const KEY = new RegExp(
 const VALUE_OPENING = /\s?(?:u?(?<quote>["'])|@?(?<bracket>[{[]))?/y;
 /** An escape, a whole string or one that is cut short, or a bracket. A stray quote is passed over. */
 const NESTED_TOKEN = /\\["\\]|(?<=[{[,:]\s?)"[^"\\]*(?:\\[^][^"\\]*)*(?:"(?=\s?(?:[,:}\]]|$))|\\?$)|[{}[\]]/g;
+/** How an object or an array begins, as against a text such as "[ERROR disk" or "{ oops". */
+const STRUCTURE_OPENING = /\{\s?(?:u?["']|[^,{}\n:=]{1,99}[:=])|\[\s?(?:u?["']|[{[]|[\w.+-]{1,99}\s?,)/y;
 const BRACE = /[{}]/g;
 /** One word with nothing after it but the body's end, or the beginning of a name that was cut short. */
 const LONE_WORD = /^\s?u?["']*([^\s"',;&}\]\\]+)["']*[\s\\]*(?:$|[}\]]|[,;&]\s?(?:[}\]]|[^\s:=]*\s?$))/;
@@ -84,7 +86,7 @@ function findKey(text: string, from: number): Key | undefined {
   };
 }
 
-/** Where the object or array that opens at `from` ends. */
+/** Where the object or array that opens at `from` ends, or Infinity if it never does. */
 function skipNested(text: string, from: number, tokens = NESTED_TOKEN): number {
   tokens.lastIndex = from;
   let depth = 0;
@@ -92,7 +94,7 @@ function skipNested(text: string, from: number, tokens = NESTED_TOKEN): number {
     if (token[0] === "{" || token[0] === "[") depth++;
     else if ((token[0] === "}" || token[0] === "]") && --depth === 0) return tokens.lastIndex;
   }
-  return text.length;
+  return Infinity;
 }
 
 /** Walks the outermost names of a text. */
@@ -101,6 +103,10 @@ class KeyFinder {
   readonly #lastBrace: number;
   /** More braces close than open, as when the end of a JSON log is pasted into a text. */
   readonly #hasSpareBrace: boolean;
+  /** More braces open than close: the body was cut short, or a text holds an opening brace. */
+  readonly #lacksBrace: boolean;
+  /** How far the end of an unclosed [ was sought. No text is searched twice, which keeps the time linear. */
+  #searchedTo = 0;
   #hasUnclosedBrace = false;
   #hasLostQuote = false;
   #hasNameInText = false;
@@ -108,7 +114,9 @@ class KeyFinder {
   constructor(private readonly text: string) {
     const ending = /\}[\s"'`\]]{0,8}$/.exec(text);
     this.#lastBrace = ending?.index ?? Infinity;
-    this.#hasSpareBrace = text.split("}").length > text.split("{").length;
+    const spareBraces = text.split("}").length - text.split("{").length;
+    this.#hasSpareBrace = spareBraces > 0;
+    this.#lacksBrace = spareBraces < 0;
   }
 
   /** Whether the text walked so far seems to hold a piece of other JSON, whose names look like the body's own. */
@@ -127,7 +135,7 @@ class KeyFinder {
     VALUE_OPENING.lastIndex = key.end;
     const { quote: valueQuote, bracket } = VALUE_OPENING.exec(text)?.groups ?? {};
     let from = valueQuote === undefined ? key.end : VALUE_OPENING.lastIndex;
-    if (bracket !== undefined) from = skipNested(text, key.end);
+    if (bracket !== undefined) from = this.#skipBracketed(key, VALUE_OPENING.lastIndex - 1);
     const firstClosing = valueQuote === undefined ? -1 : text.indexOf(valueQuote, from);
     // Where names have no quotes, a value's quotes hide all that is between them.
     if (key.quote === "" && valueQuote !== undefined) {
@@ -158,13 +166,34 @@ class KeyFinder {
     return undefined;
   }
 
+  /**
+   * Where to look for the next name when a value begins with a bracket. An object or an array hides its names, even
+   * when it is cut short. A text that merely begins with a bracket hides nothing, since real fields follow it.
+   */
+  #skipBracketed(key: Key, opening: number): number {
+    const { text } = this;
+    STRUCTURE_OPENING.lastIndex = opening;
+    // With its quotes gone, a reason or a log is still a text, whatever was pasted at its beginning.
+    const isProse = key.quote === "" && ["reason", "log"].includes(probablyMeant(key.name) ?? "");
+    const isStructure = !isProse && STRUCTURE_OPENING.test(text);
+    if (text[opening] === "{") return isStructure || !this.#lacksBrace ? skipNested(text, opening) : opening;
+
+    if (opening < this.#searchedTo) return opening;
+    const end = skipNested(text, opening);
+    // No array ends with a brace. One that ends after the body's own brace has taken the bracket of a list around it.
+    const closer = text[end - 1];
+    if (isStructure ? closer !== "}" : closer === "]" && end <= this.#lastBrace) return end;
+    this.#searchedTo = end;
+    return opening;
+  }
+
   /** An object that would end with the body's own brace was pasted only in part, and real fields may follow it. */
   #skipPasted({ start, closing, gap }: Key): number {
     if (this.#hasUnclosedBrace) return start;
     const from = start + closing.length + gap.indexOf("{");
-    let end = this.#hasLostQuote ? this.text.length : skipNested(this.text, from);
+    let end = this.#hasLostQuote ? Infinity : skipNested(this.text, from);
     // With a quote lost, the object's closing brace seems to be inside a string.
-    this.#hasLostQuote = end === this.text.length;
+    this.#hasLostQuote = end >= this.text.length;
     if (this.#hasLostQuote) end = skipNested(this.text, from, BRACE);
     this.#hasUnclosedBrace = end > this.#lastBrace;
     return this.#hasUnclosedBrace ? start : end;
