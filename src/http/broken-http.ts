@@ -35,16 +35,23 @@ export const strayBytes = badHttp(
   "Send a Content-Length that counts the body's bytes, not its characters.",
 );
 
+const headBrokeOff = badHttp(
+  "broke_off",
+  "The connection ended before the blank line that ends the headers.",
+  "Send an empty line after the last header, and keep the sender up until it is answered.",
+);
+
 const ESCAPE_THE_URL = "In a URL, write a space as %20 and escape what is not ASCII. Or send the fields in the body.";
 
-export function refusalFor({ code, reason, rawPacket }: ClientError): Refusal {
+/** `whenEnded` is the refusal for a connection that ended with no mistake in its bytes. */
+export function refusalFor({ code, reason, rawPacket }: ClientError, whenEnded = brokeOff): Refusal {
   if (code === "ERR_HTTP_REQUEST_TIMEOUT")
     return badHttp("too_slow", "The request did not come whole within its time limit.", brokeOff.hint);
   if (code === "HPE_HEADER_OVERFLOW")
     return badHttp("too_long", "The URL and headers are longer than 16 KiB.", "Send long fields in the body.");
   if (rawPacket?.[0] === TLS_HANDSHAKE)
     return badHttp("tls", "A TLS handshake came to a port that speaks plain HTTP.", "Use http: in the URL.");
-  if (reason === undefined || code === "HPE_INVALID_EOF_STATE") return brokeOff;
+  if (reason === undefined || code === "HPE_INVALID_EOF_STATE" || code?.startsWith("ERR_SSL")) return whenEnded;
   // After a space in the URL, the parser looks for the constant "HTTP/".
   const isInUrl = code === "HPE_INVALID_URL" || code === "HPE_INVALID_CONSTANT";
   return badHttp("syntax", `The HTTP parser says: ${reason}.`, isInUrl ? ESCAPE_THE_URL : undefined);
@@ -55,15 +62,18 @@ const HEADERS = ["x-auth-token", "authorization", "user-agent", "content-type", 
 /** A packet's request line, headers and body, as far as it has them, read without any rules. */
 function dissect(packet: Buffer) {
   const text = packet.toString("latin1");
-  const [, method = "", line] = /^\s*([A-Za-z]+) +((?:\/|https?:).*)/.exec(text) ?? [];
-  const blankLine = line === undefined ? null : /\n\r?\n/.exec(text);
+  const [requestLine, method = "", line] = /^\s*([A-Za-z]+) +((?:\/|https?:).*)/.exec(text) ?? [];
+  // Where the blank line was forgotten, the body begins with the first line that looks like JSON or a form.
+  const blankLine = line === undefined ? null : /\n(?:\r?\n|(?=\{|\w+=))/.exec(text);
   const head = text.slice(0, blankLine?.index);
   const header = (name: string) => new RegExp(`^[ \\t]*${name}[ \\t]*:(.*)$`, "im").exec(head)?.[1]?.trim();
   const headers: IncomingHttpHeaders = Object.fromEntries(HEADERS.map((name) => [name, header(name)]));
   const body = blankLine === null ? undefined : packet.subarray(blankLine.index + blankLine[0].length);
   const announcedBytes = Number.parseInt(headers["content-length"] ?? "1", 10);
   // A query goes on past a raw space, and a path ends there.
-  const target = line?.replace(/ HTTP\/\S*\s*$/i, "").replace(/^([^? ]*) .*/, "$1");
+  let target = line?.replace(/ HTTP\/\S*\s*$/i, "").replace(/^([^? ]*) .*/, "$1");
+  // An id that the bytes end in is left out: "web-1" may be what is left of "web-12".
+  if (requestLine === text && target === line) target = target?.replace(/(?<=[?&])(?:unique[_-]?)?id=[^&?]*$/i, "");
   return {
     method: method.toUpperCase(),
     target: target && Buffer.from(target, "latin1").toString(),
@@ -106,7 +116,7 @@ async function record(
   broken: BrokenRequest,
   requestId: string,
 ): Promise<Problem> {
-  const fault = refusalFor(broken.error);
+  const fault = refusalFor(broken.error, headBrokeOff);
   const first = broken.dissect();
   const url = site.signalUrl(first.target ?? "/signal");
   if (url === undefined) return fault;

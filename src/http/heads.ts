@@ -19,6 +19,9 @@ export class Heads {
   #add(socket: Socket, packet: Buffer): void {
     const reading = this.#reading.get(socket) ?? new Gathered();
     if (reading instanceof Gathered) {
+      // A socket forgets its peer when it is reset, unless it was asked before.
+      // eslint-disable-next-line @typescript-eslint/no-unused-expressions -- the getter keeps the address
+      if (reading.length === 0) socket.remoteAddress;
       if (reading.length < maxHeaderSize) reading.add(packet);
       this.#reading.set(socket, reading);
     } else if (reading.complete) {
@@ -29,6 +32,11 @@ export class Heads {
   /** The parser has taken this request's head. */
   end(request: IncomingMessage): void {
     this.#reading.set(request.socket, request);
+  }
+
+  /** Whether a request has begun. The blank lines that some clients send between requests begin none. */
+  hasBegun(socket: Socket): boolean {
+    return /\S/.test(this.of(socket)?.toString("latin1") ?? "");
   }
 
   of(socket: Socket): Buffer | undefined {

@@ -123,6 +123,10 @@ export function serve(server: Server, service: Service, site: Site, app: Request
     const request = new BrokenRequest(error, heads.of(socket));
     broken.set(socket, request);
     const { response, body } = unanswered.get(socket) ?? {};
+    const endsInHead = !error.rawPacket?.length && heads.hasBegun(socket);
+    const refuse = () => void refuseBroken(service, site, socket, request);
+    // Its refusal must not overtake the answer to the request before it.
+    if (endsInHead) response?.once("close", refuse);
     if (response !== undefined && body !== undefined && !response.headersSent) {
       const unread = error.rawPacket && bodyIn(error.rawPacket);
       if (!response.req.complete) body.interrupt(refusalFor(error), unread);
@@ -130,9 +134,9 @@ export function serve(server: Server, service: Service, site: Site, app: Request
       else if (unread !== undefined) body.interrupt(strayBytes, unread);
     } else if (
       response === undefined &&
-      (error.rawPacket?.length || (error.code === "ERR_HTTP_REQUEST_TIMEOUT" && socket.bytesRead))
+      (endsInHead || error.rawPacket?.length || (error.code === "ERR_HTTP_REQUEST_TIMEOUT" && socket.bytesRead))
     ) {
-      void refuseBroken(service, site, socket, request);
+      refuse();
     } else if (response?.socket && !response.headersSent && !response.req.complete) {
       hangUp(site, socket, refusalFor(error));
     } else {

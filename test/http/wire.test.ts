@@ -1,11 +1,13 @@
 // Requests that are wrong on the wire, as scripts that write HTTP by hand send them.
+import { once } from "node:events";
+import { connect } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gzipSync } from "node:zlib";
 import { multipart, part } from "../signals/support.js";
 import { ask } from "../support/api.js";
 import { useServer } from "../support/server.js";
 import { eventually } from "../support/processes.js";
-import { openWire, sendBytes } from "../support/wire.js";
+import { openWire, pathOf, sendBytes } from "../support/wire.js";
 
 const FAILURE = '{"status":"FAILURE","id":"a"}';
 const SUCCESS = '{"status":"SUCCESS","id":"a"}';
@@ -137,6 +139,77 @@ it.each(["end", "destroy", "resetAndDestroy"])("records a body that breaks off b
   });
   expect((await server.read(handle)).received).toBe(0);
   socket.destroy();
+});
+
+it.each([FAILURE, "id=a&exit_code=1"])("sees the failure %s after headers with no blank line", async (body) => {
+  const handle = await server.create();
+  expect((await sendBytes(server.url, `${line(handle)}Host: x\r\n${body}`)).body.code).toBe("bad_http");
+  expect((await server.read(handle, "/signals")).items).toMatchObject([{ id: "a", status: "FAILURE" }]);
+});
+
+describe("a connection that ends before the blank line", () => {
+  const refused = () => server.logged("signal_rejected").length;
+
+  async function leave(bytes: string, how = "end") {
+    const { socket } = await openWire(server.url);
+    socket.write(bytes);
+    await sleep(100);
+    socket[how]();
+    return socket;
+  }
+
+  it.each(["end", "destroy", "resetAndDestroy"])("by %s is refused and logged", async (how) => {
+    const handle = await server.create();
+    await leave(`${line(handle, "1.1", "?status=SUCCESS")}Host: x\r\n`, how);
+    expect(await eventually(() => newestRejection(handle))).toMatchObject({
+      code: "bad_http",
+      cause: "broke_off",
+      detail: expect.stringContaining("blank line"),
+      source: "127.0.0.1",
+      good_token: true,
+    });
+    expect(await server.read(handle)).toMatchObject({ state: "pending", received: 0, rejections: 1 });
+    expect(server.logged("signal_rejected").filter((logged) => logged.handle === handle.name)).toHaveLength(1);
+  });
+
+  it.each([
+    ["?exit_code=1&id=web-12 HTTP/1.1\r\nHost: x", "web-12"],
+    ["?id=web-12&exit_code=1", "web-12"],
+    ["?exit_code=1&id=web-1", "1"],
+  ])("fails with %j, and blames no id that may be cut", async (rest, id) => {
+    const handle = await server.create();
+    const { socket, answer } = await openWire(server.url);
+    socket.end(`POST ${pathOf(handle)}${rest}`);
+    expect((await answer).body.code).toBe("bad_http");
+    expect((await server.read(handle, "/signals")).items).toMatchObject([{ id, status: "FAILURE" }]);
+  });
+
+  it.each([
+    ["has been answered", "/healthz"],
+    ["is still waiting", "/v1/handles/NAME/wait?timeout=20"],
+  ])("is refused behind a request that %s", async (_, path) => {
+    const handle = await server.create();
+    const socket = connect(Number(new URL(server.url).port), "127.0.0.1").resume();
+    socket.write(
+      `GET ${path.replace("NAME", handle.name)} HTTP/1.1\r\nHost: x\r\nAuthorization: Bearer ${server.adminKey}\r\n\r\n`,
+    );
+    await sleep(100);
+    socket.end(line(handle));
+    expect(await eventually(() => newestRejection(handle))).toMatchObject({ cause: "broke_off" });
+    socket.destroy();
+  });
+
+  it.each(["end", "resetAndDestroy"])("by %s is not logged when it began no signal", async (how) => {
+    const before = refused();
+    const sockets = [await leave("", how), await leave("\r\n", how), await leave("GET /healthz HTTP/1.1\r\n", how)];
+    const idle = connect(Number(new URL(server.url).port), "127.0.0.1");
+    idle.write("GET /healthz HTTP/1.1\r\nHost: x\r\n\r\n");
+    await once(idle, "data");
+    idle[how]();
+    await sleep(200);
+    expect(refused()).toBe(before);
+    for (const socket of [...sockets, idle]) socket.destroy();
+  });
 });
 
 it("takes a failure from the query even when the body breaks off", async () => {
