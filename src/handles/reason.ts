@@ -27,6 +27,13 @@ export interface Evidence {
   readonly inProgress: readonly Heard[];
 }
 
+/** What has become known since the verdict. */
+export interface Aftermath {
+  readonly outages?: readonly Outage[];
+  /** The first failures that came after a success. One more than the line names shows that there are others. */
+  readonly lateFailures?: readonly Heard[];
+}
+
 const name = (id: string) => oneLine(id, 40);
 const span = (ms: number) => (ms < 1000 ? "under 1s" : formatDuration(ms / 1000));
 const andMore = (total: number, named: number) => (total > named ? ` and ${total - named} more` : "");
@@ -36,14 +43,23 @@ export function missingCount({ settings, tally }: Handle): number {
   return settings.expected === null ? 0 : settings.expected - (resultsOf(tally) - tally.strays);
 }
 
-function failures({ tally }: Handle, { failed }: Evidence, roomCharacters: number): string | false {
-  const each = failed.map(({ id, reason }) => {
+function describeFailures(failed: readonly Heard[], roomCharacters: number): string[] {
+  return failed.map(({ id, reason }) => {
     const who = spokenId(name(id));
     if (isDefaultReason(reason)) return `${who} failed and gave no reason`;
     return `${who} failed: ${oneLine(reason, Math.floor(roomCharacters / failed.length))}`;
   });
+}
+
+function failures({ tally }: Handle, { failed }: Evidence, roomCharacters: number): string | false {
+  const each = describeFailures(failed, roomCharacters);
   const unnamed = tally.failures - failed.length;
   return each.length > 0 && line(...each, unnamed > 0 && `${unnamed} more failed`);
+}
+
+function describeLateFailures({ tally }: Handle, failed: readonly Heard[]): string {
+  const each = describeFailures(failed.slice(0, NAMED.failed), 480);
+  return `afterwards ${line(...each, failed.length > each.length && `more failed, ${tally.failures} in all`)}`;
 }
 
 function progress({ inProgress }: Evidence, age: (atMs: number) => string): string | false {
@@ -111,13 +127,14 @@ function silence(handle: Handle, outages: readonly Outage[]): string | false {
   return "nothing ever reached this handle, so check that the script ran and that the machine can reach the endpoint";
 }
 
-export function reasonOf(handle: Handle, verdict: string, outages: readonly Outage[] = []): string {
+export function reasonOf(handle: Handle, verdict: string, { outages = [], lateFailures = [] }: Aftermath = {}): string {
   const { state, tally, settledMs } = handle;
   const { rejections, lastRefusal, sharedIds = [], late, lastLateMs } = tally;
   const toldAlready = state === "failed" && tally.malformed !== undefined && rejections === 1;
   const end = state === "timed_out" ? "the deadline" : "the end";
   return line(
     verdict,
+    lateFailures.length > 0 && describeLateFailures(handle, lateFailures),
     lastRefusal !== undefined &&
       !toldAlready &&
       `${plural(rejections, "signal")} refused${rejections > 1 ? ", the last" : ""} for ${refusal(lastRefusal)}`,

@@ -16,18 +16,19 @@ export async function missingIds(sql: Sql, handlePk: number, limit: number): Pro
   return rows.map(({ id }) => id);
 }
 
-async function heard(
-  sql: Sql,
-  handlePk: number,
-  status: string,
-  order: "ASC" | "DESC",
-  limit: number,
-): Promise<Heard[]> {
+const HEARD = {
+  failed: { where: "status = 'FAILURE'", order: "ASC" },
+  failedLate: { where: "status = 'FAILURE' AND late = 1", order: "ASC" },
+  inProgress: { where: "status = 'PROGRESS'", order: "DESC" },
+};
+
+async function heard(sql: Sql, handlePk: number, kind: keyof typeof HEARD, limit: number): Promise<Heard[]> {
+  const { where, order } = HEARD[kind];
   // The test against SUCCESS is what lets the partial index serve.
   const rows = await sql.query<{ id: string; reason: string; at_ms: number }>(
-    `SELECT id, reason, at_ms FROM signals WHERE handle_pk = ? AND status <> 'SUCCESS' AND status = ?
+    `SELECT id, reason, at_ms FROM signals WHERE handle_pk = ? AND status <> 'SUCCESS' AND ${where}
      ORDER BY at_ms ${order}, id ${order} LIMIT ?`,
-    [handlePk, status, limit],
+    [handlePk, limit],
   );
   return rows.map(({ id, reason, at_ms }) => ({ id, reason: JSON.parse(reason) as string, atMs: at_ms }));
 }
@@ -38,8 +39,8 @@ async function evidenceOf(sql: Sql, { pk, handle }: StoredHandle): Promise<Evide
   const { failures, inProgress } = handle.tally;
   return {
     missing: waiting && missingCount(handle) > 0 ? await missingIds(sql, pk, NAMED.missing) : [],
-    failed: failures > 0 ? await heard(sql, pk, "FAILURE", "ASC", NAMED.failed) : [],
-    inProgress: waiting && inProgress > 0 ? await heard(sql, pk, "PROGRESS", "DESC", NAMED.inProgress) : [],
+    failed: failures > 0 ? await heard(sql, pk, "failed", NAMED.failed) : [],
+    inProgress: waiting && inProgress > 0 ? await heard(sql, pk, "inProgress", NAMED.inProgress) : [],
   };
 }
 
@@ -52,5 +53,7 @@ export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number):
   const { handle } = stored;
   const outages =
     handle.state === "timed_out" ? await readOutages(sql, roundBeganMs(handle), handle.settledMs ?? nowMs) : [];
-  return reasonOf(handle, await readVerdict(sql, stored, nowMs), outages);
+  const mayHaveFailedLate = handle.state === "succeeded" && handle.tally.late > 0 && handle.tally.failures > 0;
+  const lateFailures = mayHaveFailedLate ? await heard(sql, stored.pk, "failedLate", NAMED.failed + 1) : [];
+  return reasonOf(handle, await readVerdict(sql, stored, nowMs), { outages, lateFailures });
 }

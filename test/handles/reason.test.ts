@@ -111,6 +111,12 @@ describe("after the verdict, the reason", () => {
     expect(rest("succeeded", { sharedIds: ["a", "b"] })).toBe("V; several senders seem to share the ids a, b");
   });
 
+  it("names failures that came after a success in one short line, whatever was sent", () => {
+    const lateFailures = Array(4).fill(heard("i\n".repeat(127), "\u001b[2Jword\r\n".repeat(400)));
+    const reason = reasonOf(settled("succeeded", {}, { failures: 9 }), "V", { lateFailures });
+    expect(reason).toMatch(/^V; afterwards \P{Cc}{100,700}; more failed, 9 in all$/u);
+  });
+
   it("says how late signals were", () => {
     const at = { lastSignalMs: 90 * SECOND, lastLateMs: 90 * SECOND };
     expect(rest("timed_out", { ...at, late: 1 })).toBe("V; 1 signal came late, 30s after the deadline");

@@ -43,6 +43,41 @@ it("stores a late signal, keeps the verdict, and counts it once reopened", async
   expect(await post(handle, "start")).toMatchObject({ state: "succeeded", late: 0 });
 });
 
+describe("a failure after the handle has succeeded", () => {
+  const fail = (handle, id: string) => server.signal(handle, { id, status: "FAILURE", reason: `no disk on ${id}` });
+  const forget = ({ name }, id: string) => server.ok("DELETE", `/v1/handles/${name}/signals/${id}`);
+
+  it("is named in the reason, and leaves the verdict alone", async () => {
+    const handle = await server.create();
+    await server.signal(handle, { id: "a", status: "SUCCESS" });
+    await fail(handle, "a");
+    const reason = expect.stringMatching(/^1 of 1 received; afterwards a failed: no disk on a; 1 signal came late/);
+    for (const below of ["", "/wait", "/result"])
+      expect(await server.read(handle, below)).toMatchObject({ state: "succeeded", received: 0, failures: 1, reason });
+    expect((await server.ok("GET", `/v1/handles?prefix=${handle.name}`)).items).toMatchObject([{ reason }]);
+    await forget(handle, "a");
+    expect(await server.read(handle)).toMatchObject({ state: "pending", reason: "0 of 1 received" });
+  });
+
+  it("is told apart from one that was tolerated, until it is forgotten", async () => {
+    const handle = await server.create({ max_failures: 1 });
+    await fail(handle, "a");
+    await server.signal(handle, { id: "b", status: "SUCCESS" });
+    await fail(handle, "c");
+    const verdict = "1 of 1 received; a failed: no disk on a";
+    expect((await server.read(handle)).reason).toContain(`${verdict}; afterwards c failed: no disk on c; 1 signal`);
+    await forget(handle, "c");
+    expect(await server.read(handle)).toMatchObject({ state: "succeeded", reason: verdict });
+  });
+
+  it("is counted when there are too many to name", async () => {
+    const handle = await server.create();
+    await server.signal(handle);
+    for (const id of "abcde") await fail(handle, id);
+    expect((await server.read(handle)).reason).toContain("c failed: no disk on c; more failed, 5 in all; 5 signals");
+  });
+});
+
 it("runs a changed timeout from the change", async () => {
   const handle = await server.create({ timeout: 600 });
   const { deadline } = await patch(handle, { timeout: 60 });
