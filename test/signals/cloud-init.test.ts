@@ -89,6 +89,14 @@ describe("a reporting event", () => {
     expect(verdictOf(await read(JSON.stringify({ ...last, result: "FAIL" })))).toBe("FAILURE");
   });
 
+  // A reboot by package_reboot_if_required sends these very fields too, so it cannot be let through.
+  it("fails for the package module", async () => {
+    const module = "config-package_update_upgrade_install";
+    const description = `running ${module} with frequency once-per-instance`;
+    const event = { ...last, name: `modules-final/${module}`, description, result: "FAIL" };
+    expect(verdictOf(await read(JSON.stringify(event), acceptBoot))).toBe("FAILURE");
+  });
+
   it("fails beside a success in the query", async () => {
     const reading = await read(JSON.stringify({ ...last, result: "FAIL" }), { query: "status=SUCCESS" });
     expect(reading).toMatchObject({
