@@ -9,7 +9,7 @@
 . guest/sh/lib/start.sh
 . guest/sh/lib/send.sh
 . guest/sh/lib/report.sh
-. guest/sh/lib/ready.sh
+. guest/sh/ready.sh
 . guest/sh/lib/shutdown.sh
 . guest/sh/lib/helpers.sh
 

@@ -1,9 +1,6 @@
 #!/bin/sh
 # The start of every userdata for Linux: it puts the agent on the machine's disk, where the helpers and later boots
-# find it. The server follows this file with a function write_files, and a call of `install_agent KEY COMMAND`.
-
-# Options can come from the caller or from SHELLOPTS. They would show the token, or change what these lines do.
-set +aCefvx
+# find it. The server adds the functions save_programs and save_userdata, and a call of `install_agent KEY COMMAND`.
 
 # save NAME: writes its input to a new file, since an earlier agent may still be reading the old one.
 save() {
@@ -13,7 +10,8 @@ save() {
 
 install_in() {
   waitcond_dir=${1:?}/$waitcond_key
-  (umask 022 && mkdir -p "$waitcond_dir" "$waitcond_dir.bin") && chmod 700 "$waitcond_dir" && write_files
+  (umask 022 && mkdir -p "$waitcond_dir" "$waitcond_dir.bin") && chmod 700 "$waitcond_dir" &&
+    save_programs && save_userdata
 }
 
 install_agent() {

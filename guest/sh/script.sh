@@ -10,7 +10,6 @@
 . guest/sh/lib/start.sh
 . guest/sh/lib/send.sh
 . guest/sh/lib/report.sh
-. guest/sh/lib/ready.sh
 . guest/sh/lib/shutdown.sh
 . guest/sh/lib/helpers.sh
 . guest/sh/lib/run-script.sh

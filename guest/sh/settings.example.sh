@@ -15,6 +15,8 @@ ready_timeout='600'
 # The userdata may ask for a reboot that shows only after this many seconds, as `(sleep 5; reboot) &` does.
 reboot_delay='0'
 
+# shellcheck source=guest/sh/ready.sh
+. ./ready
 ready_checks() {
   await 'tcp:5432' check_tcp 'localhost' '5432'
 }

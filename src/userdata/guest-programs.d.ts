@@ -2,6 +2,7 @@
 export const guestPrograms: Readonly<
   Record<
     | "sh/install.sh"
+    | "sh/ready.sh"
     | "sh/script.sh"
     | "sh/bash-prelude.bash"
     | "sh/cloud-init.sh"

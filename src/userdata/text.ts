@@ -23,7 +23,8 @@ export function gunzip(bytes: Uint8Array, limitBytes = UNPACKED_LIMIT_BYTES): Bu
 /** Not zlib, whose bytes differ between builds. Userdata must have the same bytes on every node. */
 export const gzip = (text: string) => Buffer.from(gzipSync(Buffer.from(text), { level: 9, mtime: 0 }));
 
-export const toBase64Lines = (bytes: Buffer) => bytes.toString("base64").replace(/.{1,76}/g, "$&\n");
+export const toBase64Lines = (bytes: Buffer, width = 76) =>
+  bytes.toString("base64").replace(new RegExp(`.{1,${width}}`, "g"), "$&\n");
 
 export function decodeText(bytes: Uint8Array): string {
   const encoding = getBOMEncoding(bytes) ?? "utf-8";

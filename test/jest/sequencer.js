@@ -5,6 +5,7 @@ import { statSync } from "node:fs";
 /** Parts of paths, longest first. Other files follow by size. */
 const LONG = [
   "package/",
+  "guests/",
   "limits/timeouts",
   "heat/plugin",
   "faults/faults",

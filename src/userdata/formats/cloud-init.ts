@@ -106,7 +106,7 @@ export const boothookPlan: Plan = {
   kind: "cloud-init",
   format: "boothook",
   warnings: [],
-  render: (wrapping) => asBoothook(renderWatcher(wrapping, 0, true)),
+  render: (wrapping) => asBoothook(renderWatcher(wrapping, 0, false)),
 };
 
 /** `bootcmd` also runs at every boot, and is the first module that runs a command. */

@@ -91,7 +91,7 @@ export function planIgnition(text: string): Plan {
     const ours = {
       // A merged config can be compressed from spec 3.1.
       ignition: { version, config: { merge: [asResource(text, isPacked && !version.startsWith("3.0."))] } },
-      storage: { files: [{ path, mode: 0o600, contents: asResource(renderInstaller(wrapping, agent, false), true) }] },
+      storage: { files: [{ path, mode: 0o600, contents: asResource(renderInstaller(wrapping, agent, true), true) }] },
       systemd: { units: [{ name: `${name}.service`, enabled: true, contents: renderUnit(path) }] },
     };
     return `${JSON.stringify(ours)}\n`;

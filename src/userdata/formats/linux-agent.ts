@@ -44,34 +44,41 @@ function renderSettings(wrapping: Wrapping, agent: Agent): string {
     ...agent.settings,
   };
   const assignments = Object.entries(values).map(([name, value]) => `${name}=${quoteValue(value)}\n`);
+  if (wrapping.ready.length > 0) assignments.push(". ./ready\n");
   return `${assignments.join("")}ready_checks() {\n${wrapping.ready.map(renderCheck).join("")}:\n}\n`;
 }
 
 const asPem = (base64: string) =>
   `-----BEGIN CERTIFICATE-----\n${base64.replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`;
 
-function renderPlain(wrapping: Wrapping, agent: Agent): string {
-  const files = Object.entries({
-    settings: renderSettings(wrapping, agent),
-    ca: wrapping.certificates.map(asPem).join(""),
-    ...agent.programs,
-  }).filter(([, text]) => text !== "");
-  const writes = files.map(([name, text]) => `save ${name} <<'END' || return\n${text}END\n`);
+const saveFiles = (files: Readonly<Record<string, string>>) =>
+  Object.entries(files)
+    .filter(([, text]) => text !== "")
+    .map(([name, text]) => `save ${name} <<'END' || return\n${text}END\n`)
+    .join("");
+
+/** What is particular to this userdata, as a function that writes it to the disk. */
+function renderUserFiles(wrapping: Wrapping, agent: Agent): string {
+  const files = saveFiles({ settings: renderSettings(wrapping, agent), ca: wrapping.certificates.map(asPem).join("") });
   // The script comes from quotes, since dash drops a byte from a here-document's line that begins like its delimiter
   // and goes on outside ASCII.
-  if (agent.script !== undefined) writes.push(`printf %s ${shellQuote(agent.script)} | save script\n`);
-  return `${guestPrograms["sh/install.sh"]}write_files() {\n${writes.join("")}}\ninstall_agent ${wrapping.stateKey} start "$@"\n`;
+  const script = agent.script === undefined ? "" : `printf %s ${shellQuote(agent.script)} | save script\n`;
+  return `save_userdata() {\n${files}${script}}\n`;
 }
 
-/** Lines of sh that replace their shell with the agent. Without a script, they are printable ASCII. */
+/** Lines that run `text`. They are long, since a line end and an indent would cost a twentieth of the room. */
+const renderPacked = (text: string) =>
+  `waitcond=$(base64 -d <<'END' | gzip -dc\n${toBase64Lines(gzip(text), 960)}END\n) && eval "$waitcond"\n`;
+
+/**
+ * Lines of sh that replace their shell with the agent. Without a script, they are printable ASCII. Our programs are
+ * always packed, since they alone would fill the room. The settings and the script are only when `isPacked`.
+ */
 export function renderInstaller(wrapping: Wrapping, agent: Agent, isPacked: boolean): string {
-  const plain = renderPlain(wrapping, agent);
-  if (!isPacked) return `${WRAPPER_MARK}\n${plain}`;
-  // A trace would print the unpacked text, and `set -a` would export it.
-  return `${WRAPPER_MARK}
-set +avx
-waitcond=$(base64 -d <<'END' | gzip -dc
-${toBase64Lines(gzip(plain))}END
-) && eval "$waitcond"
-`;
+  const userFiles = renderUserFiles(wrapping, agent);
+  const ready = wrapping.ready.length > 0 ? guestPrograms["sh/ready.sh"] : "";
+  const programs = `${guestPrograms["sh/install.sh"]}save_programs() {\n${saveFiles({ ...agent.programs, ready })}}\n`;
+  const ours = `${programs}install_agent ${wrapping.stateKey} start "$@"\n`;
+  // Options can come from the caller or from SHELLOPTS. They would show the token, or change what these lines do.
+  return `${WRAPPER_MARK}\nset +aCefvx\n${isPacked ? renderPacked(userFiles + ours) : userFiles + renderPacked(ours)}`;
 }

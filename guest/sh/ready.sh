@@ -1,5 +1,6 @@
 # shellcheck shell=sh
-# Ready checks. Each check_ function is one attempt, which prints why it failed.
+# Ready checks. Each check_ function is one attempt, which prints why it failed. To save room, this file goes to a
+# machine only with settings that need it.
 
 # Runs a command for no longer than the time that is left, and at least two seconds.
 bounded() {

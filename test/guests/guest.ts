@@ -1,0 +1,135 @@
+// A real Debian guest under QEMU and a server of its own, in a network that has only loopback. The tests reach the
+// server's API by a unix socket. GUEST_SUITE names another image than Debian 12's.
+import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { request } from "node:http";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { seriesOf } from "../support/api.js";
+import { projectPath } from "../support/files.js";
+import { eventually, onFinish, run, scratchFolder, start } from "../support/processes.js";
+import { describeUnlessMissing, findProgram } from "../support/programs.js";
+import { bin } from "../support/server.js";
+
+const PEER = projectPath("test/peers/guest/guest-peer");
+const ADMIN_KEY = "the-admin-key-of-one-guest";
+export const BOOT_LIMIT_MS = 900_000;
+
+const tools =
+  process.env.WAITCOND_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "waitcond-tools");
+const image = join(tools, `guest-${process.env.GUEST_SUITE ?? "bookworm"}`);
+
+export const describeWithGuest = describeUnlessMissing([
+  ...(process.getuid() === 0 ? [] : ["root"]),
+  ...(findProgram("qemu-system-x86_64") ? [] : ["QEMU"]),
+  ...(existsSync(join(image, "root.img")) ? [] : [`a guest's image in ${image}`]),
+]);
+
+/** Lines of a cloud-config that print "BOOT 1", "BOOT 2" and so on to the console, early in each boot. */
+export const COUNT_BOOTS = `bootcmd:
+  - echo >>/var/lib/boots; echo "BOOT $(wc -l </var/lib/boots)" >/dev/console
+`;
+
+const running: (() => Promise<unknown>)[] = [];
+const stopAll = () => Promise.all(running.splice(0).map((stop) => stop()));
+afterEach(stopAll);
+
+export async function prepareGuest() {
+  const folder = scratchFolder();
+  const path = (...names: string[]) => join(folder, ...names);
+  for (const name of ["root.img", "vmlinuz", "initrd.img"]) symlinkSync(join(image, name), path(name));
+
+  async function peer(command: string, args: string[] = [], env = {}) {
+    const ended = await run(PEER, [command, folder, ...args], { env: { GUEST_BOOT_LIMIT: "900", ...env } });
+    if (ended.code !== 0) throw new Error(`guest-peer ${command} exited with ${ended.code}: ${ended.stderr}`);
+    return ended.stdout;
+  }
+  await peer("net");
+  running.push(() => peer("stop"));
+  onFinish(stopAll);
+
+  let server: ReturnType<typeof start>;
+  async function startServer() {
+    const env = {
+      WAITCOND_LISTEN: `unix:${path("api")}`,
+      WAITCOND_SIGNAL_LISTEN: "127.0.0.1:8040",
+      WAITCOND_PUBLIC_URL: "http://10.0.2.2:8040",
+      WAITCOND_DATA_DIR: path("data"),
+      WAITCOND_ADMIN_KEY: ADMIN_KEY,
+    };
+    server = start(PEER, ["exec", folder, process.execPath, bin, "serve"], { env });
+    await eventually(() => server.output.stdout.includes('"listening"'));
+  }
+  const stopServer = () => (server.child.kill(), server.finished);
+  await startServer();
+  running.push(stopServer);
+
+  /** The command's output. It must succeed. */
+  async function waitcond(args: string[], input?: string | Buffer) {
+    const env = { WAITCOND_URL: `unix:${path("api")}`, WAITCOND_API_KEY: ADMIN_KEY };
+    const { code, stdout, stderr } = await run(process.execPath, [bin, ...args], { env, input });
+    if (code !== 0) throw new Error(`waitcond ${args[0]} exited with ${code}: ${stderr}`);
+    return stdout;
+  }
+  await waitcond(["create", "web", "--timeout", "1h"]);
+
+  const get = (path: string) =>
+    new Promise<string>((resolve, reject) => {
+      const headers = { authorization: `Bearer ${ADMIN_KEY}` };
+      request({ socketPath: join(folder, "api"), path, headers, agent: false }, (answer) => resolve(text(answer)))
+        .on("error", reject)
+        .end();
+    });
+  const read = async (below = "") => JSON.parse(await get(`/v1/handles/web${below}`));
+  const consoleText = () => readFileSync(path("run/guest/console.log"), "utf8");
+
+  /** Boots userdata as it is. `files` go on the seed disk, /dev/vdb. */
+  async function boot(userdata: string, { files = {} as Record<string, string>, env = {} } = {}) {
+    writeFileSync(path("userdata"), userdata);
+    mkdirSync(path("files"), { recursive: true });
+    for (const [name, content] of Object.entries(files)) writeFileSync(path("files", name), content);
+    await peer("boot", [path("userdata")], { GUEST_FILES: path("files"), ...env });
+  }
+
+  /** Waits for the first verdict, and gives it with the console as it was at that moment. */
+  async function verdict() {
+    const endMs = Date.now() + BOOT_LIMIT_MS - 60_000;
+    let handle = await read();
+    while (handle.state === "pending" && Date.now() < endMs) handle = await read("/wait?timeout=20");
+    const printed = consoleText();
+    if (handle.state === "pending") throw new Error(`No result came: ${handle.reason}\n${printed.slice(-4000)}`);
+    const [signal] = (await read("/signals")).items;
+    const stages = (await read("/events")).items.filter(({ type }) => type === "progress").map(({ reason }) => reason);
+    return { state: handle.state, signal, stages, printed };
+  }
+
+  /** How many results have come since the server started, repeats included, once any straggler has had time. */
+  async function countResults() {
+    await sleep(5000);
+    const series = seriesOf(await get("/metrics"));
+    const count = (outcome: string) => series[`waitcond_signals_total{outcome="${outcome}"}`] ?? 0;
+    return count("counted") + count("late") + count("duplicate");
+  }
+
+  return {
+    wrap: (body: string | Buffer, ...flags: string[]) => waitcond(["userdata", "web", "-", ...flags], body),
+    waitcond,
+    boot,
+    verdict,
+    countResults,
+    read,
+    startServer,
+    stopServer,
+    consoleText,
+    untilPrinted: (line: RegExp) => eventually(async () => (await sleep(500), line.test(consoleText())), BOOT_LIMIT_MS),
+    untilOff: () => peer("wait"),
+  };
+}
+
+/** Wraps userdata with the command and these flags, and boots it. */
+export async function bootWrapped(body: string, ...flags: string[]) {
+  const guest = await prepareGuest();
+  await guest.boot(await guest.wrap(body, ...flags));
+  return guest;
+}
