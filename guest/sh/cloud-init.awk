@@ -30,6 +30,8 @@ function is_ignored(name) {
 function add_failure(sentence, text) {
   if (!told[sentence]++) found = found "failure " sentence "\n"
   if (text != "") found = found "cause " text "\n"
+  # A warning is logged twice, the second time with a traceback.
+  entries_to_read = 2
 }
 
 function fail_module(name, text, scripts) {
@@ -46,7 +48,7 @@ function interrupt() {
 # An empty cloud-config is refused in the same words as a broken one, and is harmless.
 function judge_part() {
   if (part != "" && (yaml_error != "" || !is_empty)) add_failure("the cloud-config " part " was never applied", yaml_error)
-  part = yaml_error = is_empty = ""
+  part = yaml_error = is_empty = entries_to_read = ""
 }
 
 FILENAME ~ /status.json$/ {
@@ -67,9 +69,14 @@ $0 == ENVIRON["since"] {
   split("", failed)
 }
 
+# A traceback's error, and what a failed command printed, without its lines of Python.
+/\[[A-Z]*\]: / { entries_to_read-- }
+entries_to_read > 0 && !/\[[A-Z]*\]: |^Traceback|^  File |^    [^ ]|^[ ~^]*$|^Cloud-init/ { found = found "cause " $0 "\n" }
+
 /Cloud-init v.* running 'init/ { interrupt(); reboot = logged = ended = signalled = "" }
-/Cloud-init v.* running 'modules:final/ { logged = 1 }
-/[Rr]eceived (signal|SIG)/ { interrupt(); signalled = 1 }
+/\]: Cloud-init v.* running 'modules:final/ { logged = 1 }
+# In 24.4 and 25.1, the words of the message about a signal are lost, and only its stack is logged.
+/\]: (Received signal|.* received SIG| *Filename: )/ { interrupt(); signalled = 1 }
 
 /: start: .*\/config-/ { module = between("/config-", ":"); repeats = /frequency always/; scripts = "" }
 /: finish: .*\/config-.*: (SUCCESS|WARN)/ { module = "" }
@@ -89,9 +96,10 @@ $0 == ENVIRON["since"] {
   if (module != "") fail_module(module, $0)
 }
 
-/: start: .*consume-/ { is_theirs = /user-data/ }
+# The cloud's vendor data is not the user's.
+/: (start|finish): .*consume-vendor/ { is_vendors = /: start: / }
 /Calling handler|: finish: / { judge_part() }
-is_theirs {
+!is_vendors {
   if (/WARNING.*Failed loading yaml/) yaml_error = $0
   if (/WARNING.*Failed at merging in cloud config/) part = between("part from ", ":")
   if (/empty cloud config/) is_empty = 1
@@ -99,7 +107,6 @@ is_theirs {
   if (/WARNING.*Boothooks/) add_failure("the boothook " between("/boothooks/", " ") " failed", $0)
   if (/WARNING.*(Failed calling handler|Failed at registering python|Unhandled non-multipart)/) add_failure("a part was never applied", $0)
   if (/WARNING.*Could not render jinja/) remark = "a Jinja variable had no value"
-  if (/: finish: .*consume-/) is_theirs = 0
 }
 
 /Rebooting after upgrade or install/ { reboot = 0 }

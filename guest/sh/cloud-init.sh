@@ -16,16 +16,19 @@ run_dir=$root/run/cloud-init
 [ -d "$run_dir" ] || run_dir=$root/var/run/cloud-init
 log=$root/var/log/cloud-init.log
 BANNER="Cloud-init v.* running 'init"
+# The first line that cloud-init logged for this instance.
+since=$(cat since 2>/dev/null)
+export since
 
 # The boothook runs at every boot anyway.
 forget_resume() { :; }
 
-# Prints the output up to the first module that failed, since later ones can push the cause out of the tail.
+# Prints this instance's output up to the first module that failed, since later ones can push the cause out of the tail.
 print_log() {
   output=$(sed -n "s/.*Redirecting .*stdout.* to [^/]*\(\/[^ ]*\).*/\1/p" "$log" | tail -n 1)
-  tail -c 1000000 "$root${output:-/var/log/cloud-init-output.log}" | awk -v banner="$BANNER" -v module="$(failed_module)" '
-    $0 ~ banner && !is_cut { count = 0 }
-    !is_cut { lines[++count] = $0 }
+  tail -c 1000000 "$root${output:-/var/log/cloud-init-output.log}" | awk -v module="$(failed_module)" '
+    /^Cloud-init v/ && index(ENVIRON["since"], $0) { count = is_cut = 0 }
+    !is_cut && !/^ci-info: / { lines[++count] = $0 }
     module != "" && index($0, "Running module " module " ") { is_cut = 1 }
     END { for (n = 1; n <= count; n++) print lines[n] }'
 }
@@ -41,7 +44,7 @@ examine() {
   [ -r "$2" ] || set -- "$1" empty
   status_file=$run_dir/status.json
   [ -r "$status_file" ] || status_file=empty
-  findings=$(export since && awk -v ignore="$ignore" -v over="$1" -f verdict.awk "$2" "$status_file") ||
+  findings=$(awk -v ignore="$ignore" -v over="$1" -f verdict.awk "$2" "$status_file") ||
     findings='failure its files could not be read'
 }
 
@@ -85,6 +88,16 @@ report_failures() {
   printf %s "$causes" >cause
   fail "cloud-init failed: $(finding failure | sed '$!s/$/;/' | tr '\n' ' ' | sed 's/ $//')"
   exit
+}
+
+# On a noexec mount, older releases skip every script without a word.
+check_scripts_ran() {
+  for script in "$root"/var/lib/cloud/instance/scripts/*; do
+    if [ -f "$script" ] && [ ! -x "$script" ]; then
+      fail "cloud-init failed: the script ${script##*/} could not be run"
+      exit
+    fi
+  done
 }
 
 announce_reboot() {
@@ -133,10 +146,10 @@ awaits_power_state() {
 }
 
 watch() {
-  since=$(cat since)
   # With no systemd, this is all the warning of a shutdown that there is.
   trap 'shutdown_state >stopping.new; mv stopping.new stopping' TERM
   follow_stages
+  follow_stage
   state=$(shutdown_state)
   examine over
   if [ "$state" = reboot ]; then report_failures; else report_failures last; fi
@@ -146,7 +159,7 @@ watch() {
     fail "cloud-init was stopped before its end${state:+ by a shutdown}"
     exit
   fi
-  keep_id
+  check_scripts_ran
   if [ -e result ]; then deliver; fi
   [ ! -e sent ] || exit
   if awaits_power_state || is_rebooting "$reboot_delay"; then announce_reboot; fi

@@ -1,5 +1,5 @@
 // A stand-in for a machine: a scratch folder, and a PATH of chosen programs on which nothing can really reboot.
-import { mkdirSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { scratchFolder, start } from "../support/processes.js";
 import { findProgram } from "../support/programs.js";
@@ -44,7 +44,14 @@ export function machine(kind: Kind) {
   }
   const stopping = `"${path("stopping")}"`;
   stub("hostname", "echo web-1");
-  stub("systemctl", `if [ "$1" = reboot ]; then : >${stopping}; elif [ -e ${stopping} ]; then echo stopping; fi`);
+  stub(
+    "systemctl",
+    `case $1 in
+      reboot) : >${stopping} ;;
+      start) : >"${path("started unit")}" ;;
+      is-system-running) if [ -e ${stopping} ]; then echo stopping; fi ;;
+    esac`,
+  );
   stub("shutdown.exe", `: >${stopping}`);
   stub("Get-WinEvent", `if [ -e ${stopping} ]; then echo 1074; fi`);
 
@@ -66,7 +73,36 @@ export function machine(kind: Kind) {
     const [program, ...args] = [...launcher, findProgram(kind.shell[0]), ...kind.shell.slice(1), file];
     return exec(program, args, env);
   }
-  return { path, stub, exec, boot };
+
+  /** The folder of the agent that was installed last. */
+  const agentFolder = () =>
+    readdirSync(env.WAITCOND_STATE_DIR)
+      .filter((name) => !name.endsWith(".bin"))
+      .map((name) => join(env.WAITCOND_STATE_DIR, name))
+      .sort((a, b) => statSync(join(b, "agent")).mtimeMs - statSync(join(a, "agent")).mtimeMs)[0];
+
+  return {
+    path,
+    stub,
+    exec,
+    boot,
+    agentFolder,
+    /** Runs one of the agent's commands, as systemd would. */
+    agent: (command: string, more = {}) => exec(path("bin", "sh"), [join(agentFolder(), "agent"), command], more),
+    helper: (name: string, ...args: string[]) => exec(`${agentFolder()}.bin/waitcond-${name}`, args),
+    /** Lets the agent write its units. Nothing starts them. */
+    pretendSystemd() {
+      for (const folder of ["run", "etc"]) mkdirSync(path("root", folder, "systemd/system"), { recursive: true });
+    },
+    /** Whether a unit was asked to start since the last call. */
+    takeStartedUnit() {
+      const wasStarted = existsSync(path("started unit"));
+      rmSync(path("started unit"), { force: true });
+      return wasStarted;
+    },
+    /** Makes every pause short. */
+    hurry: () => stub("sleep", `exec ${findProgram("sleep")} 0.02`),
+  };
 }
 
 export async function wrap(server: Server, { name }: { name: string }, script: string | Buffer, query: object) {
