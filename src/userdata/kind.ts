@@ -1,5 +1,6 @@
 // What kind of userdata a text is, from its header. Text with no header is shell, unless it is recognisably not.
 import { refuseLookalikes } from "./lookalikes.js";
+import { commandLines } from "./shell-script.js";
 import { alreadyWrapped, unusable, WRAPPER_MARK } from "./wrapping.js";
 
 /** cloud-init's headers, which it takes in any letter case, and the types of their parts. The longest comes first. */
@@ -41,7 +42,7 @@ const EC2_TAG = /^<(powershell|script|persist|powershellArguments|runAsLocalSyst
 
 function isEc2Windows(text: string): boolean {
   // EC2's agents look for the tags anywhere, so comments or blank lines may come first.
-  const isTagged = EC2_TAG.test(text) || (/^<powershell>/im.test(text) && /<\/powershell>/i.test(text));
+  const isTagged = commandLines(text).some((line) => EC2_TAG.test(line));
   return isTagged || (/^version: /m.test(text) && /^tasks:/m.test(text) && /^[ -]{1,20}task: /m.test(text));
 }
 

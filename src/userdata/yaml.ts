@@ -14,7 +14,7 @@ export interface YamlMistake {
   readonly what: string;
 }
 
-/** The document's offsets are those of the text. With neither field, the text is too large or too deep to judge. */
+/** The document's offsets are those of the text. With neither field, the text is too large, too deep or too odd to judge. */
 export interface YamlReading {
   readonly document?: Document.Parsed;
   readonly mistake?: YamlMistake;
@@ -25,6 +25,7 @@ type Found = [offset: number, what: string];
 const NOT_PRINTABLE = /[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10ffff}]/u;
 const KNOWN_TAG = /^(!|tag:yaml\.org,2002:(null|bool|int|float|binary|timestamp|omap|pairs|set|str|seq|map|merge))$/;
 const QUOTED = String.raw`"[^"\\]*(?:\\[^][^"\\]*)*"|'[^']*(?:''[^']*)*'`;
+const STARTS_QUOTED = new RegExp(`^(?:${QUOTED})`);
 const FLOW_PIECE = new RegExp(String.raw`(?<=^|[[{,:]\s{0,999})(?:${QUOTED})|(?<=\s)#.*|[[\]{}]`, "g");
 
 const PARSER_ERRORS: Partial<Record<string, string>> = {
@@ -38,28 +39,39 @@ const PARSER_ERRORS: Partial<Record<string, string>> = {
   TAB_AS_INDENT: "a tab is used to indent",
 };
 
-/** Finds the first tab between tokens, and the first quote or bracket that the lexer found no end of. */
-function lex(text: string): { tab?: number; unclosed?: number } {
+interface Lexed {
+  /** The first character that PyYAML takes for no token. */
+  stray?: Found;
+  /** Where the first quote or bracket stands that the lexer found no end of. */
+  unclosed?: number;
+  /** PyYAML ends an anchor's name at a colon, and so reads on in another way. */
+  hasOddAnchor?: boolean;
+}
+
+function lex(text: string): Lexed {
+  const lexed: Lexed = {};
   const open: number[] = [];
   let offset = 0;
-  let tab: number | undefined;
   let isBlockNext = false;
   let isScalarNext = false;
   for (const token of new Lexer().lex(text)) {
     const type: CST.TokenType | null = isScalarNext ? null : CST.tokenType(token);
-    if (type === "flow-error-end") return { tab, unclosed: open[0] };
+    if (type === "flow-error-end") break;
     const isQuoted = type === "single-quoted-scalar" || type === "double-quoted-scalar";
-    if (isQuoted && new RegExp(`^(?:${QUOTED})`).exec(token)?.[0] !== token)
-      return { tab, unclosed: open[0] ?? offset };
+    if (isQuoted && STARTS_QUOTED.exec(token)?.[0] !== token) return { ...lexed, unclosed: open[0] ?? offset };
     const mayHoldTabs = isQuoted || type === "comment" || (isScalarNext && isBlockNext);
-    if (!mayHoldTabs && token.includes("\t")) tab ??= offset + token.indexOf("\t");
+    if (!mayHoldTabs && token.includes("\t"))
+      lexed.stray ??= [offset + token.indexOf("\t"), "there is a tab, where only spaces may be"];
+    if (isScalarNext && open.length > 0 && token.includes("?", 1))
+      lexed.stray ??= [offset + token.indexOf("?", 1), "a value inside brackets has a ?, and so needs quotes"];
+    if (type === "anchor" && /^&[\w-]+:/.test(token)) lexed.hasOddAnchor = true;
     if (type === "flow-seq-start" || type === "flow-map-start") open.push(offset);
     if (type === "flow-seq-end" || type === "flow-map-end") open.pop();
     if (type === "block-scalar-header" || isScalarNext) isBlockNext = !isScalarNext;
     isScalarNext = type === "scalar";
     if (type !== "scalar" && type !== "doc-mode") offset += token.length;
   }
-  return { tab, unclosed: open[0] };
+  return { ...lexed, unclosed: open[0] };
 }
 
 /** Puts the quoted text or bracketed list at `start` on one line, with its length kept. Nothing if it has no end. */
@@ -96,6 +108,8 @@ function findUnloadable(document: Document.Parsed): Found | undefined {
       if (node.anchor !== undefined && anchors.has(node.anchor)) report("an anchor is defined twice");
       if (node.anchor !== undefined) anchors.add(node.anchor);
       if (node.tag !== undefined && !KNOWN_TAG.test(node.tag)) report("a value begins with !, and so needs quotes");
+      if (key === "key" && isScalar(node) && node.type === "PLAIN" && node.source === "" && !node.anchor && !node.tag)
+        report("a colon has no key");
       if (key === "key" && isCollection(node)) report("a list or map is used as a key, as with an unrendered {{ … }}");
       if (key !== "key" && isScalar(node) && node.type === "PLAIN" && node.source === "=")
         report("a lone = needs quotes");
@@ -112,13 +126,14 @@ export function readYaml(text: string): YamlReading {
   const unprintable = text.search(NOT_PRINTABLE);
   if (unprintable !== -1) return refuse([unprintable, "there is a control character"]);
 
-  // PyYAML asks for no indent on the later lines of a quoted text or a bracketed list.
-  let joined = text;
+  // PyYAML takes a lone dash in brackets for text, and asks for no indent on the later lines of a quoted text or a
+  // bracketed list. The text is brought into line with the standard in ways that move no offset.
+  let joined = text.replace(/-(?=[,\]}])/g, "_");
   for (let lexed = 0; ; lexed += text.length) {
     if (lexed > LEXED_LIMIT_CHARACTERS) return {};
-    const { tab, unclosed } = lex(joined);
-    if (tab !== undefined && tab < (unclosed ?? Infinity))
-      return refuse([tab, "there is a tab, where only spaces may be"]);
+    const { stray, unclosed, hasOddAnchor } = lex(joined);
+    if (hasOddAnchor) return {};
+    if (stray !== undefined && stray[0] < (unclosed ?? Infinity)) return refuse(stray);
     if (unclosed === undefined) break;
     const next = joinLines(joined, unclosed);
     if (next === undefined) return refuse([unclosed, "a quote or bracket is not closed"]);

@@ -2,7 +2,6 @@
 // server's API by a unix socket. GUEST_SUITE names another image than Debian 12's.
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -11,14 +10,13 @@ import { projectPath } from "../support/files.js";
 import { eventually, onFinish, run, scratchFolder, start } from "../support/processes.js";
 import { describeUnlessMissing, findProgram } from "../support/programs.js";
 import { bin } from "../support/server.js";
+import { toolPath } from "../support/tools.js";
 
 const PEER = projectPath("test/peers/guest/guest-peer");
 const ADMIN_KEY = "the-admin-key-of-one-guest";
 export const BOOT_LIMIT_MS = 900_000;
 
-const tools =
-  process.env.WAITCOND_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "waitcond-tools");
-const image = join(tools, `guest-${process.env.GUEST_SUITE ?? "bookworm"}`);
+const image = toolPath(`guest-${process.env.GUEST_SUITE ?? "bookworm"}`);
 
 export const describeWithGuest = describeUnlessMissing([
   ...(process.getuid() === 0 ? [] : ["root"]),
@@ -107,9 +105,9 @@ export async function prepareGuest() {
   /** How many results have come since the server started, repeats included, once any straggler has had time. */
   async function countResults() {
     await sleep(5000);
-    const series = seriesOf(await get("/metrics"));
-    const count = (outcome: string) => series[`waitcond_signals_total{outcome="${outcome}"}`] ?? 0;
-    return count("counted") + count("late") + count("duplicate");
+    return Object.entries(seriesOf(await get("/metrics")))
+      .filter(([name]) => name.startsWith("waitcond_signals_total") && !name.includes('"progress"'))
+      .reduce((sum, [, count]) => sum + count, 0);
   }
 
   return {

@@ -73,6 +73,18 @@ describe.each(releases)("release %s", (release) => {
       expect(await server.create()).toMatchObject({ state: "pending" });
     });
 
+    it("counts what the userdata that it wrapped sends", async () => {
+      const { endpoint, token } = handle("running");
+      const post = async (query: string, body: string) =>
+        (await server.signal({ endpoint: `${endpoint}?${query}`, token }, body)).body;
+      expect(await post("status=PROGRESS&id=%62", "reason=%73%74%61%72%74")).toMatchObject({ outcome: "progress" });
+      expect(await post("exit_code=0&reason=The+script+is+done&id=%62", "")).toMatchObject({ counted: true });
+      expect(await post("exit_code=0&id=c", '{"reason":"The script is done","log":null}')).toMatchObject({
+        counted: true,
+      });
+      expect(await post("exit_code=3&id=%63", "reason=%78&log=%79&data=%7a")).toMatchObject({ outcome: "late" });
+    });
+
     it("still refuses its dead tokens", async () => {
       expect((await server.signal(secrets.revoked)).body.code).toBe("token_revoked");
       expect((await server.signal(secrets.deleted)).body.code).toBe("handle_gone");

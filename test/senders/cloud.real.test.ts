@@ -1,11 +1,11 @@
 // The senders that cloud images bring. Left to themselves both would call the cloud's metadata address, so cfn-signal
 // always gets --id, and of cloud-init only the library is used.
 import { existsSync } from "node:fs";
-import { homedir, hostname } from "node:os";
-import { join } from "node:path";
+import { hostname } from "node:os";
 import { fileURLToPath } from "node:url";
 import { run } from "../support/processes.js";
 import { describeUnlessMissing, findProgram } from "../support/programs.js";
+import { toolPath } from "../support/tools.js";
 import { inShell, INSTALL_OUTPUT, pasted, useReceiver } from "./support.js";
 
 const { server, create, outcomeOf, rejectionsOf } = useReceiver();
@@ -40,9 +40,7 @@ describeUnlessMissing(cfnSignalNeeds)("cfn-signal", () => {
 });
 
 // Where .ci/install/cloud.sh unpacks it. What it imports is installed for Debian's own Python.
-const tools =
-  process.env.WAITCOND_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "waitcond-tools");
-const library = join(tools, "cloud-init");
+const library = toolPath("cloud-init");
 const driver = fileURLToPath(new URL("cloud_init.py", import.meta.url));
 
 describeUnlessMissing(existsSync(library) ? [] : ["cloud-init's library"])("cloud-init", () => {

@@ -1,5 +1,5 @@
 import { writeFileSync } from "node:fs";
-import { eventually } from "../support/processes.js";
+import { eventually, freePort } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startFront, type Front } from "./front.js";
 import { certify, type Certificate } from "../support/certificates.js";
@@ -38,10 +38,29 @@ describe("over HTTP", () => {
         expect(stdout + stderr).not.toContain(handle.token);
       });
 
-      it("retries after a 503, and after a 200 that is not waitcond's", async () => {
-        front.statuses.push(503, 200);
-        expect((await boot(front.server, kind, "exit 3")).state).toBe("failed");
-        expect(results()).toHaveLength(3);
+      it("retries after a proxy's 503, 408 and 429, and after a 200 that is not waitcond's", async () => {
+        front.statuses.push(503, 408, 429, 200);
+        const { host, outcome } = await prepare(front.server, kind, "exit 3");
+        host.hurry();
+        expect((await outcome()).state).toBe("failed");
+        expect(results()).toHaveLength(5);
+      });
+
+      it("goes through the proxy that is named, and past the machine's with none", async () => {
+        const { port } = front.listener.address() as { port: number };
+        const [working, closed] = [`http://127.0.0.1:${port}`, `http://127.0.0.1:${await freePort()}`];
+        for (const [proxy, isProxied] of [
+          [working, true],
+          ["none", false],
+        ]) {
+          front.urls.length = 0;
+          const { host, userdata, outcome } = await prepare(front.server, kind, "echo ran", { proxy });
+          expect((await outcome(host.boot(userdata, { env: { http_proxy: closed, no_proxy: "" } }))).state).toBe(
+            "succeeded",
+          );
+          // A request to a proxy names the whole URL.
+          expect(front.urls.map((url) => url.startsWith("http://"))).toEqual([isProxied, isProxied]);
+        }
       });
 
       it("does not retry a 4xx, and lets the script finish", async () => {

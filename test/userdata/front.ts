@@ -13,7 +13,7 @@ export async function startFront(tls?: { cert: string; key: string }) {
     front.urls.push(url);
     const status = url.includes("exit_code") ? front.statuses.shift() : undefined;
     if (status !== undefined) return request.resume().on("end", () => response.writeHead(status).end("From the proxy"));
-    const forwarded = http.request(server.url + url, { method, headers }, (answer) =>
+    const forwarded = http.request(server.url + url.replace(/^http:\/\/[^/]+/, ""), { method, headers }, (answer) =>
       answer.pipe(response.writeHead(answer.statusCode, answer.headers)),
     );
     request.pipe(forwarded.on("error", () => response.destroy()));

@@ -15,7 +15,7 @@ export interface Kind {
 
 export const dashCurl: Kind = { name: "dash and curl", format: "sh", shell: ["dash"], programs: ["curl"] };
 export const dashWget: Kind = { name: "dash and wget", format: "sh", shell: ["dash"], programs: ["wget"] };
-export const bashCurl: Kind = { name: "bash and curl", format: "sh", shell: ["bash"], programs: ["curl"] };
+export const bashCurl: Kind = { name: "bash and curl", format: "sh", shell: ["bash"], programs: ["curl", "bash"] };
 export const busybox: Kind = { name: "busybox alone", format: "sh", shell: ["busybox", "sh"], programs: ["busybox"] };
 export const powershell: Kind = {
   name: "PowerShell",
@@ -33,7 +33,10 @@ export function machine(kind: Kind) {
   const folder = scratchFolder();
   const path = (...names: string[]) => join(folder, ...names);
   mkdirSync(path("bin"));
-  const install = (name: string, program = name) => symlinkSync(findProgram(program), path("bin", name));
+  function install(name: string, program = name) {
+    rmSync(path("bin", name), { force: true });
+    symlinkSync(findProgram(program), path("bin", name));
+  }
   for (const tool of TOOLS.split(" ")) install(tool, kind.shell[0] === "busybox" ? "busybox" : tool);
   for (const program of kind.programs) install(program);
 
@@ -83,6 +86,7 @@ export function machine(kind: Kind) {
 
   return {
     path,
+    install,
     stub,
     exec,
     boot,

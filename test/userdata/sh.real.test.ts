@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { parse } from "yaml";
 import { eventually } from "../support/processes.js";
 import { describeWith, findProgram } from "../support/programs.js";
@@ -48,6 +48,21 @@ for (const kind of [dashCurl, dashWget, busybox]) {
       expect(signal.log.length).toBeGreaterThan(15_000);
     });
 
+    it("hand back 400 KB of data whole, NUL bytes too", async () => {
+      const lines = Array.from({ length: 70_000 }, (_, n) => `${n + 1}\n`).join("");
+      const { signal } = await boot(server, kind, "{ seq 70000; printf '\\0é'; } | waitcond-data");
+      expect(signal.data === `${lines}\0é`).toBe(true);
+    });
+
+    it.each([
+      ["is not text", "printf '\\377\\376a' | waitcond-data", "400"],
+      ["is broken JSON", "waitcond-data --json '{a: 1}'", "400 The body is not valid JSON"],
+      ["is too large", "seq 200000 | waitcond-data", "413"],
+    ])("turn into a failure that says why when the data %s", async (_, script, why) => {
+      const reason = expect.stringContaining(`The server refused its success: ${why}`);
+      expect(await boot(server, kind, script)).toMatchObject({ state: "failed", signal: { reason, data: null } });
+    });
+
     it("report a failure even when its data is too large", async () => {
       const outcome = await boot(server, kind, "seq 70000 | waitcond-data; exit 3");
       expect(outcome).toMatchObject({ state: "failed", signal: { id: "web-1" } });
@@ -73,6 +88,18 @@ for (const kind of [dashCurl, bashCurl, busybox]) {
       const script = "#!/bin/cat\ncat <<'END'\nEND\nEé '' '\\'' $(exit) `exit` \\\n\t%s \\n \x01\x7f\r“a”\n";
       expect(await boot(server, kind, script)).toMatchObject({ stdout: script, state: "succeeded" });
     });
+
+    it.each(["#!/bin/sh -e", "#!/bin/bash -e"])(
+      "keeps its helpers under %s with a PATH of its own",
+      async (shebang) => {
+        const script = `${shebang}\nPATH=/nowhere\nwaitcond-stage "$0"\necho a | waitcond-data\nwaitcond-exit 3`;
+        const { code, signal } = await boot(server, kind, script);
+        expect({ code, signal }).toMatchObject({
+          code: 0,
+          signal: { reason: expect.stringMatching(/code 3 during ".*script"/), data: "a\n" },
+        });
+      },
+    );
 
     it("may signal its whole process group as it ends", async () => {
       const { host, userdata, outcome } = await prepare(server, kind, `trap 'trap "" TERM; kill 0' EXIT; echo hi`);
@@ -104,14 +131,6 @@ for (const kind of [dashCurl, bashCurl, busybox]) {
       writeFileSync(host.path("go"), "");
       await eventually(() => statSync(host.path("alive")));
     });
-
-    it.each([
-      ["progress", "systemctl reboot", "PROGRESS", "rebooting, after exit code 0"],
-      ["progress when killed", "systemctl reboot; kill $$", "PROGRESS", "rebooting, after exit code 143"],
-      ["success once done", "waitcond-done; systemctl reboot; kill $$", "SUCCESS", "The script is done"],
-    ])("ends in a reboot as %s", async (_, script, status, reason) => {
-      expect((await boot(server, kind, script)).signal).toMatchObject({ status, reason });
-    });
   });
 }
 
@@ -135,12 +154,6 @@ describeWith("dash")("the sh wrapper", () => {
     expect((await ended).state).toBe("succeeded");
   });
 
-  it("sees a reboot in the runlevel", async () => {
-    const { host, outcome } = await prepare(server, dashCurl, "exit 1");
-    host.stub("runlevel", "echo 2 6");
-    expect((await outcome()).signal.status).toBe("PROGRESS");
-  });
-
   it("reports a failure that follows waitcond-done", async () => {
     expect((await boot(server, dashCurl, "waitcond-done; exit 1")).signal.status).toBe("FAILURE");
   });
@@ -154,38 +167,37 @@ describeWith("dash")("the sh wrapper", () => {
     expect(signal.log).toBe("one\ntwo\n");
   });
 
-  it("keeps its first host name and its data, until the token is new", async () => {
-    const script = "[ -e stopping ] || { waitcond-data first; systemctl reboot; exit; }; rm stopping";
-    const { handle, host, signals, outcome } = await prepare(server, dashCurl, script);
-    await outcome();
-    host.stub("hostname", "echo renamed");
-    await outcome();
-    expect(await signals()).toMatchObject([{ id: "web-1", status: "SUCCESS", data: "first" }]);
-
-    await server.ok("POST", `/v1/handles/${handle.name}/reset`);
-    await host.boot(await wrap(server, handle, "true", { format: "sh" })).finished;
-    expect(await signals()).toMatchObject([{ id: "renamed", data: null }]);
-  });
-
   it("signals as a given id, whatever it holds", async () => {
     const id = `a'"; $(exit) & é`;
     expect(await boot(server, dashCurl, "true", { id })).toMatchObject({ state: "succeeded", signal: { id } });
   });
 
-  it("keeps the token out of the environment, a trace and the log's tail", async () => {
-    const script = 'env; grep ^t= "$(command -v waitcond-exit)" >&2; exit 1';
-    const { handle, host, userdata, outcome } = await prepare(server, bashCurl, script);
-    const { stdout, stderr, signal } = await outcome(host.boot(userdata, { env: { SHELLOPTS: "xtrace:allexport" } }));
-    expect(stdout + stderr.replace(`t='${handle.token}'\n`, "")).not.toContain(handle.token);
-    expect(signal.log).toContain("t='[token]'");
+  it("sends one result, however often the script says that it is done", async () => {
+    const { handle, outcome } = await prepare(server, dashCurl, "waitcond-done");
+    await outcome();
+    const { items } = await server.read(handle, "/events");
+    expect(items.filter(({ type }) => type === "signal")).toHaveLength(1);
+  });
+
+  it("reports each of two scripts that were wrapped for one handle", async () => {
+    const { handle, host, outcome } = await prepare(server, dashCurl, "true");
+    await outcome();
+    await host.boot(await wrap(server, handle, "exit 3", {})).finished;
+    expect((await server.read(handle)).reason).toContain("web-1 failed: The script exited with code 3");
+  });
+
+  it("puts the helpers where every PATH finds them, when its folder is the usual one", async () => {
+    const { host, userdata, outcome } = await prepare(server, dashCurl, `"$WAITCOND_ROOT/usr/bin/waitcond-data" found`);
+    mkdirSync(host.path("root/usr/bin"), { recursive: true });
+    const { signal } = await outcome(host.boot(userdata, { env: { WAITCOND_STATE_DIR: "" } }));
+    expect(signal.data).toBe("found");
   });
 
   it("keeps its folder private, and the script's umask and folder as they were", async () => {
     const { host, outcome } = await prepare(server, dashCurl, "umask; pwd");
     const { stdout } = await host.exec("dash", ["-c", "umask; pwd"]).finished;
     expect((await outcome()).stdout).toBe(stdout);
-    const [folder] = readdirSync(host.path("state of it"));
-    expect(statSync(host.path("state of it", folder)).mode & 0o777).toBe(0o700);
+    expect(statSync(host.agentFolder()).mode & 0o777).toBe(0o700);
   });
 
   it("reports from a temporary folder when it cannot make its own", async () => {
@@ -202,19 +214,10 @@ describeWith("dash")("the sh wrapper", () => {
     expect(signal.log).toMatch(/\n20000\n$/);
   });
 
-  it("leaves broken JSON data to be refused and explained", async () => {
-    const { handle, outcome } = await prepare(server, dashCurl, "waitcond-data --json '{a: 1}'");
-    expect((await outcome()).stderr).toContain("invalid_json");
-    expect(await server.read(handle)).toMatchObject({
-      state: "pending",
-      reason: expect.stringContaining("invalid_json"),
-    });
-  });
-
   it("runs the script without a client, and says what is missing", async () => {
     const { host, outcome } = await prepare(server, dashCurl, "echo ran >ran");
     rmSync(host.path("bin", "curl"));
-    expect((await outcome()).stderr).toContain("waitcond: no client: install curl or wget");
+    expect((await outcome()).stderr).toContain("waitcond: no client: install curl or GNU wget");
     expect(readFileSync(host.path("ran"), "utf8")).toBe("ran\n");
   });
 

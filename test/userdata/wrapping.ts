@@ -48,3 +48,6 @@ const piece = fc.oneof(fc.constantFrom(...awkward), fc.string({ unit: "binary", 
 export const scripts = fc
   .sample(fc.array(piece, { maxLength: 12 }), { seed: 7, numRuns: 200 })
   .map((pieces) => `x${pieces.join("").replace(/\0|\r(?=\n)/g, "")}x\n`);
+
+export const mimeOf = (...parts: [type: string, content: string][]) =>
+  `Content-Type: multipart/mixed; boundary="B"\nMIME-Version: 1.0\n\n${parts.map(([type, content]) => `--B\nContent-Type: ${type}\n\n${content}\n`).join("")}--B--\n`;

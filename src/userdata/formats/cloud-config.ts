@@ -27,7 +27,7 @@ const cannotAdd = (why: string) =>
  * `text` ends with a line end.
  */
 export function prepareBootcmd(text: string, document: Document.Parsed | undefined): (installer: string) => string {
-  if (document === undefined) throw cannotAdd("it is too large");
+  if (document === undefined) throw cannotAdd("it is too large, or cannot be read here");
   const splice = (start: number, end: number, added: string) => text.slice(0, start) + added + text.slice(end);
   const indentAt = (offset: number) => " ".repeat(offset - text.lastIndexOf("\n", offset - 1) - 1);
   const root = document.contents;

@@ -13,23 +13,20 @@ export interface Agent {
   readonly script?: string;
 }
 
-/** MIME takes lines of up to 998 characters as they are. A quote grows to four. */
-const PIECE = /[^]{1,200}/g;
-
 /** One word of the shell, in printable ASCII, with no line that could end a here-document. */
 function quoteValue(value: string | number): string {
   const bytes = Buffer.from(String(value)).toString("latin1");
   const octal = (byte: string) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
-  const isPlain = /^[ -~]*$/.test(bytes);
-  const pieces = (bytes.match(isPlain ? /[^]{1,600}/g : PIECE) ?? [""])
-    .map((piece) => shellQuote(isPlain ? piece : piece.replace(/[^ -[\]-~]/g, octal)))
-    .join("\\\n");
-  return isPlain ? pieces : `"$(printf %b ${pieces})"`;
+  const isPrintable = /^[ -~]*$/.test(bytes);
+  // MIME takes lines of up to 998 characters as they are, and an escaped byte takes up to five.
+  const pieces = bytes.match(isPrintable && !bytes.includes("'") ? /[^]{1,600}/g : /[^]{1,120}/g) ?? [""];
+  const quoted = pieces.map((piece) => shellQuote(isPrintable ? piece : piece.replace(/[^ -[\]-~]/g, octal)));
+  return isPrintable ? quoted.join("\\\n") : `"$(printf %b ${quoted.join("\\\n")})"`;
 }
 
 function renderCheck(check: ReadyCheck): string {
   const values = check.type === "tcp" ? [check.host, check.port] : [check.target];
-  return `await ${quoteValue(check.name)} check_${check.type} ${values.map(quoteValue).join(" ")} &&\n`;
+  return `await ${quoteValue(check.name)} check_${check.type} \\\n${values.map(quoteValue).join(" ")} &&\n`;
 }
 
 function renderSettings(wrapping: Wrapping, agent: Agent): string {
@@ -70,6 +67,15 @@ function renderUserFiles(wrapping: Wrapping, agent: Agent): string {
 const renderPacked = (text: string) =>
   `waitcond=$(base64 -d <<'END' | gzip -dc\n${toBase64Lines(gzip(text), 960)}END\n) && eval "$waitcond"\n`;
 
+/** There are only a few sets of programs, and packing one takes most of a wrapping's time. */
+const packedPrograms = new Map<string, string>();
+
+function packOnce(programs: string): string {
+  const packed = packedPrograms.get(programs) ?? renderPacked(programs);
+  packedPrograms.set(programs, packed);
+  return packed;
+}
+
 /**
  * Lines of sh that replace their shell with the agent. Without a script, they are printable ASCII. Our programs are
  * always packed, since they alone would fill the room. The settings and the script are only when `isPacked`.
@@ -78,7 +84,7 @@ export function renderInstaller(wrapping: Wrapping, agent: Agent, isPacked: bool
   const userFiles = renderUserFiles(wrapping, agent);
   const ready = wrapping.ready.length > 0 ? guestPrograms["sh/ready.sh"] : "";
   const programs = `${guestPrograms["sh/install.sh"]}save_programs() {\n${saveFiles({ ...agent.programs, ready })}}\n`;
-  const ours = `${programs}install_agent ${wrapping.stateKey} start "$@"\n`;
+  const definitions = isPacked ? renderPacked(userFiles + programs) : userFiles + packOnce(programs);
   // Options can come from the caller or from SHELLOPTS. They would show the token, or change what these lines do.
-  return `${WRAPPER_MARK}\nset +aCefvx\n${isPacked ? renderPacked(userFiles + ours) : userFiles + renderPacked(ours)}`;
+  return `${WRAPPER_MARK}\nset +aCefvx\n${definitions}install_agent ${wrapping.stateKey} start "$@"\n`;
 }
