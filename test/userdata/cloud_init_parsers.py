@@ -8,7 +8,7 @@ import sys
 from types import SimpleNamespace
 
 import yaml
-from cloudinit import user_data, util
+from cloudinit import user_data
 
 
 def load(text: str) -> object:
@@ -27,7 +27,7 @@ def split(text: str) -> object:
             "type": part.get_content_type(),
             "name": part.get_filename(),
             "merge": part["Merge-Type"],
-            "content": util.decode_binary(util.fully_decoded_payload(part)),
+            "content": part.get_payload(decode=True).decode(errors="replace"),
         }
         for part in parts
     ]

@@ -27,7 +27,7 @@ export const powershell: Kind = {
 export const needs = (kind: Kind) => [kind.shell[0], ...kind.programs];
 
 const TOOLS =
-  "sh awk base64 cat chmod date env false grep gzip head ln ls mkdir mkfifo mktemp mv od rm sed seq sleep sort tail tee test timeout touch tr true uname wc";
+  "sh awk base64 cat chmod date dirname env false grep gzip head ln ls mkdir mkfifo mktemp mv od readlink rm sed seq sleep sort tail tee test timeout touch tr true uname wc";
 
 export function machine(kind: Kind) {
   const folder = scratchFolder();

@@ -48,7 +48,6 @@ describeWith("bash", "curl")("a failure's log", () => {
   it("has no token, which is not in the environment or a trace either", async () => {
     const script = 'env; . "$(dirname "$0")/settings"; echo "t=$token" >&2; exit 1';
     const { handle, host, userdata, outcome } = await prepare(server, bashCurl, script);
-    host.install("dirname");
     const env = { SHELLOPTS: "xtrace:allexport", token: "exported" };
     const { stdout, stderr, signal } = await outcome(host.boot(userdata, { env }));
     expect(stdout + stderr.replace(`t=${handle.token}\n`, "")).not.toContain(handle.token);
