@@ -24,10 +24,7 @@ const proxy = textOr(z.string(), "an http:// or https:// URL with no path, or no
 });
 
 /** An unescaped plus sign arrives as a space. */
-const encoding = z.preprocess(
-  (given) => (typeof given === "string" ? given.replace(/^gzip base64$/i, "gzip+base64") : given),
-  oneOf(userdataEncodings),
-);
+const encoding = z.preprocess((given) => (given === "gzip base64" ? "gzip+base64" : given), oneOf(userdataEncodings));
 
 export const userdataParameters = {
   format: filter(oneOf(userdataFormats)).describe("Without one, the body's kind decides"),

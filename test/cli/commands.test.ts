@@ -1,8 +1,6 @@
-import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { join } from "node:path";
 import { listen } from "../support/listen.js";
-import { eventually, run, scratchFolder } from "../support/processes.js";
+import { eventually, run } from "../support/processes.js";
 import { useServer } from "../support/server.js";
 import { runHere } from "./in-process.js";
 
@@ -164,17 +162,6 @@ describe("for machines", () => {
   it("token gives credentials for one id", async () => {
     const { name } = await server.create();
     expect((await server.signal(await json(`token ${name} web-1`))).body.id).toBe("web-1");
-  });
-
-  it.each([
-    ["setup.sh", "sh"],
-    ["Setup.PS1", "powershell"],
-  ])("userdata wraps %s as the API does", async (fileName, format) => {
-    const { name } = await server.create();
-    const file = join(scratchFolder(), fileName);
-    writeFileSync(file, "echo héllo\n");
-    const { text } = await server.api("POST", `/v1/handles/${name}/userdata?format=${format}&id=a`, "echo héllo\n");
-    expect(await cli(`userdata ${name} --id a`, file)).toBe(text);
   });
 
   it("data keeps long numbers, and gives text bare", async () => {

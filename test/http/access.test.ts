@@ -10,6 +10,7 @@ const bodies = {
   putWebhook: { url: "http://unused.invalid/", socket_path: "/nonexistent" },
   sendSignal: { status: "SUCCESS" },
   wrapUserdata: "#!/bin/sh\ntrue\n",
+  checkUserdata: "#!/bin/sh\ntrue\n",
 };
 
 /** Written apart from the server's own table. */

@@ -85,12 +85,23 @@ function webhookBody(dice: Dice, receiver: string): Buffer {
   return Buffer.from(JSON.stringify({ url, ...more }));
 }
 
+const USERDATA_HEADS = [
+  "echo ",
+  "#cloud-config\nruncmd:\n- ",
+  "MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary=a\n\n--a\n",
+  '{"ignition": ',
+  "<powershell>",
+];
+
 function bodyFor(dice: Dice, { body }: Route): Buffer {
   if (body === undefined) return Buffer.alloc(0);
   if (body === "signal") return signalRequest(dice).body;
   const needed = typeof body === "object" && "role" in body.shape ? ["name", "role"] : [];
   const fields = () => [...needed.map((name) => [name, valueFor(dice, name)]), ...fieldsFor(dice, body as never)];
-  const text = body === "script" ? `echo ${dice.pick(AWKWARD)}\n` : JSON.stringify(Object.fromEntries(fields()));
+  const text =
+    body === "userdata"
+      ? `${dice.pick(USERDATA_HEADS)}${dice.pick(AWKWARD)}\n`
+      : JSON.stringify(Object.fromEntries(fields()));
   return dice.chance(0.1) ? dice.mutate(Buffer.from(text), AWKWARD) : Buffer.from(text);
 }
 

@@ -9,7 +9,7 @@ import { credentialsOf } from "./credentials.js";
 import { read, type CallOf, type Operations } from "./operation.js";
 
 /** As long as a token and as hard to compress, so that a check gives the size that wrapping will. */
-const STAND_IN_TOKEN = createHash("shake256", { outputLength: 210 }).digest("base64url");
+const STAND_IN_TOKEN = createHash("shake256", { outputLength: 150 }).digest("base64url");
 
 function prepare({ service, query, body }: CallOf<"wrapUserdata" | "checkUserdata">) {
   const { format, encoding, ready, ignore, logs } = query;
@@ -43,7 +43,7 @@ export const userdataOperations = {
 
   async checkUserdata(call) {
     const wrap = await prepare(call);
-    const endpoint = endpointFor(call.service.settings.publicUrl, STAND_IN_TOKEN.slice(-22));
+    const endpoint = endpointFor(call.service.settings.publicUrl, STAND_IN_TOKEN.slice(-32));
     const { kind, format, warnings } = wrap({ endpoint, token: STAND_IN_TOKEN, sendsHostName: true });
     return { kind, format, warnings };
   },
