@@ -63,7 +63,7 @@ FILENAME ~ /status.json$/ {
 }
 
 # What an earlier instance logged, such as the one that the image was made from, is not ours.
-$0 == ENVIRON["since"] {
+$0 != "" && $0 == ENVIRON["since"] {
   found = remark = module = part = ""
   split("", told)
   split("", failed)
@@ -80,7 +80,8 @@ entries_to_read > 0 && !/\[[A-Z]*\]: |^Traceback|^  File |^    [^ ]|^[ ~^]*$|^Cl
 
 /: start: .*\/config-/ { module = between("/config-", ":"); repeats = /frequency always/; scripts = "" }
 /: finish: .*\/config-.*: (SUCCESS|WARN)/ { module = "" }
-/: finish: modules-final: / { ended = !signalled }
+# The first of these comes before result.json is written, and the second just after it.
+/: Ran [0-9]* modules|: finish: modules-final: / { ended = signalled ? "" : logged }
 /^Command: .*\/scripts\// { script = between("/scripts/", "'") }
 /^Exit code: / && script != "" {
   scripts = scripts (scripts == "" ? " (" : ", ") script ($3 == "-" ? " could not be run" : " exited with code " $3)

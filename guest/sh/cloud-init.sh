@@ -15,6 +15,7 @@
 run_dir=$root/run/cloud-init
 [ -d "$run_dir" ] || run_dir=$root/var/run/cloud-init
 log=$root/var/log/cloud-init.log
+output_log=$root/var/log/cloud-init-output.log
 BANNER="Cloud-init v.* running 'init"
 # The first line that cloud-init logged for this instance.
 since=$(cat since 2>/dev/null)
@@ -40,7 +41,7 @@ finding() { printf '%s\n' "$findings" | sed -n "s/^$1 //p"; }
 # examine [OVER]: sets `findings`. Where the log is turned off, the warnings are still in the output.
 examine() {
   set -- "$1" "$log"
-  grep -qs "$BANNER" "$log" || set -- "$1" "$root/var/log/cloud-init-output.log"
+  grep -qs "$BANNER" "$log" || set -- "$1" "$output_log"
   [ -r "$2" ] || set -- "$1" empty
   status_file=$run_dir/status.json
   [ -r "$status_file" ] || status_file=empty
@@ -147,7 +148,7 @@ awaits_power_state() {
 
 watch() {
   # With no systemd, this is all the warning of a shutdown that there is.
-  trap 'shutdown_state >stopping.new; mv stopping.new stopping' TERM
+  has_systemd || trap 'shutdown_state | grep . >stopping.new || exit; mv stopping.new stopping' TERM
   follow_stages
   follow_stage
   state=$(shutdown_state)
@@ -176,7 +177,7 @@ start() {
   : >last_stage
   : >stage
   prepare_reports
-  [ -e since ] || grep -s "$BANNER" "$log" | tail -n 1 >since
+  [ -e since ] || grep -hs "$BANNER" "$output_log" "$log" | tail -n 1 >since
   # cloud-init waits for a boothook's output to end.
   start_watch_unit || (trap '' HUP && /bin/sh "$dir/agent" watch </dev/null >>watch.log 2>&1 &)
 }
@@ -188,7 +189,6 @@ case $1 in
   *)
     # cloud-init's own stage goes first, or it would replace the one that the userdata names.
     [ -e retired ] || follow_stage
-    examine
     run_helper "$@"
     ;;
 esac

@@ -102,7 +102,8 @@ power_state:
 
   it("waits through a package's reboot, and through a runcmd that ends in another", async () => {
     const packages = "packages: [widget]\npackage_reboot_if_required: true\n";
-    const runcmd = "runcmd:\n  - waitcond-data $(wc -l </var/lib/boots)\n  - reboot\n";
+    const runcmd =
+      "runcmd:\n  - systemctl restart 'waitcond-*'\n  - waitcond-data $(wc -l </var/lib/boots)\n  - reboot\n";
     const guest = await bootWrapped(`#cloud-config\n${COUNT_BOOTS}${FAKE_APT}${packages}${runcmd}`);
     const { signal, printed } = await guest.verdict();
     expect(signal).toMatchObject({ status: "SUCCESS", data: "2" });

@@ -1,4 +1,5 @@
 // Calls to every route of the API. Names and fields come from the route table, so a new one is fuzzed at once.
+import { userdataFormats } from "../../src/userdata/vocabulary.js";
 import { routes, type OperationId, type Route } from "../../src/api/routes.js";
 import { AWKWARD, type Dice } from "./fuzz.js";
 import { signalRequest } from "./signals.js";
@@ -30,7 +31,9 @@ const GOOD = new Map<string, unknown[]>(
     sort: ["newest", "deadline"],
     order: ["asc", "desc"],
     since: ["10m", "0000-01-01", "9999-12-31T23:59:59-23:59", "9".repeat(400)],
-    format: ["sh", "powershell", "cloud-config"],
+    format: userdataFormats,
+    ready: ["tcp:80", "cmd:true", "unit:a", "http://a/b"],
+    proxy: ["none", "http://a:3128"],
     events: [["signal.rejected"], ["handle.failed"]],
     ...Object.fromEntries(["handle", "prefix", "code"].map((name) => [name, ["a", "invalid_json"]])),
     ...Object.fromEntries(

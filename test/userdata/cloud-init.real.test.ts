@@ -138,6 +138,13 @@ describeWith(
       ]);
     });
 
+    it("at the very moment that the result is written", async () => {
+      const [{ atBoothook, atEnd }] = runs.good;
+      const log = atEnd["/var/log/cloud-init.log"];
+      const cut = { ...atEnd, "/var/log/cloud-init.log": log.slice(0, log.lastIndexOf("result.json")) };
+      expect(await (await replay(kind)).bootAll([{ atBoothook, atEnd: cut }])).toMatchObject([done]);
+    });
+
     it("is not misled by what the image's own first boot logged", async () => {
       const log = "/var/log/cloud-init.log";
       const after = (files: Files) => ({ ...files, [log]: runs["runcmd-fails"][0].atEnd[log] + files[log] });

@@ -172,12 +172,15 @@ describeWith("dash")("the sh wrapper", () => {
     expect(await boot(server, dashCurl, "true", { id })).toMatchObject({ state: "succeeded", signal: { id } });
   });
 
-  it("sends one result, however often the script says that it is done", async () => {
-    const { handle, outcome } = await prepare(server, dashCurl, "waitcond-done");
-    await outcome();
-    const { items } = await server.read(handle, "/events");
-    expect(items.filter(({ type }) => type === "signal")).toHaveLength(1);
-  });
+  it.each(["waitcond-done", "waitcond-exit 3; exit 3", "waitcond-exit 3"])(
+    "sends one result for `%s`",
+    async (script) => {
+      const { handle, outcome } = await prepare(server, dashCurl, script);
+      await outcome();
+      const { items } = await server.read(handle, "/events");
+      expect(items.filter(({ type }) => type === "signal")).toHaveLength(1);
+    },
+  );
 
   it("reports each of two scripts that were wrapped for one handle", async () => {
     const { handle, host, outcome } = await prepare(server, dashCurl, "true");

@@ -43,6 +43,8 @@ run_helper() {
   [ ! -e retired ] || exit 0
   helper=$1
   shift
+  # An operator may have had the server forget the last result, so this one is always sent.
+  [ "$helper" != exit ] || rm -f sent
   case $helper:$1 in
     stage:*)
       printf %s "$*" | head -c 500 >own_stage

@@ -8,7 +8,7 @@
 #   data, json    What waitcond-data was given, and whether it is JSON.
 #   masks         Texts that must not leave the machine in a log, one to a line.
 #   result, body  The query and the body of a result that has not arrived yet.
-#   sent          A result has arrived, or was refused for good.
+#   sent          The query of a result that has arrived, or was refused for good.
 
 prepare_reports() {
   write_client_settings
@@ -75,7 +75,7 @@ deliver() {
       return
       ;;
   esac
-  : >sent
+  echo "$result" >sent
   rm -f result
   forget_resume
 }
@@ -96,6 +96,7 @@ conclude() {
 
 # fail REASON [CODE]. Keys with the role `read` see the reason, so an error's own text goes in the file `cause`.
 fail() {
+  if grep -qs '^exit_code=[^0]' sent; then return; fi
   rm -f reserve
   [ ! -s own_stage ] || set -- "$1 during \"$(cat own_stage)\"" "$2"
   {

@@ -43,10 +43,11 @@ is_rebooting() {
 }
 
 # Starts `agent watch` as a unit that is stopped before cloud-init and the network are, so that it can report during
-# a shutdown. It must not wait for them to start, which ignore-dependencies sees to.
+# a shutdown. It must not wait for them to start, which ignore-dependencies sees to. A restart would wait for them, so
+# it is refused: needrestart asks for one in the middle of an upgrade, and cloud-init would then wait for itself.
 start_watch_unit() {
   has_systemd || return
-  printf '%s\n' '[Unit]' 'Description=Report this boot to waitcond' 'IgnoreOnIsolate=yes' \
+  printf '%s\n' '[Unit]' 'Description=Report this boot to waitcond' 'IgnoreOnIsolate=yes' 'RefuseManualStop=yes' \
     'After=network-online.target cloud-final.service cloud-init-main.service' \
     '[Service]' "ExecStart=/bin/sh \"$dir/agent\" watch" "ExecStop=/bin/sh \"$dir/agent\" stop" 'TimeoutStopSec=90' \
     >"$root/run/systemd/system/waitcond-$key-watch.service"
