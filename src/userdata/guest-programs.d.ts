@@ -7,7 +7,12 @@ export const guestPrograms: Readonly<
     | "sh/bash-prelude.bash"
     | "sh/cloud-init.sh"
     | "sh/cloud-init.awk"
-    | "sh/ignition.sh",
+    | "sh/ignition.sh"
+    | "windows/install.ps1"
+    | "windows/unpack.ps1"
+    | "windows/find.ps1"
+    | "windows/agent.ps1"
+    | "windows/ca.cs",
     string
   >
 >;

@@ -1,0 +1,39 @@
+# The agent for Windows, in what Windows PowerShell 5.1 has. Success means that every script ended well and that, if
+# one asked for a restart, the machine is back. Its commands:
+#
+#   run N    Runs the Nth script, and reports if that settles the result. This is the userdata's own process.
+#   resume   Runs as a scheduled task, and reports when `run` could not.
+#   stage, data, done, exit    The helpers, for batch files and other processes.
+#
+# Its settings are described by `renderSettings` in src/userdata/formats/windows-agent.ts.
+
+# The module keeps the agent's names and the script's apart.
+$waitcond = New-Module -ArgumentList $PSScriptRoot {
+    param($folder)
+    $ErrorActionPreference = 'Stop'
+
+. guest/windows/lib/state.ps1
+. guest/windows/lib/send.ps1
+. guest/windows/lib/report.ps1
+. guest/windows/lib/ready.ps1
+. guest/windows/lib/restart.ps1
+. guest/windows/lib/helpers.ps1
+. guest/windows/lib/last-statement.ps1
+. guest/windows/lib/run-script.ps1
+. guest/windows/lib/verdict.ps1
+
+    Export-ModuleMember waitcond-*
+}
+
+exit (& $waitcond {
+        param($runOutside, $words)
+        $rest = @($words | Select-Object -Skip 1)
+        switch ($words[0]) {
+            run { return Invoke-Step $rest[0] @($rest | Select-Object -Skip 1) $runOutside }
+            resume { Resume-Report }
+            data { Set-DataFromCommandLine $rest }
+            default { & "waitcond-$_" @rest }
+        }
+        0
+        # A script inherits the names of the place where it is started, so this block, outside the module, starts it.
+    } { $args[0].Invoke() } $args)

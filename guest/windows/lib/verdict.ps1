@@ -1,0 +1,99 @@
+# How the ends of the scripts, over however many boots, become one result.
+
+$numbers = 1..$settings.scripts.Count
+
+function Get-ScriptName($number) { if ($numbers.Count -gt 1) { "Script $number" } else { 'The script' } }
+
+function Send-Done {
+    if (Test-State sent) { return }
+    $passed = foreach ($number in $numbers) {
+        if ($errors = Read-State "ended$number") { if ($numbers.Count -gt 1) { "$errors of script $number" } else { $errors } }
+    }
+    $reason = if ($numbers.Count -gt 1) { 'The scripts are done' } else { 'The script is done' }
+    if ($passed) { $reason += ', but ' + ($passed -join '; ') }
+    Send-Success $reason
+}
+
+function Send-Waiting($stage) {
+    if (Test-State sent) { return }
+    if ($settings.reportsItself) { $stage += '; the script reports for itself' }
+    Send-Progress $stage 3
+}
+
+# Script $number has ended well. If it was the last to do so, success comes now or after the restart.
+function Complete-Scripts($number, $code, $canResume, $newestEvent) {
+    $missing = $numbers | Where-Object { !(Test-State "ended$_") } | Select-Object -First 1
+    if ($missing) {
+        if ($missing -lt $number -and !$settings.reportsItself) { Send-Failure "Script $missing did not run to its end" }
+        return
+    }
+    Write-State held ([long]$newestEvent.RecordId)
+    # With 1001, cloudbase-init restarts the machine once this process has ended.
+    if (!(Test-Restart $newestEvent) -and !($code -and $canResume)) { return Send-Done }
+    $stage = "rebooting, after exit code $code"
+    try { Start-ScheduledTask -TaskName $task } catch {
+        if (!$settings.reportsItself) { $stage += '; with no scheduled task, waitcond-exit must report next' }
+    }
+    Send-Waiting $stage
+}
+
+function Complete-Step($number, $ending, $canResume) {
+    $code = $ending.code
+    $step = $settings.scripts[$number - 1]
+    $meaning = if (!$ending.isImplied) { $step.codes."$code" }
+    $newestEvent = Get-PowerEvents | Select-Object -First 1
+    $failure = "$(Get-ScriptName $number) exited with code $code"
+    if (!$code -or $meaning -eq 'done') {
+        Write-State "ended$number" (Format-PassedErrors $ending.errors)
+        Complete-Scripts $number $code $canResume $newestEvent
+    } elseif ($code -eq 3010 -and $meaning -and [int](Read-State "reboots$number") -ge 5) {
+        Send-Failure "$failure after the five reboots that EC2Launch allows" $code
+    } elseif ($meaning) {
+        Write-State "reboots$number" (1 + (Read-State "reboots$number"))
+        Send-Waiting "$meaning, after exit code $code"
+    } elseif (!(Test-Restart $newestEvent)) { Send-Failure $failure $code }
+    elseif ($settings.reportsItself) { Send-Waiting "rebooting, after exit code $code" }
+    else { Send-Failure "$failure, with a reboot under way" $code }
+}
+
+# The command `run`. Gives the exit code for the boot agent.
+function Invoke-Step([int]$number, $arguments, $runOutside) {
+    $step = $settings.scripts[$number - 1]
+    if (!(Read-State id)) { Write-State id (Get-WholeHostName) }
+    # The boot agent may begin again before the scheduled task has looked.
+    if (Test-CutShort) { Send-Failure 'A reboot cut the script short' 1 '' 3 }
+    Remove-State running retired held
+    # EC2Launch can run a script at every boot. cloudbase-init does so only when asked to, and that run reports anew.
+    if (!$settings.reportsOnce) { Remove-State sent }
+    $hasFailed = (Read-State sent), (Read-State result) -match '^[^0]'
+    if ($settings.reportsOnce -and ($hasFailed -or ((Test-State sent) -and (Test-State "began$number")))) {
+        Write-State retired
+        return (Invoke-Script $step.file $arguments $runOutside).code
+    }
+
+    Remove-State stage "ended$number"
+    foreach ($later in $numbers -gt $number) { if ($settings.scripts[$later - 1].repeats) { Remove-State "ended$later" } }
+    Write-State "began$number"
+    $canResume = !(Test-State sent) -and (Register-Resume)
+    if (!(Test-State sent)) { Send-Progress $(if ($number -eq 1) { 'started' } else { "started script $number" }) 3 }
+    $lock = try { [IO.File]::Open("$state/running", 'Create', 'Write', 'None') } catch { $null }
+    $ending = Invoke-Script $step.file $arguments $runOutside
+    if ($lock) { $lock.Close() }
+    Remove-State running
+    Complete-Step $number $ending $canResume
+    if ($ending.isImplied -and $step.codes."$($ending.code)") { 1 } else { $ending.code }
+}
+
+# The command `resume`: at each boot until a result has arrived, and once when a restart has been asked for.
+function Resume-Report {
+    if (Test-State result) { return Send-StoredResult }
+    if (Test-CutShort) {
+        Remove-State running
+        return Send-Failure 'A reboot cut the script short'
+    }
+    if (!($held = Read-State held)) { return }
+    if ((Get-PowerEvents $held).Id -notcontains 6005) { Wait-Restart $held }
+    # A script that runs at every boot may have more to do in this one, and that run reports.
+    elseif ($settings.reportsItself -or $settings.scripts.repeats -contains $true) { return }
+    if (Test-State held) { Send-Done }
+}
