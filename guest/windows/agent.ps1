@@ -5,7 +5,8 @@
 #   resume   Runs as a scheduled task, and reports when `run` could not.
 #   stage, data, done, exit    The helpers, for batch files and other processes.
 #
-# Its settings are described by `renderSettings` in src/userdata/formats/windows-agent.ts.
+# Its settings come from `renderSettings` in src/userdata/formats/windows-agent.ts. Beside that file,
+# shorten-powershell.ts renames its variables and functions, and says what that asks of this code.
 
 # The module keeps the agent's names and the script's apart.
 $waitcond = New-Module -ArgumentList $PSScriptRoot {
@@ -25,15 +26,20 @@ $waitcond = New-Module -ArgumentList $PSScriptRoot {
     Export-ModuleMember waitcond-*
 }
 
+# A script inherits the names of the place where it is started. So the last block, outside the module, starts it.
 exit (& $waitcond {
-        param($runOutside, $words)
+        param($words, $runOutside)
         $rest = @($words | Select-Object -Skip 1)
-        switch ($words[0]) {
-            run { return Invoke-Step $rest[0] @($rest | Select-Object -Skip 1) $runOutside }
-            resume { Resume-Report }
-            data { Set-DataFromCommandLine $rest }
-            default { & "waitcond-$_" @rest }
+        try {
+            switch ($words[0]) {
+                run { return Invoke-Step $rest[0] @($rest | Select-Object -Skip 1) $runOutside }
+                resume { Resume-Report }
+                data { Set-DataFromCommandLine $rest }
+                default { & "waitcond-$_" @rest }
+            }
+            0
+        } catch {
+            Send-Failure 'The wrapper met an error of its own' 1 ($_ | Out-String)
+            1
         }
-        0
-        # A script inherits the names of the place where it is started, so this block, outside the module, starts it.
-    } { $args[0].Invoke() } $args)
+    } $args { $args[0].Invoke() })

@@ -7,6 +7,7 @@ function Find-LastStatements($block, $root) {
     if (!$last) { return }
     if ($last.GetType().Name -in 'IfStatementAst', 'TryStatementAst') {
         $blocks = @($last.Clauses.Item2) + $last.ElseClause + $last.Body + $last.CatchClauses.Body + $last.Finally
+        if ("$($last.Finally)" -match '\bexit\b') { $blocks = $last.Finally }
         foreach ($inner in $blocks) { Find-LastStatements $inner $root }
         return
     }

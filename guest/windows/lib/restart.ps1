@@ -23,7 +23,7 @@ function Register-Resume {
     try {
         $action = New-ScheduledTaskAction -Execute $powershell -Argument "$options ""$folder/agent.ps1"" resume"
         $trigger = New-ScheduledTaskTrigger -AtStartup
-        $null = Register-ScheduledTask -TaskName $task -Action $action -Trigger $trigger -User S-1-5-18 -Force
+        $null = Register-ScheduledTask -TaskName $task -Action $action -Trigger $trigger -User SYSTEM -Force
         $true
     } catch { $false }
 }

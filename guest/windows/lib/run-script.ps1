@@ -17,12 +17,13 @@ function Invoke-PowerShell($path, $arguments, $runOutside) {
     $global:WaitcondFailedLine = $global:WaitcondExit = $global:LASTEXITCODE = 0
     # Inside a `try`, a script stops at errors that it would pass over alone, such as an unknown command. In a pipeline
     # of its own it does not. Its errors go straight to Out-Default, as the console sends them: any other redirection
-    # makes a native command's standard error fatal in 5.1. Out-Host brings standard output into the transcript.
-    # `do` catches a stray `break`.
+    # makes a native command's standard error fatal in 5.1. There, only Out-Host brings a native command's standard
+    # output into the transcript, while later versions record both streams without it. `do` catches a stray `break`.
     $shell = [PowerShell]::Create('CurrentRunspace').AddScript({
             $WaitcondArguments = $args[1]
             do {
-                & $args[0] @WaitcondArguments | Out-Host
+                if ($PSVersionTable.PSVersion.Major -lt 6) { & $args[0] @WaitcondArguments | Out-Host }
+                else { & $args[0] @WaitcondArguments }
                 if (!$?) { $global:WaitcondExit = if ($LASTEXITCODE) { $LASTEXITCODE } else { 1 } }
             } while ($false)
         }, $true).AddArgument((Get-WatchedScript $path)).AddArgument($arguments)

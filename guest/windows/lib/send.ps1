@@ -31,7 +31,7 @@ function New-SignalRequest($query) {
         if ($proxy.user) { $request.Proxy.Credentials = [Net.NetworkCredential]::new($proxy.user, $proxy.password) }
     }
     if ($settings.certificates) {
-        if (!('WaitcondCa' -as [type])) { Add-Type -Path "$folder/ca.cs" -IgnoreWarnings -WarningAction Ignore }
+        if (!('WaitcondCa' -as [type])) { Add-Type -Path "$folder/ca.cs" -IgnoreWarnings -WarningAction SilentlyContinue }
         [WaitcondCa]::Trust($request, $settings.certificates)
     }
     $request

@@ -43,7 +43,7 @@ function Remove-State {
 function Get-WholeHostName {
     $name = [Net.Dns]::GetHostName()
     $logs = "$env:ProgramW6432/Cloudbase Solutions/Cloudbase-Init/log/*.log"
-    $cuts = Select-String 'Old name: (\S+), new name: (\S+)' $logs -ErrorAction Ignore
+    $cuts = try { Select-String 'Old name: (\S+), new name: (\S+)' $logs } catch { @() }
     $whole = $name
     foreach ($cut in $cuts) {
         $groups = $cut.Matches[0].Groups

@@ -1,16 +1,19 @@
 // Userdata for EC2Launch. Each script is replaced where it stands, in its own language, and the rest stays as written.
-import { packIfLarge, unusable, type Plan } from "../wrapping.js";
+import { unusable, type Plan } from "../wrapping.js";
 import { asBatch } from "./batch.js";
 import { findTaggedScripts, makeTagSlot, type Slot } from "./ec2-tags.js";
 import { findTaskScripts } from "./ec2-tasks.js";
 import { findLanguage, isFor32Bits } from "./powershell.js";
-import { refuseUnwatchable, renderStep, type WindowsJob } from "./windows-agent.js";
+import { refuseUnwatchable, renderStep, type ExitCodes, type WindowsJob } from "./windows-agent.js";
+
+/** 3010 asks for a reboot, and to be run again after it. */
+const EC2_LAUNCH_CODES: ExitCodes = { 3010: "rebooting" };
 
 /** `slots` are in the order in which they run. */
 function planSlots(text: string, slots: readonly Slot[]): Plan {
   const job: WindowsJob = {
     // EC2Launch does not look at the exit code of a detached script, so 3010 would bring no second run.
-    scripts: slots.map((slot) => ({ ...slot, codes: slot.isDetached ? {} : { 3010: "rebooting" } })),
+    scripts: slots.map((slot) => ({ ...slot, codes: slot.isDetached ? {} : EC2_LAUNCH_CODES })),
     reportsOnce: true,
   };
   refuseUnwatchable(job.scripts);
@@ -24,12 +27,10 @@ function planSlots(text: string, slots: readonly Slot[]): Plan {
     format: "ec2-windows",
     warnings: [],
     render: (wrapping) =>
-      packIfLarge((isPacked) =>
-        lastFirst.reduce((answer, [index, { language, start, end, quote }]) => {
-          const step = renderStep(wrapping, job, index, isPacked);
-          return answer.slice(0, start) + quote(language === "batch" ? asBatch(step) : step) + answer.slice(end);
-        }, text),
-      ),
+      lastFirst.reduce((answer, [index, { language, start, end, quote }]) => {
+        const step = renderStep(wrapping, job, index);
+        return answer.slice(0, start) + quote(language === "batch" ? asBatch(step) : step) + answer.slice(end);
+      }, text),
   };
 }
 

@@ -1,5 +1,5 @@
 // PowerShell or batch for cloudbase-init, wrapped in PowerShell.
-import { packIfLarge, type Plan } from "../wrapping.js";
+import type { Plan } from "../wrapping.js";
 import { refuseUnwatchable, renderStep, type ExitCodes, type WindowsJob } from "./windows-agent.js";
 
 /** 1001 asks for a reboot, 1002 to be run again at the next boot, and 1003 for both. */
@@ -20,6 +20,6 @@ export function planPowerShell(text: string): Plan {
     kind: "powershell",
     format: "powershell",
     warnings: [],
-    render: (wrapping) => packIfLarge((isPacked) => `${header}\n${renderStep(wrapping, job, 0, isPacked)}`),
+    render: (wrapping) => `${header}\n${renderStep(wrapping, job, 0)}`,
   };
 }

@@ -1,11 +1,13 @@
 // The PowerShell text that installs the agent in guest/windows on a machine, and has it run the user's scripts.
-// It is all ASCII: 5.1 reads a file without a byte-order mark in the local code page, and a mark would hide a header.
+// It is always packed, since the agent alone would fill EC2's 16 KB. So it holds none of the tags that EC2's agents look
+// for, and is all ASCII: 5.1 reads a file without a byte-order mark in the local code page.
 import { unescape } from "node:querystring";
 import { guestPrograms } from "../guest-programs.js";
 import { reportsItself } from "../shell-script.js";
 import { gzip } from "../text.js";
 import { alreadyWrapped, unusable, WRAPPER_MARK, type Wrapping } from "../wrapping.js";
 import { toBatchFile } from "./batch.js";
+import { shortenPowerShell } from "./shorten-powershell.js";
 
 /** `done` ends the script well. The others are the stage that the machine is in until the script runs again. */
 export type ExitCodes = Readonly<Record<number, "done" | "rebooting" | "waiting for the next boot">>;
@@ -72,17 +74,17 @@ function renderSettings(wrapping: Wrapping, { scripts, reportsOnce }: WindowsJob
   });
 }
 
-/** Beside what is not printable ASCII: what would end a here-string, and the tags that EC2's agents look for. */
-const UNSAFE_IN_HERE_STRING = /[^\t\n -$&-~]+|(?<=^')@|<(?=\/?(?:powershell|script|persist|detach|runAs))/gim;
+/** What would end a here-string, for which PowerShell also takes curly quotes, and what it might change in one. */
+const UNSAFE_IN_HERE_STRING = /[%\r]|(?<=['\u2018-\u201b])@/g;
 
-/** A lone surrogate, which a YAML escape can make, has no percent-encoding. Through UTF-8 it becomes U+FFFD. */
-const quoteFile = (text: string) =>
-  `@'\n${Buffer.from(text).toString().replace(UNSAFE_IN_HERE_STRING, encodeURIComponent)}\n'@`;
+const quoteFile = (text: string) => `@'\n${text.replace(UNSAFE_IN_HERE_STRING, encodeURIComponent)}\n'@`;
+
+const AGENT = shortenPowerShell(guestPrograms["windows/agent.ps1"]);
 
 function renderInstaller(wrapping: Wrapping, job: WindowsJob): string {
   const files: [name: string, text: string][] = [
     ["settings.json", renderSettings(wrapping, job)],
-    ["agent.ps1", guestPrograms["windows/agent.ps1"]],
+    ["agent.ps1", AGENT],
     ...job.scripts.map((script, index): [string, string] => [
       nameFile(script, index),
       script.language === "batch" ? toBatchFile(script.text) : script.text,
@@ -104,8 +106,10 @@ const pack = (program: string) =>
  * The PowerShell that stands in for one script. That for the first carries the agent and all the scripts, so that they
  * are packed together. The blank line ends what cloudbase-init searches for a MIME header.
  */
-export function renderStep(wrapping: Wrapping, job: WindowsJob, index: number, isPacked: boolean): string {
-  let givesAgent = `$key = '${wrapping.stateKey}'\n${guestPrograms["windows/find.ps1"]}`;
-  if (index === 0) givesAgent = isPacked ? pack(renderInstaller(wrapping, job)) : renderInstaller(wrapping, job);
+export function renderStep(wrapping: Wrapping, job: WindowsJob, index: number): string {
+  const givesAgent =
+    index === 0
+      ? pack(renderInstaller(wrapping, job))
+      : `$key = '${wrapping.stateKey}'\n${guestPrograms["windows/find.ps1"]}`;
   return `${WRAPPER_MARK}\n\n& (& {\n${givesAgent}}) run ${index + 1} @args\nexit $LASTEXITCODE\n`;
 }
