@@ -1,0 +1,82 @@
+// A stand-in for a Windows machine: real PowerShell 7, with stubs for cmd.exe, Windows's own cmdlets and EC2Launch.
+// No script may call Restart-Computer or Stop-Computer, which PowerShell 7 really has. `shutdown.exe` is a stub.
+import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { parse } from "yaml";
+import { projectPath } from "../support/files.js";
+import { findProgram } from "../support/programs.js";
+import type { Server } from "../support/server.js";
+import { machine, powershell, wrap } from "./machine.js";
+
+const stubs = projectPath("test/userdata/windows-stubs");
+
+/** The scripts that a boot agent would run, in its order. */
+export function findScripts(userdata: string): { type: string; content: string }[] {
+  if (userdata.startsWith("#ps1")) return [{ type: "powershell", content: userdata }];
+  if (/^tasks:/m.test(userdata))
+    return parse(userdata).tasks.flatMap(({ task, inputs }) => (task === "executeScript" ? inputs : []));
+  return [
+    { type: "batch", content: /<script>([^]*)<\/script>/.exec(userdata)?.[1] },
+    { type: "powershell", content: /<powershell>([^]*)<\/powershell>/.exec(userdata)?.[1] },
+  ].filter(({ content }) => content?.trim());
+}
+
+export function windowsMachine() {
+  // conda-forge's pwsh is a shell script that calls dirname.
+  const host = machine(powershell);
+  host.stub("dirname", 'echo "${1%/*}"');
+  const { path } = host;
+  const write = (name: string, text = "") => writeFileSync(path(name), text);
+  write("uuid", "first");
+  // An earlier boot ended with a restart.
+  write("events", "6005\n1074 restart\n6005\n");
+  const kinds = "/r) echo 1074 restart ;; /s) echo 1074 power off ;; /a) echo 1075 ;;";
+  host.stub("shutdown.exe", `case $1 in ${kinds} esac >>"${path("events")}"`);
+  host.stub("cmd.exe", `exec "${process.execPath}" "${stubs}/cmd.js" "$@"`);
+  mkdirSync(path("System32/WindowsPowerShell/v1.0"), { recursive: true });
+  host.stub("../System32/WindowsPowerShell/v1.0/powershell.exe", `exec "${findProgram("pwsh")}" "$@"`);
+  const env: Record<string, string> = { PSModulePath: stubs, ComSpec: path("bin/cmd.exe"), SystemRoot: path() };
+  // These processes are too short to gain from compiling their code a second time.
+  env.DOTNET_TC_CallCountThreshold = "ffff";
+  env.DOTNET_TieredPGO = "0";
+
+  function runScript({ type, content }: { type: string; content: string }) {
+    if (type === "powershell") return host.boot(content, { env }).finished;
+    write("userdata.cmd", content);
+    return host.exec(env.ComSpec, ["/c", path("userdata.cmd")], env).finished;
+  }
+
+  /** Runs every script, and gives what the last one printed and its exit code. */
+  async function boot(userdata: string) {
+    let printed;
+    for (const script of findScripts(userdata)) printed = await runScript(script);
+    return printed;
+  }
+
+  const runTask = (file: string) => host.exec("sh", ["-c", readFileSync(path(file), "utf8")], env).finished;
+
+  /** A new boot, in which the scheduled task runs if there is one. */
+  async function restart() {
+    appendFileSync(path("events"), "6005\n");
+    if (existsSync(path("task"))) expect(await runTask("task")).toMatchObject({ code: 0, stderr: "" });
+  }
+  return { ...host, env, write, boot, runScript, runTask, restart };
+}
+
+/** A strict handle, userdata that is wrapped for it, and a machine. */
+export async function prepareWindows(server: Server, body: string | Buffer, query: object = {}) {
+  const handle = await server.create({ strict: true });
+  const userdata = await wrap(server, handle, body, query);
+  const host = windowsMachine();
+  const signals = async () => (await server.read(handle, "/signals")).items;
+  const signal = async () => (await signals())[0];
+  const events = async () => (await server.read(handle, "/events")).items;
+  /** What the machine printed and the server's latest signal, once the userdata has ended. */
+  const boot = async () => ({ ...(await host.boot(userdata)), ...(await signal()) });
+  return { handle, userdata, host, signals, signal, events, boot };
+}
+
+export const preparePowerShell = (server: Server, script: string | Buffer, query: object = {}) =>
+  prepareWindows(server, script, { format: "powershell", ...query });
+
+export const bootPowerShell = async (...args: Parameters<typeof preparePowerShell>) =>
+  (await preparePowerShell(...args)).boot();
