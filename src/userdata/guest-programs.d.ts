@@ -12,6 +12,7 @@ export const guestPrograms: Readonly<
     | "windows/unpack.ps1"
     | "windows/find.ps1"
     | "windows/agent.ps1"
+    | "windows/checks.ps1"
     | "windows/ca.cs",
     string
   >

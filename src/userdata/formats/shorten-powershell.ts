@@ -22,11 +22,14 @@ function makeNamer(): (name: string) => string {
   };
 }
 
-export function shortenPowerShell(program: string): string {
+/** The files share their names, so they are shortened together. */
+export function shortenPowerShell(files: readonly string[]): string[] {
   const [nameVariable, nameFunction] = [makeNamer(), makeNamer()];
-  const functions = new Set(program.match(/(?<=^function )(?!Assert-)[A-Z]\w+-\w+/gm));
-  return program
-    .replace(QUOTED_OR_SPACE, "$1")
-    .replace(/(?<=[$@])[a-z]\w*/g, (name) => (KEPT_NAMES.has(name) ? name : nameVariable(name)))
-    .replace(/\b[A-Z]\w+-\w+/g, (name) => (functions.has(name) ? `_${nameFunction(name)}` : name));
+  const functions = new Set(files.join("").match(/(?<=^function )(?!Assert-)[A-Z]\w+-\w+/gm));
+  return files.map((file) =>
+    file
+      .replace(QUOTED_OR_SPACE, "$1")
+      .replace(/(?<=[$@])[a-z]\w*/g, (name) => (KEPT_NAMES.has(name) ? name : nameVariable(name)))
+      .replace(/\b[A-Z]\w+-\w+/g, (name) => (functions.has(name) ? `_${nameFunction(name)}` : name)),
+  );
 }

@@ -79,7 +79,10 @@ const UNSAFE_IN_HERE_STRING = /[%\r]|(?<=['\u2018-\u201b])@/g;
 
 const quoteFile = (text: string) => `@'\n${text.replace(UNSAFE_IN_HERE_STRING, encodeURIComponent)}\n'@`;
 
-const AGENT = shortenPowerShell(guestPrograms["windows/agent.ps1"]);
+const [AGENT = "", CHECKS = ""] = shortenPowerShell([
+  guestPrograms["windows/agent.ps1"],
+  guestPrograms["windows/checks.ps1"],
+]);
 
 function renderInstaller(wrapping: Wrapping, job: WindowsJob): string {
   const files: [name: string, text: string][] = [
@@ -90,6 +93,7 @@ function renderInstaller(wrapping: Wrapping, job: WindowsJob): string {
       script.language === "batch" ? toBatchFile(script.text) : script.text,
     ]),
   ];
+  if (wrapping.ready.length > 0) files.push(["checks.ps1", CHECKS]);
   if (wrapping.certificates.length > 0)
     files.push(["ca.cs", guestPrograms["windows/ca.cs"].replace(/^\/\/.*\n/gm, "")]);
   const entries = files.map(([name, text]) => `'${name}' = ${quoteFile(text)}\n`).join("");
