@@ -103,7 +103,7 @@ entries_to_read > 0 && !/\[[A-Z]*\]: |^Traceback|^  File |^    [^ ]|^[ ~^]*$|^Cl
 !is_vendors {
   if (/WARNING.*Failed loading yaml/) yaml_error = $0
   if (/WARNING.*Failed at merging in cloud config/) part = between("part from ", ":")
-  if (/empty cloud config/) is_empty = 1
+  if (/empty cloud config|NoneType.*'pop'/) is_empty = 1
   if (/WARNING.*Ignoring jinja template/) add_failure("the template " between("template for ", "[.:] ") " was never applied", $0)
   if (/WARNING.*Boothooks/) add_failure("the boothook " between("/boothooks/", " ") " failed", $0)
   if (/WARNING.*(Failed calling handler|Failed at registering python|Unhandled non-multipart)/) add_failure("a part was never applied", $0)

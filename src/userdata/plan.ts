@@ -86,7 +86,7 @@ async function planForm(
       if (format === "ec2-windows") return planPowerShellForEc2(text);
       return isAsked("powershell") ? planPowerShell(text) : undefined;
     case "ec2-windows":
-      return isAsked("ec2-windows") ? planEc2Windows(text) : undefined;
+      return isAsked("ec2-windows") ? planEc2Windows(text, skippedLines) : undefined;
   }
 }
 

@@ -55,8 +55,6 @@ export function machine(kind: Kind) {
       is-system-running) if [ -e ${stopping} ]; then echo stopping; fi ;;
     esac`,
   );
-  stub("shutdown.exe", `: >${stopping}`);
-  stub("Get-WinEvent", `if [ -e ${stopping} ]; then echo 1074; fi`);
 
   const env = {
     PATH: path("bin"),
