@@ -1,6 +1,7 @@
 // Shrinks the programs in guest/ and makes a module of them. Userdata has little room, so what is there for readers
 // goes: comments on lines of their own, blank lines and indents. No program may rely on those inside a string.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
+import { shortenPowerShell } from "./shorten-powershell.js";
 
 /** A line that reads another file of guest/, which is put in its place. */
 const INCLUDE = /^\. (guest\/\S+)$/gm;
@@ -21,6 +22,9 @@ export function buildGuest() {
     .filter((path) => /^[^/]+\/[^/.]+\.(sh|bash|awk|ps1|cs)$/.test(path))
     .sort()
     .map((path) => [path, shrink(assemble(`guest/${path}`))]);
-  const module = `export const guestPrograms = ${JSON.stringify(Object.fromEntries(programs), null, 2)};\n`;
+  const byPath = Object.fromEntries(programs);
+  const [agent, checks] = ["windows/agent.ps1", "windows/checks.ps1"];
+  [byPath[agent], byPath[checks]] = shortenPowerShell([byPath[agent], byPath[checks]]);
+  const module = `export const guestPrograms = ${JSON.stringify(byPath, null, 2)};\n`;
   writeFileSync("dist/userdata/guest-programs.js", module);
 }

@@ -6,7 +6,7 @@
 #   stage, data, done, exit    The helpers, for batch files and other processes.
 #
 # Its settings come from `renderSettings` in src/userdata/formats/windows-agent.ts. Beside that file,
-# shorten-powershell.ts renames its variables and functions, and says what that asks of this code.
+# scripts/shorten-powershell.js renames its variables and functions, and says what that asks of this code.
 
 # The module keeps the agent's names and the script's apart.
 $waitcond = New-Module -ArgumentList $PSScriptRoot {

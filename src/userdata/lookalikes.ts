@@ -30,8 +30,11 @@ function isBase64OfUserdata(text: string): boolean {
 
 export function refuseMisplacedHeader(text: string, skippedLines: number, subject = "The userdata"): void {
   const lines = text.split("\n", 1000).map((line) => line.trim().slice(0, 100));
-  const [firstCommand = ""] = commandLines(text);
-  const isYaml = /^(---|\{|[\w-]+:( |$)|cloud-config$|\{%)/.test(firstCommand) && CLOUD_CONFIG_KEY.test(text);
+  // In a script, such a key can stand only inside quotes or a here-document. A line of text may precede a pasted one.
+  const [first = "", second = ""] = commandLines(text);
+  const beginsAsYaml =
+    /^(---|\{$|\{"|[\w-]+:( |$)|\{%)/.test(first) || (!/["']/.test(first) && CLOUD_CONFIG_KEY.test(second));
+  const isYaml = beginsAsYaml && CLOUD_CONFIG_KEY.test(text);
   const isComment = (line: string) => line === "" || line === "---" || line.startsWith("#");
   const header = lines.findIndex((line) =>
     /^#(cloud-config|cloud-boothook|include(-once)?$|# template: jinja)/i.test(line),
@@ -57,6 +60,9 @@ const KNOWN_KINDS = "Send a script, a cloud-config, MIME, Ignition, PowerShell o
 /** What the text looks like, and what to do about it. */
 function nameOtherKind(text: string, lines: readonly string[]): [string, string] | undefined {
   const [first = ""] = lines;
+  if (first.startsWith("```")) return ["a block of Markdown", "Remove the lines of backticks around it."];
+  if (lines.some((line) => /^\{? ?"ignition" ?:/.test(line)))
+    return ["Ignition with other lines above it", "Remove them, since JSON has no comments."];
   if (/^variant:/m.test(text) && /^version:/m.test(text))
     return ["Butane", "Turn it into Ignition with butane, and wrap that."];
   if (/^(\{|\[) ?("[^"]*" ?[:,\]]|\{|[}\]]?$)/.test(first) && /^[{[]\s*["{}\]]/.test(text.trimStart()))

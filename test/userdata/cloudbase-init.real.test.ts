@@ -1,17 +1,14 @@
 // cloudbase-init's own parser reads the answers. The agent itself is never run.
 import { existsSync } from "node:fs";
-import { homedir } from "node:os";
-import { join } from "node:path";
 import { projectPath } from "../support/files.js";
 import { run } from "../support/processes.js";
 import { describeUnlessMissing } from "../support/programs.js";
+import { toolPath } from "../support/tools.js";
 import { findScripts } from "./windows-machine.js";
 import { wrap } from "./wrapping.js";
 
 // Where .ci/install/windows.sh puts it. What it imports is installed for Debian's own Python.
-const tools =
-  process.env.WAITCOND_TOOLS ?? join(process.env.XDG_CACHE_HOME ?? join(homedir(), ".cache"), "waitcond-tools");
-const library = join(tools, "cloudbase-init-1.1.9");
+const library = toolPath("cloudbase-init-1.1.9");
 
 describeUnlessMissing(existsSync(library) ? [] : ["cloudbase-init's library"])("cloudbase-init's parser", () => {
   it.each([

@@ -7,7 +7,6 @@ import { reportsItself } from "../shell-script.js";
 import { gzip } from "../text.js";
 import { alreadyWrapped, unusable, WRAPPER_MARK, type Wrapping } from "../wrapping.js";
 import { toBatchFile } from "./batch.js";
-import { shortenPowerShell } from "./shorten-powershell.js";
 
 /** `done` ends the script well. The others are the stage that the machine is in until the script runs again. */
 export type ExitCodes = Readonly<Record<number, "done" | "rebooting" | "waiting for the next boot">>;
@@ -79,21 +78,16 @@ const UNSAFE_IN_HERE_STRING = /[%\r]|(?<=['\u2018-\u201b])@/g;
 
 const quoteFile = (text: string) => `@'\n${text.replace(UNSAFE_IN_HERE_STRING, encodeURIComponent)}\n'@`;
 
-const [AGENT = "", CHECKS = ""] = shortenPowerShell([
-  guestPrograms["windows/agent.ps1"],
-  guestPrograms["windows/checks.ps1"],
-]);
-
 function renderInstaller(wrapping: Wrapping, job: WindowsJob): string {
   const files: [name: string, text: string][] = [
     ["settings.json", renderSettings(wrapping, job)],
-    ["agent.ps1", AGENT],
+    ["agent.ps1", guestPrograms["windows/agent.ps1"]],
     ...job.scripts.map((script, index): [string, string] => [
       nameFile(script, index),
       script.language === "batch" ? toBatchFile(script.text) : script.text,
     ]),
   ];
-  if (wrapping.ready.length > 0) files.push(["checks.ps1", CHECKS]);
+  if (wrapping.ready.length > 0) files.push(["checks.ps1", guestPrograms["windows/checks.ps1"]]);
   if (wrapping.certificates.length > 0)
     files.push(["ca.cs", guestPrograms["windows/ca.cs"].replace(/^\/\/.*\n/gm, "")]);
   const entries = files.map(([name, text]) => `'${name}' = ${quoteFile(text)}\n`).join("");

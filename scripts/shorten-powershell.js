@@ -11,10 +11,10 @@ const QUOTED_OR_SPACE =
   /('[^'\n]*'|"[^"\n]*")|(?<=[{},;|=]|\b(?:if|elseif|foreach|while)) | (?=[{}|]|= )|(?<=\{)\n|\n(?=\})/g;
 
 /** Gives a, b, … z, ba, bb and so on, and the same for a name that it has seen. */
-function makeNamer(): (name: string) => string {
-  const spell = (index: number): string =>
+function makeNamer() {
+  const spell = (index) =>
     (index < LETTERS.length ? "" : spell(Math.floor(index / LETTERS.length))) + LETTERS.charAt(index % LETTERS.length);
-  const names = new Map<string, string>();
+  const names = new Map();
   return (name) => {
     const short = names.get(name) ?? spell(names.size);
     names.set(name, short);
@@ -23,7 +23,7 @@ function makeNamer(): (name: string) => string {
 }
 
 /** The files share their names, so they are shortened together. */
-export function shortenPowerShell(files: readonly string[]): string[] {
+export function shortenPowerShell(files) {
   const [nameVariable, nameFunction] = [makeNamer(), makeNamer()];
   const functions = new Set(files.join("").match(/(?<=^function )(?!Assert-)[A-Z]\w+-\w+/gm));
   return files.map((file) =>
