@@ -93,8 +93,11 @@ entries_to_read > 0 && !/\[[A-Z]*\]: |^Traceback|^  File |^    [^ ]|^[ ~^]*$|^Cl
 }
 
 # These modules log an error and go on. The package module raises its own only after it has rebooted.
-/WARNING.*(Package up.* failed|Failure when attempting to install|Failed to install packages|Failed to shellify|Not performing power state|as its not executable)/ {
-  if (module != "") fail_module(module, $0)
+module != "" && /WARNING/ {
+  if (/Package up.* failed|Failure when attempting to install|Failed to (install packages|shellify)/ ||
+      /Failed (partitioning|during filesystem) operation|failed to setup swap|Applying SSH credentials failed/ ||
+      /No path provided to write|No content could be loaded|should contain at ?least one|Not performing power state/)
+    fail_module(module, $0)
 }
 
 # The cloud's vendor data is not the user's.
@@ -106,7 +109,7 @@ entries_to_read > 0 && !/\[[A-Z]*\]: |^Traceback|^  File |^    [^ ]|^[ ~^]*$|^Cl
   if (/empty cloud config|NoneType.*'pop'/) is_empty = 1
   if (/WARNING.*Ignoring jinja template/) add_failure("the template " between("template for ", "[.:] ") " was never applied", $0)
   if (/WARNING.*Boothooks/) add_failure("the boothook " between("/boothooks/", " ") " failed", $0)
-  if (/WARNING.*(Failed calling handler|Failed at registering python|Unhandled non-multipart)/) add_failure("a part was never applied", $0)
+  if (/WARNING.*(Failed calling handler|Failed at registering python|Unhandled (non-multipart|unknown content-type .text))/) add_failure("a part was never applied", $0)
   if (/WARNING.*Could not render jinja/) remark = "a Jinja variable had no value"
 }
 

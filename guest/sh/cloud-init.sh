@@ -91,10 +91,10 @@ report_failures() {
   exit
 }
 
-# On a noexec mount, older releases skip every script without a word.
+# On a noexec mount cloud-init skips every script, and older releases do not even warn.
 check_scripts_ran() {
   for script in "$root"/var/lib/cloud/instance/scripts/*; do
-    if [ -f "$script" ] && [ ! -x "$script" ]; then
+    if [ ! -x "$script" ] && [ -n "$(find "$script" -type f -perm -100 2>/dev/null)" ]; then
       fail "cloud-init failed: the script ${script##*/} could not be run"
       exit
     fi
@@ -162,8 +162,12 @@ watch() {
   fi
   check_scripts_ran
   if [ -e result ]; then deliver; fi
-  [ ! -e sent ] || exit
-  if awaits_power_state || is_rebooting "$reboot_delay"; then announce_reboot; fi
+  if [ -e sent ] || [ -e left_to_userdata ]; then exit; fi
+  if awaits_power_state || is_rebooting "$reboot_delay"; then
+    # Userdata that calls waitcond-done or waitcond-exit reports its own success after the reboot.
+    [ -z "$reports_itself" ] || : >left_to_userdata
+    announce_reboot
+  fi
   remark=$(finding remark)
   succeed "cloud-init is done${remark:+, but $remark}"
 }

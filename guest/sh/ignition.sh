@@ -32,7 +32,7 @@ list_units() {
 # units_in STATE: prints the enabled units whose properties match.
 units_in() {
   for unit in $(list_units); do
-    systemctl show -p Id,LoadState,ActiveState,SubState -- "$unit" | awk -v state="$1" '
+    systemctl show -p Id,LoadState,ActiveState,SubState,NRestarts -- "$unit" | awk -v state="$1" '
       BEGIN { RS = "" }
       $0 ~ state && match($0, /Id=[^\n]*/) { print substr($0, RSTART + 3, RLENGTH - 3) }'
   done
@@ -58,9 +58,17 @@ report_failures() {
   exit
 }
 
+list_restarted() { units_in 'SubState=auto-restart|NRestarts=[1-9]'; }
+
+# A service that keeps crashing is running after each restart, so one that has restarted must then stay up.
+# shellcheck disable=SC2086
 check_restarts() {
-  failed=$(units_in SubState=auto-restart)
-  [ -z "$failed" ]
+  failed=$(list_restarted)
+  [ -n "$failed" ] || return 0
+  before=$(systemctl show -p NRestarts,SubState -- $failed)
+  sleep 15
+  case $before in *auto-restart*) return 1 ;; esac
+  [ "$before" = "$(systemctl show -p NRestarts,SubState -- $failed)" ]
 }
 
 # Ignition sets the host name before the boot. Where it has not, the network may, until the boot has finished.
@@ -85,7 +93,8 @@ watch() {
   keep_id
   if [ -e result ]; then deliver; fi
   ready_by=$(($(now) + ready_timeout))
-  check_restarts || await "a restart of $(echo "$failed" | head -n 1)" check_restarts || exit
+  restarted=$(list_restarted | head -n 1)
+  [ -z "$restarted" ] || await "$restarted staying up" check_restarts || exit
   report_failures "$(units_in LoadState=not-found; list_failed_needs)"
   if systemctl is-system-running | grep -qx maintenance; then
     fail 'The boot ended in emergency mode'

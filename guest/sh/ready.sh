@@ -2,13 +2,17 @@
 # Ready checks. Each check_ function is one attempt, which prints why it failed. To save room, this file goes to a
 # machine only with settings that need it.
 
-# Runs a command for no longer than the time that is left, and at least two seconds.
+# Runs a command for the time that is left, from two seconds up to `longest`. A service that is starting may never
+# answer its first request.
+longest=15
 bounded() {
   left=$((ready_by - $(now)))
-  if has timeout; then timeout -s KILL $((left > 2 ? left : 2)) "$@"; else "$@"; fi
+  if has timeout; then timeout -s KILL $((left > longest ? longest : left > 2 ? left : 2)) "$@"; else "$@"; fi
 }
 
+# A command may do its own waiting.
 check_cmd() (
+  longest=$ready_timeout
   cd "$first_dir" || cd /
   bounded sh -c "$1"
 )

@@ -64,7 +64,7 @@ report_exit() {
   case $1:$state:$reports_itself in
     0:reboot:* | 0:due:* | *:reboot:yes) announce_reboot "$1" ;;
     0:*) succeed_once ;;
-    *:reboot:*) fail "A reboot cut the script short, with exit code $1" "$1" ;;
+    *:reboot:*) [ -e sent ] || fail "A reboot cut the script short, with exit code $1" "$1" ;;
     *) fail "The script exited with code $1" "$1" ;;
   esac
 }
@@ -101,7 +101,7 @@ watch() {
   if [ -e ended ]; then
     finish_for_wrapper
   elif grep -qs reboot stopping; then
-    [ -n "$reports_itself" ] || fail 'A reboot cut the script short'
+    [ -n "$reports_itself" ] || [ -e sent ] || fail 'A reboot cut the script short'
   elif [ -e stopping ]; then
     [ -e sent ] || fail 'A power-off cut the script short'
   else

@@ -14,6 +14,8 @@ logs='failure'
 ready_timeout='600'
 # The userdata may ask for a reboot that shows only after this many seconds, as `(sleep 5; reboot) &` does.
 reboot_delay='0'
+# Not empty when the userdata calls waitcond-done or waitcond-exit.
+reports_itself=''
 
 # shellcheck source=guest/sh/ready.sh
 . ./ready
@@ -24,8 +26,6 @@ ready_checks() {
 # For a script: its #! line, and what the server saw in it.
 interpreter='/bin/bash'
 interpreter_argument='-e'
-# Not empty when it calls waitcond-done or waitcond-exit.
-reports_itself=''
 # A file that it sends its own output to.
 output_file='/var/log/user-data.log'
 

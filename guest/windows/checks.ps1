@@ -6,13 +6,13 @@ function Assert-tcp($check, $seconds) {
     $socket = [Net.Sockets.Socket]::new('Stream', 'Tcp')
     try {
         $attempt = $socket.BeginConnect([string]$check.host, [int]$check.port, $null, $null)
-        if (!$attempt.AsyncWaitHandle.WaitOne($seconds * 1000)) { throw 'No answer' }
+        if (!$attempt.AsyncWaitHandle.WaitOne([Math]::Min($seconds, 15) * 1000)) { throw 'No answer' }
         $socket.EndConnect($attempt)
     } finally { $socket.Close() }
 }
 
 function Assert-url($check, $seconds) {
-    $response = Get-Response (New-Request $check.target $seconds)
+    $response = Get-Response (New-Request $check.target ([Math]::Min($seconds, 15)))
     $status = [int]$response.StatusCode
     $response.Close()
     if ($status -notin 200..299) { throw "HTTP $status" }

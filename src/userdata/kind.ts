@@ -40,10 +40,23 @@ export function isMime(text: string): boolean {
 
 const EC2_TAG = /^<(powershell|script|persist|powershellArguments|runAsLocalSystem|detach)>/i;
 
-function isEc2Windows(text: string): boolean {
-  // EC2's agents look for the tags anywhere, so comments or blank lines may come first.
-  const isTagged = commandLines(text).some((line) => EC2_TAG.test(line));
-  return isTagged || (/^version: /m.test(text) && /^tasks:/m.test(text) && /^[ -]{1,20}task: /m.test(text));
+/** Comments may come first. A tag further down is more likely a web page's, which a script writes. */
+export const hasEc2Tags = (text: string) => EC2_TAG.test(commandLines(text)[0] ?? "");
+
+const hasEc2Tasks = (text: string) =>
+  /^(---|version: |tasks:)/.test(commandLines(text)[0] ?? "") &&
+  /^tasks:/m.test(text) &&
+  /^[ -]{1,20}task: /m.test(text);
+
+/** As in `# !/bin/bash`. Left to sh, a script for bash could skip its own checks. */
+const MISSPELT_SHEBANG = /^(?:# +!|#|!#?)(\/(?:usr\/)?bin\/(?:env )?\w+(?: -\w+)?)$/;
+
+function findShebang(text: string): string | null {
+  const lines = text.split("\n", 200).map((line) => line.trim());
+  const firstCommand = lines.findIndex((line) => line !== "" && !line.startsWith("#"));
+  const comments = firstCommand === -1 ? lines : lines.slice(0, firstCommand);
+  const meant = MISSPELT_SHEBANG.exec(lines[0] ?? "")?.[1];
+  return comments.find((line, index) => (index === 0 ? /^#!/ : /^#! ?\//).test(line)) ?? (meant ? `#!${meant}` : null);
 }
 
 /** `isPowerShell` says that the caller has named the language, which a text with no header does not. */
@@ -56,13 +69,10 @@ export function findForm(text: string, isPowerShell: boolean, skippedLines: numb
   if (beginning.startsWith("#!ipxe"))
     throw unusable("unsupported_kind", "This is an iPXE script.", "Wrap the userdata of the system that it boots.");
 
-  const lines = beginning.split("\n", 200).map((line) => line.trim());
-  const firstCommand = lines.findIndex((line) => line !== "" && !line.startsWith("#"));
-  const comments = firstCommand === -1 ? lines : lines.slice(0, firstCommand);
-  const shebang = comments.find((line, index) => (index === 0 ? /^#!/ : /^#! ?\//).test(line)) ?? null;
+  const shebang = findShebang(beginning);
   if (shebang === null) {
     if (isMime(beginning)) return { name: "mime" };
-    if (isEc2Windows(beginning)) return { name: "ec2-windows" };
+    if (hasEc2Tags(beginning) || hasEc2Tasks(beginning)) return { name: "ec2-windows" };
     if (/^\{/.test(beginning) && /"ignition"\s*:/.test(beginning)) return { name: "ignition" };
   }
   refuseLookalikes(text, { hasShebang: shebang !== null, isPowerShell, skippedLines });

@@ -14,7 +14,7 @@ const CLOUD_CONFIG_KEY = new RegExp(
 
 /** Not `update-alternatives` or `start-stop-daemon`: a cmdlet has capitals, or one of the nouns that scripts use most. */
 const POWERSHELL_LINES = [
-  /^(Add|Copy|Disable|Enable|Expand|Get|Import|Install|Invoke|Move|New|Out|Register|Remove|Rename|Restart|Set|Start|Stop|Test|Write)-[A-Z]/,
+  /(^|\()(Add|Copy|Disable|Enable|Expand|Get|Import|Install|Invoke|Move|New|Out|Register|Remove|Rename|Restart|Set|Start|Stop|Test|Write)-[A-Z]/,
   /^(write-(host|output)|new-item|set-(executionpolicy|content|itemproperty)|invoke-(webrequest|expression))\b/i,
   /^\$[\w:]+ ?=|^\[[\w.]+\]::|^param ?\(|^\[CmdletBinding/i,
 ];
@@ -34,7 +34,7 @@ export function refuseMisplacedHeader(text: string, skippedLines: number, subjec
   const [first = "", second = ""] = commandLines(text);
   const beginsAsYaml =
     /^(---|\{$|\{"|[\w-]+:( |$)|\{%)/.test(first) || (!/["']/.test(first) && CLOUD_CONFIG_KEY.test(second));
-  const isYaml = beginsAsYaml && CLOUD_CONFIG_KEY.test(text);
+  const isYaml = beginsAsYaml && commandLines(text).some((line) => CLOUD_CONFIG_KEY.test(line));
   const isComment = (line: string) => line === "" || line === "---" || line.startsWith("#");
   const header = lines.findIndex((line) =>
     /^#(cloud-config|cloud-boothook|include(-once)?$|# template: jinja)/i.test(line),
@@ -69,15 +69,20 @@ function nameOtherKind(text: string, lines: readonly string[]): [string, string]
     return ["JSON other than Ignition", KNOWN_KINDS];
   if (/^\[\[?[\w."-]+\]\]?$/.test(first) || /^[\w.-]+ = \S/.test(first)) return ["TOML or INI settings", KNOWN_KINDS];
   if (/^(---|%YAML|[\w.-]+:( |$)|- )/.test(first)) return ["YAML other than a cloud-config", KNOWN_KINDS];
+  if (lines.includes("<powershell>")) return ["EC2's tags with other text above them", "Remove that text."];
   if (/^<[?!]?[a-z]/i.test(first)) return ["XML", KNOWN_KINDS];
   if (/^(import [\w.]+$|from [\w.]+ import )/.test(first)) return ["Python", "Give it a #! line."];
   return undefined;
 }
 
 function hasNoCommand(lines: readonly string[]): boolean {
-  const isSetting = (line: string) => /^(export )?[\w.-]+=/.test(line) && !/\$\(|`|;|&&/.test(line);
-  // `NAME=value command` is a command.
-  return lines.every(isSetting) && !/=([^\s"']*|"[^"]*"|'[^']*') +[^\s#=]+( |$)/.test(lines.at(-1) ?? "");
+  const statements = lines.flatMap((line) => line.split(";")).filter((statement) => statement.trim() !== "");
+  const isSetting = (statement: string) => /^ ?(export )?[\w.-]+=/.test(statement) && !/\$\(|`|&&/.test(statement);
+  // `NAME=value command` is a command, but an appliance's value may hold spaces too.
+  const runsCommand = (statement: string, index: number) =>
+    (index === statements.length - 1 || /^ ?[A-Z_]+=/.test(statement)) &&
+    /=([^\s"']*|"[^"]*"|'[^']*') +[^\s#=]+( |$)/.test(statement);
+  return statements.every(isSetting) && !statements.some(runsCommand);
 }
 
 /** Throws the refusal for a text that must not be run as a script. */
@@ -85,7 +90,7 @@ export function refuseLookalikes(
   text: string,
   { hasShebang, isPowerShell, skippedLines }: { hasShebang: boolean; isPowerShell: boolean; skippedLines: number },
 ): void {
-  if (!hasShebang || /^#cloud-config/im.test(text)) refuseMisplacedHeader(text, skippedLines);
+  if (!hasShebang || /^#!.*\n+#cloud-config/i.test(text)) refuseMisplacedHeader(text, skippedLines);
   if (hasShebang) return;
   if (isBase64OfUserdata(text)) {
     const hint = "Send it decoded. The parameter encoding=base64 encodes the answer.";

@@ -48,11 +48,27 @@ async function readPart(node: Node, body: Buffer): Promise<Part> {
   };
 }
 
+/** cloud-init's parser ends the headers at any line that is no header, where the library needs a blank line. */
+function endHeaders(text: string): string {
+  const boundaries = new Set<string>();
+  let isInHeaders = true;
+  const lines = text.split("\n").map((line) => {
+    const isBoundary = boundaries.has(line.trimEnd());
+    const isHeader = isInHeaders && !isBoundary && /^(From |[!-9;-~]+:|[ \t])/.test(line);
+    const lacksBlankLine = isInHeaders && !isHeader && !/^\r?$/.test(line);
+    const boundary = isHeader ? /\bboundary=(?:"([^"]{1,200})"|([^\s;]+))/i.exec(line) : null;
+    if (boundary !== null) boundaries.add(`--${boundary[1] ?? boundary[2] ?? ""}`);
+    isInHeaders = isHeader || isBoundary;
+    return lacksBlankLine ? `\n${line}` : line;
+  });
+  return lines.join("\n");
+}
+
 /** The parts that hold content, in order, at whatever depth. That is how cloud-init walks them. */
-export async function splitMime(bytes: Buffer): Promise<Part[]> {
+export async function splitMime(text: string): Promise<Part[]> {
   const hint = "Check the boundary in its Content-Type against the lines between its parts.";
   const splitter = new Splitter({ ignoreEmbedded: true, maxChildNodes: PARTS_LIMIT });
-  splitter.end(bytes);
+  splitter.end(endHeaders(text));
   const chunks = (await splitter.toArray().catch(() => {
     throw unusable("unsupported_kind", "The MIME has over 1,000 parts, or headers that are too long.", hint);
   })) as SplitterChunk[];

@@ -30,7 +30,9 @@ function warnOfTemplate(text: string, skippedLines: number): Warning[] {
 function warnOfShebang(text: string, shebang: string | null): Warning[] {
   if (shebang === null) return [{ code: "no_shebang", detail: "The script has no #! line, so it is taken for sh." }];
   if (text.startsWith("#!")) return [];
-  return [{ code: "misplaced_shebang", detail: "The #! line is not the first. It is honoured all the same." }];
+  return [
+    { code: "misplaced_shebang", detail: "The #! line is misspelt, or is not the first. It is honoured all the same." },
+  ];
 }
 
 const withWarnings = (plan: Plan, warnings: readonly Warning[]): Plan => ({
@@ -79,7 +81,7 @@ async function planForm(
         return planOneDocument({ text, subject: "The userdata", skippedLines });
       return isAsked("mime") ? planMime([makePart(form.type, text)], skippedLines) : undefined;
     case "mime":
-      return isAsked("mime") ? planMime(await splitMime(Buffer.from(text)), null) : undefined;
+      return isAsked("mime") ? planMime(await splitMime(text), null) : undefined;
     case "ignition":
       return isAsked("ignition") ? planIgnition(text) : undefined;
     case "powershell":

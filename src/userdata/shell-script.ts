@@ -64,10 +64,11 @@ export function findOutputFile(script: string): string | null {
     (line) => /^exec .*(?<![3-9])>(?!&| ?\/dev\/null)/.test(line) && /^exec [\d&>]/.test(line),
   );
   if (redirection === undefined) return null;
-  const withValues = redirection.replaceAll('"', "").replace(/\$\{?(\w+)\}?/g, (whole, name: string) => {
-    const assignment = new RegExp(`^(?:export |readonly )?${name}=["']?([\\w./-]+)["']?$`);
-    return lines.map((line) => assignment.exec(line)?.[1]).find(Boolean) ?? whole;
-  });
+  const assignments = lines.map((line) => /^(?:export |readonly )?(\w+)=["']?([\w./-]{1,200})["']?$/.exec(line));
+  const values = new Map(assignments.filter((match) => match !== null).map(([, name, value]) => [name, value]));
+  const withValues = redirection
+    .replaceAll('"', "")
+    .replace(/\$\{?(\w+)\}?/g, (whole, name: string) => values.get(name) ?? whole);
   const file = /(?:\btee (?:-\S+ )*|> ?)['"]?(\/(?!dev\/)[\w./-]+)(?:['"\s|)]|$)/.exec(withValues)?.[1];
   // tee passes the output on, unless it is piped further.
   return file ?? (/>\( ?(\S*\/)?tee [^|>]*\)/.test(redirection) ? null : "unknown");

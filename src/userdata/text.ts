@@ -21,7 +21,10 @@ export function gunzip(bytes: Uint8Array, limitBytes = UNPACKED_LIMIT_BYTES): Bu
 }
 
 /** Not zlib, whose bytes differ between builds. Userdata must have the same bytes on every node. */
-export const gzip = (text: string) => Buffer.from(gzipSync(Buffer.from(text), { level: 9, mtime: 0 }));
+export function gzip(text: string): Buffer {
+  // The best level can take seconds on a text that is too large for any cloud anyway.
+  return Buffer.from(gzipSync(Buffer.from(text), { level: text.length > 128 * 1024 ? 3 : 9, mtime: 0 }));
+}
 
 export const toBase64Lines = (bytes: Buffer, width = 76) =>
   bytes.toString("base64").replace(new RegExp(`.{1,${width}}`, "g"), "$&\n");

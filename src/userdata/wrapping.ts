@@ -32,6 +32,7 @@ export interface Warning {
     | "unrendered_template"
     | "duplicate_key"
     | "include_can_abort"
+    | "unhandled_part"
     | "large";
   readonly detail: string;
 }

@@ -26,7 +26,7 @@ const NOT_PRINTABLE = /[^\t\n\r -~\x85\xa0-\ud7ff\ue000-\ufffd\u{10000}-\u{10fff
 const KNOWN_TAG = /^(!|tag:yaml\.org,2002:(null|bool|int|float|binary|timestamp|omap|pairs|set|str|seq|map|merge))$/;
 const QUOTED = String.raw`"[^"\\]*(?:\\[^][^"\\]*)*"|'[^']*(?:''[^']*)*'`;
 const STARTS_QUOTED = new RegExp(`^(?:${QUOTED})`);
-const FLOW_PIECE = new RegExp(String.raw`(?<=^|[[{,:]\s{0,999})(?:${QUOTED})|(?<=\s)#.*|[[\]{}]`, "g");
+const FLOW_PIECE = new RegExp(String.raw`(?=["'])(?<=^|[[{,:]\s{0,999})(?:${QUOTED})|(?<=\s)#.*|[[\]{}]`, "g");
 
 const PARSER_ERRORS: Partial<Record<string, string>> = {
   BAD_INDENT: "the indent does not match the lines before it, or a bracket is not closed",
@@ -142,6 +142,8 @@ export function readYaml(text: string): YamlReading {
 
   const document = parseDocument(joined, { version: "1.1", uniqueKeys: false, prettyErrors: false });
   if (document.errors.some(({ code }) => code === "RESOURCE_EXHAUSTION")) return {};
+  // PyYAML lets a block of text begin on the line below its key, with no indent.
+  if (document.errors.length > 0 && /: *\n *[|>][-+]? *\n/.test(text)) return {};
   // PyYAML also takes a comment with no space before it.
   const error = document.errors.find(({ code, pos }) => !(code === "MISSING_CHAR" && joined[pos[0]] === "#"));
   if (error !== undefined) return refuse([error.pos[0], PARSER_ERRORS[error.code] ?? "this does not belong here"]);

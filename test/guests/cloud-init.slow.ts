@@ -121,6 +121,12 @@ power_state:
     expect((await guest.verdict()).signal.reason).toMatch(/^cloud-init failed: module scripts.user was cut short$/);
   });
 
+  it("fails when its scripts are on a noexec mount", async () => {
+    const mount = "mount -t tmpfs -o noexec tmpfs /var/lib/cloud/instance/scripts";
+    const guest = await bootWrapped(`#cloud-config\nbootcmd: [${mount}]\nruncmd: [echo ran]\n`);
+    expect((await guest.verdict()).signal.reason).toBe("cloud-init failed: the script runcmd could not be run");
+  });
+
   it("works with no systemd", async () => {
     const guest = await prepareGuest();
     const userdata = await guest.wrap("#cloud-config\nruncmd:\n  - waitcond-data $(cat /proc/1/comm)\n");

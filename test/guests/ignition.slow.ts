@@ -28,9 +28,9 @@ const oneshot = (name: string, command: string, more = "") => ({
 [Service]\nType=oneshot\nExecStart=/bin/sh -c '${command}'\n[Install]\nWantedBy=multi-user.target\n`,
 });
 
-async function bootIgnition(...units: object[]) {
+async function bootIgnition(units: object[], ...flags: string[]) {
   const guest = await prepareGuest();
-  const wrapped = await guest.wrap(JSON.stringify({ ignition: { version: "3.3.0" }, systemd: { units } }));
+  const wrapped = await guest.wrap(JSON.stringify({ ignition: { version: "3.3.0" }, systemd: { units } }), ...flags);
   // Without cloud-init, as on a machine that has Ignition. The network settings that it wrote stay.
   const lines = [...linesThatApply(JSON.parse(wrapped)), "touch /etc/cloud/cloud-init.disabled", "reboot"];
   await guest.boot(`#!/bin/sh -e\n${lines.join("\n")}\n`);
@@ -43,7 +43,7 @@ describeWithGuest("the unit that Ignition installs, on a real guest,", () => {
       "setup",
       "waitcond-stage setting up; sleep 15; waitcond-data done; systemctl start other; true",
     );
-    const guest = await bootIgnition(setup, { ...oneshot("other", "false"), enabled: false });
+    const guest = await bootIgnition([setup, { ...oneshot("other", "false"), enabled: false }]);
     const { signal, stages } = await guest.verdict();
     expect(signal).toMatchObject({ id: "guest", reason: "The boot has finished", data: "done" });
     expect(stages).toContain("setting up");
@@ -51,16 +51,25 @@ describeWithGuest("the unit that Ignition installs, on a real guest,", () => {
   });
 
   it("fails with an enabled unit's journal", async () => {
-    const guest = await bootIgnition(oneshot("setup", "echo cannot find the widget; exit 3"));
+    const guest = await bootIgnition([oneshot("setup", "echo cannot find the widget; exit 3")]);
     expect((await guest.verdict()).signal).toMatchObject({
       reason: "A unit failed: setup.service",
       log: expect.stringContaining("cannot find the widget"),
     });
   });
 
+  it("fails when a service keeps crashing", async () => {
+    const contents =
+      "[Service]\nExecStart=/bin/sh -c 'sleep 4; exit 1'\nRestart=always\n[Install]\nWantedBy=multi-user.target\n";
+    const guest = await bootIgnition([{ name: "app.service", enabled: true, contents }], "--ready-timeout", "20");
+    expect((await guest.verdict()).signal.reason).toBe(
+      "The ready check app.service staying up did not hold within 20 s",
+    );
+  });
+
   it("fails when an enabled unit never starts for want of another", async () => {
     const setup = oneshot("setup", "true", "Requires=other.service\nAfter=other.service");
-    const guest = await bootIgnition(setup, { ...oneshot("other", "false"), enabled: false });
+    const guest = await bootIgnition([setup, { ...oneshot("other", "false"), enabled: false }]);
     expect((await guest.verdict()).signal.reason).toBe("A unit failed: other.service");
   });
 });

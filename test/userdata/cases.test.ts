@@ -38,7 +38,7 @@ it.each(cases.filter(({ want }) => want.kind))("wraps: $name", async (each) => {
   expect(checked.body).toEqual({ kind, format, warnings: wrapped.body.warnings });
   for (const text of keeps) expect(userdata).toContain(text);
   if (parts === undefined) return;
-  const contents = (await splitMime(Buffer.from(userdata))).map(({ content }) => content.toString());
+  const contents = (await splitMime(userdata)).map(({ content }) => content.toString());
   expect(contents).toEqual([
     ...parts.map((text) => expect.stringContaining(text)),
     expect.stringMatching(/^#cloud-boothook/),

@@ -2,6 +2,7 @@
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { brotliDecompressSync } from "node:zlib";
+import { splitMime } from "../../src/userdata/mime.js";
 import { projectPath } from "../support/files.js";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
@@ -18,9 +19,10 @@ const runsOf = (version: string) =>
 const server = useServer();
 
 /** A machine with no cloud-init, on which the test writes that program's files. */
-async function replay(kind: Kind, query = {}) {
-  const prepared = await prepare(server, kind, "", { format: "boothook", ...query });
-  const { host, userdata } = prepared;
+async function replay(kind: Kind, query = {}, theirs = "") {
+  const prepared = await prepare(server, kind, theirs, { format: "mime", ...query });
+  const { host } = prepared;
+  const userdata = (await splitMime(prepared.userdata)).at(-1).content.toString();
   host.pretendSystemd();
   host.hurry();
   mkdirSync(host.path("root/proc/1"), { recursive: true });
@@ -58,7 +60,7 @@ async function replay(kind: Kind, query = {}) {
     }
     return after;
   }
-  return { ...prepared, write, boot, bootAll };
+  return { ...prepared, userdata, write, boot, bootAll };
 }
 
 const done = { id: "web-1", status: "SUCCESS", reason: "cloud-init is done" };
@@ -131,10 +133,12 @@ describeWith(
     );
 
     it("after its scripts were skipped on a noexec mount", async () => {
-      const { write, bootAll } = await replay(kind);
+      const { host, write, bootAll } = await replay(kind);
+      // On such a mount, a file has the mode of a program and cannot be run.
       write({ "/var/lib/cloud/instance/scripts/runcmd": "" });
+      host.stub("find", 'echo "$1"');
       expect(await bootAll(runs["script-not-executable"])).toMatchObject([
-        failed("(module scripts.user failed|the script runcmd could not be run)"),
+        failed("the script runcmd could not be run"),
       ]);
     });
 
@@ -175,6 +179,51 @@ describeWith(
 
   describe("over a machine's life", () => {
     const runs = runsOf("26.2");
+
+    it.each([
+      [
+        "Unhandled unknown content-type (text/x-sh) userdata: 'b'#!/bin/sh'...'",
+        "finish: init-network/consume-user-data",
+        failed("a part was never applied", "text/x-sh"),
+      ],
+      [
+        "Unhandled unknown content-type (application/node.eks.aws) userdata: 'b'---'...'",
+        "finish: init-network/consume-user-data",
+        done,
+      ],
+      [
+        "Failed during filesystem operation",
+        "finish: init-network/config-write_files",
+        failed("module write_files failed", "filesystem"),
+      ],
+    ])("judges the warning %s", async (warning, before, verdict) => {
+      const [{ atBoothook, atEnd }] = runs.good;
+      const log = atEnd["/var/log/cloud-init.log"].replace(
+        new RegExp(`.*${before}`),
+        `util.py[WARNING]: ${warning}\n$&`,
+      );
+      expect(log).toContain(warning);
+      const boots = [{ atBoothook, atEnd: { ...atEnd, "/var/log/cloud-init.log": log } }];
+      expect(await (await replay(dashCurl)).bootAll(boots)).toMatchObject([verdict]);
+    });
+
+    it("minds no file that a script leaves beside itself", async () => {
+      const { host, write, bootAll } = await replay(dashCurl);
+      host.install("find");
+      write({ "/var/lib/cloud/instance/scripts/runcmd.log": "" });
+      expect(await bootAll(runs.good)).toMatchObject([done]);
+    });
+
+    it("leaves the result after a reboot to userdata that reports for itself", async () => {
+      const { host, bootAll, signals } = await replay(
+        dashCurl,
+        {},
+        "#cloud-config\nruncmd: [command -v waitcond-exit]\n",
+      );
+      expect(await bootAll(runs["power-reboot"])).toMatchObject([rebooting, { status: "PROGRESS" }]);
+      await host.helper("exit", "4").finished;
+      expect(await signals()).toMatchObject([{ reason: "The script exited with code 4" }]);
+    });
 
     it("sends nothing before the host name is set, not even a stage", async () => {
       const { host, userdata, write, signals } = await replay(dashCurl);

@@ -29,7 +29,7 @@ describeWith("dash", "curl")("the examples", () => {
     const waitcond = `waitcond() { "${process.execPath}" "${bin}" "$@"; }\n`;
     const { code, stderr } = await run("sh", ["-ec", waitcond + commands], { cwd, env: server.env });
     expect([code, stderr]).toEqual([0, expect.not.stringContaining("Warning")]);
-    const parts = await splitMime(readFileSync(join(cwd, "user-data")));
+    const parts = await splitMime(readFileSync(join(cwd, "user-data"), "utf8"));
     expect(parts.map(({ type }) => type)).toEqual(["text/cloud-config", "text/cloud-boothook"]);
     expect(parts[0].content.toString()).toBe(cloudConfig);
   });

@@ -47,6 +47,7 @@ export function machine(kind: Kind) {
   }
   const stopping = `"${path("stopping")}"`;
   stub("hostname", "echo web-1");
+  stub("runlevel", "echo N 5");
   stub(
     "systemctl",
     `case $1 in

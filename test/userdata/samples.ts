@@ -65,28 +65,30 @@ const part = fc.record({
     "Merge-Type: list(append)+dict()\n",
   ),
   isNested: fc.boolean(),
+  // As people write it by hand, and as cloud-init takes it.
+  lacksBlankLine: fc.boolean(),
 });
 
 const mime = fc
   .tuple(fc.array(part, { minLength: 1, maxLength: 4 }), fc.constantFrom("\n", "\r\n"))
   .map(([parts, end]) => {
     const lines = (structure: string) => structure.replaceAll("\n", end);
-    const sources = parts.map(({ typed: [type, content], encoding, header, isNested }, index) => {
+    const sources = parts.map(({ typed: [type, content], encoding, header, isNested, lacksBlankLine }, index) => {
       const bytes = encoding === "gzip" ? gzipSync(content) : Buffer.from(content);
       const head = `Content-Type: ${encoding === "gzip" ? "application/x-gzip" : type}\n${header}`;
       const source =
         encoding === "none"
-          ? lines(`${head}\n`) + content
+          ? lines(lacksBlankLine && /^#[!c][^\n:]*\n/.test(content) ? head : `${head}\n`) + content
           : lines(`${head}Content-Transfer-Encoding: base64\n\n${bytes.toString("base64")}`);
       const inner = `inner-${index}`;
       return isNested
         ? lines(`Content-Type: multipart/mixed; boundary=${inner}\n\n--${inner}\n`) + source + lines(`\n--${inner}--\n`)
         : source;
     });
-    const head = lines('Content-Type: multipart/mixed; boundary="=outer="\nMIME-Version: 1.0\n\nA preamble\n');
+    const head = lines('Content-Type: multipart/mixed; boundary="=outer="\nMIME-Version: 1.0\n');
     const body = sources.map((source) => lines("--=outer=\n") + source + end).join("");
     return {
-      text: `${head}${body}--=outer=--${end}`,
+      text: `${head}${parts[0].lacksBlankLine ? "" : lines("\nA preamble\n")}${body}--=outer=--${end}`,
       parts: parts.map(({ typed: [, content], encoding, header }) => ({ content, encoding, header })),
     };
   });

@@ -23,6 +23,8 @@ describeWith("bash", "curl")("errors that a bash script passes over", () => {
     'false last; echo "$? $_"; false | true | (exit 3); echo "${PIPESTATUS[@]}"; echo "${BASH_ENV-unset}"',
     "set -ux; f() { false; echo on; }; f; false; echo $?",
     "trap 'echo trapped' ERR; f() { false; true; }; f; false; true",
+    "trap 'exit 9' err; f() { false; true; }; f",
+    "if true; then . <(echo 'trap \"exit 9\"' E''RR); fi; f() { false; true; }; f",
     "set -e; f() { return 3; }; f; echo unreached",
   ])("are watched with no change to the run of %j", async (lines) => {
     const { code, stdout, stderr } = await boot(server, bashCurl, `#!/usr/bin/env bash\n${lines}`);
@@ -36,6 +38,13 @@ describeWith("bash", "curl")("a failure's log", () => {
     const script = `#!/bin/bash\nexec > >(tee ${host.path("own.log")} | cat >/dev/null) 2>&1\necho one\necho two >&2\nexit 1`;
     const { text } = await server.api("POST", `/v1/handles/${handle.name}/userdata`, script);
     expect((await outcome(host.boot(text))).signal.log).toBe("one\ntwo\n");
+  });
+
+  it("has none of the values inside JSON data, and keeps its keys", async () => {
+    const script = `#!/bin/bash -x\nword=hunter2\nwaitcond-data --json "{\\"secret\\": [\\"$word\\", 1]}"\nfalse secret $word`;
+    const { signal } = await boot(server, bashCurl, script);
+    expect(signal.log).toContain("false secret [masked]");
+    expect(signal.log).not.toContain("hunter2");
   });
 
   it("is not sent with logs=none", async () => {

@@ -171,8 +171,9 @@ describeWith("dash", "curl")("a script that does not end well", () => {
 });
 
 describeWith("dash", "curl")("a script that reports for itself", () => {
-  it("keeps its success when a reboot then kills it", async () => {
-    const { outcome, comeBack } = await prepareWithSystemd("waitcond-done; systemctl reboot; kill $$");
+  // The second stands for a call in a file that the script fetches.
+  it.each(["waitcond-done", "waitcond-'done'"])("keeps the success of %s when a reboot then kills it", async (call) => {
+    const { outcome, comeBack } = await prepareWithSystemd(`${call}; systemctl reboot; kill $$`);
     await outcome();
     expect((await comeBack()).status).toBe("SUCCESS");
   });

@@ -10,7 +10,7 @@ const OURS = expect.stringContaining("# Wrapped by waitcond.");
 
 it("keeps a cloud-config's text as the first of two parts", async () => {
   for (const config of cloudConfigs.slice(0, 100)) {
-    const parts = await splitMime(Buffer.from(await wrap("mime", config)));
+    const parts = await splitMime(await wrap("mime", config));
     expect(parts.map(({ content }) => content.toString())).toEqual([config, OURS]);
   }
 });
@@ -40,7 +40,7 @@ it("keeps comments, anchors, tags and the spelling of scalars in one document", 
 
 it("keeps every part of MIME, in order and with its headers", async () => {
   for (const { text, parts } of mimes) {
-    const found = await splitMime(Buffer.from(await wrap("mime", text)));
+    const found = await splitMime(await wrap("mime", text));
     const contents = found.map(({ type, content }) =>
       (type.includes("gzip") ? gunzipSync(content) : content).toString(),
     );

@@ -73,6 +73,18 @@ it.each([
   ["a comment about cloud-init", "# cloud-init\necho a\n", undefined, "script", "sh"],
   ["a script that writes a cloud-config", "cat >a <<END\n#cloud-config\nruncmd: []\nEND\n", undefined, "script", "sh"],
   ["a script that writes EC2's tags", "cat >a <<END\n<powershell>\n</powershell>\nEND\n", undefined, "script", "sh"],
+  ["a script that writes a web page", "echo '<p>\n<script>\n</script>' >a\n", undefined, "script", "sh"],
+  ["PowerShell that writes a web page", "@'\n<script>\n</script>\n'@ >a\n", "powershell", "powershell", "powershell"],
+  ["indented tags", "  <powershell>\n@'\na\n'@\n  </powershell>\n", undefined, "ec2-windows", "ec2-windows"],
+  [
+    "a cloud-config inside braces",
+    "#!/bin/sh\n{\ncat <<E\n#cloud-config\nruncmd: []\nE\n} >a\n",
+    undefined,
+    "script",
+    "sh",
+  ],
+  ["a setting after a command", "A_B=c apt-get upgrade\nexport D=1\n", undefined, "script", "sh"],
+  ["a block of text below its key", "#cloud-config\na:\n- b:\n  |\n    c\n", undefined, "cloud-init", "mime"],
   ["a script that sends mail", "cat >a <<END\nMIME-Version: 1.0\nEND\n", undefined, "script", "sh"],
 ])("takes %s", async (_, body, format, kind, answered) => {
   expect(await wrapFully(body, { format })).toMatchObject({ kind, format: answered });
@@ -120,6 +132,8 @@ it.each([
   ["a cloud-config in Markdown", "```yaml\n#cloud-config\nhostname: a\n```\n", undefined, "misplaced_header", "line 2"],
   ["a script in Markdown", "```sh\necho a\n```\n", undefined, "unsupported_kind", "Markdown"],
   ["Ignition below a comment", `// web\n${SAMPLES.ignition}`, undefined, "unsupported_kind", "Ignition"],
+  ["settings on one line", "type=dhcp-client;hostname=fw1;", undefined, "unsupported_kind", "no command"],
+  ["a cmdlet in brackets", "if (Test-Path a) { del a }\n", undefined, "wrong_kind", "PowerShell"],
   ["TOML", '[settings.kubernetes]\nname = "a"\n', undefined, "unsupported_kind", "TOML"],
   ["other JSON", '{"name": "a"}', undefined, "unsupported_kind", "JSON"],
   ["other YAML", "---\napiVersion: v1\nkind: NodeConfig\n", undefined, "unsupported_kind", "YAML"],
@@ -160,6 +174,10 @@ it.each([
   ["#cloud-config\nusers:\n- name: a\n  name: b\n", ["duplicate_key"]],
   ["#cloud-config\n## template: jinja\nfqdn: a{{ b }}\n", ["unrendered_template"]],
   ["## template: jinja\n#cloud-config\n{% if a %}\nb: c\n{% endif %}\n", []],
+  ["# !/bin/bash -e\na\nb\n", ["misplaced_shebang"]],
+  [mimeOf(["text/x-sh", "#!/bin/sh\n"], ["text/plain", "apt-get update\n"]), ["unhandled_part", "unhandled_part"]],
+  [mimeOf(["application/node.eks.aws", "a: b\n"], ["text/plain", ""]), []],
+  [mimeOf(["text/part-handler", "pass\n"], ["text/x-own", "a\n"]), []],
   ["#include\nhttps://example.test/a\n", ["include_can_abort"]],
   [mimeOf(["text/x-shellscript", "#!/bin/sh\na\nb\n"]), ["no_errexit"]],
 ])("warns of %j: %j", async (body, codes) => {

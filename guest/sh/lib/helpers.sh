@@ -35,7 +35,9 @@ set_data() {
   if [ $# = 0 ]; then cat; else printf %s "$*"; fi >data || fail 'waitcond-data could not write to the disk'
   # `set -x` may print quotes, backslashes and what is not ASCII in another way, so the pieces between them are
   # masked too. Masking pieces under four characters would make the log unreadable.
-  awk '{ for (i = 0; i <= NF; i++) if (length($i) > 3 && !seen[$i]++) print $i }' "FS=[^ -&(-Z_-~]" data >>masks
+  # So are the values inside JSON.
+  { cat data; echo; [ ! -e json ] || awk '{ gsub(/ *("[^"]*" *:|[",{}]) */, "^"); print }' data; } |
+    awk -F "[^ -&(-Z_-~]" '{ for (i = 0; i <= NF; i++) if (length($i) > 3 && !seen[$i]++) print $i }' >>masks
 }
 
 # A helper never fails for a signal that was not delivered, so that a deleted handle cannot stop a boot.

@@ -26,7 +26,8 @@ exec_script() {
     */bash\ * | */env*\ bash\ *)
       {
         # Errors inside functions are watched too, unless the script or a file that it reads may trap them itself.
-        script_has 'ERR([^A-Z_]|$)|(^|[;&|]) *(source|\.) +([^/ ]|/[^e])' || echo 'set -E'
+        script_has 'trap.*[Ee][Rr][Rr]|ERR$|(^|[;&|({]|then|else|do)[[:space:]]*(source|\.) +([^/ ]|/[^e])' ||
+          echo 'set -E'
         [ -z "$loses_helpers" ] || define_helpers function
       } >additions
       export BASH_ENV="${BASH_ENV:-$dir/prelude}"

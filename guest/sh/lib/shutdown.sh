@@ -20,9 +20,9 @@ shutdown_state() {
   due=
   if is_reboot_due || is_shutdown_delayed; then due=due; fi
   # Up to version 245, systemd says `starting` and not `stopping` while the boot has jobs left.
-  case $({ systemctl list-jobs; systemctl is-system-running; runlevel; cat stopping; } 2>/dev/null) in
-    *poweroff.target* | *halt.target* | *[N1-5S]\ 0 | *poweroff) echo poweroff ;;
-    *shutdown.target* | *stopping | *[N1-5S]\ 6 | *reboot) echo reboot ;;
+  case $({ systemctl list-jobs; echo "<$(systemctl is-system-running)><$(runlevel)><$(cat stopping)>"; } 2>/dev/null) in
+    *poweroff.target* | *halt.target* | *' 0>'* | *'<poweroff>') echo poweroff ;;
+    *shutdown.target* | *'<stopping>'* | *' 6>'* | *'<reboot>') echo reboot ;;
     *) echo "$due" ;;
   esac
 }

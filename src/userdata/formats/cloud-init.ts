@@ -6,7 +6,7 @@ import { guestPrograms } from "../guest-programs.js";
 import { findPartType, hasWindowsHeader, refuseWrapped } from "../kind.js";
 import { refuseMisplacedHeader } from "../lookalikes.js";
 import { joinMime, makePart, type Part } from "../mime.js";
-import { findRebootDelay, readShebang, warnOfErrexit } from "../shell-script.js";
+import { findRebootDelay, readShebang, reportsItself, warnOfErrexit } from "../shell-script.js";
 import { gunzip, unifyLineEnds } from "../text.js";
 import { packIfLarge, unusable, type Plan, type Wrapping } from "../wrapping.js";
 import { YAML_LIMIT_CHARACTERS } from "../yaml.js";
@@ -15,11 +15,22 @@ import { renderInstaller } from "./linux-agent.js";
 
 const UNPACKED_LIMIT_BYTES = 1024 * 1024;
 const GZIP_TYPE = /^application\/(gzip|x-gzip|x-gunzip|x-compress)/;
+const HANDLED_TYPE = /^text\/(cloud-(boothook|config-archive|config-jsonp)|part-handler|x-include(-once)?-url)$/;
 const NO_FINDINGS: Findings = { warnings: [], rebootDelaySeconds: 0 };
 
-function renderWatcher(wrapping: Wrapping, rebootDelaySeconds: number, isPacked: boolean): string {
+/** What the watcher is told of their userdata. */
+interface Habits {
+  readonly rebootDelaySeconds: number;
+  readonly reportsItself: boolean;
+}
+
+function renderWatcher(wrapping: Wrapping, habits: Habits, isPacked: boolean): string {
   const programs = { agent: guestPrograms["sh/cloud-init.sh"], "verdict.awk": guestPrograms["sh/cloud-init.awk"] };
-  const settings = { ignore: wrapping.ignore.join(" ").replaceAll("-", "_"), reboot_delay: rebootDelaySeconds };
+  const settings = {
+    ignore: wrapping.ignore.join(" ").replaceAll("-", "_"),
+    reboot_delay: habits.rebootDelaySeconds,
+    reports_itself: habits.reportsItself ? "yes" : "",
+  };
   return renderInstaller(wrapping, { programs, settings }, isPacked);
 }
 
@@ -55,23 +66,47 @@ function checkPart(declaredType: string, source: Source): Findings {
   if (type.startsWith("text/x-shellscript")) return checkScript(source);
   if (type === "text/cloud-config-archive") parseOrRefuse(source, "list");
   if (type === "text/plain") refuseMisplacedHeader(text, skippedLines, subject);
+  if (type.startsWith("text/") && !HANDLED_TYPE.test(type) && text.trim() !== "") {
+    const detail = `${subject} has a type that cloud-init does not know, so the machine will fail. Correct its Content-Type or its first line. A part for another program needs a type under application/.`;
+    return { ...NO_FINDINGS, warnings: [{ code: "unhandled_part", detail }] };
+  }
   if (!type.startsWith("text/x-include")) return NO_FINDINGS;
   const detail = `${subject} is an #include. If a URL in it cannot be fetched, cloud-init runs no part, and so nothing reports.`;
   return { ...NO_FINDINGS, warnings: [{ code: "include_can_abort", detail }] };
 }
 
-function checkParts(parts: readonly Part[], skippedLines: number | null): Findings[] {
+interface TextPart {
+  readonly type: string;
+  readonly source: Source;
+}
+
+function readParts(parts: readonly Part[], skippedLines: number | null): TextPart[] {
   let unpackedBytes = 0;
   return parts.map(({ type, fileName, content }, index) => {
     const isPacked = GZIP_TYPE.test(type);
     const bytes = isPacked ? gunzip(content, Math.max(1, UNPACKED_LIMIT_BYTES - unpackedBytes)) : content;
     unpackedBytes += bytes.length;
-    const text = unifyLineEnds(bytes.toString());
-    // The limit on parsing is for all the parts together.
-    if (unpackedBytes > YAML_LIMIT_CHARACTERS && parts.length > 1) return NO_FINDINGS;
     const subject =
       skippedLines === null ? `Part ${index + 1}${fileName === null ? "" : `, ${quote(fileName)},`}` : "The userdata";
-    return checkPart(isPacked ? "text/plain" : type, { text, subject, skippedLines: skippedLines ?? 0 });
+    const source = { text: unifyLineEnds(bytes.toString()), subject, skippedLines: skippedLines ?? 0 };
+    return { type: isPacked ? "text/plain" : type, source };
+  });
+}
+
+function checkParts(parts: readonly TextPart[]): Findings[] {
+  const mayHandleAnyType = parts.some(({ type, source }) =>
+    [type, findPartType(source.text)].includes("text/part-handler"),
+  );
+  let checkedCharacters = 0;
+  return parts.map(({ type, source }) => {
+    checkedCharacters += source.text.length;
+    // The limit on parsing is for all the parts together.
+    if (checkedCharacters > YAML_LIMIT_CHARACTERS && parts.length > 1) return NO_FINDINGS;
+    const findings = checkPart(type, source);
+    return {
+      ...findings,
+      warnings: findings.warnings.filter(({ code }) => !(mayHandleAnyType && code === "unhandled_part")),
+    };
   });
 }
 
@@ -87,15 +122,19 @@ function needsOursFirst(parts: readonly Part[]): boolean {
 
 /** `skippedLines` is null when the parts came as MIME, and are spoken of by their numbers. */
 export function planMime(parts: readonly Part[], skippedLines: number | null): Plan {
-  const findings = checkParts(parts, skippedLines);
-  const rebootDelaySeconds = Math.max(0, ...findings.map((each) => each.rebootDelaySeconds));
+  const texts = readParts(parts, skippedLines);
+  const findings = checkParts(texts);
+  const habits = {
+    rebootDelaySeconds: Math.max(0, ...findings.map((each) => each.rebootDelaySeconds)),
+    reportsItself: texts.some(({ source }) => reportsItself(source.text)),
+  };
   return {
     kind: "cloud-init",
     format: "mime",
     warnings: findings.flatMap(({ warnings }) => warnings),
     render: (wrapping) =>
       packIfLarge((isPacked) => {
-        const boothook = asBoothook(renderWatcher(wrapping, rebootDelaySeconds, isPacked));
+        const boothook = asBoothook(renderWatcher(wrapping, habits, isPacked));
         const ours = makePart("text/cloud-boothook", boothook, `waitcond-${wrapping.stateKey}`);
         return joinMime(needsOursFirst(parts) ? [ours, ...parts] : [...parts, ours]);
       }),
@@ -106,18 +145,18 @@ export const boothookPlan: Plan = {
   kind: "cloud-init",
   format: "boothook",
   warnings: [],
-  render: (wrapping) => asBoothook(renderWatcher(wrapping, 0, false)),
+  render: (wrapping) => asBoothook(renderWatcher(wrapping, { rebootDelaySeconds: 0, reportsItself: false }, false)),
 };
 
 /** `bootcmd` also runs at every boot, and is the first module that runs a command. */
 export function planOneDocument(source: Source): Plan {
   const { document, warnings, rebootDelaySeconds } = checkCloudConfig(source);
+  const habits = { rebootDelaySeconds, reportsItself: reportsItself(source.text) };
   const addInstaller = prepareBootcmd(source.text, document);
   return {
     kind: "cloud-init",
     format: "cloud-config",
     warnings,
-    render: (wrapping) =>
-      packIfLarge((isPacked) => addInstaller(renderWatcher(wrapping, rebootDelaySeconds, isPacked))),
+    render: (wrapping) => packIfLarge((isPacked) => addInstaller(renderWatcher(wrapping, habits, isPacked))),
   };
 }

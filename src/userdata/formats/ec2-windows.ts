@@ -1,4 +1,5 @@
 // Userdata for EC2Launch. Each script is replaced where it stands, in its own language, and the rest stays as written.
+import { hasEc2Tags } from "../kind.js";
 import { unusable, type Plan } from "../wrapping.js";
 import { asBatch } from "./batch.js";
 import { findTaggedScripts, makeTagSlot, type Slot } from "./ec2-tags.js";
@@ -36,8 +37,7 @@ function planSlots(text: string, slots: readonly Slot[]): Plan {
 
 /** `skippedLines` is how many lines were taken off the top, for a mistake's line number. */
 export function planEc2Windows(text: string, skippedLines = 0): Plan {
-  const isTagged = /^<(powershell|script|persist|runAs|detach)/im.test(text);
-  return planSlots(text, isTagged ? findTaggedScripts(text) : findTaskScripts(text, skippedLines));
+  return planSlots(text, hasEc2Tags(text) ? findTaggedScripts(text) : findTaskScripts(text, skippedLines));
 }
 
 export function planPowerShellForEc2(text: string): Plan {
