@@ -19,6 +19,7 @@ const FAKE_APT = `write_files:
 
 /** The machine's first process, in place of systemd. */
 const OWN_INIT = `export PATH=/usr/sbin:/usr/bin
+mount -o remount,rw /
 mount -t sysfs sysfs /sys
 mount -t tmpfs tmpfs /run
 modprobe virtio_net

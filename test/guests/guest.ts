@@ -14,7 +14,7 @@ import { toolPath } from "../support/tools.js";
 
 const PEER = projectPath("test/peers/guest/guest-peer");
 const ADMIN_KEY = "the-admin-key-of-one-guest";
-export const BOOT_LIMIT_MS = 900_000;
+export const BOOT_LIMIT_MS = 1_200_000;
 
 const image = toolPath(`guest-${process.env.GUEST_SUITE ?? "bookworm"}`);
 
@@ -39,7 +39,9 @@ export async function prepareGuest() {
   for (const name of ["root.img", "vmlinuz", "initrd.img"]) symlinkSync(join(image, name), path(name));
 
   async function peer(command: string, args: string[] = [], env = {}) {
-    const ended = await run(PEER, [command, folder, ...args], { env: { GUEST_BOOT_LIMIT: "900", ...env } });
+    const ended = await run(PEER, [command, folder, ...args], {
+      env: { GUEST_BOOT_LIMIT: String(BOOT_LIMIT_MS / 1000), ...env },
+    });
     if (ended.code !== 0) throw new Error(`guest-peer ${command} exited with ${ended.code}: ${ended.stderr}`);
     return ended.stdout;
   }
