@@ -5,7 +5,7 @@ import { gzipSync } from "fflate";
 import { problem, ProblemError } from "../problems/problem.js";
 import { unusable, type Warning } from "./wrapping.js";
 
-const UNPACKED_LIMIT_BYTES = 1024 * 1024;
+export const UNPACKED_LIMIT_BYTES = 1024 * 1024;
 
 export const isGzip = (bytes: Uint8Array) => bytes[0] === 0x1f && bytes[1] === 0x8b;
 
