@@ -21,7 +21,8 @@ runcmd:
   - export PATH=/usr/sbin:/usr/bin
   - waitcond-stage checking the schema
   - mount -o ro /dev/vdb /mnt
-  - for file in /mnt/*.yaml; do cloud-init schema --config-file $file >/dev/console; done
+  - command=schema; grep -q "v. 20" /var/log/cloud-init.log && command="devel schema"
+  - for file in /mnt/*.yaml; do cloud-init $command --config-file $file >/dev/console; done
   - waitcond-stage starting the app
   - systemctl start --no-block app
   - waitcond-data </srv/greeting
@@ -65,7 +66,7 @@ describeWithGuest("on a real guest", () => {
       data: "Grüße",
     });
     expect(printed).toContain("SERVICE STARTS");
-    expect(printed.match(/Valid (cloud-config|schema):? \/mnt\/\w+\.yaml/g)).toHaveLength(2);
+    expect(printed.match(/Valid (cloud-config|schema)(:| file)? \/mnt\/\w+\.yaml/g)).toHaveLength(2);
     expect(stages.slice(stages.indexOf("checking the schema"))).toEqual([
       "checking the schema",
       "starting the app",
