@@ -1,4 +1,5 @@
 // Users' text stays text: in a generated script, a header, a log line and a terminal.
+import { gunzipSync } from "node:zlib";
 import { ask } from "../support/api.js";
 import { useServer } from "../support/server.js";
 import { eventually } from "../support/processes.js";
@@ -43,8 +44,10 @@ it("puts no name, id or label into credentials or userdata", async () => {
   for (const each of Object.values(credentials)) expect(each).toMatch(/^(?!.*planted)[\w .:/-]+$/);
   for (const format of ["sh", "powershell", "cloud-config"]) {
     const { text } = await server.api("POST", `/v1/handles/${name}/userdata?format=${format}&id=${id}`, "true");
-    expect(text).toContain(credentials.token);
-    expect(text).not.toContain("planted");
+    const [packed] = /^ *H4sI[\w+/=\s]+?(?=END\n|')/m.exec(text);
+    const whole = text + gunzipSync(Buffer.from(packed, "base64"));
+    expect(whole).toContain(credentials.token);
+    expect(whole).not.toContain("planted");
   }
 });
 
