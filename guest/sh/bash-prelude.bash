@@ -3,7 +3,7 @@
 # The braces keep these lines out of a trace.
 {
   unset BASH_ENV
-  # A line of the file `errors` has the command's file, line, depth, and the line that called its function.
+  # A line of the file `errors` has the command's line, its depth, the line that called its function, and its file.
   # The last argument gives $_ its value back.
   # shellcheck disable=SC2064,SC2016
   trap '{ printf "%s %s %s %s\n%.0s" "$LINENO" "$((${#BASH_SOURCE[@]} + BASH_SUBSHELL))" "${BASH_LINENO[0]}" \

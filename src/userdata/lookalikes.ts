@@ -31,10 +31,11 @@ function isBase64OfUserdata(text: string): boolean {
 export function refuseMisplacedHeader(text: string, skippedLines: number, subject = "The userdata"): void {
   const lines = text.split("\n", 1000).map((line) => line.trim().slice(0, 100));
   // In a script, such a key can stand only inside quotes or a here-document. A line of text may precede a pasted one.
-  const [first = "", second = ""] = commandLines(text);
+  const commands = commandLines(text);
+  const [first = "", second = ""] = commands;
   const beginsAsYaml =
     /^(---|\{$|\{"|[\w-]+:( |$)|\{%)/.test(first) || (!/["']/.test(first) && CLOUD_CONFIG_KEY.test(second));
-  const isYaml = beginsAsYaml && commandLines(text).some((line) => CLOUD_CONFIG_KEY.test(line));
+  const isYaml = beginsAsYaml && commands.some((line) => CLOUD_CONFIG_KEY.test(line));
   const isComment = (line: string) => line === "" || line === "---" || line.startsWith("#");
   const header = lines.findIndex((line) =>
     /^#(cloud-config|cloud-boothook|include(-once)?$|# template: jinja)/i.test(line),

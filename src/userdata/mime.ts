@@ -1,4 +1,5 @@
 // The parts of MIME userdata, and a flat multipart made of them.
+import { isAscii } from "node:buffer";
 import { createHash } from "node:crypto";
 import { Splitter, type SplitterChunk } from "@zone-eu/mailsplit";
 import { toBase64Lines } from "./text.js";
@@ -16,7 +17,7 @@ export interface Part {
 }
 
 /** cloud-init corrupts what is not ASCII, unless it is in base64. Heat breaks base64, so nothing else is. */
-const needsBase64 = (content: Buffer) => /[^\0-\x7f]/.test(content.toString("latin1"));
+const needsBase64 = (content: Buffer) => !isAscii(content);
 
 export function makePart(type: string, text: string, fileName: string | null = null): Part {
   const content = Buffer.from(text);

@@ -48,6 +48,9 @@ export const unifyLineEnds = (text: string) => text.replace(text.includes("\n") 
 /** The number of the line that an offset is in, from 1. */
 export const lineAt = (text: string, offset: number) => text.slice(0, offset).split("\n").length;
 
+/** The number of the column that an offset is in, from 1. */
+export const columnAt = (text: string, offset: number) => offset - text.slice(0, offset).lastIndexOf("\n");
+
 function commonIndent(lines: readonly string[]): string {
   const written = lines.filter((line) => line.trim() !== "");
   let indent = /^[ \t]{0,200}/.exec(written[0] ?? "")?.[0] ?? "";

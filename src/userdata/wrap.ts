@@ -25,15 +25,13 @@ export interface Wrapped {
 const inBytes = (count: number) => `${count.toLocaleString("en")} bytes`;
 
 /** A cloud's limit is on the bytes before any base64, which only carries them. */
-function warnOfSize(text: string, bytes: Buffer, format: UserdataFormat): Warning[] {
+function warnOfSize(bytes: Buffer, isPacked: boolean, format: UserdataFormat): Warning[] {
   if (bytes.length <= SIZE_LIMIT_BYTES) return [];
-  const packedBytes = gzip(text).length;
-  const isUnpacked = ["sh", "mime", "cloud-config", "powershell"].includes(format);
-  const withGzip = `With gzip it is ${inBytes(packedBytes)}${isUnpacked ? ": ask for encoding=gzip" : ", but its boot agent may not take gzip"}.`;
   const detail = `The answer is ${inBytes(bytes.length)}, and EC2 takes ${inBytes(SIZE_LIMIT_BYTES)}.`;
-  return [
-    { code: "large", detail: bytes.length === packedBytes ? `${detail} That is with gzip.` : `${detail} ${withGzip}` },
-  ];
+  if (isPacked) return [{ code: "large", detail: `${detail} That is with gzip.` }];
+  const takesGzip = ["sh", "mime", "cloud-config", "powershell"].includes(format);
+  const advice = takesGzip ? ": ask for encoding=gzip" : ", but its boot agent may not take gzip";
+  return [{ code: "large", detail: `${detail} With gzip it is ${inBytes(gzip(bytes.toString()).length)}${advice}.` }];
 }
 
 /**
@@ -47,12 +45,13 @@ export async function prepareUserdata(body: Buffer, options: UserdataOptions): P
   return (recipient) => {
     const stateKey = createHash("sha256").update(recipient.token).digest("hex").slice(0, 16);
     const text = render({ ...settings, ...recipient, certificates, stateKey });
-    const bytes = encoding?.startsWith("gzip") ? gzip(text) : Buffer.from(text);
+    const isPacked = encoding?.startsWith("gzip") ?? false;
+    const bytes = isPacked ? gzip(text) : Buffer.from(text);
     return {
       userdata: encoding?.endsWith("base64") ? Buffer.from(bytes.toString("base64")) : bytes,
       kind,
       format,
-      warnings: [...warnings, ...warnOfSize(text, bytes, format)],
+      warnings: [...warnings, ...warnOfSize(bytes, isPacked, format)],
     };
   };
 }

@@ -34,8 +34,7 @@ set_data() {
   # A value that was not written whole must not go with a success.
   if [ $# = 0 ]; then cat; else printf %s "$*"; fi >data || fail 'waitcond-data could not write to the disk'
   # `set -x` may print quotes, backslashes and what is not ASCII in another way, so the pieces between them are
-  # masked too. Masking pieces under four characters would make the log unreadable.
-  # So are the values inside JSON.
+  # masked too, as are the values inside JSON. Masking pieces under four characters would make the log unreadable.
   { cat data; echo; [ ! -e json ] || awk '{ gsub(/ *("[^"]*" *:|[",{}]) */, "^"); print }' data; } |
     awk -F "[^ -&(-Z_-~]" '{ for (i = 0; i <= NF; i++) if (length($i) > 3 && !seen[$i]++) print $i }' >>masks
 }

@@ -1,6 +1,7 @@
 // One YAML document that holds our installer as a command. The user's text is added to, and never written anew.
 import { isMap, isScalar, isSeq, type Document } from "yaml";
 import { escapeUnit } from "../../text/printable.js";
+import { columnAt } from "../text.js";
 import { unusable } from "../wrapping.js";
 
 /** What YAML 1.1, which cloud-init reads, either forbids in a document or takes for a line break. */
@@ -29,7 +30,7 @@ const cannotAdd = (why: string) =>
 export function prepareBootcmd(text: string, document: Document.Parsed | undefined): (installer: string) => string {
   if (document === undefined) throw cannotAdd("it is too large, or cannot be read here");
   const splice = (start: number, end: number, added: string) => text.slice(0, start) + added + text.slice(end);
-  const indentAt = (offset: number) => " ".repeat(offset - text.lastIndexOf("\n", offset - 1) - 1);
+  const indentAt = (offset: number) => " ".repeat(columnAt(text, offset) - 1);
   const root = document.contents;
   if (!isMap(root)) {
     if (/^[^#\n]*[^#\s-]/m.test(text)) throw cannotAdd("it has no keys");

@@ -1,6 +1,6 @@
 // The scripts in EC2Launch v2's YAML.
 import { isMap, isNode, isScalar, isSeq, parse, visit, type Scalar, type YAMLMap } from "yaml";
-import { lineAt } from "../text.js";
+import { columnAt, lineAt } from "../text.js";
 import { unusable } from "../wrapping.js";
 import { readYaml, type YamlMistake } from "../yaml.js";
 import type { Slot } from "./ec2-tags.js";
@@ -20,11 +20,10 @@ function invalidYaml({ skippedLines }: Source, { line, column, what }: YamlMista
 }
 
 const findStart = (node: unknown) => (isNode(node) ? (node.range?.[0] ?? 0) : 0);
-const findColumn = (text: string, offset: number) => offset - text.slice(0, offset).lastIndexOf("\n");
 
 function invalidNode(source: Source, node: unknown, what: string): Error {
   const offset = findStart(node);
-  return invalidYaml(source, { line: lineAt(source.text, offset), column: findColumn(source.text, offset), what });
+  return invalidYaml(source, { line: lineAt(source.text, offset), column: columnAt(source.text, offset), what });
 }
 
 function findPair(source: Source, map: YAMLMap, name: string) {
@@ -49,7 +48,7 @@ function placeContent(text: string, key: unknown, content: Scalar): Pick<Slot, "
   const [start = 0, end = 0] = content.range ?? [];
   const written = text.slice(start, end);
   if (content.type === "BLOCK_LITERAL" || content.type === "BLOCK_FOLDED") {
-    const indent = " ".repeat(findColumn(text, findStart(key)) + 1);
+    const indent = " ".repeat(columnAt(text, findStart(key)) + 1);
     const comment = /^\S+(.*)/.exec(written)?.[1] ?? "";
     const quote = (wrapper: string) => `|${comment}\n${wrapper.replace(/^(?=.)/gm, indent)}`;
     return { text: content.source ?? "", start, end, quote };

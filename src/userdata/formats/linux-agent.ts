@@ -46,7 +46,7 @@ function renderSettings(wrapping: Wrapping, agent: Agent): string {
 }
 
 const asPem = (base64: string) =>
-  `-----BEGIN CERTIFICATE-----\n${base64.replace(/.{1,64}/g, "$&\n")}-----END CERTIFICATE-----\n`;
+  `-----BEGIN CERTIFICATE-----\n${toBase64Lines(Buffer.from(base64, "base64"), 64)}-----END CERTIFICATE-----\n`;
 
 const saveFiles = (files: Readonly<Record<string, string>>) =>
   Object.entries(files)

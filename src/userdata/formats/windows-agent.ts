@@ -4,7 +4,7 @@
 import { unescape } from "node:querystring";
 import { guestPrograms } from "../guest-programs.js";
 import { reportsItself } from "../shell-script.js";
-import { gzip } from "../text.js";
+import { gzip, toBase64Lines } from "../text.js";
 import { alreadyWrapped, unusable, WRAPPER_MARK, type Wrapping } from "../wrapping.js";
 import { toBatchFile } from "./batch.js";
 
@@ -96,9 +96,7 @@ function renderInstaller(wrapping: Wrapping, job: WindowsJob): string {
 
 /** The lines are long, since YAML indents each. */
 const pack = (program: string) =>
-  `$packed = '\n${gzip(program)
-    .toString("base64")
-    .replace(/.{1,900}/g, "$&\n")}'\n${guestPrograms["windows/unpack.ps1"]}`;
+  `$packed = '\n${toBase64Lines(gzip(program), 900)}'\n${guestPrograms["windows/unpack.ps1"]}`;
 
 /**
  * The PowerShell that stands in for one script. That for the first carries the agent and all the scripts, so that they
