@@ -46,7 +46,8 @@ describeWithGuest("the unit that Ignition installs, on a real guest,", () => {
     const guest = await bootIgnition([setup, { ...oneshot("other", "false"), enabled: false }]);
     const { signal, stages } = await guest.verdict();
     expect(signal).toMatchObject({ id: "guest", reason: "The boot has finished", data: "done" });
-    expect(stages).toContain("setting up");
+    // Starting another unit must not start ours anew, which would forget the stage.
+    expect(stages.at(-1)).toBe("setting up");
     expect(await guest.countResults()).toBe(1);
   });
 

@@ -60,7 +60,10 @@ const asResource = (text: string, isPacked: boolean) => ({
   ...(isPacked && { compression: "gzip" }),
 });
 
-/** It runs before ordinary units, so that they find the helpers. */
+/**
+ * The unit runs before ordinary units, so that they find the helpers. It stays active afterwards, since systemd would
+ * otherwise run it again whenever another unit starts.
+ */
 const renderUnit = (installerPath: string) => `[Unit]
 Description=Start reporting this boot to waitcond
 DefaultDependencies=no
@@ -69,6 +72,7 @@ Before=sysinit.target
 
 [Service]
 Type=oneshot
+RemainAfterExit=yes
 ExecStart=/bin/sh ${installerPath}
 
 [Install]
