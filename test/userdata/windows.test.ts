@@ -85,6 +85,16 @@ describe("a batch file", () => {
     'cmd /c "a & waitcond-done"',
     "c:\\waitcond-done",
   ])("keeps the text of %j", (line) => expect(toBatchFile(line)).toBe(line));
+
+  it.each([
+    ["WAITCOND-EXIT 1", true],
+    ["rem\nwaitcond-exit 1", true],
+    ["@REM waitcond-exit 1", false],
+    ["  :: waitcond-done", false],
+  ])("with %j reports for itself: %s", async (lines, reportsItself) => {
+    const settings = unpack(await wrap(undefined, `rem cmd\n${lines}\n`))["settings.json"];
+    expect(JSON.parse(settings)).toMatchObject({ reportsItself });
+  });
 });
 
 describe("refusals", () => {

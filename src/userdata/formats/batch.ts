@@ -5,6 +5,8 @@ const COMMAND = /(?:"[^"\n]*"?|\^.|[^"&|()\n])+/g;
 const TAKES_TEXT = /(^|[\s@])(echo[\s.:]|(rem|set|title|where)\s)/i;
 const QUOTED_OR_HELPER = /"[^"]*"?|(?<=^|[\s@])(?:call[ \t]+)?waitcond-(stage|data|done|exit)(?:\.cmd)?(?=[\s<>]|$)/gi;
 
+export const isBatchComment = (line: string) => /^[\s@]*(rem\s|::)/i.test(line);
+
 function callHelper(command: string): string {
   const helper = [...command.matchAll(QUOTED_OR_HELPER)].find((match) => !match[0].startsWith('"'));
   if (helper === undefined) return command;
@@ -21,7 +23,7 @@ function callHelper(command: string): string {
 export const toBatchFile = (text: string) =>
   text
     .split(/\r?\n/)
-    .map((line) => (/^[\s@]*(rem\s|::)/i.test(line) ? line : line.replace(COMMAND, callHelper)))
+    .map((line) => (isBatchComment(line) ? line : line.replace(COMMAND, callHelper)))
     .join("\r\n");
 
 /** cmd.exe stops reading at `exit`. PowerShell reads the same file, from the first line that begins with #. */

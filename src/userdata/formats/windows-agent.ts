@@ -6,7 +6,7 @@ import { guestPrograms } from "../guest-programs.js";
 import { reportsItself } from "../shell-script.js";
 import { gzip, toBase64Lines } from "../text.js";
 import { alreadyWrapped, unusable, WRAPPER_MARK, type Wrapping } from "../wrapping.js";
-import { toBatchFile } from "./batch.js";
+import { isBatchComment, toBatchFile } from "./batch.js";
 
 /** `done` ends the script well. The others are the stage that the machine is in until the script runs again. */
 export type ExitCodes = Readonly<Record<number, "done" | "rebooting" | "waiting for the next boot">>;
@@ -52,6 +52,10 @@ function splitProxy(proxy: string): { url?: string; user?: string; password?: st
   return { url: origin, user: unescape(username), password: unescape(password) };
 }
 
+/** Windows takes a command's name in any letter case. */
+const namesResultHelper = ({ text }: WindowsScript) =>
+  text.split("\n").some((line) => !isBatchComment(line) && reportsItself(line.toLowerCase()));
+
 function renderSettings(wrapping: Wrapping, { scripts, reportsOnce }: WindowsJob): string {
   return JSON.stringify({
     token: wrapping.token,
@@ -64,7 +68,7 @@ function renderSettings(wrapping: Wrapping, { scripts, reportsOnce }: WindowsJob
     ready: wrapping.ready,
     readyTimeout: wrapping.readyTimeoutSeconds,
     reportsOnce,
-    reportsItself: scripts.some(({ text }) => reportsItself(text.replace(/^[ \t@]*(rem\s|::).*/gim, "").toLowerCase())),
+    reportsItself: scripts.some(namesResultHelper),
     scripts: scripts.map((script, index) => ({
       file: nameFile(script, index),
       codes: script.codes,
