@@ -27,7 +27,10 @@ export function findPartType(text: string): string | undefined {
   return CLOUD_INIT_HEADERS.find(([header]) => beginning.startsWith(header))?.[1];
 }
 
-export const hasWindowsHeader = (text: string) => /^(#ps1(_sysnative|_x86)?|rem[ \t]+cmd)\s/i.test(text.trimStart());
+export const hasBatchHeader = (text: string) => /^rem[ \t]+cmd\s/i.test(text.trimStart());
+
+export const hasWindowsHeader = (text: string) =>
+  /^#ps1(_sysnative|_x86)?\s/i.test(text.trimStart()) || hasBatchHeader(text);
 
 export function refuseWrapped(text: string): void {
   if (text.trimStart().split("\n", 3).includes(WRAPPER_MARK)) throw alreadyWrapped();
@@ -44,9 +47,9 @@ const EC2_TAG = /^<(powershell|script|persist|powershellArguments|runAsLocalSyst
 export const hasEc2Tags = (text: string) => EC2_TAG.test(commandLines(text)[0] ?? "");
 
 const hasEc2Tasks = (text: string) =>
-  /^(---|version: |tasks:)/.test(commandLines(text)[0] ?? "") &&
   /^tasks:/m.test(text) &&
-  /^[ -]{1,20}task: /m.test(text);
+  /^[ -]{1,20}task: /m.test(text) &&
+  /^(---|version: |tasks:)/.test(commandLines(text)[0] ?? "");
 
 /** As in `# !/bin/bash`. Left to sh, a script for bash could skip its own checks. */
 const MISSPELT_SHEBANG = /^(?:# +!|#|!#?)(\/(?:usr\/)?bin\/(?:env )?\w+(?: -\w+)?)$/;

@@ -1,11 +1,12 @@
 // PowerShell or batch for cloudbase-init, wrapped in PowerShell.
+import { hasBatchHeader } from "../kind.js";
 import type { Plan } from "../wrapping.js";
 import { refuseUnwatchable, renderStep, type ExitCodes, type WindowsJob } from "./windows-agent.js";
 
 /** 1001 asks for a reboot, 1002 to be run again at the next boot, and 1003 for both. */
 const CLOUDBASE_INIT_CODES: ExitCodes = { 1001: "done", 1002: "waiting for the next boot", 1003: "rebooting" };
 
-export const findLanguage = (text: string) => (/^\s*rem[ \t]+cmd\s/i.test(text) ? "batch" : "powershell");
+export const findLanguage = (text: string) => (hasBatchHeader(text) ? "batch" : "powershell");
 
 export const isFor32Bits = (text: string) => /^#ps1_x86\s/i.test(text);
 
