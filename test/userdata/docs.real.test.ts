@@ -2,11 +2,11 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { splitMime } from "../../src/userdata/mime.js";
-import { run, scratchFolder } from "../support/processes.js";
+import { scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { bin, useServer } from "../support/server.js";
+import { useServer } from "../support/server.js";
 import { codeBlocks } from "../support/files.js";
-import { boot, dashCurl, prepare } from "./machine.js";
+import { boot, dashCurl, paste, prepare } from "./machine.js";
 
 const [cloudConfig, byCommand, byRoute, shScript, rebootScript, ...untested] = Object.values(
   codeBlocks("docs/userdata.md"),
@@ -26,8 +26,7 @@ describeWith("dash", "curl")("the examples", () => {
     await server.ok("PUT", "/v1/handles/web");
     const cwd = scratchFolder();
     writeFileSync(join(cwd, "cloud-config.yaml"), cloudConfig);
-    const waitcond = `waitcond() { "${process.execPath}" "${bin}" "$@"; }\n`;
-    const { code, stderr } = await run("sh", ["-ec", waitcond + commands], { cwd, env: server.env });
+    const { code, stderr } = await paste(server, commands, cwd);
     expect([code, stderr]).toEqual([0, expect.not.stringContaining("Warning")]);
     const parts = await splitMime(readFileSync(join(cwd, "user-data"), "utf8"));
     expect(parts.map(({ type }) => type)).toEqual(["text/cloud-config", "text/cloud-boothook"]);

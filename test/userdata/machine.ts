@@ -1,9 +1,9 @@
 // A stand-in for a machine: a scratch folder, and a PATH of chosen programs on which nothing can really reboot.
 import { existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { scratchFolder, start } from "../support/processes.js";
+import { run, scratchFolder, start } from "../support/processes.js";
 import { findProgram } from "../support/programs.js";
-import type { Server } from "../support/server.js";
+import { bin, type Server } from "../support/server.js";
 
 export interface Kind {
   name: string;
@@ -112,6 +112,12 @@ export async function wrap(server: Server, { name }: { name: string }, script: s
   const answer = await server.api("POST", `/v1/handles/${name}/userdata?${new URLSearchParams({ ...query })}`, script);
   if (answer.status !== 200) throw new Error(answer.text);
   return answer.text;
+}
+
+/** Runs commands from the manual in a folder, as a reader would paste them. */
+export function paste(server: Server, commands: string, cwd: string) {
+  const waitcond = `waitcond() { "${process.execPath}" "${bin}" "$@"; }\n`;
+  return run("sh", ["-ec", waitcond + commands], { cwd, env: server.env });
 }
 
 /** A handle, a script wrapped for it, and a machine to boot. The handle is strict, so only clean signals count. */

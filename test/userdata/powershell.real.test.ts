@@ -2,9 +2,9 @@
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { codeBlocks } from "../support/files.js";
-import { run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { bin, useServer } from "../support/server.js";
+import { useServer } from "../support/server.js";
+import { paste } from "./machine.js";
 import { bootPowerShell, preparePowerShell, windowsMachine } from "./windows-machine.js";
 import { scripts } from "./wrapping.js";
 
@@ -102,8 +102,7 @@ describeWith("pwsh")("the helpers", () => {
     const [script, commands] = codeBlocks("docs/userdata-windows.md")["Wrapped userdata on Windows"];
     const host = windowsMachine();
     host.write("boot.ps1", script);
-    const waitcond = `waitcond() { "${process.execPath}" "${bin}" "$@"; }\n`;
-    expect((await run("sh", ["-ec", waitcond + commands], { cwd: host.path(), env: server.env })).code).toBe(0);
+    expect((await paste(server, commands, host.path())).code).toBe(0);
     for (const file of ["userdata.ps1", "userdata.txt"]) {
       await windowsMachine().boot(readFileSync(host.path(file), "utf8"));
       expect(await server.read({ name: "win" }, "/data")).toEqual({ [hostname()]: { port: 8080 } });

@@ -21,9 +21,7 @@ export function findScripts(userdata: string): { type: string; content: string }
 }
 
 export function windowsMachine() {
-  // conda-forge's pwsh is a shell script that calls dirname.
   const host = machine(powershell);
-  host.stub("dirname", 'echo "${1%/*}"');
   const { path } = host;
   const write = (name: string, text = "") => writeFileSync(path(name), text);
   write("uuid", "first");

@@ -5,7 +5,7 @@ import { freePort } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { useServer } from "../support/server.js";
 import { startFront } from "./front.js";
-import { bootPowerShell, preparePowerShell, prepareWindows } from "./windows-machine.js";
+import { bootPowerShell, preparePowerShell, prepareWindows, windowsMachine } from "./windows-machine.js";
 
 const server = useServer();
 
@@ -19,7 +19,7 @@ describeWith("pwsh")("ready checks on Windows", () => {
     const handle = await server.create();
     const query = new URLSearchParams(checks.map((check) => ["ready", check]));
     const { text } = await server.api("POST", `/v1/handles/${handle.name}/userdata?${query}`, "#ps1\n1 > made");
-    const { host } = await preparePowerShell(server, "exit");
+    const host = windowsMachine();
     host.write("service My Service", "Running");
     await host.boot(text);
     const events = (await server.read(handle, "/events")).items;
