@@ -49,7 +49,7 @@ export const hasEc2Tags = (text: string) => EC2_TAG.test(commandLines(text)[0] ?
 const hasEc2Tasks = (text: string) =>
   /^tasks:/m.test(text) &&
   /^[ -]{1,20}task: /m.test(text) &&
-  /^(---|version: |tasks:)/.test(commandLines(text)[0] ?? "");
+  /^(---|version:\s|tasks:)/.test(commandLines(text)[0] ?? "");
 
 /** As in `# !/bin/bash`. Left to sh, a script for bash could skip its own checks. */
 const MISSPELT_SHEBANG = /^(?:# +!|#|!#?)(\/(?:usr\/)?bin\/(?:env )?\w+(?: -\w+)?)$/;

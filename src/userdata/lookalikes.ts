@@ -34,7 +34,7 @@ export function refuseMisplacedHeader(text: string, skippedLines: number, subjec
   const commands = commandLines(text);
   const [first = "", second = ""] = commands;
   const beginsAsYaml =
-    /^(---|\{$|\{"|[\w-]+:( |$)|\{%)/.test(first) || (!/["']/.test(first) && CLOUD_CONFIG_KEY.test(second));
+    /^(---|\{$|\{"|[\w-]+:(\s|$)|\{%)/.test(first) || (!/["']/.test(first) && CLOUD_CONFIG_KEY.test(second));
   const isYaml = beginsAsYaml && commands.some((line) => CLOUD_CONFIG_KEY.test(line));
   const isComment = (line: string) => line === "" || line === "---" || line.startsWith("#");
   const header = lines.findIndex((line) =>
@@ -69,7 +69,7 @@ function nameOtherKind(text: string, lines: readonly string[]): [string, string]
   if (/^(\{|\[) ?("[^"]*" ?[:,\]]|\{|[}\]]?$)/.test(first) && /^[{[]\s*["{}\]]/.test(text.trimStart()))
     return ["JSON other than Ignition", KNOWN_KINDS];
   if (/^\[\[?[\w."-]+\]\]?$/.test(first) || /^[\w.-]+ = \S/.test(first)) return ["TOML or INI settings", KNOWN_KINDS];
-  if (/^(---|%YAML|[\w.-]+:( |$)|- )/.test(first)) return ["YAML other than a cloud-config", KNOWN_KINDS];
+  if (/^(---|%YAML|[\w.-]+:(\s|$)|-\s)/.test(first)) return ["YAML other than a cloud-config", KNOWN_KINDS];
   if (lines.includes("<powershell>")) return ["EC2's tags with other text above them", "Remove that text."];
   if (/^<[?!]?[a-z]/i.test(first)) return ["XML", KNOWN_KINDS];
   if (/^(import [\w.]+$|from [\w.]+ import )/.test(first)) return ["Python", "Give it a #! line."];

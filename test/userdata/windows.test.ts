@@ -114,6 +114,7 @@ describe("refusals", () => {
     [withInput("type: batch\n    content: a\n    content: b"), "invalid_yaml", "line 7, column 5"],
     [withInput("type: python\n    content: a"), "invalid_yaml", "powershell or batch"],
     [withInput("type: batch"), "invalid_yaml", "no text"],
+    [asTask("a").replace("version: ", "version:\u00a0"), "invalid_yaml", "line 1"],
     [withInput("a"), "invalid_yaml", "inputs should be a list of maps"],
   ])("of %j", async (body, cause, detail) => {
     expect(await refusalOf(wrap(undefined, body))).toMatchObject({ cause, detail: expect.stringContaining(detail) });
