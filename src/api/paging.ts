@@ -28,7 +28,7 @@ export function paging<Position>(position: z.ZodType<Position>) {
 }
 
 /** `found` holds one more than the limit, if there are more. */
-export function pageOf<Found, Item>(
+export function buildPage<Found, Item>(
   found: readonly Found[],
   limit: number,
   positionOf: (found: Found) => unknown,

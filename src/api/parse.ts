@@ -4,7 +4,7 @@ import type { z } from "zod";
 import { invalid } from "../problems/problem.js";
 import { declaredEncoding } from "../signals/charset.js";
 import { countJsonValues } from "../text/json-size.js";
-import { quote } from "../text/quote.js";
+import { quote } from "../text/sanitize.js";
 import { VALUE_LIMIT_CHARACTERS } from "./values.js";
 
 const ISSUES_TOLD = 3;
@@ -40,7 +40,7 @@ function textIn(bytes: Buffer, contentType: string | undefined): string {
 }
 
 /** JSON whatever the Content-Type, since curl -d sends it as a form. No body is an empty object. */
-export function jsonIn(bytes: Buffer, contentType: string | undefined): unknown {
+export function parseJsonBody(bytes: Buffer, contentType: string | undefined): unknown {
   const text = textIn(bytes, contentType);
   if (text.trim() === "") return {};
   if (countJsonValues(text) > VALUES_LIMIT)

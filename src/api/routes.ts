@@ -5,7 +5,7 @@ import { webhookEvents } from "../handles/events.js";
 import { states } from "../handles/handle.js";
 import { isValidId } from "../signals/id.js";
 import { statuses } from "../signals/signal.js";
-import { parseDuration } from "../text/duration.js";
+import { parseDuration } from "../text/time.js";
 import { paging } from "./paging.js";
 import * as answers from "./responses.js";
 import { changes, settings } from "./settings.js";

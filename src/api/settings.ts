@@ -2,8 +2,7 @@
 import { z } from "zod";
 import { defaultChoices, LABEL_LIMIT, type Changes, type Choices } from "../handles/settings.js";
 import { foldId } from "../signals/id.js";
-import { maskSecrets } from "../text/mask.js";
-import { quote } from "../text/quote.js";
+import { maskSecrets, quote } from "../text/sanitize.js";
 import {
   boolean,
   duration,
@@ -95,7 +94,7 @@ export const changes = fields
   .describe("Null stands for a setting's default, and a setting that is left out stays as it is");
 
 /** The choices that were given, with the default in place of null. */
-export function choicesIn(given: z.output<typeof settings>): Partial<Choices> {
+export function readChoices(given: z.output<typeof settings>): Partial<Choices> {
   const choices: { [Key in keyof Choices]: Choices[Key] | null | undefined } = {
     count: given.count,
     timeoutSeconds: given.timeout,
@@ -112,6 +111,6 @@ export function choicesIn(given: z.output<typeof settings>): Partial<Choices> {
   return Object.fromEntries(keys.map((key) => [key, choices[key] ?? defaultChoices[key]]));
 }
 
-export function changesIn(given: z.output<typeof changes>): Changes {
-  return { ...choicesIn(given), addLabels: given.add_labels ?? {}, removeLabels: given.remove_labels ?? [] };
+export function readChanges(given: z.output<typeof changes>): Changes {
+  return { ...readChoices(given), addLabels: given.add_labels ?? {}, removeLabels: given.remove_labels ?? [] };
 }

@@ -3,7 +3,7 @@
 // a value can be megabytes long, and zod goes on to the next check after one has failed unless it is told to abort.
 import { z } from "zod";
 import { ID_LIMIT_CHARACTERS, isValidId } from "../signals/id.js";
-import { parseDuration } from "../text/duration.js";
+import { parseDuration } from "../text/time.js";
 
 /** More than any name, id, number or word needs, with its padding. */
 export const VALUE_LIMIT_CHARACTERS = 1024;

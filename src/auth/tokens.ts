@@ -16,7 +16,7 @@ export function signToken({ handleId, tokenId, signingKeyId }: Claims, key: KeyO
 }
 
 /** The signing key that a token says it was made with. Undefined for anything that is not laid out like ours. */
-export function signingKeyIdOf(token: string): number | undefined {
+export function readSigningKeyId(token: string): number | undefined {
   try {
     const kid: unknown = jwt.decode(token, { complete: true })?.header.kid;
     return typeof kid === "string" && /^[1-9]\d{0,8}$/.test(kid) ? Number(kid) : undefined;

@@ -1,6 +1,6 @@
 // Readers for the values of flags. An empty value is refused: it is usually a shell variable that was not set.
 import { InvalidArgumentError } from "commander";
-import { parseDuration } from "../text/duration.js";
+import { parseDuration } from "../text/time.js";
 
 export function nonEmpty(text: string): string {
   if (text.trim() === "") throw new InvalidArgumentError("It is empty.");

@@ -52,7 +52,7 @@ async function readIds(path: string): Promise<string[]> {
 const orNull = <Value>(value: Value | false) => (value === false ? null : value);
 
 /** Settings without a flag are undefined, and so are not sent. */
-export async function settingsOf(flags: HandleFlags): Promise<HandleSettings> {
+export async function readSettingFlags(flags: HandleFlags): Promise<HandleSettings> {
   return {
     count: orNull(flags.count),
     timeout: flags.timeout,

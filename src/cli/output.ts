@@ -1,8 +1,7 @@
 // An answer in the form that was asked for: for people, as JSON, or as one field.
 import type { Page } from "../client/index.js";
-import { clip } from "../text/clip.js";
+import { clip, printable } from "../text/sanitize.js";
 import { formatJson, formatValue } from "../text/exact-json.js";
-import { printable } from "../text/printable.js";
 import { fold } from "./arguments.js";
 import { CommandError } from "./failure.js";
 import { linesOf, print, remark, type Line } from "./screen/text.js";

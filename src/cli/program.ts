@@ -1,8 +1,8 @@
 // The command as a whole: its subcommands, its help, and how it tells of an error.
 import { Command, CommanderError } from "commander";
 import { version } from "../config/version.js";
-import { StartError } from "../problems/start-error.js";
-import { maskSecrets } from "../text/mask.js";
+import { StartError } from "../problems/problem.js";
+import { maskSecrets } from "../text/sanitize.js";
 import { withSharedFlagsLast } from "./command.js";
 import { register as backup } from "./commands/backup.js";
 import { register as cancel } from "./commands/cancel.js";

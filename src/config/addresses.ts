@@ -24,7 +24,7 @@ export function parseAddress(name: string, text: string): Address {
 }
 
 /** How a client on this machine reaches a listener, in the form of WAITCOND_URL. */
-export function urlOf(address: Address, tls: boolean): string {
+export function formatUrl(address: Address, tls: boolean): string {
   if ("path" in address) return `unix:${address.path}`;
   const host = address.host === "0.0.0.0" || address.host === "::" ? "127.0.0.1" : address.host;
   return `${tls ? "https" : "http"}://${isIP(host) === 6 ? `[${host}]` : host}:${address.port}`;

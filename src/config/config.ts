@@ -1,6 +1,6 @@
 // Settings as text to a checked configuration. A bad one stops the start with its name and the fix.
 import { resolve } from "node:path";
-import { parseDuration } from "../text/duration.js";
+import { parseDuration } from "../text/time.js";
 import { readCertificates } from "../userdata/certificates.js";
 import { parseAddress, parseProxies, parsePublicUrl } from "./addresses.js";
 import { defaultDataFolder } from "./data-folder.js";

@@ -1,6 +1,6 @@
 // The server's settings. Each is a flag and a variable, and each secret has a form that names a file.
 import { readFileSync } from "node:fs";
-import { StartError } from "../problems/start-error.js";
+import { StartError } from "../problems/problem.js";
 
 interface Setting {
   readonly value: string;

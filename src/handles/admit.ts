@@ -3,8 +3,8 @@ import { problem, type Refusal } from "../problems/problem.js";
 import { hint } from "../signals/hints.js";
 import { foldId } from "../signals/id.js";
 import type { Note, Signal } from "../signals/signal.js";
-import { quote } from "../text/quote.js";
-import { countOf, type Settings } from "./handle.js";
+import { quote } from "../text/sanitize.js";
+import { getRequiredCount, type Settings } from "./handle.js";
 import type { Spelling } from "./settings.js";
 
 const STRICT_CODES = ["field_spelling", "status_spelling", "status_defaulted", "invalid_bytes"] as const;
@@ -73,6 +73,6 @@ export function admit(
   }
   const refusal = (settings.strict ? strictRefusal(signal.notes) : undefined) ?? fault;
   if (refusal !== undefined) return refusal;
-  if (id === null && signal.mayComeTwice && countOf(settings) > 1) return needsId;
+  if (id === null && signal.mayComeTwice && getRequiredCount(settings) > 1) return needsId;
   return { signal, id: id ?? (signal.status === "PROGRESS" ? NO_ID : null), stray };
 }

@@ -17,7 +17,7 @@ function idleEndsMs(handle: Handle): number {
   return (idleSinceMs(handle) ?? Infinity) + toMs(handle.settings.idleTimeoutSeconds ?? 0);
 }
 
-export function deadlineOf(handle: Handle): number | null {
+export function computeDeadlineMs(handle: Handle): number | null {
   const endsMs = timeoutEndsMs(handle);
   return endsMs === null ? null : Math.min(endsMs, idleEndsMs(handle));
 }
@@ -38,7 +38,7 @@ export function isOverdue(handle: Handle, nowMs: number): boolean {
 }
 
 /** When retention may delete the handle. Never while it is pending. */
-export function expiryOf({ settledMs, touchedMs, settings }: Handle): number | null {
+export function computeExpiryMs({ settledMs, touchedMs, settings }: Handle): number | null {
   if (settledMs === null || settings.keepSeconds === "forever") return null;
   return Math.min(Math.max(settledMs, touchedMs) + toMs(settings.keepSeconds), Number.MAX_SAFE_INTEGER);
 }

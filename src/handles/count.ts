@@ -1,12 +1,11 @@
 // What an admitted signal does to a handle: its outcome, its stored record and the tally.
 import { problem, type Refusal } from "../problems/problem.js";
 import type { Note, Signal } from "../signals/signal.js";
-import { oneLine } from "../text/printable.js";
-import { quote } from "../text/quote.js";
+import { oneLine, quote } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
 import type { Entry, Step } from "./events.js";
-import { countOf, type Handle, type Outcome, type SignalRecord, type Tally } from "./handle.js";
-import { bytesOf, resultsOf, retally, tallyWith } from "./tally.js";
+import { getRequiredCount, type Handle, type Outcome, type SignalRecord, type Tally } from "./handle.js";
+import { countBytes, countResults, retally, tallyWith } from "./tally.js";
 
 export const HANDLE_LIMIT_IDS = 110_000;
 export const HANDLE_LIMIT_BYTES = 64 * 1024 * 1024;
@@ -36,17 +35,17 @@ export interface Counted extends Step {
 
 /** As in Heat, an automatic id is the signal's number. The caller passes over those that are in use. */
 export function firstAutomaticId(tally: Tally): number {
-  return Math.max(tally.nextAutomaticId, resultsOf(tally) + 1);
+  return Math.max(tally.nextAutomaticId, countResults(tally) + 1);
 }
 
 export function hasRoomForId({ tally, settings }: Handle, { status }: Signal): boolean {
-  if (resultsOf(tally) + tally.inProgress < HANDLE_LIMIT_IDS) return true;
+  if (countResults(tally) + tally.inProgress < HANDLE_LIMIT_IDS) return true;
   return status === "FAILURE" && tally.failures <= settings.maxFailures;
 }
 
 export const noRoomForId = problem("handle_full", "The handle has 110,000 ids already.", { cause: "too_many_ids" });
 
-function outcomeOf(handle: Handle, { status }: Signal, previous: SignalRecord | undefined): Outcome {
+function decideOutcome(handle: Handle, { status }: Signal, previous: SignalRecord | undefined): Outcome {
   if (status === "PROGRESS") return "progress";
   if (previous?.status === "FAILURE" || previous?.status === status) return "duplicate";
   return handle.state === "pending" ? "counted" : "late";
@@ -65,7 +64,7 @@ export const isDefaultReason = (reason: string) => /^Signal \d+ received$/.test(
 
 function defaultReason(tally: Tally, { signal, id, automatic }: Sent): string {
   if (signal.status === "PROGRESS") return "In progress";
-  return `Signal ${automatic ? id : resultsOf(tally) + 1} received`;
+  return `Signal ${automatic ? id : countResults(tally) + 1} received`;
 }
 
 /** Progress whose reason is blank names no stage. */
@@ -107,7 +106,7 @@ const FULL = "the handle holds 64 MiB already";
 
 /** Fits a record into the handle's room. Text gives way; data is refused, unless it comes with a failure. */
 function fit(record: SignalRecord, roomBytes: number, plainReason: string): SignalRecord | Refusal {
-  if (bytesOf(record) <= roomBytes) return record;
+  if (countBytes(record) <= roomBytes) return record;
   let { notes, dataJson } = record;
   if (dataJson !== null && Buffer.byteLength(dataJson) > roomBytes) {
     const detail = `There is no room for the data: ${FULL}.`;
@@ -116,8 +115,8 @@ function fit(record: SignalRecord, roomBytes: number, plainReason: string): Sign
     dataJson = null;
   }
   const lighter = { ...record, dataJson, notes };
-  if (bytesOf(lighter) <= roomBytes || (record.log === null && record.reason === plainReason)) return lighter;
-  const reason = bytesOf({ ...lighter, log: null }) <= roomBytes ? record.reason : plainReason;
+  if (countBytes(lighter) <= roomBytes || (record.log === null && record.reason === plainReason)) return lighter;
+  const reason = countBytes({ ...lighter, log: null }) <= roomBytes ? record.reason : plainReason;
   const note: Note = { code: "truncated", detail: `The log or the reason was dropped: ${FULL}.` };
   return { ...lighter, reason, log: null, notes: [...notes, note] };
 }
@@ -133,9 +132,9 @@ export function count(
   nowMs: number,
 ): Counted | Refusal {
   const { signal, id, source } = sent;
-  const outcome = outcomeOf(before, signal, previous);
+  const outcome = decideOutcome(before, signal, previous);
   const plainReason = defaultReason(before.tally, sent);
-  const roomBytes = HANDLE_LIMIT_BYTES - before.tally.bytes + (previous === undefined ? 0 : bytesOf(previous));
+  const roomBytes = HANDLE_LIMIT_BYTES - before.tally.bytes + (previous === undefined ? 0 : countBytes(previous));
   const wanted = nextRecord(before, sent, previous, nowMs);
   const fitted = wanted && fit(wanted, roomBytes, plainReason);
   if (fitted !== undefined && "code" in fitted) return fitted;
@@ -161,7 +160,7 @@ export function count(
           status: signal.status,
           outcome,
           received: tally.received,
-          count: countOf(before.settings),
+          count: getRequiredCount(before.settings),
           reason,
           source,
           notes,

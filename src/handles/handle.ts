@@ -131,6 +131,6 @@ export const defaultSettings: Settings = {
 };
 
 /** The successes that are needed. */
-export function countOf({ count, expected }: Settings): number {
+export function getRequiredCount({ count, expected }: Settings): number {
   return count ?? expected ?? 1;
 }

@@ -1,6 +1,6 @@
 // The one rule that takes a pending handle to a settled state by itself.
-import { deadlineOf, isOverdue } from "./clock.js";
-import { countOf, type Handle, type SettledState } from "./handle.js";
+import { computeDeadlineMs, isOverdue } from "./clock.js";
+import { getRequiredCount, type Handle, type SettledState } from "./handle.js";
 
 export function settle(handle: Handle, state: SettledState, atMs: number): Handle {
   return { ...handle, state, settledMs: atMs };
@@ -8,7 +8,7 @@ export function settle(handle: Handle, state: SettledState, atMs: number): Handl
 
 /** So many expected machines have failed that the others cannot reach the count. */
 export function tooFewLeft({ settings, tally }: Handle): boolean {
-  return settings.expected !== null && settings.expected - (tally.failures - tally.strays) < countOf(settings);
+  return settings.expected !== null && settings.expected - (tally.failures - tally.strays) < getRequiredCount(settings);
 }
 
 function hasFailed(handle: Handle): boolean {
@@ -25,9 +25,9 @@ export function expire(handle: Handle, nowMs: number): Handle {
 /** Brings a pending handle's deadline and state in line with its facts, after any change to them. */
 export function judge(changed: Handle, nowMs: number): Handle {
   if (changed.state !== "pending") return changed;
-  const deadlineMs = deadlineOf(changed);
+  const deadlineMs = computeDeadlineMs(changed);
   const handle = deadlineMs === changed.deadlineMs ? changed : { ...changed, deadlineMs };
   if (handle.startedMs === null) return handle;
   if (hasFailed(handle)) return settle(handle, "failed", nowMs);
-  return handle.tally.received >= countOf(handle.settings) ? settle(handle, "succeeded", nowMs) : handle;
+  return handle.tally.received >= getRequiredCount(handle.settings) ? settle(handle, "succeeded", nowMs) : handle;
 }

@@ -1,11 +1,10 @@
 // What an owner can do to a handle. Each step is judged afterwards, so none of these looks at the count to settle it.
 import { invalid, problem, ProblemError } from "../problems/problem.js";
-import { maskSecrets } from "../text/mask.js";
-import { oneLine } from "../text/printable.js";
+import { maskSecrets, oneLine } from "../text/sanitize.js";
 import { formatTime } from "../text/time.js";
-import { deadlineOf, postpone } from "./clock.js";
+import { computeDeadlineMs, postpone } from "./clock.js";
 import type { Step } from "./events.js";
-import { countOf, emptyTally, type Handle, type Settings, type SignalRecord } from "./handle.js";
+import { getRequiredCount, emptyTally, type Handle, type Settings, type SignalRecord } from "./handle.js";
 import { settle } from "./judge.js";
 import { retally } from "./tally.js";
 
@@ -34,7 +33,7 @@ export function start(before: Handle, nowMs: number): Step | null {
   const pending = before.state === "pending";
   if (pending ? before.startedMs !== null : before.state === "succeeded") return null;
   const handle = { ...(pending ? { ...before, ...pendingFrom(nowMs) } : reopen(before, nowMs)), touchedMs: nowMs };
-  const entry = { type: "started", reopened: !pending, deadline: formatTime(deadlineOf(handle)) } as const;
+  const entry = { type: "started", reopened: !pending, deadline: formatTime(computeDeadlineMs(handle)) } as const;
   return { handle, lane: "life", entry };
 }
 
@@ -55,7 +54,7 @@ export function extend(before: Handle, seconds: number, nowMs: number): Step {
     before.state === "succeeded" ? "It needs no more time." : "Start it again to reopen it with a fresh clock.";
   requirePending(before, fix);
   const handle = { ...postpone(before, seconds), touchedMs: nowMs };
-  const deadlineMs = deadlineOf(handle);
+  const deadlineMs = computeDeadlineMs(handle);
   if (deadlineMs === null)
     throw new ProblemError(problem("not_started", `The clock of ${handle.name} is held, so it has no deadline yet.`));
   if (deadlineMs - nowMs > FURTHEST_DEADLINE_MS)
@@ -69,7 +68,7 @@ export const DELETED_REASON = `Cancelled: ${DELETED}`;
 
 export function cancel(handle: Handle, reason: string | null, nowMs: number): Handle {
   if (handle.state !== "pending") return handle;
-  const progress = `${handle.tally.received} of ${countOf(handle.settings)} received`;
+  const progress = `${handle.tally.received} of ${getRequiredCount(handle.settings)} received`;
   const verdict = reason === null ? `Cancelled with ${progress}` : `Cancelled: ${oneLine(maskSecrets(reason), 500)}`;
   return { ...settle(handle, "cancelled", nowMs), verdict };
 }
@@ -86,7 +85,7 @@ export function reset(before: Handle, keepsTokens: boolean, nowMs: number): Step
 }
 
 function reopenIfShort(handle: Handle, nowMs: number): Handle {
-  const short = handle.state === "succeeded" && handle.tally.received < countOf(handle.settings);
+  const short = handle.state === "succeeded" && handle.tally.received < getRequiredCount(handle.settings);
   return short ? reopen(handle, ownStart(handle.settings, nowMs)) : handle;
 }
 

@@ -2,7 +2,7 @@
 import { formatTime } from "../text/time.js";
 import type { Entry, Lane, WebhookEvent } from "./events.js";
 import type { Handle } from "./handle.js";
-import { summaryOf } from "./summary.js";
+import { summarizeHandle } from "./summary.js";
 
 export const deliveryStates = ["pending", "delivered", "abandoned"] as const;
 
@@ -14,7 +14,7 @@ export interface Notice {
 }
 
 /** Refusals without a good token are in another lane, and send nothing. */
-export function noticeOf(handle: Handle, lane: Lane, entry: Entry, nowMs: number): Notice | undefined {
+export function buildNotice(handle: Handle, lane: Lane, entry: Entry, nowMs: number): Notice | undefined {
   const notice = (event: WebhookEvent, atMs: number, data: () => object): Notice => ({
     handle,
     event,
@@ -22,7 +22,7 @@ export function noticeOf(handle: Handle, lane: Lane, entry: Entry, nowMs: number
   });
   if (entry.type === "settled" && entry.state !== "pending") {
     return notice(`handle.${entry.state}`, handle.settledMs ?? nowMs, () =>
-      summaryOf({ handle, reason: entry.reason }),
+      summarizeHandle({ handle, reason: entry.reason }),
     );
   }
   if (entry.type !== "rejected" || lane !== "refusal") return undefined;

@@ -1,5 +1,5 @@
 // Times in which a signal could be lost without a trace on its handle, and what a timeout says of them.
-import { formatDuration } from "../text/duration.js";
+import { formatDuration } from "../text/time.js";
 import type { Handle } from "./handle.js";
 
 /** The causes are stored, so their names are part of the data format. */

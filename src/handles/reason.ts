@@ -1,17 +1,16 @@
 // The reason line. Its beginning, the verdict, is fixed when the handle settles; what follows stays up to date.
 // Every part is bounded, so the line is.
 import { problemTypes } from "../problems/problem.js";
-import { formatDuration } from "../text/duration.js";
-import { plural } from "../text/plural.js";
-import { oneLine } from "../text/printable.js";
-import { spokenId } from "../text/spoken-id.js";
+import { formatDuration } from "../text/time.js";
+import { plural, spokenId } from "../text/wording.js";
+import { oneLine } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
 import { timeoutEndsMs } from "./clock.js";
 import { isDefaultReason } from "./count.js";
-import { countOf, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
+import { getRequiredCount, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
 import { tooFewLeft } from "./judge.js";
 import { describeOutages, roundBeganMs, type Outage } from "./outages.js";
-import { resultsOf } from "./tally.js";
+import { countResults } from "./tally.js";
 
 /** How many of each kind the line names. */
 export const NAMED = { missing: 5, failed: 3, inProgress: 2 };
@@ -40,7 +39,7 @@ const andMore = (total: number, named: number) => (total > named ? ` and ${total
 const line = (...parts: (string | false)[]) => parts.filter((part) => part !== false).join("; ");
 
 export function missingCount({ settings, tally }: Handle): number {
-  return settings.expected === null ? 0 : settings.expected - (resultsOf(tally) - tally.strays);
+  return settings.expected === null ? 0 : settings.expected - (countResults(tally) - tally.strays);
 }
 
 function describeFailures(failed: readonly Heard[], roomCharacters: number): string[] {
@@ -80,9 +79,9 @@ function refusal({ code, cause, detail, id }: RefusalDigest): string {
 }
 
 /** The line up to its refusals, for a handle that is pending or is settling at this moment. */
-export function verdictOf(handle: Handle, evidence: Evidence, nowMs: number): string {
+export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number): string {
   const { state, settings, tally, deadlineMs } = handle;
-  const received = `${tally.received} of ${countOf(settings)} received`;
+  const received = `${tally.received} of ${getRequiredCount(settings)} received`;
   if (state === "failed") {
     return line(
       failures(handle, evidence, 480),
@@ -127,7 +126,11 @@ function silence(handle: Handle, outages: readonly Outage[]): string | false {
   return "nothing ever reached this handle, so check that the script ran and that the machine can reach the endpoint";
 }
 
-export function reasonOf(handle: Handle, verdict: string, { outages = [], lateFailures = [] }: Aftermath = {}): string {
+export function renderReason(
+  handle: Handle,
+  verdict: string,
+  { outages = [], lateFailures = [] }: Aftermath = {},
+): string {
   const { state, tally, settledMs } = handle;
   const { rejections, lastRefusal, sharedIds = [], late, lastLateMs } = tally;
   const toldAlready = state === "failed" && tally.malformed !== undefined && rejections === 1;

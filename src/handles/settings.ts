@@ -2,18 +2,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { invalid } from "../problems/problem.js";
 import { foldId } from "../signals/id.js";
-import { countOf, defaultSettings, type Settings, type SignalRecord } from "./handle.js";
+import { getRequiredCount, defaultSettings, type Settings, type SignalRecord } from "./handle.js";
 
 /** Settings with the ids of `expect` in full. */
 export type Choices = Omit<Settings, "expected"> & { readonly expect: readonly string[] | null };
 
-export function choicesOf(settings: Settings, expect: readonly string[] | null): Choices {
+export function toChoices(settings: Settings, expect: readonly string[] | null): Choices {
   // eslint-disable-next-line @typescript-eslint/no-unused-vars -- `expect` takes its place
   const { expected, ...rest } = settings;
   return { ...rest, expect };
 }
 
-export const defaultChoices = choicesOf(defaultSettings, null);
+export const defaultChoices = toChoices(defaultSettings, null);
 
 export const LABEL_LIMIT = 32;
 
@@ -32,7 +32,7 @@ export function applyChanges(before: Choices, { addLabels, removeLabels = [], ..
   return { ...before, ...given, labels };
 }
 
-export function settingsOf({ expect, ...rest }: Choices): Settings {
+export function toSettings({ expect, ...rest }: Choices): Settings {
   if (expect !== null && rest.count !== null && rest.count > expect.length) {
     const detail = `count is ${rest.count}, but expect lists only ${expect.length}, so the handle could never succeed.`;
     throw invalid(detail, "Lower count, or set it to null to follow expect.");
@@ -43,7 +43,7 @@ export function settingsOf({ expect, ...rest }: Choices): Settings {
 /** The settings under the API's names, with `count` as it is in effect. */
 export function namedSettings(settings: Settings) {
   return {
-    count: countOf(settings),
+    count: getRequiredCount(settings),
     timeout: settings.timeoutSeconds,
     start: settings.start,
     max_failures: settings.maxFailures,
@@ -57,7 +57,7 @@ export function namedSettings(settings: Settings) {
 
 /** The API's names of the settings that differ. */
 export function differences(before: Choices, after: Choices): string[] {
-  const named = (choices: Choices) => ({ ...namedSettings(settingsOf(choices)), expect: choices.expect?.join("\n") });
+  const named = (choices: Choices) => ({ ...namedSettings(toSettings(choices)), expect: choices.expect?.join("\n") });
   const old = new Map(Object.entries(named(before)));
   return Object.entries(named(after))
     .filter(([name, value]) => !isDeepStrictEqual(value, old.get(name)))
@@ -67,7 +67,7 @@ export function differences(before: Choices, after: Choices): string[] {
 /** Gives an id as `expect` spells it, or undefined when it is not expected. */
 export type Spelling = (id: string) => string | undefined;
 
-export function spellingOf(expect: readonly string[] | null): Spelling {
+export function buildSpelling(expect: readonly string[] | null): Spelling {
   if (expect === null) return (id) => id;
   const spelled = new Map(expect.map((id) => [foldId(id), id]));
   return (id) => spelled.get(foldId(id));

@@ -3,7 +3,7 @@ import type { Handle } from "./handle.js";
 import { namedSettings } from "./settings.js";
 
 /** A handle under the API's names, as lists and webhooks show it. It holds no credentials and no data. */
-export function summaryOf({ handle, reason }: { readonly handle: Handle; readonly reason: string }) {
+export function summarizeHandle({ handle, reason }: { readonly handle: Handle; readonly reason: string }) {
   const { name, id, project, generation, state, tally } = handle;
   const { count, ...settings } = namedSettings(handle.settings);
   const { received, failures, late, rejections } = tally;

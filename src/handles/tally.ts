@@ -1,6 +1,6 @@
 import type { SignalRecord, Tally } from "./handle.js";
 
-export function bytesOf({ reason, dataJson, log }: Pick<SignalRecord, "reason" | "dataJson" | "log">): number {
+export function countBytes({ reason, dataJson, log }: Pick<SignalRecord, "reason" | "dataJson" | "log">): number {
   return Buffer.byteLength(reason) + Buffer.byteLength(dataJson ?? "") + Buffer.byteLength(log ?? "");
 }
 
@@ -19,10 +19,10 @@ export function retally(tally: Tally, before: SignalRecord | undefined, after: S
     inProgress: tally.inProgress + change(({ status }) => status === "PROGRESS"),
     strays: tally.strays + change(({ stray }) => stray),
     late: tally.late + change(({ late }) => late),
-    bytes: tally.bytes + change(bytesOf),
+    bytes: tally.bytes + change(countBytes),
   });
 }
 
-export function resultsOf(tally: Tally): number {
+export function countResults(tally: Tally): number {
   return tally.received + tally.failures;
 }

@@ -5,7 +5,7 @@ import { finished } from "node:stream";
 import { promisify } from "node:util";
 import { gunzip } from "node:zlib";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
-import { compressionOf } from "../signals/gzip.js";
+import { parseContentEncoding } from "../signals/gzip.js";
 import { Gathered } from "./gathered.js";
 
 const tooLarge = (limitBytes: number) =>
@@ -33,7 +33,7 @@ function receive(request: IncomingMessage, limitBytes: number): Promise<Buffer> 
 }
 
 export async function readBody(request: IncomingMessage, limitBytes: number): Promise<Buffer> {
-  const compression = compressionOf(request.headers["content-encoding"]);
+  const compression = parseContentEncoding(request.headers["content-encoding"]);
   if (compression === "unknown") throw invalid("Content-Encoding is not gzip.", "Send the body gzipped, or as it is.");
   if (Number(request.headers["content-length"]) > limitBytes) {
     request.resume();

@@ -1,7 +1,7 @@
 // The routes under /v1. Each request is authorized, parsed, given to its one operation, and rendered.
 import { randomUUID } from "node:crypto";
 import { Router, type Request, type Response } from "express";
-import { jsonIn, parse } from "../api/parse.js";
+import { parseJsonBody, parse } from "../api/parse.js";
 import { noFields, pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { projectOf } from "../service/access.js";
@@ -26,7 +26,11 @@ export const requestIdOf = (response: Response) => (response.locals.requestId ??
 async function bodyOf({ method, body = noFields }: Route, request: Request): Promise<unknown> {
   if (method === "get") return undefined;
   if (typeof body === "string") return readBody(request, BODY_LIMIT_BYTES);
-  return parse(body, jsonIn(await readBody(request, SETTINGS_LIMIT_BYTES), request.get("content-type")), "field");
+  return parse(
+    body,
+    parseJsonBody(await readBody(request, SETTINGS_LIMIT_BYTES), request.get("content-type")),
+    "field",
+  );
 }
 
 /** Clients fold `…/signals/..` and `…/tokens/..` into the handle's own path with a slash at its end. */

@@ -6,7 +6,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited } from "../service/gate.js";
 import type { Service } from "../service/service.js";
-import { excerptOf } from "../signals/excerpt.js";
+import { makeExcerpt } from "../signals/excerpt.js";
 import { readBrokenRequest } from "../signals/read.js";
 import { asBytes, failure } from "./answer.js";
 import { Gathered } from "./gathered.js";
@@ -134,7 +134,7 @@ async function record(
         ? await readBrokenRequest({ ...sent, fault, bodyIsWhole: isWhole })
         : { refusal: fault, id: null },
       userAgent: userAgentOf(headers),
-      excerpt: () => excerptOf(sent),
+      excerpt: () => makeExcerpt(sent),
     });
     return "code" in result ? result : fault;
   } catch (error) {

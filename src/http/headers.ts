@@ -1,8 +1,7 @@
 // What a request's headers say about its sender and its body.
 import type { IncomingHttpHeaders } from "node:http";
 import type { SignalRequest } from "../signals/signal.js";
-import { maskSecrets } from "../text/mask.js";
-import { oneLine } from "../text/printable.js";
+import { maskSecrets, oneLine } from "../text/sanitize.js";
 import type { SignalUrl } from "./site.js";
 
 export const bearerToken = (authorization: string | undefined) => /^bearer(?: +|$)(.*)/i.exec(authorization ?? "")?.[1];

@@ -4,7 +4,7 @@ import type { RequestHandler } from "express";
 import { problem, ProblemError } from "../problems/problem.js";
 import { rateLimited } from "../service/gate.js";
 import type { Service } from "../service/service.js";
-import { endpointFor } from "../userdata/credentials.js";
+import { buildEndpoint } from "../userdata/credentials.js";
 import { requestIdOf } from "./api.js";
 import { bearerToken, isSignalMethod, tokensOf, userAgentOf } from "./headers.js";
 import type { Site } from "./site.js";
@@ -27,7 +27,7 @@ export function refuseMisdirected(service: Service, site: Site): RequestHandler 
         "wrong_url",
         "The handle's token was sent to a path that takes no signals from machines.",
         {
-          hint: `Send it in X-Auth-Token to the handle's endpoint: ${endpointFor(site.publicUrl, handleId)}`,
+          hint: `Send it in X-Auth-Token to the handle's endpoint: ${buildEndpoint(site.publicUrl, handleId)}`,
         },
       );
       const result = await service.receive(pass, {

@@ -3,7 +3,7 @@
 import type { IncomingMessage } from "node:http";
 import { problem, type Refusal } from "../problems/problem.js";
 import { behind, type Intake } from "../service/intake.js";
-import { compressionOf, unpackedSize } from "../signals/gzip.js";
+import { parseContentEncoding, unpackedSize } from "../signals/gzip.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
 import { Gathered } from "./gathered.js";
 
@@ -95,7 +95,7 @@ export class SignalBody {
     clearTimeout(timer);
     this.#finish = undefined;
     const { bytes } = this.#kept;
-    const unpacks = goodToken && compressionOf(request.headers["content-encoding"]) === "gzip";
+    const unpacks = goodToken && parseContentEncoding(request.headers["content-encoding"]) === "gzip";
     if (unpacks && !this.#hold(unpackedSize(bytes))) this.fault = behind;
     return this.fault === behind ? Buffer.alloc(0) : bytes;
   }

@@ -7,7 +7,7 @@ import { behind, type Accepted, type Origin } from "../service/intake.js";
 import type { Service } from "../service/service.js";
 import { SlowLane } from "../service/slow-lane.js";
 import { answerView } from "../service/views.js";
-import { excerptOf } from "../signals/excerpt.js";
+import { makeExcerpt } from "../signals/excerpt.js";
 import { readBrokenRequest, readSignal } from "../signals/read.js";
 import type { Reading, SignalRequest } from "../signals/signal.js";
 import { failure, JSON_TYPE, send, success } from "./answer.js";
@@ -66,7 +66,7 @@ async function readAsSent(request: IncomingMessage, sent: SignalRequest, body: S
 /** The part of an arrival that depends on its token and its body. */
 async function readArrival(request: IncomingMessage, url: SignalUrl, body: SignalBody, pass: Pass) {
   const sent = signalRequestOf(request.method ?? "", url, request.headers, await body.read("claims" in pass));
-  const excerpt = () => excerptOf({ ...sent, body: body.withStrayBytes() });
+  const excerpt = () => makeExcerpt({ ...sent, body: body.withStrayBytes() });
   const wrongMethod = methodFault(request);
   const refused = (refusal: Refusal): Reading => ({ refusal, id: null });
   if ("refusal" in pass) return { reading: refused(wrongMethod ?? pass.refusal), excerpt };

@@ -1,3 +1,4 @@
+// Every problem that the server reports, and the errors that carry them.
 import { refusals, type ProblemType, type RefusalCode } from "./refusals.js";
 
 /** What can go wrong under /v1 besides a signal's refusal. */
@@ -92,3 +93,6 @@ export class ProblemError extends Error {
 
 export const invalid = (detail: string, hint?: string) =>
   new ProblemError(problem("invalid_request", detail, hint === undefined ? {} : { hint }));
+
+/** The server cannot start, for a reason that its operator can fix. The message says how, and is shown alone. */
+export class StartError extends Error {}

@@ -5,7 +5,7 @@ import { dirname, resolve } from "node:path";
 import type { Config } from "../config/config.js";
 import { dataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
-import { StartError } from "../problems/start-error.js";
+import { StartError } from "../problems/problem.js";
 import { snapshot } from "../store/sqlite/snapshot.js";
 
 /** Fails if there is anything of that name. */

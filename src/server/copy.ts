@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import type { Config } from "../config/config.js";
 import { dataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
-import { StartError } from "../problems/start-error.js";
+import { StartError } from "../problems/problem.js";
 import { copyDatabase } from "../store/copy.js";
 import { Unavailable } from "../store/database.js";
 import { openPostgres } from "../store/postgres/open.js";

@@ -1,6 +1,6 @@
 // Starts and stops a whole server.
 import type { Server } from "node:http";
-import { urlOf } from "../config/addresses.js";
+import { formatUrl } from "../config/addresses.js";
 import type { Config } from "../config/config.js";
 import { version } from "../config/version.js";
 import { createApp } from "../http/app.js";
@@ -43,7 +43,7 @@ export async function startServer(config: Config, log: Log, clock?: () => number
     const listener = createListener("path" in address ? undefined : config.tls?.pem, messages);
     listeners.push(listener);
     tls?.add(listener);
-    const url = urlOf(await listen(listener, setting, address), config.tls !== undefined);
+    const url = formatUrl(await listen(listener, setting, address), config.tls !== undefined);
     // Such as running out of file descriptors while accepting.
     listener.on("error", (error) => logFault(log, error));
     const begin = (service: Service, site: Site) =>

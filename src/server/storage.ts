@@ -4,7 +4,7 @@ import { newApiKey } from "../auth/api-keys.js";
 import { checkAdminKey, type Config } from "../config/config.js";
 import { dataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
-import { StartError } from "../problems/start-error.js";
+import { StartError } from "../problems/problem.js";
 import type { Log } from "../service/log.js";
 import type { Database } from "../store/database.js";
 

@@ -3,7 +3,7 @@ import type { Server } from "node:http";
 import type { Socket } from "node:net";
 import { Server as TlsServer } from "node:tls";
 import { readTls, type Tls } from "../config/tls.js";
-import { StartError } from "../problems/start-error.js";
+import { StartError } from "../problems/problem.js";
 import type { Log } from "../service/log.js";
 import { formatTime } from "../text/time.js";
 

@@ -14,7 +14,7 @@ import {
   type DeliveryRow,
 } from "../store/deliveries.js";
 import type { Webhook } from "../store/webhooks.js";
-import { oneLine } from "../text/printable.js";
+import { oneLine } from "../text/sanitize.js";
 import { logFault, type Log } from "./log.js";
 import { repeat, type Job } from "./repeat.js";
 

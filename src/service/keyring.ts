@@ -1,8 +1,8 @@
 // The signing keys in memory. They are only ever added to, so a node that meets a newer one just reads them again.
 import type { KeyObject } from "node:crypto";
 import { newSigningKey, unlock } from "../auth/signing-key.js";
-import { signingKeyIdOf, signToken, verifyToken, type Claims } from "../auth/tokens.js";
-import { StartError } from "../problems/start-error.js";
+import { readSigningKeyId, signToken, verifyToken, type Claims } from "../auth/tokens.js";
+import { StartError } from "../problems/problem.js";
 import type { Database } from "../store/database.js";
 import { addSigningKey, listSigningKeys, type SigningKeyRow } from "../store/signing-keys.js";
 import { Recent } from "./recent.js";
@@ -76,7 +76,7 @@ export class Keyring {
   async verify(token: string): Promise<Claims | undefined> {
     const known = this.#verified.get(token);
     if (known !== undefined) return known;
-    const id = signingKeyIdOf(token);
+    const id = readSigningKeyId(token);
     if (id === undefined) return undefined;
     const key = await this.#key(id);
     const claims = key && verifyToken(token, id, key);

@@ -1,7 +1,6 @@
 // The log: JSON lines on standard output, or lines for people on a terminal.
 import pino from "pino";
-import { maskSecrets } from "../text/mask.js";
-import { printable } from "../text/printable.js";
+import { maskSecrets, printable } from "../text/sanitize.js";
 import { formatTime } from "../text/time.js";
 
 export type Log = pino.Logger;

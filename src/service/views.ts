@@ -1,8 +1,8 @@
 // Stored facts as the API shows them.
 import type * as Api from "../api/responses.js";
 import type { Caller } from "../auth/roles.js";
-import { countOf, type SignalRecord } from "../handles/handle.js";
-import { summaryOf } from "../handles/summary.js";
+import { getRequiredCount, type SignalRecord } from "../handles/handle.js";
+import { summarizeHandle } from "../handles/summary.js";
 import type { ApiKeyRow } from "../store/api-keys.js";
 import type { Accepted } from "../store/arrivals.js";
 import type { DeliveryRow } from "../store/deliveries.js";
@@ -15,7 +15,7 @@ import { formatTime } from "../text/time.js";
 import { unlessRead } from "./access.js";
 
 export function handleView(report: Omit<Report, "lastSeq">): Api.Handle {
-  return { ...summaryOf(report), expect: report.expect, missing: report.missing };
+  return { ...summarizeHandle(report), expect: report.expect, missing: report.missing };
 }
 
 export function signalView(caller: Caller, record: SignalRecord, brief = false): Api.Signal {
@@ -37,7 +37,7 @@ export function answerView({ handle, id, outcome, notes }: Accepted): Api.Signal
     id,
     state,
     received: tally.received,
-    count: countOf(settings),
+    count: getRequiredCount(settings),
     notes,
   };
 }

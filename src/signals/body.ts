@@ -5,7 +5,7 @@ import { fieldsAtEnd, legibleFields } from "./damaged.js";
 import { fieldNamed, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { looksLikeForm, readForm } from "./form.js";
-import { compressionOf, gunzip, looksGzipped, unpackBeginning } from "./gzip.js";
+import { parseContentEncoding, gunzip, looksGzipped, unpackBeginning } from "./gzip.js";
 import { hint } from "./hints.js";
 import { UTF_16_WITHOUT_MARK } from "./json-mistakes.js";
 import { looksLikeJson, readJson } from "./json.js";
@@ -60,7 +60,7 @@ export async function readBody(
   findings: Findings,
 ): Promise<Body> {
   // Under an unknown encoding or charset the bytes are still tried as UTF-8, but only a failure can come of that.
-  const compression = compressionOf(request.contentEncoding);
+  const compression = parseContentEncoding(request.contentEncoding);
   if (compression === "unknown") {
     const advice = hint("Send gzip, or no Content-Encoding. A charset belongs in Content-Type.", "gzip");
     findings.fault("unreadable_body", "The Content-Encoding is not gzip.", advice);

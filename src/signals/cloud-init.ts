@@ -1,6 +1,6 @@
 // The two things that cloud-init sends by itself, put into a signal's terms. Neither has a status, so both are
 // recognised narrowly: what only resembles them must not turn a failure into a success.
-import { maskSecrets } from "../text/mask.js";
+import { maskSecrets } from "../text/sanitize.js";
 import { fieldNamed, foldName, probablyMeant, type Field } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";

@@ -1,7 +1,7 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
-import { maskSecrets } from "../text/mask.js";
+import { maskSecrets } from "../text/sanitize.js";
 import { declaredEncoding } from "./charset.js";
-import { compressionOf, unpackBeginning } from "./gzip.js";
+import { parseContentEncoding, unpackBeginning } from "./gzip.js";
 import type { SignalRequest } from "./signal.js";
 
 export const EXCERPT_LIMIT_BYTES = 2048;
@@ -9,12 +9,12 @@ export const EXCERPT_LIMIT_BYTES = 2048;
 const SOURCE_LIMIT_BYTES = 4 * EXCERPT_LIMIT_BYTES;
 
 /** The beginning of a body as text, with tokens masked, for the rejection log. The cost does not grow with the body. */
-export function excerptOf({
+export function makeExcerpt({
   body,
   contentType,
   contentEncoding,
 }: Pick<SignalRequest, "body" | "contentType" | "contentEncoding">): string {
-  const bytes = compressionOf(contentEncoding) === "gzip" ? unpackBeginning(body) : body;
+  const bytes = parseContentEncoding(contentEncoding) === "gzip" ? unpackBeginning(body) : body;
   const decoded = legacyHookDecode(bytes.subarray(0, SOURCE_LIMIT_BYTES), declaredEncoding(contentType) ?? "utf-8");
   // In UTF-16 without a mark, NULs stand between a token's letters and would hide it from the mask.
   const text = maskSecrets(decoded.replaceAll("\0", ""));

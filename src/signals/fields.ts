@@ -1,5 +1,5 @@
 // The names of a signal's fields, in all their spellings.
-import { quote } from "../text/quote.js";
+import { quote } from "../text/sanitize.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { listSome } from "./quote.js";

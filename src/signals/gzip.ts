@@ -3,7 +3,7 @@ import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { BODY_LIMIT_BYTES } from "./signal.js";
 
-export function compressionOf(contentEncoding: string | undefined): "none" | "gzip" | "unknown" {
+export function parseContentEncoding(contentEncoding: string | undefined): "none" | "gzip" | "unknown" {
   const name = contentEncoding?.trim().toLowerCase() ?? "";
   if (name === "" || name === "identity") return "none";
   return name === "gzip" || name === "x-gzip" ? "gzip" : "unknown";

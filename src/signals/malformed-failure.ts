@@ -2,9 +2,9 @@
 import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import type { Refusal } from "../problems/problem.js";
-import { maskSecrets } from "../text/mask.js";
+import { maskSecrets } from "../text/sanitize.js";
 import { legibleFields } from "./damaged.js";
-import { excerptOf } from "./excerpt.js";
+import { makeExcerpt } from "./excerpt.js";
 import { fieldNamed, isFreeText, isOneSlipApart, probablyMeant, verdictFieldNamed, type Field } from "./fields.js";
 import { isValidId } from "./id.js";
 import type { Signal, SignalRequest } from "./signal.js";
@@ -84,7 +84,7 @@ export function malformedFailure(request: SignalRequest, refusal: Refusal, read:
     ...read,
     status: "FAILURE",
     reason: read.reason ?? "Its signal says failure, but is malformed",
-    log: read.log ?? (excerptOf(request) || null),
+    log: read.log ?? (makeExcerpt(request) || null),
     notes: [{ code: refusal.code, detail: refusal.detail }],
     requestDigest: createHash("sha256").update(`${request.query}\n`).update(request.body).digest("base64url"),
   };

@@ -1,6 +1,5 @@
 // What `status` and `exit_code` say.
-import { oneLine } from "../text/printable.js";
-import { quote } from "../text/quote.js";
+import { oneLine, quote } from "../text/sanitize.js";
 import type { Field, SortedFields } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";

@@ -1,7 +1,6 @@
 // What `id`, `reason`, `data` and `log` hold.
 import { problem, type Refusal } from "../problems/problem.js";
-import { maskSecrets } from "../text/mask.js";
-import { quote } from "../text/quote.js";
+import { maskSecrets, quote } from "../text/sanitize.js";
 import type { Field, FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";

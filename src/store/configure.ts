@@ -4,12 +4,12 @@ import { NO_ID } from "../handles/admit.js";
 import { create, requirePending, start, update, without } from "../handles/lifecycle.js";
 import {
   applyChanges,
-  choicesOf,
+  toChoices,
   defaultChoices,
   differences,
   regroup,
-  settingsOf,
-  spellingOf,
+  toSettings,
+  buildSpelling,
   type Changes,
   type Choices,
   type Spelling,
@@ -27,7 +27,7 @@ import { addToken, boundTokensOf, UNBOUND } from "./tokens.js";
 
 async function add(ledger: Ledger, named: ProjectName, choices: Choices): Promise<StoredHandle | undefined> {
   const id = randomBytes(16).toString("hex");
-  const stored = await ledger.add(create({ id, ...named }, settingsOf(choices), ledger.nowMs));
+  const stored = await ledger.add(create({ id, ...named }, toSettings(choices), ledger.nowMs));
   if (stored === undefined) return undefined;
   await writeExpect(ledger.sql, stored.pk, choices.expect);
   await writeLabels(ledger.sql, stored.pk, choices.labels);
@@ -82,7 +82,7 @@ async function regroupTokens({ sql }: Ledger, stored: StoredHandle, spell: Spell
 }
 
 async function changeExpect(ledger: Ledger, stored: StoredHandle, expect: Choices["expect"]): Promise<void> {
-  const spell = spellingOf(expect);
+  const spell = buildSpelling(expect);
   await ledger.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
   await writeExpect(ledger.sql, stored.pk, expect);
   const forgotten = new Set([
@@ -94,9 +94,9 @@ async function changeExpect(ledger: Ledger, stored: StoredHandle, expect: Choice
 
 /** The choices before and after these changes, and the API's names of the settings that then differ. */
 async function planChange({ sql }: Ledger, stored: StoredHandle, changes: Changes) {
-  const before = choicesOf(stored.handle.settings, await readExpect(sql, stored));
+  const before = toChoices(stored.handle.settings, await readExpect(sql, stored));
   const after = applyChanges(before, changes);
-  return { before, after, settings: settingsOf(after), changed: differences(before, after) };
+  return { before, after, settings: toSettings(after), changed: differences(before, after) };
 }
 
 /** Says whether anything changed. */

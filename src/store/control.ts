@@ -3,7 +3,7 @@ import type { Claims } from "../auth/tokens.js";
 import { HANDLE_LIMIT_IDS } from "../handles/count.js";
 import { cancel, DELETED, extend, forget, reset, start } from "../handles/lifecycle.js";
 import { problem, ProblemError } from "../problems/problem.js";
-import { quote } from "../text/quote.js";
+import { quote } from "../text/sanitize.js";
 import type { Database, ProjectName } from "./database.js";
 import { readSpelling } from "./expected.js";
 import { Ledger } from "./ledger.js";

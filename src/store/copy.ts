@@ -1,5 +1,5 @@
 // Copies everything from SQLite to PostgreSQL. It asks SQLite what the tables are, so later migrations need nothing here.
-import { StartError } from "../problems/start-error.js";
+import { StartError } from "../problems/problem.js";
 import type { Database, Row, Sql } from "./database.js";
 import { REMAINS_PROJECT } from "./remains.js";
 import { SNAPSHOTS_PROJECT } from "./snapshots.js";

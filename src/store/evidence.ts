@@ -1,5 +1,5 @@
 import { roundBeganMs } from "../handles/outages.js";
-import { missingCount, NAMED, reasonOf, verdictOf, type Evidence, type Heard } from "../handles/reason.js";
+import { missingCount, NAMED, renderReason, renderVerdict, type Evidence, type Heard } from "../handles/reason.js";
 import type { Sql } from "./database.js";
 import { EXPECTED_OF_HANDLE } from "./expected.js";
 import { readOutages } from "./outages.js";
@@ -45,7 +45,7 @@ async function evidenceOf(sql: Sql, { pk, handle }: StoredHandle): Promise<Evide
 }
 
 export async function readVerdict(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
-  return stored.handle.verdict ?? verdictOf(stored.handle, await evidenceOf(sql, stored), nowMs);
+  return stored.handle.verdict ?? renderVerdict(stored.handle, await evidenceOf(sql, stored), nowMs);
 }
 
 /** Outages are no part of the verdict, since a node that was cut off can tell of its own only after the timeout. */
@@ -55,5 +55,5 @@ export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number):
     handle.state === "timed_out" ? await readOutages(sql, roundBeganMs(handle), handle.settledMs ?? nowMs) : [];
   const mayHaveFailedLate = handle.state === "succeeded" && handle.tally.late > 0 && handle.tally.failures > 0;
   const lateFailures = mayHaveFailedLate ? await heard(sql, stored.pk, "failedLate", NAMED.failed + 1) : [];
-  return reasonOf(handle, await readVerdict(sql, stored, nowMs), { outages, lateFailures });
+  return renderReason(handle, await readVerdict(sql, stored, nowMs), { outages, lateFailures });
 }

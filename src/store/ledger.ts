@@ -4,7 +4,7 @@ import { laneCaps, type Entry, type Lane, type Step } from "../handles/events.js
 import type { Handle, Settings } from "../handles/handle.js";
 import { expire, judge } from "../handles/judge.js";
 import { DELETED_REASON } from "../handles/lifecycle.js";
-import { noticeOf, type Notice } from "../handles/notices.js";
+import { buildNotice, type Notice } from "../handles/notices.js";
 import { tallyWith } from "../handles/tally.js";
 import { Census } from "./census.js";
 import type { Database, Row, Sql, Value } from "./database.js";
@@ -145,7 +145,7 @@ export class Ledger {
     const written = (stored.lanes[lane] = (stored.lanes[lane] ?? 0) + 1);
     this.#touched.add(stored);
     this.#events.push({ handle_pk: stored.pk, seq, lane, at_ms: this.nowMs, generation, entry: JSON.stringify(entry) });
-    const notice = noticeOf(stored.handle, lane, entry, this.nowMs);
+    const notice = buildNotice(stored.handle, lane, entry, this.nowMs);
     if (notice !== undefined) this.#notices.push(notice);
     // Trimming at every tenth of the cap spreads its cost thin.
     if (written > laneCaps[lane] && written % (laneCaps[lane] / 10) === 0)

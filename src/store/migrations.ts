@@ -1,5 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
-import { StartError } from "../problems/start-error.js";
+import { StartError } from "../problems/problem.js";
 import type { Database } from "./database.js";
 
 export interface Migration {

@@ -1,6 +1,6 @@
 // What is deleted in time. Each function takes one small batch and gives its size, so 0 means that nothing is left.
 // Any number of nodes may run them at once.
-import { expiryOf } from "../handles/clock.js";
+import { computeExpiryMs } from "../handles/clock.js";
 import type { Lane } from "../handles/events.js";
 import type { Database, Row, Sql } from "./database.js";
 import { Ledger } from "./ledger.js";
@@ -111,7 +111,7 @@ export async function deleteExpiredHandles(database: Database): Promise<number> 
   return Ledger.write(database, async (ledger) => {
     // Since the look, one may have been signalled, reopened or given a longer keep.
     const locked = await ledger.lockByIds(ids);
-    const expired = locked.filter(({ handle }) => (expiryOf(handle) ?? Infinity) <= ledger.nowMs);
+    const expired = locked.filter(({ handle }) => (computeExpiryMs(handle) ?? Infinity) <= ledger.nowMs);
     await ledger.remove(expired);
     return expired.length;
   });

@@ -1,5 +1,5 @@
 // Handles and signal records as table rows, and back.
-import { expiryOf } from "../handles/clock.js";
+import { computeExpiryMs } from "../handles/clock.js";
 import type { Lane } from "../handles/events.js";
 import type { Handle, Settings, SignalRecord, State, Tally } from "../handles/handle.js";
 import type { Note, Status } from "../signals/signal.js";
@@ -101,7 +101,7 @@ export function handleToRow(
     settled_ms: handle.settledMs,
     verdict: handle.verdict,
     due_ms: handle.state === "pending" ? (handle.deadlineMs ?? NEVER_DUE_MS) : null,
-    expires_ms: expiryOf(handle),
+    expires_ms: computeExpiryMs(handle),
   };
 }
 

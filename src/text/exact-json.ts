@@ -1,5 +1,5 @@
 // JSON that keeps every number as it was written, such as a 19-digit instance id in a signal's data.
-import { printable } from "./printable.js";
+import { printable } from "./sanitize.js";
 
 /** A number that a double would change travels as a string with this in front. No sender can guess it. */
 const MARK = `number${Math.random().toString(36).slice(2)}:`;

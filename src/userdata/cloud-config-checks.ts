@@ -1,6 +1,6 @@
 // The mistakes in a cloud-config that would waste a boot.
 import { isAlias, isMap, isScalar, isSeq, visit, type Document } from "yaml";
-import { quote } from "../text/quote.js";
+import { quote } from "../text/sanitize.js";
 import { findRebootDelay, passesOverErrors } from "./shell-script.js";
 import { lineAt } from "./text.js";
 import { alreadyWrapped, unusable, WRAPPER_MARK, type Warning } from "./wrapping.js";

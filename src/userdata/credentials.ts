@@ -13,11 +13,11 @@ export interface Credentials {
  */
 const CURL = "curl -fisS --connect-timeout 20 --max-time 60 -X POST";
 
-export const endpointFor = (publicUrl: string, handleId: string) => `${publicUrl}/signal/${handleId}`;
+export const buildEndpoint = (publicUrl: string, handleId: string) => `${publicUrl}/signal/${handleId}`;
 
 /** Everything that a machine needs to signal. The same arguments always give the same bytes. */
-export function credentialsFor(publicUrl: string, handleId: string, token: string): Credentials {
-  const endpoint = endpointFor(publicUrl, handleId);
+export function buildCredentials(publicUrl: string, handleId: string, token: string): Credentials {
+  const endpoint = buildEndpoint(publicUrl, handleId);
   return {
     token,
     endpoint,

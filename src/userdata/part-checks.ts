@@ -1,5 +1,5 @@
 // The mistakes in the parts of userdata for cloud-init that would waste a boot.
-import { quote } from "../text/quote.js";
+import { quote } from "../text/sanitize.js";
 import { checkCloudConfig, parseOrRefuse, type Findings, type Source } from "./cloud-config-checks.js";
 import { findPartType, hasWindowsHeader, refuseWrapped } from "./kind.js";
 import { refuseMisplacedHeader } from "./lookalikes.js";

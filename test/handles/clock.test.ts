@@ -1,14 +1,14 @@
-import { deadlineOf, expiryOf, isOverdue } from "../../src/handles/clock.js";
+import { computeDeadlineMs, computeExpiryMs, isOverdue } from "../../src/handles/clock.js";
 import { pending, SECOND, settled } from "./fixtures.js";
 
 describe("the deadline", () => {
   it("is the timeout after the start, in whole milliseconds", () => {
-    expect(deadlineOf(pending())).toBe(60 * SECOND);
-    expect(deadlineOf(pending({ timeoutSeconds: 1.0005001 }))).toBe(1001);
+    expect(computeDeadlineMs(pending())).toBe(60 * SECOND);
+    expect(computeDeadlineMs(pending({ timeoutSeconds: 1.0005001 }))).toBe(1001);
   });
 
   it("is none while the clock is held, even with an idle timeout and a signal", () => {
-    expect(deadlineOf(pending({ start: "manual", idleTimeoutSeconds: 5 }, { lastSignalMs: 0 }))).toBeNull();
+    expect(computeDeadlineMs(pending({ start: "manual", idleTimeoutSeconds: 5 }, { lastSignalMs: 0 }))).toBeNull();
   });
 
   it.each([
@@ -16,12 +16,12 @@ describe("the deadline", () => {
     ["follows the last signal by the idle timeout", 20 * SECOND, 30],
     ["is never put past the timeout by a signal", 55 * SECOND, 60],
   ])("%s", (_, lastSignalMs, seconds) => {
-    expect(deadlineOf(pending({ idleTimeoutSeconds: 10 }, { lastSignalMs }))).toBe(seconds * SECOND);
+    expect(computeDeadlineMs(pending({ idleTimeoutSeconds: 10 }, { lastSignalMs }))).toBe(seconds * SECOND);
   });
 
   it("counts no silence from before the idle timeout began to run", () => {
     const handle = { ...pending({ idleTimeoutSeconds: 10 }, { lastSignalMs: SECOND }), idleFromMs: 30 * SECOND };
-    expect(deadlineOf(handle)).toBe(40 * SECOND);
+    expect(computeDeadlineMs(handle)).toBe(40 * SECOND);
   });
 });
 
@@ -39,16 +39,16 @@ describe("a handle is overdue", () => {
 describe("a handle may be deleted", () => {
   it("when its keep has passed since it settled, or since it was touched after that", () => {
     const handle = settled("failed", { keepSeconds: 10 });
-    expect(expiryOf(handle)).toBe(70 * SECOND);
-    expect(expiryOf({ ...handle, touchedMs: 100 * SECOND })).toBe(110 * SECOND);
+    expect(computeExpiryMs(handle)).toBe(70 * SECOND);
+    expect(computeExpiryMs({ ...handle, touchedMs: 100 * SECOND })).toBe(110 * SECOND);
   });
 
   it("never while it is pending, or when it is kept for ever", () => {
-    expect(expiryOf(pending({ keepSeconds: 1 }))).toBeNull();
-    expect(expiryOf(settled("succeeded", { keepSeconds: "forever" }))).toBeNull();
+    expect(computeExpiryMs(pending({ keepSeconds: 1 }))).toBeNull();
+    expect(computeExpiryMs(settled("succeeded", { keepSeconds: "forever" }))).toBeNull();
   });
 
   it("at a time that a database can store, however long its keep", () => {
-    expect(expiryOf(settled("succeeded", { keepSeconds: 1e300 }))).toBe(Number.MAX_SAFE_INTEGER);
+    expect(computeExpiryMs(settled("succeeded", { keepSeconds: 1e300 }))).toBe(Number.MAX_SAFE_INTEGER);
   });
 });

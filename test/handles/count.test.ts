@@ -1,6 +1,6 @@
 import { admit } from "../../src/handles/admit.js";
 import { count, HANDLE_LIMIT_BYTES } from "../../src/handles/count.js";
-import { spellingOf } from "../../src/handles/settings.js";
+import { buildSpelling } from "../../src/handles/settings.js";
 import { pending, record, settled } from "./fixtures.js";
 
 const signal = (status: string, more = {}) => ({
@@ -10,7 +10,7 @@ const signal = (status: string, more = {}) => ({
 
 describe("admitting a signal", () => {
   const admitted = (settings: object, sent, boundId = null, expect = null) =>
-    admit(pending({ expected: expect?.length ?? null, ...settings }).settings, sent, boundId, spellingOf(expect));
+    admit(pending({ expected: expect?.length ?? null, ...settings }).settings, sent, boundId, buildSpelling(expect));
 
   it.each([
     ["no_id", {}, null, ["a"]],

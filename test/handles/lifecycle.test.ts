@@ -1,4 +1,4 @@
-import { deadlineOf } from "../../src/handles/clock.js";
+import { computeDeadlineMs } from "../../src/handles/clock.js";
 import { defaultSettings, emptyTally, type Handle, type Settings } from "../../src/handles/handle.js";
 import { cancel, create, forget, reset, start, update } from "../../src/handles/lifecycle.js";
 import { badJson, isoAt, pending, record, SECOND, settled } from "./fixtures.js";
@@ -110,17 +110,19 @@ describe("update", () => {
     update(handle, { ...handle.settings, ...settings }, [name], nowMs);
 
   it("runs a new timeout from the change, and leaves the deadline alone for another setting", () => {
-    expect(deadlineOf(change(pending(), { timeoutSeconds: 10 }, "timeout").handle)).toBe(40 * SECOND);
-    expect(deadlineOf(change(pending(), { count: 2 }, "count").handle)).toBe(60 * SECOND);
+    expect(computeDeadlineMs(change(pending(), { timeoutSeconds: 10 }, "timeout").handle)).toBe(40 * SECOND);
+    expect(computeDeadlineMs(change(pending(), { count: 2 }, "count").handle)).toBe(60 * SECOND);
   });
 
   it("runs a new idle timeout from the change, so that earlier silence does not end the handle", () => {
     const { handle } = change(pending({}, { lastSignalMs: 0 }), { idleTimeoutSeconds: 5 }, "idle_timeout");
-    expect(deadlineOf(handle)).toBe(35 * SECOND);
+    expect(computeDeadlineMs(handle)).toBe(35 * SECOND);
   });
 
   it("starts no held clock", () => {
-    expect(deadlineOf(change(pending({ start: "manual" }), { timeoutSeconds: 10 }, "timeout").handle)).toBeNull();
+    expect(
+      computeDeadlineMs(change(pending({ start: "manual" }), { timeoutSeconds: 10 }, "timeout").handle),
+    ).toBeNull();
   });
 
   it.each([

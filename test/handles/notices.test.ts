@@ -1,4 +1,4 @@
-import { askedPauseMs, nextAttemptMs, noticeOf } from "../../src/handles/notices.js";
+import { askedPauseMs, nextAttemptMs, buildNotice } from "../../src/handles/notices.js";
 import { badJson, isoAt, pending, SECOND, settled } from "./fixtures.js";
 
 const HOUR_MS = 3600 * SECOND;
@@ -9,7 +9,7 @@ describe("webhooks", () => {
   const rejected = { type: "rejected", ...told, excerpt: "a secret" } as const;
 
   it.each(["succeeded", "failed", "timed_out", "cancelled"] as const)("hear of %s as of when it was so", (state) => {
-    const notice = noticeOf(settled(state), "life", { type: "settled", state, reason: "why" }, NOW_MS);
+    const notice = buildNotice(settled(state), "life", { type: "settled", state, reason: "why" }, NOW_MS);
     expect(notice.event).toBe(`handle.${state}`);
     expect(JSON.parse(notice.payload())).toMatchObject({
       type: `handle.${state}`,
@@ -19,7 +19,7 @@ describe("webhooks", () => {
   });
 
   it("hear of a refusal with a good token, but not of its body", () => {
-    const notice = noticeOf(pending({ labels: { env: "prod" } }), "refusal", rejected, NOW_MS);
+    const notice = buildNotice(pending({ labels: { env: "prod" } }), "refusal", rejected, NOW_MS);
     expect(JSON.parse(notice.payload())).toEqual({
       type: "signal.rejected",
       timestamp: isoAt(100),
@@ -28,8 +28,9 @@ describe("webhooks", () => {
   });
 
   it("hear nothing of a stranger's refusal, or of other entries", () => {
-    expect(noticeOf(pending(), "stranger", rejected, NOW_MS)).toBeUndefined();
-    for (const type of ["created", "reset"] as const) expect(noticeOf(pending(), "life", { type }, 0)).toBeUndefined();
+    expect(buildNotice(pending(), "stranger", rejected, NOW_MS)).toBeUndefined();
+    for (const type of ["created", "reset"] as const)
+      expect(buildNotice(pending(), "life", { type }, 0)).toBeUndefined();
   });
 });
 

@@ -1,11 +1,11 @@
 import type { Handle } from "../../src/handles/handle.js";
-import { reasonOf, verdictOf, type Evidence } from "../../src/handles/reason.js";
+import { renderReason, renderVerdict, type Evidence } from "../../src/handles/reason.js";
 import { problemTypes } from "../../src/problems/problem.js";
 import { badJson, pending, SECOND, settled } from "./fixtures.js";
 
 const heard = (id: string, reason: string, seconds = 0) => ({ id, reason, atMs: seconds * SECOND });
 const verdict = (handle: Handle, evidence: Partial<Evidence> = {}) =>
-  verdictOf(handle, { missing: [], failed: [], inProgress: [], ...evidence }, 30 * SECOND);
+  renderVerdict(handle, { missing: [], failed: [], inProgress: [], ...evidence }, 30 * SECOND);
 
 describe("the verdict", () => {
   it("gives the count, and says when the clock is held", () => {
@@ -61,7 +61,7 @@ describe("the verdict", () => {
   it("gives the malformed signal that failed a handle, and the reason does not repeat it", () => {
     const tally = { malformed: badJson, lastRefusal: badJson, rejections: 1 };
     const handle = settled("failed", { failOnMalformed: true }, tally);
-    expect(reasonOf(handle, verdict(handle))).toBe(
+    expect(renderReason(handle, verdict(handle))).toBe(
       "A signal was malformed, invalid_json (cut_short) from a: The body ends early; 0 of 1 received",
     );
   });
@@ -78,7 +78,7 @@ describe("the verdict", () => {
 });
 
 describe("after the verdict, the reason", () => {
-  const rest = (state: Handle["state"], tally = {}) => reasonOf(settled(state, {}, tally), "V");
+  const rest = (state: Handle["state"], tally = {}) => renderReason(settled(state, {}, tally), "V");
 
   it("has nothing when there is nothing to add", () => {
     expect(rest("succeeded")).toBe("V");
@@ -113,7 +113,7 @@ describe("after the verdict, the reason", () => {
 
   it("names failures that came after a success in one short line, whatever was sent", () => {
     const lateFailures = Array(4).fill(heard("i\n".repeat(127), "\u001b[2Jword\r\n".repeat(400)));
-    const reason = reasonOf(settled("succeeded", {}, { failures: 9 }), "V", { lateFailures });
+    const reason = renderReason(settled("succeeded", {}, { failures: 9 }), "V", { lateFailures });
     expect(reason).toMatch(/^V; afterwards \P{Cc}{100,700}; more failed, 9 in all$/u);
   });
 

@@ -1,4 +1,11 @@
-import { choicesOf, defaultChoices, differences, regroup, settingsOf, spellingOf } from "../../src/handles/settings.js";
+import {
+  toChoices,
+  defaultChoices,
+  differences,
+  regroup,
+  toSettings,
+  buildSpelling,
+} from "../../src/handles/settings.js";
 import { record } from "./fixtures.js";
 
 const choices = (given = {}) => ({ ...defaultChoices, ...given });
@@ -6,13 +13,13 @@ const choices = (given = {}) => ({ ...defaultChoices, ...given });
 describe("settings", () => {
   it("keep only the length of expect, and come back whole with its ids", () => {
     const given = choices({ expect: ["a", "b"], count: 2, labels: { env: "prod" } });
-    expect(settingsOf(given)).toMatchObject({ expected: 2 });
-    expect(settingsOf(given)).not.toHaveProperty("expect");
-    expect(choicesOf(settingsOf(given), given.expect)).toEqual(given);
+    expect(toSettings(given)).toMatchObject({ expected: 2 });
+    expect(toSettings(given)).not.toHaveProperty("expect");
+    expect(toChoices(toSettings(given), given.expect)).toEqual(given);
   });
 
   it("refuse a count that expect could never reach", () => {
-    expect(() => settingsOf(choices({ expect: ["a", "b"], count: 3 }))).toThrow("count is 3, but expect lists only 2");
+    expect(() => toSettings(choices({ expect: ["a", "b"], count: 3 }))).toThrow("count is 3, but expect lists only 2");
   });
 });
 
@@ -32,12 +39,12 @@ it.each([
 });
 
 it("spells an id as expect does, and takes any id as it is without expect", () => {
-  expect(["WEB-1", "web-2", "constructor"].map(spellingOf(["Web-1"]))).toEqual(["Web-1", undefined, undefined]);
-  expect(spellingOf(null)("WEB-1")).toBe("WEB-1");
+  expect(["WEB-1", "web-2", "constructor"].map(buildSpelling(["Web-1"]))).toEqual(["Web-1", undefined, undefined]);
+  expect(buildSpelling(null)("WEB-1")).toBe("WEB-1");
 });
 
 describe("under a new expect", () => {
-  const kept = (ids: string[] | null, ...records) => Object.fromEntries(regroup(records, spellingOf(ids)));
+  const kept = (ids: string[] | null, ...records) => Object.fromEntries(regroup(records, buildSpelling(ids)));
 
   it("a record takes the new spelling of its id, and one that is left out goes", () => {
     expect(kept(["A"], record("a", "SUCCESS"), record("b", "FAILURE"))).toEqual({ A: record("A", "SUCCESS") });

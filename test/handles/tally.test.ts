@@ -1,5 +1,5 @@
 import { emptyTally } from "../../src/handles/handle.js";
-import { bytesOf, resultsOf, retally } from "../../src/handles/tally.js";
+import { countBytes, countResults, retally } from "../../src/handles/tally.js";
 import { record } from "./fixtures.js";
 
 const records = [
@@ -32,9 +32,9 @@ it("adds to what other ids have brought, in a new tally", () => {
 });
 
 it("measures reason, data and log in bytes, not characters", () => {
-  expect(bytesOf({ reason: "é", dataJson: '"日"', log: "😀" })).toBe(2 + 5 + 4);
+  expect(countBytes({ reason: "é", dataJson: '"日"', log: "😀" })).toBe(2 + 5 + 4);
 });
 
 it("takes successes and failures for results, but not progress", () => {
-  expect(resultsOf({ ...emptyTally, received: 2, failures: 1, inProgress: 7 })).toBe(3);
+  expect(countResults({ ...emptyTally, received: 2, failures: 1, inProgress: 7 })).toBe(3);
 });

@@ -2,7 +2,7 @@
 import { jest } from "@jest/globals";
 import { parse } from "../../src/api/parse.js";
 import { pathParameters, routes, type Route } from "../../src/api/routes.js";
-import { parseDuration } from "../../src/text/duration.js";
+import { parseDuration } from "../../src/text/time.js";
 import { ask } from "../support/api.js";
 import { spawnServer } from "../support/server.js";
 import { sendBytes } from "../support/wire.js";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { refusals } from "../../src/problems/refusals.js";
-import { excerptOf } from "../../src/signals/excerpt.js";
+import { makeExcerpt } from "../../src/signals/excerpt.js";
 import { readSignal } from "../../src/signals/read.js";
 import type { Reading, SignalRequest } from "../../src/signals/signal.js";
 import { request, TOKEN, verdictOf } from "../signals/support.js";
@@ -9,7 +9,7 @@ import { saysSuccess } from "./second-reading.js";
 import { signalRequest } from "./signals.js";
 
 function check(sent: SignalRequest, reading: Reading) {
-  assert.ok(Buffer.byteLength(excerptOf(sent)) <= 2048, "the excerpt is too long");
+  assert.ok(Buffer.byteLength(makeExcerpt(sent)) <= 2048, "the excerpt is too long");
   if ("refusal" in reading) {
     const { code, detail, hint } = reading.refusal;
     assert.ok(code in refusals, `${code} is no refusal`);

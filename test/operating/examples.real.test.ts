@@ -1,7 +1,7 @@
 // The systemd unit and the nginx example, in the real programs.
 import { symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { parseDuration } from "../../src/text/duration.js";
+import { parseDuration } from "../../src/text/time.js";
 import { startNginx } from "../support/nginx.js";
 import { freePort, run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";

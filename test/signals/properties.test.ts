@@ -1,7 +1,7 @@
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { problem } from "../../src/problems/problem.js";
-import { excerptOf } from "../../src/signals/excerpt.js";
+import { makeExcerpt } from "../../src/signals/excerpt.js";
 import { readSignal } from "../../src/signals/read.js";
 import { failureOf, multipart, part, read, request, signalOf, utf16be, utf16le, verdictOf } from "./support.js";
 
@@ -115,7 +115,7 @@ describe("any request", () => {
           expect(detail).toMatch(/^\P{Cc}{10,600}$/u);
         }
         if ("signal" in reading) JSON.parse(reading.signal.dataJson ?? "null");
-        expect(Buffer.byteLength(excerptOf(sent))).toBeLessThanOrEqual(2048);
+        expect(Buffer.byteLength(makeExcerpt(sent))).toBeLessThanOrEqual(2048);
       }),
     ));
 

@@ -1,5 +1,5 @@
 import { inspect } from "node:util";
-import { StartError } from "../../src/problems/start-error.js";
+import { StartError } from "../../src/problems/problem.js";
 import { Unavailable, type Database } from "../../src/store/database.js";
 import { describeWithPostgres, freshDatabase, queryAt, startPostgres } from "../support/postgres.js";
 import { eventually, freePort } from "../support/processes.js";

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import BetterSqlite from "better-sqlite3";
-import { StartError } from "../../src/problems/start-error.js";
+import { StartError } from "../../src/problems/problem.js";
 import { Unavailable } from "../../src/store/database.js";
 import { put, sqliteAt, sqliteFile, storedIds } from "./support.js";
 

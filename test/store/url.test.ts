@@ -3,7 +3,7 @@ import { chmodSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { inspect } from "node:util";
 import { rootCertificates } from "node:tls";
-import { StartError } from "../../src/problems/start-error.js";
+import { StartError } from "../../src/problems/problem.js";
 import { Target } from "../../src/store/postgres/target.js";
 import { scratchFolder } from "../support/processes.js";
 

@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import type { Given } from "../../config/settings.js";
-import { plural } from "../../text/plural.js";
+import { plural } from "../../text/wording.js";
 import { nonEmpty } from "../arguments.js";
 import { CommandError } from "../failure.js";
 import { print } from "../screen/text.js";

@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { dataFiles } from "../../config/data-folder.js";
 import type { Given } from "../../config/settings.js";
-import { plural } from "../../text/plural.js";
+import { plural } from "../../text/wording.js";
 import { print } from "../screen/text.js";
 import { settingOption } from "../setting-option.js";
 

@@ -2,7 +2,7 @@ import { Option, type Command } from "commander";
 import { ApiError, type Client, type OwnedHandle } from "../../client/index.js";
 import { clientCommand } from "../command.js";
 import { CommandError } from "../failure.js";
-import { addHandleOptions, settingsOf, type HandleFlags } from "../handle-flags.js";
+import { addHandleOptions, readSettingFlags, type HandleFlags } from "../handle-flags.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { dim, remark, type Line } from "../screen/text.js";
 import { credentialLines, headline } from "../views/handle.js";
@@ -42,7 +42,7 @@ function remarkOnKeptCount({ name, count, expect }: OwnedHandle, flags: Flags): 
 
 /** One request decides, so a handle cannot settle between a look at it and the change. */
 async function create(client: Client, name: string | undefined, flags: Flags): Promise<OwnedHandle> {
-  const settings = await settingsOf(flags);
+  const settings = await readSettingFlags(flags);
   if (name === undefined) return client.createHandle(settings);
   try {
     return await client.patchHandle(name, settings, { create: true, reset: flags.reset, refuse_settled: !flags.reuse });

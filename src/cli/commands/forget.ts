@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { spokenId } from "../../text/spoken-id.js";
+import { spokenId } from "../../text/wording.js";
 import { clientCommand } from "../command.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { headline } from "../views/handle.js";

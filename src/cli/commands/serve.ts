@@ -1,6 +1,6 @@
 import type { Command } from "commander";
 import { serverSettings, type Given } from "../../config/settings.js";
-import { StartError } from "../../problems/start-error.js";
+import { StartError } from "../../problems/problem.js";
 import { settingOption } from "../setting-option.js";
 
 export function register(program: Command): void {

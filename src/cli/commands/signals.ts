@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import type { Client, Signal } from "../../client/index.js";
 import { statuses } from "../../signals/signal.js";
-import { spokenId } from "../../text/spoken-id.js";
+import { spokenId } from "../../text/wording.js";
 import { oneOf } from "../arguments.js";
 import { clientCommand } from "../command.js";
 import { CommandError } from "../failure.js";

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { each, nonEmpty } from "../arguments.js";
 import { clientCommand } from "../command.js";
 import { CommandError } from "../failure.js";
-import { addHandleOptions, settingsOf, type HandleFlags } from "../handle-flags.js";
+import { addHandleOptions, readSettingFlags, type HandleFlags } from "../handle-flags.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { headline } from "../views/handle.js";
 
@@ -17,7 +17,7 @@ export function register(program: Command): void {
   addHandleOptions(command)
     .option("--remove-label <key>", "take a label off; repeatable", each(nonEmpty))
     .asks(async ({ client, nowMs }, name: string, flags: Flags) => {
-      const { labels, ...settings } = await settingsOf(flags);
+      const { labels, ...settings } = await readSettingFlags(flags);
       const changes = { ...settings, add_labels: labels, remove_labels: flags.removeLabel };
       if (Object.values(changes).every((value) => value === undefined)) {
         throw new CommandError('Give a setting to change, such as --count or --timeout. See "waitcond update --help".');

@@ -1,6 +1,6 @@
 // All text for people passes through here, which is what keeps senders' control codes from the terminal.
 import { styleText } from "node:util";
-import { printable } from "../../text/printable.js";
+import { printable } from "../../text/sanitize.js";
 
 export type Style = "bold" | "dim" | "red" | "green" | "yellow" | "cyan";
 

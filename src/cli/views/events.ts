@@ -1,7 +1,7 @@
 import type { Event, SignalAnswer } from "../../client/index.js";
-import { formatDuration } from "../../text/duration.js";
-import { oneLine } from "../../text/printable.js";
-import { spokenId } from "../../text/spoken-id.js";
+import { formatDuration } from "../../text/time.js";
+import { oneLine } from "../../text/sanitize.js";
+import { spokenId } from "../../text/wording.js";
 import { facts } from "../screen/table.js";
 import { bold, dim, styled, type Line, type Span } from "../screen/text.js";
 import { LINE_CHARACTERS, refusalCode, refusalFacts } from "./signals.js";

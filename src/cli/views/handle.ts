@@ -1,6 +1,6 @@
 import type { Credentials, Handle, HandleSummary } from "../../client/index.js";
-import { formatDuration } from "../../text/duration.js";
-import { spokenId } from "../../text/spoken-id.js";
+import { formatDuration } from "../../text/time.js";
+import { spokenId } from "../../text/wording.js";
 import { facts, table } from "../screen/table.js";
 import { bold, dim, styled, type Line } from "../screen/text.js";
 import { ago, clockTime, coloured, stateAndReason, until } from "./words.js";

@@ -1,11 +1,8 @@
 // What machines sent: signals, and those that were refused.
 import type { Rejection, Signal } from "../../client/index.js";
-import { clip } from "../../text/clip.js";
+import { clip, maskSecrets, oneLine, shellQuote } from "../../text/sanitize.js";
 import { formatJson, formatValue } from "../../text/exact-json.js";
-import { maskSecrets } from "../../text/mask.js";
-import { oneLine } from "../../text/printable.js";
-import { shellQuote } from "../../text/shell-quote.js";
-import { spokenId } from "../../text/spoken-id.js";
+import { spokenId } from "../../text/wording.js";
 import { facts, table } from "../screen/table.js";
 import { bold, dim, linesOf, styled, type Line, type Span } from "../screen/text.js";
 import { ago, clockTime, coloured } from "./words.js";

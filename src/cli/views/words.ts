@@ -1,6 +1,6 @@
 // States, statuses and times, as people read them.
 import type { Deletion, Signal, State } from "../../client/index.js";
-import { formatDuration } from "../../text/duration.js";
+import { formatDuration } from "../../text/time.js";
 import { styled, type Span, type Style } from "../screen/text.js";
 
 const STYLES: Record<State | Signal["status"], Style> = {

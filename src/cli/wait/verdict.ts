@@ -1,8 +1,8 @@
 // What the end of a wait comes to: an exit code, and the lines that explain it.
 import { isUnexpected, isWaitOver } from "../../client/client.js";
 import type { AwaitedHandle } from "../../client/index.js";
-import { oneLine } from "../../text/printable.js";
-import { spokenId } from "../../text/spoken-id.js";
+import { oneLine } from "../../text/sanitize.js";
+import { spokenId } from "../../text/wording.js";
 import { exitCodes } from "../failure.js";
 import { bold, type Line } from "../screen/text.js";
 import { headline, someOf } from "../views/handle.js";

@@ -1,8 +1,8 @@
 // What an operator can do to a handle. Each action says beforehand what it does, and afterwards what came of it.
 import type { ComponentChildren } from "preact";
 import type { Client, Handle, Signal, SignalAnswer } from "../../client/index.js";
-import { formatDuration, parseDuration } from "../../text/duration.js";
-import { spokenId } from "../../text/spoken-id.js";
+import { formatDuration, parseDuration } from "../../text/time.js";
+import { spokenId } from "../../text/wording.js";
 import { nowMs } from "../clock.js";
 import type { Fields } from "../parts/form.js";
 import { stateNames } from "../parts/state.js";

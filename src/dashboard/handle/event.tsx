@@ -1,8 +1,8 @@
 // How each kind of event reads in the timeline.
 import type { ComponentChildren } from "preact";
 import type { Event } from "../../client/index.js";
-import { formatDuration } from "../../text/duration.js";
-import { spokenId } from "../../text/spoken-id.js";
+import { formatDuration } from "../../text/time.js";
+import { spokenId } from "../../text/wording.js";
 import { Icon, type Shape } from "../parts/icon.js";
 import { Notes } from "../parts/notes.js";
 import { Refusal } from "../parts/refusal.js";

@@ -1,6 +1,6 @@
 import type { Event } from "../../client/index.js";
 import { foldId } from "../../signals/id.js";
-import { oneLine } from "../../text/printable.js";
+import { oneLine } from "../../text/sanitize.js";
 import { Icon } from "../parts/icon.js";
 import { shortId } from "../parts/text.js";
 import { amend } from "../route.js";

@@ -36,9 +36,10 @@ export async function loadSignal(client: Client, name: string, id: string): Prom
 
 /** The first page by id. Where that is not all, failures and progress get a page each, so that none hides behind it. */
 async function loadSignals(client: Client, name: string) {
-  const pageOf = (status?: Signal["status"]) => client.listSignals(name, { status, brief: true, limit: PAGE_SIGNALS });
-  const first = await pageOf();
-  const trouble = first.next === null ? [] : await Promise.all([pageOf("FAILURE"), pageOf("PROGRESS")]);
+  const fetchPage = (status?: Signal["status"]) =>
+    client.listSignals(name, { status, brief: true, limit: PAGE_SIGNALS });
+  const first = await fetchPage();
+  const trouble = first.next === null ? [] : await Promise.all([fetchPage("FAILURE"), fetchPage("PROGRESS")]);
   return {
     signals: [first, ...trouble].flatMap(({ items }) => items),
     allSignals: first.next === null,

@@ -1,4 +1,4 @@
-import { spokenId } from "../../text/spoken-id.js";
+import { spokenId } from "../../text/wording.js";
 import { shortId } from "../parts/text.js";
 import { amend } from "../route.js";
 

@@ -1,9 +1,8 @@
 // One machine in full: its reason, notes, log and data.
 import { useEffect, useRef } from "preact/hooks";
 import type { Handle, Signal } from "../../client/index.js";
-import { clip } from "../../text/clip.js";
+import { clip, printable } from "../../text/sanitize.js";
 import { formatValue } from "../../text/exact-json.js";
-import { printable } from "../../text/printable.js";
 import { useLive } from "../live.js";
 import { Loading } from "../parts/error-notice.js";
 import { Notes } from "../parts/notes.js";

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Handle } from "../../client/index.js";
-import { formatDuration } from "../../text/duration.js";
+import { formatDuration } from "../../text/time.js";
 import { figure } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
 

@@ -1,4 +1,4 @@
-import { printable } from "../../text/printable.js";
+import { printable } from "../../text/sanitize.js";
 
 export function Labels({ labels, linkOf }: { labels: Record<string, string>; linkOf: (pair: string) => string }) {
   return (

@@ -1,5 +1,5 @@
 import type { Signal } from "../../client/index.js";
-import { printable } from "../../text/printable.js";
+import { printable } from "../../text/sanitize.js";
 
 export function Notes({ notes }: { notes: Signal["notes"] }) {
   return (

@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Rejection } from "../../client/index.js";
-import { printable } from "../../text/printable.js";
+import { printable } from "../../text/sanitize.js";
 import { linkTo } from "../route.js";
 import { ShellText } from "./command.js";
 import { Verbatim } from "./text.js";

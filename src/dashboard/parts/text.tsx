@@ -1,5 +1,5 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { oneLine, printable } from "../../text/printable.js";
+import { oneLine, printable } from "../../text/sanitize.js";
 
 const ID_CHARACTERS = 60;
 

@@ -1,5 +1,5 @@
 import type { HandleSummary } from "../../client/index.js";
-import { formatDuration } from "../../text/duration.js";
+import { formatDuration } from "../../text/time.js";
 import { nowMs, useNowMs } from "../clock.js";
 
 const URGENT_SECONDS = 60;

@@ -1,5 +1,5 @@
 import type { Rejection } from "../../client/index.js";
-import { oneLine } from "../../text/printable.js";
+import { oneLine } from "../../text/sanitize.js";
 import { Refusal } from "../parts/refusal.js";
 import { figure } from "../parts/text.js";
 import { Ago } from "../parts/time.js";

@@ -2,12 +2,12 @@
 import type { Credentials } from "../../api/responses.js";
 import type { Claims } from "../../auth/tokens.js";
 import { bindToken } from "../../store/control.js";
-import { credentialsFor } from "../../userdata/credentials.js";
+import { buildCredentials } from "../../userdata/credentials.js";
 import type { Service } from "../service.js";
 import type { Operations } from "./operation.js";
 
 export async function credentialsOf({ settings, keyring }: Service, claims: Claims): Promise<Credentials> {
-  return credentialsFor(settings.publicUrl, claims.handleId, await keyring.sign(claims));
+  return buildCredentials(settings.publicUrl, claims.handleId, await keyring.sign(claims));
 }
 
 export const credentialOperations = {

@@ -1,9 +1,9 @@
 // A handle's life, from create to delete.
 import { randomBytes } from "node:crypto";
-import { pageOf } from "../../api/paging.js";
+import { buildPage } from "../../api/paging.js";
 import type { OwnedHandle } from "../../api/responses.js";
-import { changesIn, choicesIn } from "../../api/settings.js";
-import { summaryOf } from "../../handles/summary.js";
+import { readChanges, readChoices } from "../../api/settings.js";
+import { summarizeHandle } from "../../handles/summary.js";
 import { invalid } from "../../problems/problem.js";
 import { createHandle, patchHandle, putHandle, type RoundOptions } from "../../store/configure.js";
 import { cancelHandle, deleteHandle, extendHandle, resetHandle, startHandle } from "../../store/control.js";
@@ -33,13 +33,13 @@ const roundIn = ({ query }: CallOf<"putHandle">): RoundOptions => ({
 export const handleOperations = {
   async createHandle({ service, named: { project }, body }) {
     const name = body.name ?? `wait-${randomBytes(6).toString("hex")}`;
-    return ownedView(service, await createHandle(service.database, { project, name }, choicesIn(body)));
+    return ownedView(service, await createHandle(service.database, { project, name }, readChoices(body)));
   },
 
   async putHandle(call) {
     const { service, named, body } = call;
     refuseRenaming(call);
-    const report = await putHandle(service.database, named, choicesIn(body), roundIn(call));
+    const report = await putHandle(service.database, named, readChoices(body), roundIn(call));
     return { ...(await ownedView(service, report)), changed: report.changed };
   },
 
@@ -47,7 +47,7 @@ export const handleOperations = {
     const { service, named, body, query } = call;
     refuseRenaming(call);
     const options = { ...roundIn(call), create: query.create };
-    const report = await patchHandle(service.database, named, changesIn(body), options);
+    const report = await patchHandle(service.database, named, readChanges(body), options);
     return { ...(await ownedView(service, report)), changed: report.changed };
   },
 
@@ -69,7 +69,7 @@ export const handleOperations = {
       after,
       limit: limit + 1,
     });
-    return pageOf(found, limit, ({ position }) => position, summaryOf);
+    return buildPage(found, limit, ({ position }) => position, summarizeHandle);
   },
 
   async getSummary({ service, named }) {

@@ -1,5 +1,5 @@
 // API keys and the signing key.
-import { pageOf } from "../../api/paging.js";
+import { buildPage } from "../../api/paging.js";
 import { hashApiKey, newApiKey } from "../../auth/api-keys.js";
 import { invalid, problem, ProblemError } from "../../problems/problem.js";
 import { addApiKey, deleteApiKey, listApiKeys } from "../../store/api-keys.js";
@@ -23,7 +23,7 @@ export const keyOperations = {
 
   async listKeys({ service, query: { project, cursor, limit } }) {
     const found = await listApiKeys(service.database, { project, afterName: cursor, limit: limit + 1 });
-    return pageOf(found, limit, ({ name }) => name, keyView);
+    return buildPage(found, limit, ({ name }) => name, keyView);
   },
 
   async deleteKey({ service, named: { name } }) {

@@ -1,9 +1,9 @@
 // What a handle has heard and refused, and an operator's own word.
-import { pageOf } from "../../api/paging.js";
+import { buildPage } from "../../api/paging.js";
 import { hasRole } from "../../auth/roles.js";
 import { operatorSource } from "../../handles/count.js";
 import { ProblemError } from "../../problems/problem.js";
-import { excerptOf } from "../../signals/excerpt.js";
+import { makeExcerpt } from "../../signals/excerpt.js";
 import { readSignal } from "../../signals/read.js";
 import { forgetId } from "../../store/control.js";
 import { listRejections } from "../../store/rejections.js";
@@ -23,7 +23,7 @@ export const signalOperations = {
       const record = await recordOf(sql, stored, id);
       return record !== undefined && record.status === (status ?? record.status) ? [record] : [];
     });
-    return pageOf(
+    return buildPage(
       found,
       limit,
       (record) => record.id,
@@ -50,7 +50,7 @@ export const signalOperations = {
       source: operatorSource(caller.name),
       userAgent: null,
       requestId,
-      excerpt: () => excerptOf(request),
+      excerpt: () => makeExcerpt(request),
     });
     if ("code" in result) throw new ProblemError(result);
     return answerView(result);
@@ -65,7 +65,7 @@ export const signalOperations = {
     const { handle, code, since, cursor: before, limit } = query;
     const filter = { project, unnamed: hasRole(caller, "admin"), handle, code, since, before, limit: limit + 1 };
     const found = await listRejections(service.database, filter);
-    return pageOf(
+    return buildPage(
       found,
       limit,
       (row) => [row.position, row.fingerprint],

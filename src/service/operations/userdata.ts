@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { invalid } from "../../problems/problem.js";
 import { bindToken } from "../../store/control.js";
 import { ownToken } from "../../store/tokens.js";
-import { endpointFor } from "../../userdata/credentials.js";
+import { buildEndpoint } from "../../userdata/credentials.js";
 import { prepareUserdata } from "../../userdata/wrap.js";
 import { credentialsOf } from "./credentials.js";
 import { read, type CallOf, type Operations } from "./operation.js";
@@ -43,7 +43,7 @@ export const userdataOperations = {
 
   async checkUserdata(call) {
     const wrap = await prepare(call);
-    const endpoint = endpointFor(call.service.settings.publicUrl, STAND_IN_TOKEN.slice(-32));
+    const endpoint = buildEndpoint(call.service.settings.publicUrl, STAND_IN_TOKEN.slice(-32));
     const { kind, format, warnings } = wrap({ endpoint, token: STAND_IN_TOKEN, sendsHostName: true });
     return { kind, format, warnings };
   },

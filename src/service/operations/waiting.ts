@@ -1,5 +1,5 @@
 // The long polls: look, park until there is news, and look again.
-import { pageOf } from "../../api/paging.js";
+import { buildPage } from "../../api/paging.js";
 import type { AwaitedHandle } from "../../api/responses.js";
 import { endedBadly, type Handle, type SignalRecord } from "../../handles/handle.js";
 import { DELETED_REASON } from "../../handles/lifecycle.js";
@@ -10,8 +10,8 @@ import type { StoredHandle } from "../../store/rows.js";
 import { dataOf, recordOf } from "../../store/signals.js";
 import { readSnapshots } from "../../store/snapshots.js";
 import { eventsOf, type StoredEvent } from "../../store/timeline.js";
-import { oneLine } from "../../text/printable.js";
-import { spokenId } from "../../text/spoken-id.js";
+import { oneLine } from "../../text/sanitize.js";
+import { spokenId } from "../../text/wording.js";
 import { unlessRead } from "../access.js";
 import { dataView, eventView, handleView, signalView } from "../views.js";
 import type { Interest } from "../waiters.js";
@@ -129,7 +129,7 @@ export const waitingOperations = {
         },
       ],
     });
-    return pageOf(
+    return buildPage(
       found,
       limit,
       ({ seq }) => seq,

@@ -1,4 +1,4 @@
-import { pageOf } from "../../api/paging.js";
+import { buildPage } from "../../api/paging.js";
 import { newWebhookSecret } from "../../auth/webhook-signature.js";
 import { webhookEvents } from "../../handles/events.js";
 import { problem, ProblemError } from "../../problems/problem.js";
@@ -28,7 +28,7 @@ export const webhookOperations = {
 
   async listWebhooks({ service, named, query: { cursor = "", limit } }) {
     const all = await service.database.read((sql) => webhooksOf(sql, named.project));
-    return pageOf(
+    return buildPage(
       all.filter(({ name }) => name > cursor),
       limit,
       ({ name }) => name,
@@ -44,6 +44,6 @@ export const webhookOperations = {
     const found = await service.database.read(async (sql) =>
       deliveriesOf(sql, (await existing(sql, named)).id, { state, before, limit: limit + 1 }),
     );
-    return pageOf(found, limit, ({ position, id }) => [position, id], deliveryView);
+    return buildPage(found, limit, ({ position, id }) => [position, id], deliveryView);
   },
 } satisfies Partial<Operations>;

@@ -1,4 +1,4 @@
-import { StartError } from "../../problems/start-error.js";
+import { StartError } from "../../problems/problem.js";
 import type { Database } from "../database.js";
 import { migrationsAfter } from "../migrations.js";
 import { Changes } from "./changes.js";

@@ -1,6 +1,6 @@
 // A database URL and libpq's variables as named options. What is not known here is refused, never passed over.
 // No message quotes a value, since a password that lacks its percent-encoding can end up in any part of a URL.
-import { StartError } from "../../problems/start-error.js";
+import { StartError } from "../../problems/problem.js";
 
 /** The options that are honoured, at least for some values, each with the variable that stands in for it. */
 const HONOURED = {

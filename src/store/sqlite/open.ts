@@ -1,6 +1,6 @@
 import { closeSync, existsSync, openSync } from "node:fs";
 import BetterSqlite from "better-sqlite3";
-import { StartError } from "../../problems/start-error.js";
+import { StartError } from "../../problems/problem.js";
 import type { Database } from "../database.js";
 import { migrationsAfter } from "../migrations.js";
 import { SqliteDatabase } from "./database.js";

@@ -1,5 +1,5 @@
 import BetterSqlite from "better-sqlite3";
-import { StartError } from "../../problems/start-error.js";
+import { StartError } from "../../problems/problem.js";
 import { REMAINS_PROJECT } from "../remains.js";
 import { SNAPSHOTS_PROJECT } from "../snapshots.js";
 

@@ -1,6 +1,6 @@
 // One YAML document that holds our installer as a command. The user's text is added to, and never written anew.
 import { isMap, isScalar, isSeq, type Document } from "yaml";
-import { escapeUnit } from "../../text/printable.js";
+import { escapeUnit } from "../../text/sanitize.js";
 import { columnAt } from "../text.js";
 import { unusable } from "../wrapping.js";
 

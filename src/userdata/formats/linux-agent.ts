@@ -1,5 +1,5 @@
 // The shell text that installs one of the agents in guest/sh on a machine, and starts it.
-import { shellQuote } from "../../text/shell-quote.js";
+import { shellQuote } from "../../text/sanitize.js";
 import { guestPrograms } from "../guest-programs.js";
 import type { ReadyCheck } from "../ready.js";
 import { gzip, toBase64Lines } from "../text.js";
