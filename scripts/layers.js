@@ -26,10 +26,12 @@ const mayImport = {
   auth: RULES,
   api: [...RULES, "auth/"],
   config: ["text/", "problems/", "userdata/"],
+  threads: ["problems/"],
   store: [...RULES, "auth/"],
-  service: [...RULES, "auth/", "api/", "store/"],
+  engine: [...RULES, "auth/", "threads/", "store/"],
+  service: [...RULES, "auth/", "api/", "threads/", "type engine/engine.js"],
   http: [...RULES, "auth/", "api/", "service/"],
-  server: [...RULES, "auth/", "api/", "config/", "store/", "service/", "http/"],
+  server: [...RULES, "auth/", "api/", "config/", "store/", "engine/", "service/", "http/"],
   client: ["type api/responses.js"],
   dashboard: ["text/", "client/index.js", "signals/id.js"],
   cli: ["text/", "problems/", "client/", "config/", ...VOCABULARY, "dynamic server/"],
@@ -45,7 +47,7 @@ const homes = {
   preact: "dashboard",
 };
 
-const MAY_DO_IO = ["config", "store", "service", "http", "server", "cli"];
+const MAY_DO_IO = ["config", "threads", "store", "engine", "service", "http", "server", "cli"];
 const BUILTINS_WITHOUT_IO = ["node:buffer", "node:crypto", "node:querystring", "node:util", "node:zlib"];
 
 const inSrc = (path) => relative(fileURLToPath(new URL("../src", import.meta.url)), path).replaceAll(sep, "/");

@@ -165,10 +165,10 @@ export function count(
           source,
           notes,
         };
-  const lane = outcome === "counted" || outcome === "late" ? "result" : "chatter";
+  const group = outcome === "counted" || outcome === "late" ? "result" : "chatter";
   return {
     handle: Object.assign({}, before, { tally, touchedMs: nowMs }),
-    lane,
+    group,
     entry,
     outcome,
     notes,

@@ -39,7 +39,7 @@ export type Entry =
   | { type: "settled"; state: State; reason: string };
 
 /** How many entries of each kind a handle keeps. Each kind has its own cap, so a flood of one pushes out no other. */
-export const laneCaps = {
+export const eventLimits = {
   /** What the owner did, and settlements. */
   life: 20_000,
   /** Results that changed the tally. */
@@ -51,11 +51,11 @@ export const laneCaps = {
   /** Refusals that came without one. */
   stranger: 100,
 } as const;
-export type Lane = keyof typeof laneCaps;
+export type EventGroup = keyof typeof eventLimits;
 
 /** What a rule did: the handle afterwards, and the timeline's entry for it. */
 export interface Step {
   readonly handle: Handle;
-  readonly lane: Lane;
+  readonly group: EventGroup;
   readonly entry: Entry;
 }

@@ -60,6 +60,8 @@ export interface Tally {
   /** When the handle's settlement was stored, until a snapshot holds it. For a timeout that is after the deadline. */
   readonly concludedMs?: number;
   readonly resetMs?: number;
+  /** The first missing ids of a long `expect`, and the position at which the search for more goes on. */
+  readonly firstMissing?: { readonly ids: readonly string[]; readonly nextPosition: number };
 }
 
 export interface Handle {

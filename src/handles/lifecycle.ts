@@ -19,7 +19,7 @@ const ownStart = (settings: Settings, nowMs: number) => (settings.start === "now
 export function create(identity: Pick<Handle, "id" | "project" | "name">, settings: Settings, nowMs: number): Step {
   const facts = { generation: 1, settings, tally: emptyTally, createdMs: nowMs, touchedMs: nowMs };
   const handle = { ...identity, ...facts, ...pendingFrom(ownStart(settings, nowMs)) };
-  return { handle, lane: "life", entry: { type: "created" } };
+  return { handle, group: "life", entry: { type: "created" } };
 }
 
 /** Late results count from here on, and a malformed signal that failed the last round does not fail this one. */
@@ -34,7 +34,7 @@ export function start(before: Handle, nowMs: number): Step | null {
   if (pending ? before.startedMs !== null : before.state === "succeeded") return null;
   const handle = { ...(pending ? { ...before, ...pendingFrom(nowMs) } : reopen(before, nowMs)), touchedMs: nowMs };
   const entry = { type: "started", reopened: !pending, deadline: formatTime(computeDeadlineMs(handle)) } as const;
-  return { handle, lane: "life", entry };
+  return { handle, group: "life", entry };
 }
 
 /** For a call that must not act on a round that is over. */
@@ -59,7 +59,7 @@ export function extend(before: Handle, seconds: number, nowMs: number): Step {
     throw new ProblemError(problem("not_started", `The clock of ${handle.name} is held, so it has no deadline yet.`));
   if (deadlineMs - nowMs > FURTHEST_DEADLINE_MS)
     throw invalid("The deadline would be more than 365 days away.", "Extend it when it is nearer.");
-  return { handle, lane: "life", entry: { type: "extended", by: seconds, deadline: formatTime(deadlineMs) } };
+  return { handle, group: "life", entry: { type: "extended", by: seconds, deadline: formatTime(deadlineMs) } };
 }
 
 /** The reason with which a pending handle is cancelled when it is deleted. */
@@ -81,7 +81,7 @@ export function reset(before: Handle, keepsTokens: boolean, nowMs: number): Step
     tally: { ...emptyTally, boundTokens: keepsTokens ? before.tally.boundTokens : 0, resetMs: nowMs },
     touchedMs: nowMs,
   };
-  return { handle, lane: "life", entry: { type: "reset" } };
+  return { handle, group: "life", entry: { type: "reset" } };
 }
 
 function reopenIfShort(handle: Handle, nowMs: number): Handle {
@@ -92,13 +92,13 @@ function reopenIfShort(handle: Handle, nowMs: number): Handle {
 /** The handle without an id's record. It is not reopened here, since a change of `expect` forgets many at once. */
 export function without(handle: Handle, id: string, record: SignalRecord | undefined): Handle {
   const sharedIds = handle.tally.sharedIds?.filter((shared) => shared !== id);
-  return { ...handle, tally: { ...retally(handle.tally, record, undefined), sharedIds } };
+  return { ...handle, tally: { ...retally(handle.tally, record, undefined), sharedIds, firstMissing: undefined } };
 }
 
 export function forget(before: Handle, id: string, record: SignalRecord | undefined, nowMs: number): Step {
   const rest = { ...without(before, id, record), touchedMs: nowMs };
   const handle = record === undefined ? rest : reopenIfShort(rest, nowMs);
-  return { handle, lane: "life", entry: { type: "forgotten", id, reopened: handle.state !== before.state } };
+  return { handle, group: "life", entry: { type: "forgotten", id, reopened: handle.state !== before.state } };
 }
 
 /** `changed` holds the API's names of the settings that differ. */
@@ -111,7 +111,7 @@ export function update(before: Handle, settings: Settings, changed: string[], no
   if (changed.includes("count") || changed.includes("expect")) handle = reopenIfShort(handle, nowMs);
   return {
     handle,
-    lane: "life",
+    group: "life",
     entry: { type: "updated", settings: changed, reopened: handle.state !== before.state },
   };
 }

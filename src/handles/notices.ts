@@ -1,6 +1,6 @@
 // Which entries of a timeline webhooks are told of, what they are told, and when a delivery is tried again.
 import { formatTime } from "../text/time.js";
-import type { Entry, Lane, WebhookEvent } from "./events.js";
+import type { Entry, EventGroup, WebhookEvent } from "./events.js";
 import type { Handle } from "./handle.js";
 import { summarizeHandle } from "./summary.js";
 
@@ -13,8 +13,8 @@ export interface Notice {
   readonly payload: () => string;
 }
 
-/** Refusals without a good token are in another lane, and send nothing. */
-export function buildNotice(handle: Handle, lane: Lane, entry: Entry, nowMs: number): Notice | undefined {
+/** Refusals without a good token are in another group, and send nothing. */
+export function buildNotice(handle: Handle, group: EventGroup, entry: Entry, nowMs: number): Notice | undefined {
   const notice = (event: WebhookEvent, atMs: number, data: () => object): Notice => ({
     handle,
     event,
@@ -25,7 +25,7 @@ export function buildNotice(handle: Handle, lane: Lane, entry: Entry, nowMs: num
       summarizeHandle({ handle, reason: entry.reason }),
     );
   }
-  if (entry.type !== "rejected" || lane !== "refusal") return undefined;
+  if (entry.type !== "rejected" || group !== "refusal") return undefined;
   const { id, code, cause, detail, hint, source, request_id } = entry;
   const about = { handle: handle.name, project: handle.project, labels: handle.settings.labels };
   return notice("signal.rejected", nowMs, () => ({ ...about, id, code, cause, detail, hint, source, request_id }));

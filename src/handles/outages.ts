@@ -7,8 +7,12 @@ const WORDS = {
   no_server: "no server was up",
   storage: "storage was down or full",
   behind: "the server was behind with storing signals",
+  connections: "the server had no room for more connections",
   fault: "the server failed to store signals",
 };
+
+/** A node that starts announces this in place of a handle's id, so that the other nodes answer at once. */
+export const NEW_RUN = "new-run";
 
 export type OutageCause = keyof typeof WORDS;
 

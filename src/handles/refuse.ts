@@ -35,7 +35,7 @@ export function refuse(handle: Handle, rejection: Rejection): Step {
   };
   return {
     handle: { ...handle, tally },
-    lane: goodToken ? "refusal" : "stranger",
+    group: goodToken ? "refusal" : "stranger",
     entry: { type: "rejected", id, code, cause, detail, hint, source, request_id: requestId, excerpt },
   };
 }

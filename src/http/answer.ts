@@ -15,22 +15,24 @@ export interface Answer {
   readonly body: string | Buffer;
 }
 
-function headersOf(type: string, body: string | Buffer, requestId: string): OutgoingHttpHeaders {
-  return {
+/** Without a `length`, the answer is sent in chunks. */
+export function buildHeaders(type: string, length: number | undefined, requestId: string): OutgoingHttpHeaders {
+  const headers: OutgoingHttpHeaders = {
     "Content-Type": type,
-    "Content-Length": Buffer.byteLength(body),
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "X-Request-Id": requestId,
   };
+  if (length !== undefined) headers["Content-Length"] = length;
+  return headers;
 }
 
-export function success(type: string, content: string | Buffer, requestId: string): Answer {
-  const body = type === JSON_TYPE ? `${content.toString()}\n` : content;
-  return { status: 200, headers: headersOf(type, body, requestId), body };
+export function buildSuccess(value: object, requestId: string): Answer {
+  const body = `${JSON.stringify(value)}\n`;
+  return { status: 200, headers: buildHeaders(JSON_TYPE, Buffer.byteLength(body), requestId), body };
 }
 
-export function failure(problem: Problem, publicUrl: string, requestId: string): Answer {
+export function buildFailure(problem: Problem, publicUrl: string, requestId: string): Answer {
   const { code, ...told } = problem;
   const { status } = problemTypes[code];
   const title = problem.title ?? problemTypes[code].title;
@@ -43,7 +45,7 @@ export function failure(problem: Problem, publicUrl: string, requestId: string):
     request_id: requestId,
   };
   const body = `${JSON.stringify(document)}\n`;
-  const headers = headersOf(PROBLEM_JSON, body, requestId);
+  const headers = buildHeaders(PROBLEM_JSON, Buffer.byteLength(body), requestId);
   if (status === 401) headers["WWW-Authenticate"] = "Bearer";
   if (status === 429 || status === 503) headers["Retry-After"] = RETRY_AFTER_SECONDS;
   return { status, title, headers, body };
@@ -53,8 +55,8 @@ export function send(response: ServerResponse, { status, title, headers, body }:
   response.writeHead(status, title, headers).end(body);
 }
 
-/** For a connection on which Node made no response. */
-export function asBytes({ status, title = "", headers, body }: Answer): string {
+/** Gives the bytes for a connection on which Node made no response. */
+export function formatRawAnswer({ status, title = "", headers, body }: Answer): string {
   const lines = Object.entries({ ...headers, Connection: "close" }).map(
     ([name, value]) => `${name}: ${String(value)}\r\n`,
   );

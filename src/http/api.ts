@@ -4,14 +4,16 @@ import { Router, type Request, type Response } from "express";
 import { parseJsonBody, parse } from "../api/parse.js";
 import { noFields, pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
-import { projectOf } from "../service/access.js";
-import { recordSafely } from "../service/log.js";
-import { operations } from "../service/operations/index.js";
-import type { Call } from "../service/operations/operation.js";
+import { resolveProject } from "../service/auth/api-keys.js";
+import { recordSafely } from "../service/telemetry/log.js";
+import { operations } from "../service/api/index.js";
+import type { Call } from "../service/api/call.js";
+import type { Lease } from "../service/limits/answer-memory.js";
+import type { Pacer } from "../service/limits/pacer.js";
+import type { Reservation } from "../service/limits/request-memory.js";
 import type { Service } from "../service/service.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
-import { toJson } from "../text/raw-json.js";
-import { JSON_TYPE, send, success, type Answer } from "./answer.js";
+import { sendAnswer } from "./api-answer.js";
 import { readBody } from "./api-body.js";
 import { bearerToken } from "./headers.js";
 
@@ -20,17 +22,14 @@ const SETTINGS_LIMIT_BYTES = 8 * 1024 * 1024;
 /** A key may have been deleted while its request was waiting. */
 const AUTHORIZED_FOR_MS = 1000;
 
-export const requestIdOf = (response: Response) => (response.locals.requestId ??= randomUUID()) as string;
+export const getRequestId = (response: Response) => (response.locals.requestId ??= randomUUID()) as string;
 
 /** On a route that takes no body, a field is refused like any other that is unknown. */
-async function bodyOf({ method, body = noFields }: Route, request: Request): Promise<unknown> {
+async function parseBody({ method, body = noFields }: Route, request: Request, reservation: Reservation, pacer: Pacer) {
   if (method === "get") return undefined;
-  if (typeof body === "string") return readBody(request, BODY_LIMIT_BYTES);
-  return parse(
-    body,
-    parseJsonBody(await readBody(request, SETTINGS_LIMIT_BYTES), request.get("content-type")),
-    "field",
-  );
+  if (typeof body === "string") return readBody(request, BODY_LIMIT_BYTES, reservation, pacer);
+  const bytes = await readBody(request, SETTINGS_LIMIT_BYTES, reservation, pacer);
+  return parse(body, parseJsonBody(bytes, request.get("content-type")), "field");
 }
 
 /** Clients fold `…/signals/..` and `…/tokens/..` into the handle's own path with a slash at its end. */
@@ -42,7 +41,7 @@ function refuseTrailingSlash(): never {
 }
 
 /** The listener keeps half-closed connections, so a caller who has left shows first as the end of its socket. */
-function leaving({ socket }: Request, response: Response): AbortSignal {
+function watchCaller({ socket }: Request, response: Response): AbortSignal {
   const left = new AbortController();
   const leave = () => left.abort("left");
   if (socket.readableEnded || socket.destroyed) leave();
@@ -54,56 +53,56 @@ function leaving({ socket }: Request, response: Response): AbortSignal {
   return left.signal;
 }
 
-function render(answer: unknown, requestId: string): Answer {
-  if (typeof answer === "string") return success("text/plain; charset=utf-8", answer, requestId);
-  if (Buffer.isBuffer(answer)) return success("application/gzip", answer, requestId);
-  return success(JSON_TYPE, toJson(answer), requestId);
+function logChange({ service, named, caller, requestId }: Call, operation: OperationId, answer: unknown): void {
+  const name = named.name || (answer as { name?: string }).name;
+  const line = { event: "api_call", operation, name, project: named.project, key: caller.name, request_id: requestId };
+  recordSafely(service.log, () => service.log.info(line));
 }
 
-function handler(service: Service, operationId: OperationId) {
+function createHandler(service: Service, operationId: OperationId) {
   const route: Route = routes[operationId];
+  const isRead = route.method === "get";
   // The table and the operations' type hold that the parsed query and body are this operation's.
   const operate = operations[operationId] as (call: Call) => Promise<unknown>;
-  return async (request: Request, response: Response) => {
-    const authorize = () => service.access.authorize(bearerToken(request.headers.authorization), route.role);
+
+  async function handle(request: Request, response: Response, reservation: Reservation, lease: Lease): Promise<void> {
+    const authorize = () => service.apiKeys.authorize(bearerToken(request.headers.authorization), route.role);
     const caller = await authorize();
     const authorizedMs = performance.now();
     const { name, id } = parse(pathParameters, request.params, "parameter");
     const query = parse(route.query, request.query, "query parameter");
-    const named = { project: projectOf(caller, query.project as string | undefined), name };
-    const body = await bodyOf(route, request);
-    const requestId = requestIdOf(response);
+    const requestId = getRequestId(response);
     let left: AbortSignal | undefined;
-    const header = (field: string) => request.get(field);
-    const answer = await operate({
+    const call: Call = {
       service,
       caller,
-      named,
+      named: { project: resolveProject(caller, query.project as string | undefined), name },
       id,
       query,
-      body,
+      body: await parseBody(route, request, reservation, service.pacer),
       requestId,
-      header,
-      leaving: () => (left ??= leaving(request, response)),
-    }).finally(() => route.method === "get" && performance.now() - authorizedMs > AUTHORIZED_FOR_MS && authorize());
-    if (route.method !== "get") {
-      const about = name || (answer as { name?: string }).name;
-      recordSafely(service.log, () =>
-        service.log.info({
-          event: "api_call",
-          operation: operationId,
-          name: about,
-          project: named.project,
-          key: caller.name,
-          request_id: requestId,
-        }),
-      );
-    }
-    send(response, render(answer, requestId));
+      lease,
+      header: (field) => request.get(field),
+      watchCaller: () => (left ??= watchCaller(request, response)),
+    };
+    const answer = await operate(call).finally(
+      () => isRead && performance.now() - authorizedMs > AUTHORIZED_FOR_MS && authorize(),
+    );
+    if (!isRead) logChange(call, operationId, answer);
+    await sendAnswer({ service, response, requestId, lease, mayRefuse: isRead }, answer);
+  }
+
+  return (request: Request, response: Response) => {
+    const reservation = service.memory.apiBodies.reserve();
+    const lease = service.memory.answers.lease();
+    return handle(request, response, reservation, lease).finally(() => {
+      reservation.release();
+      lease.release();
+    });
   };
 }
 
-export function apiRouter(service: Service): Router {
+export function createApiRouter(service: Service): Router {
   const router = Router({ caseSensitive: true });
   router
     .route(/^\/v1\/.*\/$/)
@@ -113,7 +112,7 @@ export function apiRouter(service: Service): Router {
   for (const operationId of Object.keys(routes) as OperationId[]) {
     const { method } = routes[operationId];
     const path = routes[operationId].path.replace(/\{(\w+)\}/g, ":$1");
-    router[method](path, handler(service, operationId));
+    router[method](path, createHandler(service, operationId));
     methodsByPath.set(path, [...(methodsByPath.get(path) ?? []), method.toUpperCase()]);
   }
   for (const [path, methods] of methodsByPath) {

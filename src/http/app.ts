@@ -4,16 +4,15 @@ import express, { Router, type ErrorRequestHandler, type Express, type Response 
 import helmet from "helmet";
 import { openApiDocument } from "../api/openapi.js";
 import { problem, ProblemError, type Problem } from "../problems/problem.js";
-import { logFault } from "../service/log.js";
+import { logFault } from "../service/telemetry/log.js";
 import type { Service } from "../service/service.js";
-import { failure, JSON_TYPE, send, success } from "./answer.js";
-import { apiRouter, requestIdOf } from "./api.js";
+import { buildFailure, send, buildSuccess } from "./answer.js";
+import { createApiRouter, getRequestId } from "./api.js";
 import { refuseMisdirected } from "./misdirected.js";
 import type { Site } from "./site.js";
 
 const built = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
-const sendJson = (response: Response, value: object) =>
-  send(response, success(JSON_TYPE, JSON.stringify(value), requestIdOf(response)));
+const sendJson = (response: Response, value: object) => send(response, buildSuccess(value, getRequestId(response)));
 
 const OPERATOR_SIGNALS = /\/v1\/handles\/[^/]+\/signals/;
 
@@ -30,8 +29,8 @@ const securityHeaders = helmet({
   strictTransportSecurity: false,
 });
 
-/** What machines and load balancers need, on every listener. */
-function publicRouter(service: Service): Router {
+/** Serves what machines and load balancers need, on every listener. */
+function createPublicRouter(service: Service): Router {
   const pagePolicy = helmet.contentSecurityPolicy({
     useDefaults: false,
     directives: { ...closed, styleSrc: ["'unsafe-inline'"] },
@@ -45,7 +44,7 @@ function publicRouter(service: Service): Router {
     .get("/docs/refusals", pagePolicy, (_, response) => response.sendFile("refusals.html", { root: built("docs") }));
 }
 
-function operatorRouter(site: Site, version: string): Router {
+function createOperatorRouter(site: Site, version: string): Router {
   let document: object | undefined;
   return Router({ caseSensitive: true })
     .get("/openapi.json", (_, response) => sendJson(response, (document ??= openApiDocument(version, site.publicUrl))))
@@ -53,7 +52,7 @@ function operatorRouter(site: Site, version: string): Router {
 }
 
 /** Express throws errors with a status of their own, whose messages can quote the request. */
-function problemOf(error: unknown): Problem | undefined {
+function toProblem(error: unknown): Problem | undefined {
   if (error instanceof ProblemError) return error.problem;
   const { status = 500 } = error as { status?: number };
   if (status >= 500) return undefined;
@@ -64,25 +63,28 @@ function problemOf(error: unknown): Problem | undefined {
 }
 
 function renderError({ log }: Service, site: Site): ErrorRequestHandler {
-  return (error, _, response, next) => {
+  // eslint-disable-next-line @typescript-eslint/no-unused-vars -- Express knows an error handler by its four parameters
+  return (error, _, response, _next) => {
+    const requestId = getRequestId(response);
+    const known = toProblem(error);
+    if (known === undefined) logFault(log, error, { request_id: requestId });
     if (response.headersSent) {
-      next(error);
+      response.destroy();
       return;
     }
-    const requestId = requestIdOf(response);
-    const known = problemOf(error);
-    if (known === undefined) logFault(log, error, { request_id: requestId });
     send(
       response,
-      failure(known ?? problem("internal_error", "The request was not carried out."), site.publicUrl, requestId),
+      buildFailure(known ?? problem("internal_error", "The request was not carried out."), site.publicUrl, requestId),
     );
   };
 }
 
 export function createApp(service: Service, site: Site, options: { signalsOnly: boolean; version: string }): Express {
   // The API comes ahead of what only pages need, all of which each waiter would hold on to.
-  const pages = [securityHeaders, publicRouter(service)];
-  const routers = options.signalsOnly ? pages : [apiRouter(service), ...pages, operatorRouter(site, options.version)];
+  const pages = [securityHeaders, createPublicRouter(service)];
+  const routers = options.signalsOnly
+    ? pages
+    : [createApiRouter(service), ...pages, createOperatorRouter(site, options.version)];
   const app = express().enable("case sensitive routing");
   const misdirected = refuseMisdirected(service, site);
   app.post(OPERATOR_SIGNALS, misdirected).put(OPERATOR_SIGNALS, misdirected);

@@ -4,13 +4,13 @@ import type { IncomingHttpHeaders } from "node:http";
 import type { Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
-import { rateLimited } from "../service/gate.js";
+import { rateLimited } from "../service/auth/token-check.js";
 import type { Service } from "../service/service.js";
 import { makeExcerpt } from "../signals/excerpt.js";
 import { readBrokenRequest } from "../signals/read.js";
-import { asBytes, failure } from "./answer.js";
-import { Gathered } from "./gathered.js";
-import { isSignalMethod, signalRequestOf, tokensOf, userAgentOf } from "./headers.js";
+import { formatRawAnswer, buildFailure } from "./answer.js";
+import { GrowingBuffer } from "./growing-buffer.js";
+import { isSignalMethod, toSignalRequest, listTokens, readUserAgent } from "./headers.js";
 import { brokeOff, LATE_BYTES_MS } from "./signal-body.js";
 import type { Site } from "./site.js";
 
@@ -44,7 +44,7 @@ const headBrokeOff = badHttp(
 const ESCAPE_THE_URL = "In a URL, write a space as %20 and escape what is not ASCII. Or send the fields in the body.";
 
 /** `whenEnded` is the refusal for a connection that ended with no mistake in its bytes. */
-export function refusalFor({ code, reason, rawPacket }: ClientError, whenEnded = brokeOff): Refusal {
+export function explainClientError({ code, reason, rawPacket }: ClientError, whenEnded = brokeOff): Refusal {
   if (code === "ERR_HTTP_REQUEST_TIMEOUT")
     return badHttp("too_slow", "The request did not come whole within its time limit.", brokeOff.hint);
   if (code === "HPE_HEADER_OVERFLOW")
@@ -84,11 +84,11 @@ function dissect(packet: Buffer) {
 }
 
 /** The part of a packet that is no request line and no header. */
-export const bodyIn = (packet: Buffer) => dissect(packet).body ?? packet;
+export const extractBody = (packet: Buffer) => dissect(packet).body ?? packet;
 
 /** The bytes of a request that the parser gave up on. Many senders write the body apart from the headers. */
 export class BrokenRequest {
-  readonly #bytes = new Gathered();
+  readonly #bytes = new GrowingBuffer();
 
   /** `before` is what came of it ahead of the packet with the mistake. */
   constructor(
@@ -116,35 +116,35 @@ async function record(
   broken: BrokenRequest,
   requestId: string,
 ): Promise<Problem> {
-  const fault = refusalFor(broken.error, headBrokeOff);
+  const fault = explainClientError(broken.error, headBrokeOff);
   const first = broken.dissect();
   const url = site.signalUrl(first.target ?? "/signal");
   if (url === undefined) return fault;
   if (url.handleId !== null && !first.isWhole) await sleep(LATE_BYTES_MS);
   const { method, headers, body = Buffer.alloc(0), isWhole } = broken.dissect();
-  const sent = signalRequestOf(method, url, headers, body);
+  const sent = toSignalRequest(method, url, headers, body);
   const origin = { handleId: url.handleId, source, requestId };
   try {
-    const pass = await service.gate.check(url.handleId, tokensOf(url, headers), source);
-    if ("refusal" in pass && pass.refusal === rateLimited) return rateLimited;
-    const maySignal = "claims" in pass && isSignalMethod(method);
-    const result = await service.receive(pass, {
+    const checked = await service.tokens.check(url.handleId, listTokens(url, headers), source);
+    if ("refusal" in checked && checked.refusal === rateLimited) return rateLimited;
+    const maySignal = "claims" in checked && isSignalMethod(method);
+    const result = await service.receive(checked, {
       ...origin,
       reading: maySignal
         ? await readBrokenRequest({ ...sent, fault, bodyIsWhole: isWhole })
         : { refusal: fault, id: null },
-      userAgent: userAgentOf(headers),
-      excerpt: () => makeExcerpt(sent),
+      userAgent: readUserAgent(headers),
+      excerpt: makeExcerpt(sent),
     });
     return "code" in result ? result : fault;
   } catch (error) {
-    return service.intake.fail(origin, error);
+    return service.ingest.fail(origin, error);
   }
 }
 
 /** Answers on the connection itself, and ends it. */
 export function hangUp(site: Site, socket: Socket, refusal: Problem, requestId: string = randomUUID()): void {
-  if (socket.writable) socket.end(asBytes(failure(refusal, site.publicUrl, requestId)));
+  if (socket.writable) socket.end(formatRawAnswer(buildFailure(refusal, site.publicUrl, requestId)));
   setTimeout(() => socket.destroy(), LINGER_MS).unref();
 }
 

@@ -6,14 +6,14 @@ import type { SignalUrl } from "./site.js";
 
 export const bearerToken = (authorization: string | undefined) => /^bearer(?: +|$)(.*)/i.exec(authorization ?? "")?.[1];
 
-export function tokensOf(url: Pick<SignalUrl, "token">, headers: IncomingHttpHeaders): string[] {
+export function listTokens(url: Pick<SignalUrl, "token">, headers: IncomingHttpHeaders): string[] {
   // Node joins a repeated header with commas.
   const inHeader = headers["x-auth-token"]?.toString().split(", ", 2) ?? [];
   const inUrl = url.token?.replace(/^%24/, "$").replace(/^%7B%7B/i, "{{");
   return [inUrl, ...inHeader, bearerToken(headers.authorization)].filter((token) => token !== undefined);
 }
 
-export function userAgentOf(headers: IncomingHttpHeaders): string | null {
+export function readUserAgent(headers: IncomingHttpHeaders): string | null {
   return headers["user-agent"] === undefined ? null : oneLine(maskSecrets(headers["user-agent"]), 200);
 }
 
@@ -22,7 +22,7 @@ export const isSignalMethod = (method: string) => method === "POST" || method ==
 export const hasNoLength = (headers: IncomingHttpHeaders) =>
   headers["content-length"] === undefined && headers["transfer-encoding"] === undefined;
 
-export function signalRequestOf(
+export function toSignalRequest(
   method: string,
   { query }: SignalUrl,
   headers: IncomingHttpHeaders,

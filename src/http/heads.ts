@@ -3,11 +3,11 @@
 import { maxHeaderSize, type IncomingMessage, type Server } from "node:http";
 import type { Socket } from "node:net";
 import { Server as TlsServer } from "node:tls";
-import { Gathered } from "./gathered.js";
+import { GrowingBuffer } from "./growing-buffer.js";
 
 export class Heads {
   /** A connection's head so far, or the request whose body is still coming. */
-  readonly #reading = new WeakMap<Socket, Gathered | IncomingMessage>();
+  readonly #reading = new WeakMap<Socket, GrowingBuffer | IncomingMessage>();
 
   constructor(server: Server) {
     // The parser's own listener is there first, so each packet has been parsed when it comes here.
@@ -17,8 +17,8 @@ export class Heads {
   }
 
   #add(socket: Socket, packet: Buffer): void {
-    const reading = this.#reading.get(socket) ?? new Gathered();
-    if (reading instanceof Gathered) {
+    const reading = this.#reading.get(socket) ?? new GrowingBuffer();
+    if (reading instanceof GrowingBuffer) {
       // A socket forgets its peer when it is reset, unless it was asked before.
       // eslint-disable-next-line @typescript-eslint/no-unused-expressions -- the getter keeps the address
       if (reading.length === 0) socket.remoteAddress;
@@ -41,6 +41,6 @@ export class Heads {
 
   of(socket: Socket): Buffer | undefined {
     const reading = this.#reading.get(socket);
-    return reading instanceof Gathered ? reading.bytes : undefined;
+    return reading instanceof GrowingBuffer ? reading.bytes : undefined;
   }
 }

@@ -5,17 +5,18 @@ import { createServer as createTlsServer } from "node:https";
 import type { Socket } from "node:net";
 import { problem } from "../problems/problem.js";
 import type { Service } from "../service/service.js";
+import { buildFailure, send } from "./answer.js";
 import {
-  bodyIn,
+  extractBody,
   BrokenRequest,
   hangUp,
-  refusalFor,
+  explainClientError,
   refuseBroken,
   strayBytes,
   type ClientError,
 } from "./broken-http.js";
+import type { Connections } from "./connections.js";
 import { Heads } from "./heads.js";
-import type { Messages } from "./messages.js";
 import { SignalBody } from "./signal-body.js";
 import { SignalRoute } from "./signal-route.js";
 import type { Site } from "./site.js";
@@ -29,7 +30,7 @@ const options = {
   requireHostHeader: false,
 };
 
-/** For an answer of which the caller takes nothing. */
+/** An answer of which the caller takes nothing for this long is cut off. */
 const STALLED_LIMIT_MS = 60_000;
 /** Requests on one connection that have no answer yet. Node sets no bound, and one packet can hold thousands. */
 const PIPELINED_LIMIT = 32;
@@ -42,6 +43,10 @@ const pipelined = problem(
   },
 );
 
+const tooManyRequests = problem("too_many_waiters", "The connections that are left are kept for signals.");
+
+const HEALTH_CHECK = /^(?![^?]*\/v1\/)[^?]*\/(?:healthz|readyz)(?:\?|$)/;
+
 /** A connection's last request, and how many of its requests have no answer yet. */
 interface Unanswered {
   readonly response: ServerResponse;
@@ -49,15 +54,11 @@ interface Unanswered {
   count: number;
 }
 
-export function createListener(
-  tls: { cert: Buffer; key: Buffer } | undefined,
-  { IncomingMessage, ServerResponse }: Messages,
-): Server {
-  const all = { ...options, IncomingMessage, ServerResponse };
+export function createListener(tls: { cert: Buffer; key: Buffer } | undefined): Server {
   const server =
     tls === undefined
-      ? createServer(all)
-      : createTlsServer({ ...all, ...tls, allowHalfOpen: true, handshakeTimeout: options.headersTimeout });
+      ? createServer(options)
+      : createTlsServer({ ...options, ...tls, allowHalfOpen: true, handshakeTimeout: options.headersTimeout });
   return Object.assign(server, {
     // A sender such as `printf | nc` closes its side at once, and still wants its answer.
     httpAllowHalfOpen: true,
@@ -67,12 +68,20 @@ export function createListener(
   });
 }
 
+interface Parts {
+  readonly service: Service;
+  readonly site: Site;
+  readonly connections: Connections;
+  readonly app: RequestListener;
+}
+
 /** Serves the signal URLs, and hands all other requests to `app`. */
-export function serve(server: Server, service: Service, site: Site, app: RequestListener): void {
+export function serve(server: Server, { service, site, connections, app }: Parts): void {
   const route = new SignalRoute(service, site);
   const unanswered = new WeakMap<Socket, Unanswered>();
   const broken = new WeakMap<Socket, BrokenRequest>();
   const heads = new Heads(server);
+  connections.watch(server);
 
   function onRequest(request: IncomingMessage, response: ServerResponse): void {
     const { socket } = request;
@@ -83,22 +92,39 @@ export function serve(server: Server, service: Service, site: Site, app: Request
       cut(socket, url?.handleId ?? null);
       return;
     }
-    const body = url && new SignalBody(request, service.intake);
+    const body = url && new SignalBody(request, service.memory.signalBodies.reserve());
+    connections.noteBusy(socket);
     unanswered.set(socket, { response, body, count });
     response.on("finish", () => {
       const left = unanswered.get(socket);
-      if (left !== undefined && --left.count === 0) unanswered.delete(socket);
+      if (left === undefined || --left.count > 0) return;
+      unanswered.delete(socket);
+      connections.noteIdle(socket);
     });
     if (url && body) void route.serve(request, response, url, body);
-    else if (response.socket !== null) app(request, response);
+    else if (response.socket !== null) void serveOther(request, response);
     // These answers can be large, so each is made only when the one before it has been taken.
-    else response.once("socket", () => app(request, response));
+    else response.once("socket", () => void serveOther(request, response));
+  }
+
+  /** Whatever is not a signal or a health check waits for its turn, and may use only its share of the connections. */
+  async function serveOther(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    if (!HEALTH_CHECK.test(request.url ?? "")) {
+      const leave = connections.admitApiRequest();
+      if (leave === undefined) {
+        send(response.setHeader("Connection", "close"), buildFailure(tooManyRequests, site.publicUrl, randomUUID()));
+        return;
+      }
+      response.on("close", leave);
+      await service.pacer.wait();
+    }
+    app(request, response);
   }
 
   /** A refusal could only stand in line behind the answers that are not being taken, so it goes to the log alone. */
   function cut(socket: Socket, handleId: string | null): void {
     if (socket.destroyed) return;
-    service.intake.turnAway({ handleId, source: site.source(socket), requestId: randomUUID() }, pipelined);
+    service.ingest.turnAway({ handleId, source: site.source(socket), requestId: randomUUID() }, pipelined);
     socket.destroy();
   }
 
@@ -128,8 +154,8 @@ export function serve(server: Server, service: Service, site: Site, app: Request
     // Its refusal must not overtake the answer to the request before it.
     if (endsInHead) response?.once("close", refuse);
     if (response !== undefined && body !== undefined && !response.headersSent) {
-      const unread = error.rawPacket && bodyIn(error.rawPacket);
-      if (!response.req.complete) body.interrupt(refusalFor(error), unread);
+      const unread = error.rawPacket && extractBody(error.rawPacket);
+      if (!response.req.complete) body.interrupt(explainClientError(error), unread);
       // Without a packet, the sender has merely left without its answer.
       else if (unread !== undefined) body.interrupt(strayBytes, unread);
     } else if (
@@ -138,7 +164,7 @@ export function serve(server: Server, service: Service, site: Site, app: Request
     ) {
       refuse();
     } else if (response?.socket && !response.headersSent && !response.req.complete) {
-      hangUp(site, socket, refusalFor(error));
+      hangUp(site, socket, explainClientError(error));
     } else {
       socket.destroy();
     }

@@ -2,15 +2,16 @@
 // while it writes never sees its answer.
 import type { IncomingMessage } from "node:http";
 import { problem, type Refusal } from "../problems/problem.js";
-import { behind, type Intake } from "../service/intake.js";
+import { behind } from "../service/ingest/ingest.js";
+import type { Reservation } from "../service/limits/request-memory.js";
 import { parseContentEncoding, unpackedSize } from "../signals/gzip.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
-import { Gathered } from "./gathered.js";
+import { GrowingBuffer } from "./growing-buffer.js";
 
 const DRAIN_LIMIT_MS = 2000;
 const DRAIN_LIMIT_BYTES = 64 * 1024 * 1024;
 /** Enough for an excerpt. */
-const STRANGER_LIMIT_BYTES = 8192;
+const UNVERIFIED_LIMIT_BYTES = 8192;
 
 /** Of a body that is too large, this much of the end is kept too, since a status may stand last. */
 const ENDING_BYTES = 2048;
@@ -25,9 +26,7 @@ export const brokeOff = problem("bad_http", "The connection ended before the who
 });
 
 export class SignalBody {
-  readonly #kept = new Gathered();
-  /** What counts against the bound on all bodies. */
-  #heldBytes = 0;
+  readonly #kept = new GrowingBuffer();
   #finish: (() => void) | undefined;
   #interrupted = false;
   /** The first thing that went wrong on the wire. */
@@ -38,7 +37,8 @@ export class SignalBody {
 
   constructor(
     private readonly request: IncomingMessage,
-    private readonly intake: Intake,
+    /** The kept bytes count here, against the bound on all bodies. */
+    readonly reservation: Reservation,
   ) {}
 
   /** Nothing more can be read from the connection. */
@@ -69,7 +69,7 @@ export class SignalBody {
   /** Without a good token, only the body's beginning is kept, and it is not waited for long. */
   async read(goodToken: boolean): Promise<Buffer> {
     const { request } = this;
-    const limitBytes = goodToken ? BODY_LIMIT_BYTES : STRANGER_LIMIT_BYTES;
+    const limitBytes = goodToken ? BODY_LIMIT_BYTES : UNVERIFIED_LIMIT_BYTES;
     let timer: NodeJS.Timeout | undefined;
     await new Promise<void>((finish) => {
       let seenBytes = 0;
@@ -96,7 +96,7 @@ export class SignalBody {
     this.#finish = undefined;
     const { bytes } = this.#kept;
     const unpacks = goodToken && parseContentEncoding(request.headers["content-encoding"]) === "gzip";
-    if (unpacks && !this.#hold(unpackedSize(bytes))) this.fault = behind;
+    if (unpacks && !this.reservation.add(unpackedSize(bytes))) this.fault = behind;
     return this.fault === behind ? Buffer.alloc(0) : bytes;
   }
 
@@ -107,15 +107,6 @@ export class SignalBody {
     this.#finish = undefined;
   }
 
-  release(): void {
-    this.#hold(-this.#heldBytes);
-  }
-
-  #hold(bytes: number): boolean {
-    this.#heldBytes += bytes;
-    return this.intake.hold(bytes);
-  }
-
   #keepLast(chunk: Buffer): void {
     const before = this.#lastBytes ?? Buffer.alloc(0);
     this.#lastBytes = Buffer.concat([before, chunk.subarray(-ENDING_BYTES)]).subarray(-ENDING_BYTES);
@@ -124,6 +115,6 @@ export class SignalBody {
   #keep(bytes: Buffer): boolean {
     if (bytes.length === 0) return true;
     this.#kept.add(bytes);
-    return this.#hold(bytes.length);
+    return this.reservation.add(bytes.length);
   }
 }

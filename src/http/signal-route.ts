@@ -2,18 +2,21 @@
 import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
-import { rateLimited, type Pass } from "../service/gate.js";
-import { behind, type Accepted, type Origin } from "../service/intake.js";
+import { rateLimited, type TokenResult } from "../service/auth/token-check.js";
+import { behind, type Accepted, type Origin } from "../service/ingest/ingest.js";
 import type { Service } from "../service/service.js";
-import { SlowLane } from "../service/slow-lane.js";
-import { answerView } from "../service/views.js";
+import { Pacer } from "../service/limits/pacer.js";
+import { showAccepted } from "../service/api/views.js";
 import { makeExcerpt } from "../signals/excerpt.js";
 import { readBrokenRequest, readSignal } from "../signals/read.js";
 import type { Reading, SignalRequest } from "../signals/signal.js";
-import { failure, JSON_TYPE, send, success } from "./answer.js";
-import { hasNoLength, isSignalMethod, signalRequestOf, tokensOf, userAgentOf } from "./headers.js";
+import { buildFailure, send, buildSuccess } from "./answer.js";
+import { hasNoLength, isSignalMethod, toSignalRequest, listTokens, readUserAgent } from "./headers.js";
 import { LATE_BYTES_MS, type SignalBody } from "./signal-body.js";
 import type { SignalUrl, Site } from "./site.js";
+
+/** A flood without a good token is answered one request to a turn, and none waits longer than this. */
+const FLOOD_WAIT_LIMIT_MS = 1000;
 
 const noHost = problem("bad_http", "The request is HTTP/1.1 but has no Host header.", { cause: "no_host" });
 
@@ -23,7 +26,7 @@ const hiddenBody = problem("bad_http", "The request asks for an Upgrade but has 
   hint: "Send a body or Content-Length: 0, or leave out curl's --http2.",
 });
 
-/** Some services take a word after the URL for a status. Ignoring it here would turn /fail into a success. */
+/** Some services take a word after the URL for a status. Ignoring it here would turn /fail into a buildSuccess. */
 const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle's endpoint or signal_url.", {
   cause: "extra_path",
   hint: "Give fields in the query, as in ?status=FAILURE. With curl -T, end the URL without a slash.",
@@ -37,51 +40,69 @@ const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle'
 const mayBeHandwritten = ({ headers }: IncomingMessage, reading: Reading) =>
   hasNoLength(headers) && (headers["user-agent"] === undefined || "refusal" in reading);
 
-const wordAfter = ({ token, more }: SignalUrl, goodToken: string) => (token === goodToken ? more : token);
+const findWordAfter = ({ token, more }: SignalUrl, goodToken: string) => (token === goodToken ? more : token);
 
-function wireFault({ httpVersion, headers }: IncomingMessage, wordAfterUrl: string | undefined): Refusal | undefined {
+function findWireFault(
+  { httpVersion, headers }: IncomingMessage,
+  wordAfterUrl: string | undefined,
+): Refusal | undefined {
   if (httpVersion === "1.1" && headers.host === undefined) return noHost;
   if (headers.upgrade !== undefined && hasNoLength(headers)) return hiddenBody;
   return wordAfterUrl === undefined ? undefined : pathGoesOn;
 }
 
-function methodFault({ method = "" }: IncomingMessage): Refusal | undefined {
+function findMethodFault({ method = "" }: IncomingMessage): Refusal | undefined {
   if (isSignalMethod(method)) return undefined;
   return problem("method_not_allowed", `The request was a ${method}, which never signals. POST or PUT is needed.`);
 }
 
-async function readAsSent(request: IncomingMessage, sent: SignalRequest, body: SignalBody): Promise<Reading> {
+async function readAsSent(
+  request: IncomingMessage,
+  sent: SignalRequest,
+  wordAfterUrl: string | undefined,
+  body: SignalBody,
+): Promise<Reading> {
   const { fault, ending } = body;
   const reading = await readSignal({
     ...sent,
-    fault: fault ?? wireFault(request, sent.wordAfterUrl),
+    wordAfterUrl,
+    fault: fault ?? findWireFault(request, wordAfterUrl),
     bodyIsWhole: fault === undefined,
     ending,
   });
   if (fault === undefined || "signal" in reading || body.strayBytes === undefined) return reading;
-  const withStray = await readBrokenRequest({ ...sent, fault, body: body.withStrayBytes(), bodyIsWhole: true });
+  const withStray = await readBrokenRequest({
+    ...sent,
+    wordAfterUrl,
+    fault,
+    body: body.withStrayBytes(),
+    bodyIsWhole: true,
+  });
   return "failure" in withStray ? withStray : reading;
 }
 
-/** The part of an arrival that depends on its token and its body. */
-async function readArrival(request: IncomingMessage, url: SignalUrl, body: SignalBody, pass: Pass) {
-  const sent = signalRequestOf(request.method ?? "", url, request.headers, await body.read("claims" in pass));
-  const excerpt = () => makeExcerpt({ ...sent, body: body.withStrayBytes() });
-  const wrongMethod = methodFault(request);
-  const refused = (refusal: Refusal): Reading => ({ refusal, id: null });
-  if ("refusal" in pass) return { reading: refused(wrongMethod ?? pass.refusal), excerpt };
-  if (wrongMethod !== undefined) return { reading: refused(wrongMethod), excerpt };
+async function readRequest(
+  request: IncomingMessage,
+  url: SignalUrl,
+  sent: SignalRequest,
+  body: SignalBody,
+  checked: TokenResult,
+): Promise<Reading> {
+  const wrongMethod = findMethodFault(request);
+  if ("refusal" in checked) return { refusal: wrongMethod ?? checked.refusal, id: null };
+  if (wrongMethod !== undefined) return { refusal: wrongMethod, id: null };
 
-  const read = () => readAsSent(request, { ...sent, wordAfterUrl: wordAfter(url, pass.token) }, body);
+  const read = () => readAsSent(request, sent, findWordAfter(url, checked.token), body);
   const faultBefore = body.fault;
   const reading = await read();
   if (mayBeHandwritten(request, reading)) await body.linger(LATE_BYTES_MS);
   // Stray bytes may also have come while the body was being unpacked.
-  return { reading: body.fault === faultBefore ? reading : await read(), excerpt };
+  return body.fault === faultBefore ? reading : read();
 }
 
 export class SignalRoute {
-  readonly #floods = new SlowLane();
+  readonly #floods = new Pacer(FLOOD_WAIT_LIMIT_MS);
+  readonly #largeBodies = new Pacer();
 
   constructor(
     private readonly service: Service,
@@ -96,28 +117,32 @@ export class SignalRoute {
     try {
       result = await this.#take(request, url, body, origin);
     } catch (error) {
-      result = this.service.intake.fail(origin, error);
+      result = this.service.ingest.fail(origin, error);
     }
-    body.release();
+    body.reservation.release();
     if (!body.isWhole || this.service.stopping) response.setHeader("Connection", "close");
     if ("code" in result) {
       if (result.code === "method_not_allowed") response.setHeader("Allow", "POST, PUT");
-      send(response, failure(result, this.site.publicUrl, origin.requestId));
+      send(response, buildFailure(result, this.site.publicUrl, origin.requestId));
     } else {
-      send(response, success(JSON_TYPE, JSON.stringify(answerView(result)), origin.requestId));
+      send(response, buildSuccess(showAccepted(result), origin.requestId));
     }
   }
 
   async #take(request: IncomingMessage, url: SignalUrl, body: SignalBody, origin: Origin): Promise<Accepted | Problem> {
-    const { gate, intake } = this.service;
-    const pass = await gate.check(url.handleId, tokensOf(url, request.headers), origin.source);
-    if ("refusal" in pass && pass.refusal === rateLimited) {
+    const { tokens, ingest } = this.service;
+    const checked = await tokens.check(url.handleId, listTokens(url, request.headers), origin.source);
+    if ("refusal" in checked && checked.refusal === rateLimited) {
       await body.read(false);
       await this.#floods.wait();
       return rateLimited;
     }
-    const { reading, excerpt } = await readArrival(request, url, body, pass);
-    if (body.fault === behind) return intake.turnAway(origin, behind);
-    return this.service.receive(pass, { reading, excerpt, userAgent: userAgentOf(request.headers), ...origin });
+    const sent = toSignalRequest(request.method ?? "", url, request.headers, await body.read("claims" in checked));
+    if (body.fault === behind) return ingest.turnAway(origin, behind);
+    if (body.reservation.isLarge) await this.#largeBodies.wait();
+    const reading = await readRequest(request, url, sent, body, checked);
+    const { contentType, contentEncoding } = sent;
+    const excerpt = makeExcerpt({ body: body.withStrayBytes(), contentType, contentEncoding });
+    return this.service.receive(checked, { reading, excerpt, userAgent: readUserAgent(request.headers), ...origin });
   }
 }

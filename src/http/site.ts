@@ -20,7 +20,7 @@ export interface TrustedProxies {
 const UNIX = "unix";
 const plain = (address: string) => address.trim().replace(/^::ffff:(?=\d+\.)/, "");
 /** Some proxies write a hop with its port: 192.0.2.1:4711 or [2001:db8::1]:4711. */
-const hopOf = (text: string) => plain(text.trim().replace(/^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/, "$1$2"));
+const parseHop = (text: string) => plain(text.trim().replace(/^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/, "$1$2"));
 
 export class Site {
   /** The public URL's path. A proxy may pass it on or take it off. */
@@ -62,7 +62,7 @@ export class Site {
     let source =
       socket.remoteAddress === undefined ? (socket.destroyed ? "unknown" : UNIX) : plain(socket.remoteAddress);
     if (forwardedFor === "") return source;
-    for (const hop of String(forwardedFor).split(",").map(hopOf).reverse()) {
+    for (const hop of String(forwardedFor).split(",").map(parseHop).reverse()) {
       if (!this.#trusts(source) || isIP(hop) === 0) break;
       source = hop;
     }

@@ -91,6 +91,16 @@ export class ProblemError extends Error {
   }
 }
 
+/** Says whether an error stands for an outage that passes, whose outcome is unknown. */
+export function isUnavailable(error: unknown): error is ProblemError {
+  return error instanceof ProblemError && error.problem.code === "unavailable";
+}
+
+export function noSuchHandle({ project, name }: { project: string; name: string }): ProblemError {
+  const hint = "Check the name and the key's project. A settled handle is deleted once its keep has passed.";
+  return new ProblemError(problem("handle_not_found", `The project ${project} has no handle named ${name}.`, { hint }));
+}
+
 export const invalid = (detail: string, hint?: string) =>
   new ProblemError(problem("invalid_request", detail, hint === undefined ? {} : { hint }));
 

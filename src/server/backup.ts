@@ -6,7 +6,7 @@ import type { Config } from "../config/config.js";
 import { dataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
 import { StartError } from "../problems/problem.js";
-import { snapshot } from "../store/sqlite/snapshot.js";
+import { writeBackup } from "../store/drivers/sqlite/backup.js";
 
 /** Fails if there is anything of that name. */
 const createPrivately = (file: string) => closeSync(openSync(file, "wx", 0o600));
@@ -37,7 +37,7 @@ function write(source: string, target: string) {
   const partial = `${target}.${randomBytes(4).toString("hex")}.partial`;
   createPrivately(partial);
   try {
-    const counts = snapshot(source, partial);
+    const counts = writeBackup(source, partial);
     sync(partial);
     // A rename would replace a file that came meanwhile, and network shares often have no hard links.
     createPrivately(target);

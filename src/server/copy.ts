@@ -5,8 +5,8 @@ import { badSetting } from "../config/settings.js";
 import { StartError } from "../problems/problem.js";
 import { copyDatabase } from "../store/copy.js";
 import { Unavailable } from "../store/database.js";
-import { openPostgres } from "../store/postgres/open.js";
-import { openSqlite } from "../store/sqlite/open.js";
+import { openPostgres } from "../store/drivers/postgres/open.js";
+import { openSqlite } from "../store/drivers/sqlite/open.js";
 
 /** Holds the SQLite file as a server does, so no server can take a signal that the copy would lack. */
 export async function copyToPostgres({ dataFolder, databaseUrl }: Pick<Config, "dataFolder" | "databaseUrl">) {

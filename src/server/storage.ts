@@ -1,12 +1,13 @@
-// Opens the database that the configuration names, and looks after the data folder.
-import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+// Opens the engine on the database that the configuration names, and looks after the data folder.
+import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { newApiKey } from "../auth/api-keys.js";
 import { checkAdminKey, type Config } from "../config/config.js";
 import { dataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
+import type { Engine } from "../engine/engine.js";
+import { openPostgresEngine, openSqliteEngine } from "../engine/open.js";
 import { StartError } from "../problems/problem.js";
-import type { Log } from "../service/log.js";
-import type { Database } from "../store/database.js";
+import type { Log } from "../service/telemetry/log.js";
 
 /** Tells a fault of the file system as one of the setting. */
 function inDataFolder<Result>(work: () => Result): Result {
@@ -18,28 +19,20 @@ function inDataFolder<Result>(work: () => Result): Result {
   }
 }
 
-/** Only the driver that is needed is loaded. */
-export async function openDatabase(
-  { databaseUrl, dataFolder }: Config,
-  log: Log,
-  clock?: () => number,
-): Promise<Database> {
+export function openEngine({ databaseUrl, dataFolder }: Config, log: Log, clock?: () => number): Promise<Engine> {
   if (databaseUrl !== undefined) {
-    const { openPostgres } = await import("../store/postgres/open.js");
-    return openPostgres(databaseUrl, {
-      clock,
-      onError: ({ message }) => log.warn({ event: "storage_unavailable", detail: message }),
-    });
+    const onError = ({ message }: Error) => log.warn({ event: "storage_unavailable", detail: message });
+    return openPostgresEngine(databaseUrl, { clock, onError });
   }
-  const { openSqlite } = await import("../store/sqlite/open.js");
-  return inDataFolder(() => {
+  inDataFolder(() => {
     mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
-    return openSqlite(dataFiles(dataFolder).database, clock);
+    accessSync(dataFolder, constants.W_OK);
   });
+  return openSqliteEngine(dataFiles(dataFolder).database, clock);
 }
 
-/** The key that was given, or else the data folder's, which is made if need be. */
-export function adminKeyOf({ adminKey, dataFolder }: Config): string {
+/** Gives the key that was given, or else the data folder's, which is made if need be. */
+export function loadAdminKey({ adminKey, dataFolder }: Config): string {
   if (adminKey !== undefined) return adminKey;
   const file = dataFiles(dataFolder).adminKey;
   return inDataFolder(() => {
@@ -49,7 +42,7 @@ export function adminKeyOf({ adminKey, dataFolder }: Config): string {
 }
 
 /** Leaves the server's address where the CLI of the same user looks. On PostgreSQL a node keeps nothing. */
-export function leaveUrl({ databaseUrl, dataFolder }: Config, url: string): void {
+export function writeUrlFile({ databaseUrl, dataFolder }: Config, url: string): void {
   if (databaseUrl === undefined)
     inDataFolder(() => writeFileSync(dataFiles(dataFolder).url, `${url}\n`, { mode: 0o600 }));
 }

@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { Server as TlsServer } from "node:tls";
 import { readTls, type Tls } from "../config/tls.js";
 import { StartError } from "../problems/problem.js";
-import type { Log } from "../service/log.js";
+import type { Log } from "../service/telemetry/log.js";
 import { formatTime } from "../text/time.js";
 
 const FAILURES_LOGGED_EACH_SECOND = 10;

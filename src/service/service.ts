@@ -1,23 +1,27 @@
-// All that runs in a server but HTTP, put together.
-import { problem, ProblemError, type Problem } from "../problems/problem.js";
-import { Unavailable, type Database } from "../store/database.js";
-import { expireDue } from "../store/deadlines.js";
-import { onSettled } from "../store/settlements.js";
-import { Access } from "./access.js";
-import { Courier } from "./courier.js";
-import { Gate, type Pass } from "./gate.js";
-import { Intake, type Accepted, type Arrival } from "./intake.js";
-import type { Keyring } from "./keyring.js";
-import { recordSafely, type Log } from "./log.js";
-import { Metrics } from "./metrics.js";
-import { RateLimit } from "./rate-limit.js";
-import { repeat, type Job } from "./repeat.js";
-import { startRetention } from "./retention.js";
-import { Uptime } from "./uptime.js";
-import { Waiters } from "./waiters.js";
+// All that runs in a server between HTTP and the engine, put together.
+import { isUnavailable, problem, ProblemError, type Problem } from "../problems/problem.js";
+import { unwrap } from "../threads/calls.js";
+import { ApiKeyCheck } from "./auth/api-keys.js";
+import type { Keyring } from "./auth/keyring.js";
+import { RateLimit } from "./auth/rate-limit.js";
+import { TokenCheck, type TokenResult } from "./auth/token-check.js";
+import type { EngineClient } from "./engine-client.js";
+import { Ingest, type Accepted, type Arrival } from "./ingest/ingest.js";
+import { startDeadlines } from "./jobs/deadlines.js";
+import type { Job } from "./jobs/repeat.js";
+import { startRetention } from "./jobs/retention.js";
+import { Uptime } from "./jobs/uptime.js";
+import { WebhookSender } from "./jobs/webhook-sender.js";
+import { AnswerMemory } from "./limits/answer-memory.js";
+import { Pacer } from "./limits/pacer.js";
+import { fitToHeap, MIB, RequestMemory } from "./limits/request-memory.js";
+import { SharedReads } from "./limits/shared-reads.js";
+import type { Log } from "./telemetry/log.js";
+import { Metrics } from "./telemetry/metrics.js";
+import { UserdataWrapper } from "./userdata/wrapper.js";
+import { WaitReader } from "./waiting/wait-reader.js";
+import { Waiters } from "./waiting/waiters.js";
 
-/** No timeout is under a second, so looking this often finds every deadline before it is due, whichever node set it. */
-const DEADLINE_LOOK_MS = 500;
 const READY_FOR_MS = 200;
 
 export interface ServiceSettings {
@@ -26,71 +30,81 @@ export interface ServiceSettings {
   readonly maxWaiters: number;
   readonly keepRejectionsMs: number;
   readonly version: string;
-  /** Embedded in userdata when the request gives none. */
+  /** This is embedded in userdata when the request gives no CA. */
   readonly userdataCa: string | undefined;
+  /** The local clock, and how far the database's is ahead of it. */
+  readonly clock: () => number;
+  readonly aheadMs: number;
+  readonly countDroppedLines: () => number;
 }
 
 export class Service {
-  readonly access: Access;
-  readonly gate: Gate;
-  readonly intake: Intake;
+  /** All work for the API goes through this, so that signals never wait behind it. */
+  readonly pacer = new Pacer();
+  readonly reads = new SharedReads(this.pacer);
+  readonly memory = {
+    signalBodies: new RequestMemory(128 * MIB),
+    apiBodies: new RequestMemory(fitToHeap(64 * MIB, 1 / 8)),
+    answers: new AnswerMemory(256 * MIB),
+  };
+  readonly apiKeys: ApiKeyCheck;
+  readonly tokens: TokenCheck;
+  readonly ingest: Ingest;
   readonly metrics: Metrics;
+  readonly uptime: Uptime;
+  readonly userdata: UserdataWrapper;
   readonly waiters: Waiters;
+  readonly waitReader: WaitReader;
   readonly #rateLimit: RateLimit;
-  readonly #uptime: Uptime;
   readonly #jobs: Job[];
   #check: Promise<void> | undefined;
   stopping = false;
 
   constructor(
-    readonly database: Database,
+    readonly client: EngineClient,
     readonly keyring: Keyring,
     readonly log: Log,
     readonly settings: ServiceSettings,
-    clock: () => number = Date.now,
   ) {
     this.metrics = new Metrics(settings.version);
-    onSettled(database, (handle) =>
-      recordSafely(log, () => {
-        this.metrics.countSettlement(handle);
-        log.info({ event: "handle_settled", handle: handle.name, project: handle.project, state: handle.state });
-      }),
-    );
-    this.#uptime = new Uptime(database, log, clock);
+    client.onCommit(({ settled }) => {
+      for (const settlement of settled) {
+        const { name, project, state } = settlement;
+        this.metrics.countSettlement(settlement);
+        log.info({ event: "handle_settled", handle: name, project, state });
+      }
+    });
+    this.uptime = new Uptime(client, log, settings.clock, settings.aheadMs);
+    client.timeoutsAllowed = this.uptime.trusted;
     this.#rateLimit = new RateLimit(log, this.metrics);
-    this.access = new Access(database, settings.adminKey);
-    this.gate = new Gate(keyring, this.access, this.#rateLimit);
-    this.intake = new Intake(database, log, this.metrics, (cause, waitedMs) => {
-      this.#uptime.noteOutage(cause, waitedMs);
+    this.apiKeys = new ApiKeyCheck(client, this.reads, settings.adminKey);
+    this.tokens = new TokenCheck(keyring, this.apiKeys, this.#rateLimit);
+    this.ingest = new Ingest(client, log, this.metrics, (cause, waitedMs) => {
+      this.uptime.noteOutage(cause, waitedMs);
       // The last check came before this failure.
       if (cause === "storage") this.#check = undefined;
     });
-    this.waiters = new Waiters(database, settings.maxWaiters);
+    this.userdata = new UserdataWrapper(log);
+    this.waiters = new Waiters(client, this.pacer, settings.maxWaiters);
+    this.waitReader = new WaitReader(client, this.reads, this.memory.answers);
     this.#jobs = [
-      new Courier(database, log),
-      repeat("deadlines", log, () => this.#expireDue()),
-      startRetention(database, log, settings.keepRejectionsMs),
+      new WebhookSender(client, this.pacer, log),
+      startDeadlines(client, log, () => this.uptime.noteOutage("storage")),
+      startRetention(client, log, settings.keepRejectionsMs),
     ];
+    void client.engine.died.then(() => {
+      this.#check = undefined;
+      this.waiters.stop();
+    });
   }
 
-  get begun(): Promise<void> {
-    return this.#uptime.begun;
-  }
-
-  /** Gives the time until the next look. */
-  async #expireDue(): Promise<number> {
-    try {
-      return Math.min(await expireDue(this.database), DEADLINE_LOOK_MS);
-    } catch (error) {
-      if (error instanceof Unavailable) this.#uptime.noteOutage("storage");
-      throw error;
-    }
-  }
-
-  /** Stores what came to a signal URL, as sent by whoever the gate took it for. */
-  async receive(pass: Pass, arrival: Omit<Arrival, "sender">): Promise<Accepted | Problem> {
-    const result = await this.intake.submit({ sender: "claims" in pass ? pass.claims : "stranger", ...arrival });
-    if ("claims" in pass && "code" in result) this.gate.learn(pass.claims, result);
+  /** Stores what came to a signal URL, as sent by whoever its token shows it to be from. */
+  async receive(checked: TokenResult, arrival: Omit<Arrival, "sender">): Promise<Accepted | Problem> {
+    const result = await this.ingest.submit({
+      sender: "claims" in checked ? checked.claims : "unverified",
+      ...arrival,
+    });
+    if ("claims" in checked && "code" in result) this.tokens.noteRefusal(checked.claims, result);
     return result;
   }
 
@@ -100,24 +114,25 @@ export class Service {
       new ProblemError(problem("unavailable", `The ${part} is not ready. ${why}`, { cause: part }));
     if (this.stopping) throw notReady("server", "It is stopping.");
     // Anyone may ask, and a check is a write, so those who ask together share one.
-    this.#check ??= this.database
+    this.#check ??= this.client.engine
       .check()
+      .then(unwrap)
       .finally(() => setTimeout(() => (this.#check = undefined), READY_FOR_MS).unref());
     await this.#check.catch((error: unknown) => {
-      throw error instanceof Unavailable ? notReady("database", error.problem.detail) : error;
+      throw isUnavailable(error) ? notReady("database", error.problem.detail) : error;
     });
   }
 
-  /** The first step of stopping. A listener cannot close while it holds waiters. */
+  /** This is the first step of stopping, since a listener cannot close while it holds waiters. */
   beginStopping(): void {
     this.stopping = true;
     this.waiters.stop();
   }
 
-  /** The last step, once no more requests can come. */
+  /** This is the last step, once no more requests can come. */
   async finishStopping(): Promise<void> {
-    await Promise.all([this.intake.finished(), ...this.#jobs.map((job) => job.stop())]);
-    await this.#uptime.stop();
+    await Promise.all([this.ingest.finished(), this.userdata.stop(), ...this.#jobs.map((job) => job.stop())]);
+    await this.uptime.stop();
     this.#rateLimit.flush();
   }
 }

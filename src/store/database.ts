@@ -1,45 +1,73 @@
-// All that the store needs from a database. The store's logic and SQL are written once, against this.
+// What the tables need from a database. Their SQL is written once, against these interfaces.
 import { problem, ProblemError } from "../problems/problem.js";
 
 export type Value = string | number | null;
 export type Row = Readonly<Record<string, Value>>;
 
-export const columnsOf = (rows: readonly Row[]) => Object.keys(rows[0] ?? {});
+export const listColumns = (rows: readonly Row[]) => Object.keys(rows[0] ?? {});
 
-/** What finds a handle or a webhook. */
+/** The key of a handle or a webhook. */
 export type ProjectName = { project: string; name: string };
 
-/** Statements within one transaction. The methods that take rows do in one trip what a batch needs. */
+export interface FindOptions {
+  readonly columns?: string;
+  /** Locks each row, in the order of the keys. "skip" leaves out the rows that another transaction has locked. */
+  readonly lock?: "wait" | "skip";
+}
+
+/** The statements of one transaction. The methods that take rows need one round trip for all of them. */
 export interface Sql {
-  /** The time by the database's clock. Read it after taking locks. */
+  /** Ends a SELECT so that it locks its rows, and leaves out those that another transaction has locked. */
+  readonly skipLocked: string;
+  /** Gives the time by the database's clock. Read it after taking locks. */
   now(): Promise<number>;
   /** Runs a statement with `?` placeholders. */
   query<Result = never>(text: string, values?: readonly Value[]): Promise<Result[]>;
-  /** The rows that have these unique keys. With `lock`, each is locked, in the order given. */
-  find<Result>(table: string, keys: readonly Row[], options?: { columns?: string; lock?: boolean }): Promise<Result[]>;
-  /** All rows have the same columns. `onConflict` is what follows ON CONFLICT. */
+  /** Gives the rows that have these unique keys. */
+  find<Result>(table: string, keys: readonly Row[], options?: FindOptions): Promise<Result[]>;
+  /** Inserts rows that all have the same columns. `onConflict` is what follows ON CONFLICT. */
   insert(table: string, rows: readonly Row[], onConflict?: string): Promise<void>;
   /** Sets the given columns of each row, found by its `key` column. All rows have the same columns. */
   update(table: string, key: string, rows: readonly Row[]): Promise<void>;
   remove(table: string, keys: readonly Row[]): Promise<void>;
-  /** Has the listeners on every node told, once this commits, that these handles have changed. */
+  /** Tells the other nodes, once this transaction commits, that these handles have changed. */
   announce(handleIds: readonly string[]): void;
 }
 
-/** Only ever a hint to look again. "any" means that it is not known which handles changed. */
+export type Work<Result> = (sql: Sql) => Promise<Result>;
+
+/** A change is only a hint to read again. "any" means that it is not known which handles changed. */
 export type ChangeListener = (handleIds: readonly string[] | "any") => void;
 
-/** `work` may await nothing but its `Sql`: on SQLite, every other transaction waits for it. */
-export interface Database {
-  readonly kind: "sqlite" | "postgres";
-  /** Resolves once the commit is on disk. If `work` throws, nothing was stored. */
-  write<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
-  /** Sees one moment's data throughout. */
-  read<Result>(work: (sql: Sql) => Promise<Result>): Promise<Result>;
+export interface WriteOptions {
+  /**
+   * "signals" never waits for a handle's lock, and goes first. "high" goes ahead of the rest too, but may wait for a
+   * lock. The default is "normal".
+   */
+  readonly priority?: "signals" | "high" | "normal";
+  /** Writes with the same key take turns, so that those for one busy handle use up a single connection. */
+  readonly key?: string;
+}
+
+export interface ReadOnlyDatabase {
+  /** `work` sees one moment's data throughout. */
+  read<Result>(work: Work<Result>): Promise<Result>;
+  /** Lets the transactions that have begun finish. */
+  close(): Promise<void>;
+}
+
+export interface Database extends ReadOnlyDatabase {
+  /**
+   * Resolves once the commit is on disk. If `work` throws, nothing was stored. `work` may be run again after a
+   * rollback, and may await nothing but its `Sql`: on SQLite every other write waits for it.
+   */
+  write<Result>(work: Work<Result>, options?: WriteOptions): Promise<Result>;
   /** Rejects while the database cannot be written to, or has no room for a signal. */
   check(): Promise<void>;
-  onChange(listener: ChangeListener): void;
-  close(): Promise<void>;
+  /** Gives back disk space that is no longer needed, where the database does not do so itself. */
+  reclaimSpace(): Promise<void>;
+  /** Calls `listener` when another node has committed a change. It must not throw. */
+  onRemoteChange(listener: ChangeListener): void;
 }
 
 /** Storage is down, full or locked, which passes. If it happened during a commit, the outcome is unknown. */

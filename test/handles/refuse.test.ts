@@ -16,15 +16,15 @@ const fromStranger = { ...fromMachine, refusal: problem("token_invalid", "A stra
 it("counts a refusal, keeps it for the reason, and enters it in the timeline", () => {
   expect(refuse(pending({}, { rejections: 2 }), fromMachine)).toMatchObject({
     handle: { state: "pending", tally: { rejections: 3, failures: 0, lastRefusal: badJson } },
-    lane: "refusal",
+    group: "refusal",
     entry: { type: "rejected", ...badJson, hint: "Send it whole.", source: "192.0.2.1", request_id: "r", excerpt: "{" },
   });
 });
 
 it("keeps none of a stranger's text for the reason, and believes no id of theirs", () => {
-  const { handle, lane, entry } = refuse(pending(), fromStranger);
+  const { handle, group, entry } = refuse(pending(), fromStranger);
   expect(handle.tally.lastRefusal).toEqual({ code: "token_invalid", cause: null, detail: null, id: null });
-  expect([lane, entry.id]).toEqual(["stranger", null]);
+  expect([group, entry.id]).toEqual(["stranger", null]);
 });
 
 it("lets no stranger push a machine's refusal out of the reason, in either order", () => {

@@ -1,5 +1,5 @@
 import { jest } from "@jest/globals";
-import { RateLimit } from "../../src/service/rate-limit.js";
+import { RateLimit } from "../../src/service/auth/rate-limit.js";
 
 let limit: RateLimit, lines: { source: string; count: number }[];
 const allowed = (requests: number, sourceOf: (number: number) => string) =>

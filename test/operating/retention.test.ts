@@ -2,14 +2,14 @@
 import { randomUUID } from "node:crypto";
 import { problem } from "../../src/problems/problem.js";
 import { readSignal } from "../../src/signals/read.js";
-import { storeArrivals } from "../../src/store/arrivals.js";
-import { foldCensus } from "../../src/store/census.js";
-import { createHandle, patchHandle } from "../../src/store/configure.js";
-import { bindToken, cancelHandle, deleteHandle, resetHandle, startHandle } from "../../src/store/control.js";
+import { storeArrivals } from "../../src/engine/ingest.js";
+import { foldCensus } from "../../src/store/tables/handle-counts.js";
+import { createHandle, patchHandle } from "../../src/engine/configure.js";
+import { bindToken, cancelHandle, deleteHandle, resetHandle, startHandle } from "../../src/engine/lifecycle.js";
 import type { Database } from "../../src/store/database.js";
 import { countHandles, listHandles } from "../../src/store/listing.js";
-import { listRejections } from "../../src/store/rejections.js";
-import * as retention from "../../src/store/retention.js";
+import { listRejections } from "../../src/store/tables/rejections.js";
+import * as retention from "../../src/engine/retention.js";
 import { onSettled } from "../../src/store/settlements.js";
 import { openStore } from "../store/support.js";
 

@@ -1,5 +1,5 @@
 import { jest } from "@jest/globals";
-import { SlowLane } from "../../src/service/slow-lane.js";
+import { SlowLane } from "../../src/service/limits/pacer.js";
 
 let lane: SlowLane, passed: string[];
 const join = (...names: string[]) => names.forEach((name) => void lane.wait().then(() => passed.push(name)));

@@ -1,14 +1,14 @@
 // Takes random steps on the store and on the model alike, and compares what each says.
 import { problem } from "../../src/problems/problem.js";
-import { storeArrivals } from "../../src/store/arrivals.js";
-import { createHandle, patchHandle, putHandle } from "../../src/store/configure.js";
-import { bindToken, cancelHandle, deleteHandle, forgetId, resetHandle, startHandle } from "../../src/store/control.js";
+import { storeArrivals } from "../../src/engine/ingest.js";
+import { createHandle, patchHandle, putHandle } from "../../src/engine/configure.js";
+import { bindToken, cancelHandle, deleteHandle, forgetId, resetHandle, startHandle } from "../../src/engine/lifecycle.js";
 import type { Database } from "../../src/store/database.js";
 import { expireAllDue } from "../../src/store/deadlines.js";
 import { listHandles } from "../../src/store/listing.js";
-import { lookAt, report } from "../../src/store/reports.js";
-import { dataOf } from "../../src/store/signals.js";
-import { eventsOf } from "../../src/store/timeline.js";
+import { lookAt, report } from "../../src/engine/reports.js";
+import { dataOf } from "../../src/store/tables/signals.js";
+import { eventsOf } from "../../src/store/tables/events.js";
 import { seeded } from "../support/random.js";
 import { defaults, Model, type Token } from "./model.js";
 

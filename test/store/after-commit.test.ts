@@ -1,12 +1,12 @@
 // Nothing that goes wrong after a commit is taken for a rollback, or leaves a sender without an answer.
 import { newSigningKey } from "../../src/auth/signing-key.js";
-import { behind, Intake } from "../../src/service/intake.js";
-import { createLog } from "../../src/service/log.js";
-import { Metrics } from "../../src/service/metrics.js";
+import { behind, Intake } from "../../src/service/ingest/ingest.js";
+import { createLog } from "../../src/service/telemetry/log.js";
+import { Metrics } from "../../src/service/telemetry/metrics.js";
 import { readSignal } from "../../src/signals/read.js";
-import { createHandle } from "../../src/store/configure.js";
+import { createHandle } from "../../src/engine/configure.js";
 import { Unavailable, type Database } from "../../src/store/database.js";
-import { lookAt } from "../../src/store/reports.js";
+import { lookAt } from "../../src/engine/reports.js";
 import { onSettled } from "../../src/store/settlements.js";
 import { addSigningKey } from "../../src/store/signing-keys.js";
 import { openStore } from "./support.js";

@@ -1,5 +1,5 @@
 import { newSigningKey } from "../../src/auth/signing-key.js";
-import { createHandle } from "../../src/store/configure.js";
+import { createHandle } from "../../src/engine/configure.js";
 import { listHandles } from "../../src/store/listing.js";
 import { addSigningKey } from "../../src/store/signing-keys.js";
 import { openStore } from "./support.js";

@@ -1,11 +1,11 @@
 // PostgreSQL plans by statistics, which know nothing of a handle that is new. Work is counted in pages, not timed.
 import { newSigningKey } from "../../src/auth/signing-key.js";
-import { createHandle } from "../../src/store/configure.js";
+import { createHandle } from "../../src/engine/configure.js";
 import type { Database, Sql } from "../../src/store/database.js";
 import { missingIds } from "../../src/store/evidence.js";
-import { readSpellings } from "../../src/store/expected.js";
-import { lookAt } from "../../src/store/reports.js";
-import { recordToRow, type StoredHandle } from "../../src/store/rows.js";
+import { readSpellings } from "../../src/store/tables/expected.js";
+import { lookAt } from "../../src/engine/reports.js";
+import { recordToRow, type StoredHandle } from "../../src/store/tables/handles.js";
 import { addSigningKey } from "../../src/store/signing-keys.js";
 import { describeWithPostgres, freshDatabase } from "../support/postgres.js";
 import { postgresAt } from "./support.js";

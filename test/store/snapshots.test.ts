@@ -1,11 +1,11 @@
 // What is kept for waiters is kept no longer than they need it.
 import { readSignal } from "../../src/signals/read.js";
-import { storeArrivals } from "../../src/store/arrivals.js";
-import { createHandle } from "../../src/store/configure.js";
-import { deleteHandle, forgetId, resetHandle } from "../../src/store/control.js";
+import { storeArrivals } from "../../src/engine/ingest.js";
+import { createHandle } from "../../src/engine/configure.js";
+import { deleteHandle, forgetId, resetHandle } from "../../src/engine/lifecycle.js";
 import type { Database } from "../../src/store/database.js";
 import { countHandles, listHandles } from "../../src/store/listing.js";
-import { deleteOldSnapshots } from "../../src/store/retention.js";
+import { deleteOldSnapshots } from "../../src/engine/retention.js";
 import { openStore } from "./support.js";
 
 const named = { project: "p", name: "web" };

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { Database } from "../../src/store/database.js";
-import { openPostgres } from "../../src/store/postgres/open.js";
-import { openSqlite } from "../../src/store/sqlite/open.js";
+import { openPostgres } from "../../src/store/drivers/postgres/open.js";
+import { openSqlite } from "../../src/store/drivers/sqlite/open.js";
 import { databaseKind } from "../support/database.js";
 import { freshDatabase } from "../support/postgres.js";
 import { onFinish, scratchFolder } from "../support/processes.js";

@@ -1,9 +1,9 @@
 // On PostgreSQL each read is a trip, made with the batch's handles locked. So trips are counted, not timed.
 import { newSigningKey } from "../../src/auth/signing-key.js";
 import { problem } from "../../src/problems/problem.js";
-import { storeArrivals } from "../../src/store/arrivals.js";
-import { createHandle } from "../../src/store/configure.js";
-import { lookAt } from "../../src/store/reports.js";
+import { storeArrivals } from "../../src/engine/ingest.js";
+import { createHandle } from "../../src/engine/configure.js";
+import { lookAt } from "../../src/engine/reports.js";
 import { addSigningKey } from "../../src/store/signing-keys.js";
 import { put, sqliteAt, sqliteFile } from "./support.js";
 

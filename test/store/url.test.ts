@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { inspect } from "node:util";
 import { rootCertificates } from "node:tls";
 import { StartError } from "../../src/problems/problem.js";
-import { Target } from "../../src/store/postgres/target.js";
+import { Target } from "../../src/store/drivers/postgres/target.js";
 import { scratchFolder } from "../support/processes.js";
 
 const BASE = "postgres://me:hunter2@db.example/wait";

@@ -64,7 +64,7 @@ export async function startServer(given: Settings = {}, clock = testClock()) {
   if (foreign !== undefined) throw new Error(`Only a process has ${foreign}. Use spawnServer.`);
   const { readConfig } = await importNatively("../../dist/config/config.js");
   const { startServer } = await importNatively("../../dist/server/server.js");
-  const { createLog } = await importNatively("../../dist/service/log.js");
+  const { createLog } = await importNatively("../../dist/service/telemetry/log.js");
   const settings = await withDefaults(given);
   let [running, log] = [undefined, ""];
 
@@ -73,7 +73,7 @@ export async function startServer(given: Settings = {}, clock = testClock()) {
     const flags = Object.entries({ ...settings, ...changed }).map(([name, value]) => [camelCase(name), value]);
     const config = readConfig(Object.fromEntries(flags), {});
     const output = { write: (lines: string) => void (log += lines) };
-    running = await startServer(config, createLog(config.logLevel, false, output), clock.now);
+    running = await startServer(config, createLog(config.logLevel, false, output), { clock: clock.now });
   }
 
   async function stop(signal?: never) {

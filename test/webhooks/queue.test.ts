@@ -1,9 +1,9 @@
-import { createHandle } from "../../src/store/configure.js";
-import { cancelHandle } from "../../src/store/control.js";
-import { recordAttempts, takeDue } from "../../src/store/deliveries.js";
+import { createHandle } from "../../src/engine/configure.js";
+import { cancelHandle } from "../../src/engine/lifecycle.js";
+import { recordAttempts, takeDue } from "../../src/store/tables/deliveries.js";
 import { trimDeliveries } from "../../src/store/delivery-caps.js";
 import { addSigningKey } from "../../src/store/signing-keys.js";
-import { deleteWebhook, putWebhook } from "../../src/store/webhooks.js";
+import { deleteWebhook, putWebhook } from "../../src/store/tables/webhooks.js";
 import { openStore } from "../store/support.js";
 
 const HOUR_MS = 3_600_000;

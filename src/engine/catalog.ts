@@ -1,0 +1,58 @@
+// Every command and query of the engine. A command takes a Transaction and a query takes an Sql, and then their input.
+import type { ProjectName, Sql, WriteOptions } from "../store/database.js";
+import * as deliveries from "../store/tables/deliveries.js";
+import * as keys from "../store/tables/keys.js";
+import { listRejections } from "../store/tables/rejections.js";
+import { deleteWebhook, listWebhooks } from "../store/tables/webhooks.js";
+import * as configure from "./commands/configure.js";
+import * as deadlines from "./commands/deadlines.js";
+import * as ingest from "./commands/ingest.js";
+import * as lifecycle from "./commands/lifecycle.js";
+import * as retention from "./commands/retention.js";
+import * as webhooks from "./commands/webhooks.js";
+import * as handles from "./queries/handles.js";
+import * as upkeep from "./queries/upkeep.js";
+import * as waits from "./queries/waits.js";
+import * as webhookQueries from "./queries/webhooks.js";
+import type { Transaction } from "./transaction.js";
+
+/** Makes a command of a statement that involves no handle and no rule. */
+function toCommand<Input extends unknown[], Output>(statement: (sql: Sql, ...input: Input) => Promise<Output>) {
+  return ({ sql }: Transaction, ...input: Input) => statement(sql, ...input);
+}
+
+export const commands = {
+  ...ingest,
+  ...configure,
+  ...lifecycle,
+  ...deadlines,
+  ...retention,
+  ...webhooks,
+  deleteWebhook: toCommand(deleteWebhook),
+  makeDeliveriesDue: toCommand(deliveries.makeDeliveriesDue),
+  deleteDeliveries: toCommand(deliveries.deleteDeliveries),
+  addApiKey: toCommand(keys.insertApiKey),
+  deleteApiKey: toCommand(keys.deleteApiKey),
+  addSigningKey: toCommand(keys.insertSigningKey),
+} satisfies Record<string, (transaction: Transaction, input: never) => Promise<unknown>>;
+
+export const queries = {
+  ...handles,
+  ...waits,
+  ...webhookQueries,
+  ...upkeep,
+  listRejections,
+  listWebhooks,
+  listDueWebhookIds: deliveries.listDueWebhookIds,
+  findApiKey: keys.findApiKey,
+  listApiKeys: keys.listApiKeys,
+  listSigningKeys: keys.listSigningKeys,
+} satisfies Record<string, (sql: Sql, input: never) => Promise<unknown>>;
+
+/** Signals go ahead of all other writes. Commands for one handle take turns, and so cannot crowd out the others. */
+export function scheduleCommand(name: keyof typeof commands, input: unknown): WriteOptions {
+  if (name === "ingestSignals") return { priority: "signals" };
+  if (name === "ingestDelayedSignals") return { priority: "high" };
+  const { named } = (input ?? {}) as { named?: ProjectName };
+  return { key: named && `${named.project}/${named.name}` };
+}

@@ -1,0 +1,42 @@
+// What the commands that change one handle have in common.
+import type { Claims } from "../auth/tokens.js";
+import { reset } from "../handles/lifecycle.js";
+import { noSuchHandle } from "../problems/problem.js";
+import type { ProjectName } from "../store/database.js";
+import type { StoredHandle } from "../store/tables/handles.js";
+import { deleteTokens, findTokens, insertToken, readOwnToken, UNBOUND } from "../store/tables/tokens.js";
+import { readReport, type Report } from "./reports.js";
+import { runTasks } from "./tasks.js";
+import type { Transaction } from "./transaction.js";
+
+export interface ChangedHandle {
+  readonly id: string;
+  readonly token: Claims;
+  /** Undefined when the handle has tasks left. The caller then reads it by its id, which waits for them. */
+  readonly report: Report | undefined;
+}
+
+export async function lockExisting(transaction: Transaction, named: ProjectName): Promise<StoredHandle> {
+  const stored = await transaction.lock(named);
+  if (stored === undefined) throw noSuchHandle(named);
+  return stored;
+}
+
+/** Does the tasks that a command has added, as far as one transaction should, and tells how the handle stands. */
+export async function finishChange(transaction: Transaction, stored: StoredHandle): Promise<ChangedHandle> {
+  const { sql, nowMs } = transaction;
+  const report = (await runTasks(transaction, stored)) ? await readReport(sql, stored, nowMs) : undefined;
+  return { id: stored.handle.id, token: await readOwnToken(sql, stored), report };
+}
+
+/** The caller has kept the old round for its waiters already, before it changed anything else. */
+export async function beginRound(transaction: Transaction, stored: StoredHandle, keepToken: boolean): Promise<void> {
+  const { sql, nowMs } = transaction;
+  stored.tasks.push({ kind: "deleteSignals" });
+  if (!keepToken) {
+    stored.tasks.push({ kind: "deleteBoundTokens" });
+    await deleteTokens(sql, await findTokens(sql, stored, [UNBOUND]));
+    await insertToken(sql, stored, UNBOUND);
+  }
+  await transaction.apply(stored, reset(stored.handle, keepToken, nowMs));
+}

@@ -1,0 +1,69 @@
+// The only way from the service to storage: named commands and queries, each one transaction, with plain data in and
+// out. So the engine can run in another thread, and the service knows no SQL.
+import type { Handle } from "../handles/handle.js";
+import type { ChangeListener } from "../store/database.js";
+import type { NamedOutage, Run } from "../store/tables/outages.js";
+import type { Outcome } from "../threads/calls.js";
+import type { commands, queries } from "./catalog.js";
+
+export type { Accepted, Arrival, Receipt } from "./commands/ingest.js";
+export type { ChangedHandle } from "./changes.js";
+export type { RoundOptions } from "./commands/configure.js";
+export type { Attempt } from "./commands/webhooks.js";
+export type { HandleRef } from "./current.js";
+export type { Wait, WaitAnswer, WaitView } from "./queries/waits.js";
+export type { IdLists, Report } from "./reports.js";
+export type { ProjectName } from "../store/database.js";
+export type { DeliveryRow, DeliverySummary } from "../store/tables/deliveries.js";
+export type { StoredEvent } from "../store/tables/events.js";
+export type { HandleCount } from "../store/tables/handle-counts.js";
+export type { ApiKeyRow, SigningKeyRow } from "../store/tables/keys.js";
+export type { NamedOutage, Run } from "../store/tables/outages.js";
+export type { StoredRejection } from "../store/tables/rejections.js";
+export type { Webhook } from "../store/tables/webhooks.js";
+
+type Operations = typeof commands & typeof queries;
+
+export type CommandName = keyof typeof commands;
+export type QueryName = keyof typeof queries;
+export type Input<Name extends keyof Operations> =
+  Parameters<Operations[Name]> extends [unknown, infer Given] ? Given : undefined;
+export type Output<Name extends keyof Operations> = Awaited<ReturnType<Operations[Name]>>;
+
+export type Settlement = Pick<Handle, "project" | "name" | "state" | "startedMs" | "settledMs">;
+
+/** What a command has committed. Each settlement is in the effects of one command, on one node. */
+export interface Effects {
+  readonly changedIds: readonly string[];
+  readonly settled: readonly Settlement[];
+}
+
+export type Reply<Value> =
+  | { readonly output: Value; readonly effects?: Effects }
+  /** Nothing was done, since these handles are overdue or have tasks left. Run `advanceHandles`, and ask again. */
+  | { readonly blockedBy: readonly string[] };
+
+/** What a node knows of its own outages and has yet to store. */
+export interface UptimeRecord {
+  readonly run: Run;
+  readonly outages: readonly NamedOutage[];
+}
+
+/** No call rejects. An outage is a failure with the code `unavailable`, and any other failure is a definite rollback. */
+export interface Engine {
+  readonly hasOtherNodes: boolean;
+  /** Resolves with the cause if a thread of the engine dies. It does not recover from that. */
+  readonly died: Promise<Error>;
+  run<Name extends CommandName>(name: Name, input: Input<Name>): Promise<Outcome<Reply<Output<Name>>>>;
+  query<Name extends QueryName>(name: Name, input: Input<Name>): Promise<Outcome<Reply<Output<Name>>>>;
+  /** Fails while the database cannot be written to, or has no room for a signal. */
+  check(): Promise<Outcome<void>>;
+  reclaimSpace(): Promise<Outcome<void>>;
+  /**
+   * An outage of storage cannot be stored while it lasts, and the first transaction after it may be one that times a
+   * handle out. So each such transaction first stores the latest record that was given here.
+   */
+  setUptime(record: UptimeRecord): void;
+  onRemoteChange(listener: ChangeListener): void;
+  close(): Promise<void>;
+}

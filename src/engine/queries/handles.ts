@@ -1,0 +1,80 @@
+// Reads handles, and their signals and events.
+import { NO_ID } from "../../handles/admit.js";
+import { states, type SignalRecord, type State } from "../../handles/handle.js";
+import type { Status } from "../../signals/signal.js";
+import type { Sql } from "../../store/database.js";
+import { readEvents, type EventRange } from "../../store/tables/events.js";
+import { readSpelling } from "../../store/tables/expected.js";
+import { readHandleCounts } from "../../store/tables/handle-counts.js";
+import { searchHandles, type HandleFilter } from "../../store/tables/handle-search.js";
+import { findSignals, readSignalPage, type SignalRange } from "../../store/tables/signals.js";
+import { readSnapshots } from "../../store/tables/snapshots.js";
+import { readOwnToken } from "../../store/tables/tokens.js";
+import { findCurrent, requireCurrent, requireNoneOverdue, toHandleKey, type HandleRef } from "../current.js";
+import { readReason, readReport } from "../reports.js";
+
+export async function readHandle(sql: Sql, ref: HandleRef) {
+  const { stored, nowMs } = await requireCurrent(sql, ref);
+  return { report: await readReport(sql, stored, nowMs), token: await readOwnToken(sql, stored) };
+}
+
+/** Gives the handle's own token, which also holds its id. */
+export async function readToken(sql: Sql, ref: HandleRef) {
+  return readOwnToken(sql, (await requireCurrent(sql, ref)).stored);
+}
+
+export async function listHandles(sql: Sql, filter: HandleFilter) {
+  const nowMs = await sql.now();
+  await requireNoneOverdue(sql, filter.project, nowMs);
+  const listed = [];
+  for (const { stored, position } of await searchHandles(sql, filter))
+    listed.push({ handle: stored.handle, reason: await readReason(sql, stored, nowMs), position });
+  return listed;
+}
+
+export async function countHandles(sql: Sql, { project }: { project: string }) {
+  const nowMs = await sql.now();
+  await requireNoneOverdue(sql, project, nowMs);
+  const rows = await readHandleCounts(sql, project);
+  const counts = states.map((state) => [state, rows.find((row) => row.state === state)?.handles ?? 0]);
+  return { nowMs, counts: Object.fromEntries(counts) as Record<State, number> };
+}
+
+/** Gives the latest that one machine has said. */
+export async function findSignal(
+  sql: Sql,
+  { ref, id, status }: { ref: HandleRef; id: string; status?: Status },
+): Promise<SignalRecord | undefined> {
+  const { stored } = await requireCurrent(sql, ref);
+  const spelled = (await readSpelling(sql, stored, [id]))(id) ?? id;
+  const [found] = await findSignals(sql, [{ handle_pk: stored.pk, id: spelled }]);
+  return status === undefined || found?.record.status === status ? found?.record : undefined;
+}
+
+/** Gives a page that is bounded in bytes, and so may hold fewer than the limit. Gives undefined if there is no such handle. */
+export async function listSignals(sql: Sql, { ref, range }: { ref: HandleRef; range: SignalRange }) {
+  const { stored } = await findCurrent(sql, toHandleKey(ref));
+  if (stored === undefined) return undefined;
+  const { id: handleId, generation } = stored.handle;
+  // Progress without an id is no machine's signal.
+  const page = await readSignalPage(sql, stored.pk, { ...range, afterId: range.afterId ?? NO_ID });
+  return { handleId, generation, ...page };
+}
+
+/**
+ * Gives events, and how far the handle has come. If it has been deleted since the caller saw it at `seenSeq`, the events
+ * are those that a snapshot still holds.
+ */
+export async function listEvents(
+  sql: Sql,
+  { ref, range, seenSeq }: { ref: HandleRef; range: EventRange; seenSeq?: number },
+) {
+  const { stored } = await findCurrent(sql, toHandleKey(ref));
+  if (stored !== undefined) {
+    const { id, generation } = stored.handle;
+    return { events: await readEvents(sql, stored.pk, range), current: { id, generation, lastSeq: stored.lastSeq } };
+  }
+  const { id, project, name } = ref;
+  const deleted = id === undefined ? undefined : (await readSnapshots(sql, { id, project, name }, seenSeq ?? 0)).at(-1);
+  return { events: deleted === undefined ? [] : await readEvents(sql, deleted.pk, range), current: undefined };
+}

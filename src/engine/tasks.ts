@@ -1,0 +1,161 @@
+// Carries out a handle's tasks. A small handle's are all done in the transaction that adds them. A large handle's take
+// many, a page of rows in each, and until the last one nothing else reads or changes that handle. Whoever finds it in
+// that state does the next step, on any node and after a crash too, so the change is all or nothing to every caller.
+import { NO_ID } from "../handles/admit.js";
+import type { Settings, SignalRecord } from "../handles/handle.js";
+import { forget, start, update, without } from "../handles/lifecycle.js";
+import { regroup, type Spelling } from "../handles/settings.js";
+import { retally, tallyWith } from "../handles/tally.js";
+import type { Task } from "../handles/tasks.js";
+import { readSpellings } from "../store/tables/expected.js";
+import type { StoredHandle } from "../store/tables/handles.js";
+import { clearSomeLateFlags, copySomeSignals, deleteSomeSignals, readSignalPage } from "../store/tables/signals.js";
+import { lockSnapshot } from "../store/tables/snapshots.js";
+import { deleteTokens, findTokens, readBoundTokenPage, rebindTokens, type TokenRow } from "../store/tables/tokens.js";
+import type { Transaction } from "./transaction.js";
+
+type Respelling = Extract<Task, { hasExpect: boolean }>;
+
+export function countBoundTokens(transaction: Transaction, stored: StoredHandle, change: number): void {
+  const { handle } = stored;
+  stored.handle = { ...handle, tally: tallyWith(handle.tally, { boundTokens: handle.tally.boundTokens + change }) };
+  transaction.touch(stored);
+}
+
+export async function revokeTokens(transaction: Transaction, stored: StoredHandle, tokens: readonly TokenRow[]) {
+  await deleteTokens(transaction.sql, tokens);
+  countBoundTokens(transaction, stored, -tokens.length);
+}
+
+function addForgotten(transaction: Transaction, stored: StoredHandle, ids: readonly string[]): void {
+  for (const id of ids) transaction.addEvent(stored, "life", { type: "forgotten", id, reopened: false });
+}
+
+/** The handle's settings are still the old ones, so the task says whether there is a list. */
+async function readNewSpelling({ sql }: Transaction, { pk }: StoredHandle, task: Respelling, ids: readonly string[]) {
+  const asGiven: Spelling = (id) => id;
+  return task.hasExpect ? (await readSpellings(sql, [{ handlePk: pk, ids }]))(pk) : asGiven;
+}
+
+/** Moves a page of records to their new spellings, and forgets the ids that are no longer expected. */
+async function respellSignals(transaction: Transaction, stored: StoredHandle, task: Respelling) {
+  const { sql, signals } = transaction;
+  const { pk } = stored;
+  const { records: page, nextAfterId } = await readSignalPage(sql, pk, { afterId: task.afterId });
+  const ids = new Set(page.map(({ id }) => id));
+  const spell = await readNewSpelling(transaction, stored, task, [...ids]);
+  // A record on another page may stand where one of these is to go.
+  const elsewhere = [...new Set([...ids].flatMap((id) => spell(id) ?? []))].filter((id) => !ids.has(id));
+  await signals.load(elsewhere.map((id) => ({ handle_pk: pk, id })));
+  const old = [...elsewhere.flatMap((id): SignalRecord | [] => signals.get(pk, id) ?? []), ...page];
+
+  const kept = regroup(old, spell);
+  const gone = old.filter((record) => kept.get(record.id) !== record);
+  const unchanged = new Set(old);
+  for (const record of gone) {
+    stored.handle = without(stored.handle, record.id, record);
+    signals.set(pk, record.id, undefined);
+  }
+  for (const record of kept.values()) {
+    if (unchanged.has(record)) continue;
+    stored.handle = { ...stored.handle, tally: retally(stored.handle.tally, undefined, record) };
+    signals.set(pk, record.id, record);
+  }
+  await signals.flush();
+
+  const forgotten = gone.map(({ id }) => id).filter((id) => id !== NO_ID && spell(id) === undefined);
+  if (stored.handle.tally.boundTokens > 0)
+    await revokeTokens(transaction, stored, await findTokens(sql, stored, forgotten));
+  addForgotten(transaction, stored, forgotten);
+  return nextAfterId;
+}
+
+/** Does the same for a page of bound tokens. A token's text does not hold its id, so it outlives a change of spelling. */
+async function respellTokens(transaction: Transaction, stored: StoredHandle, task: Respelling) {
+  const { sql } = transaction;
+  const { tokens, nextAfterId } = await readBoundTokenPage(sql, stored, task.afterId);
+  const ids = tokens.map(({ bound_id }) => bound_id);
+  const spell = await readNewSpelling(transaction, stored, task, ids);
+  const moving = tokens.filter(({ bound_id }) => spell(bound_id) !== bound_id);
+  const targets = moving.flatMap(({ bound_id }) => spell(bound_id) ?? []);
+  const taken = new Set((await findTokens(sql, stored, targets)).map(({ bound_id }) => bound_id));
+  const revoked = [];
+  const rebound = [];
+  for (const token of moving) {
+    const spelled = spell(token.bound_id);
+    if (spelled === undefined || taken.has(spelled)) {
+      revoked.push(token);
+    } else {
+      rebound.push({ id: token.id, bound_id: spelled });
+      taken.add(spelled);
+    }
+  }
+  await revokeTokens(transaction, stored, revoked);
+  await rebindTokens(sql, rebound);
+  addForgotten(
+    transaction,
+    stored,
+    ids.filter((id) => spell(id) === undefined),
+  );
+  return nextAfterId;
+}
+
+async function forgetSignal(transaction: Transaction, stored: StoredHandle, id: string): Promise<void> {
+  const { signals } = transaction;
+  await signals.load([{ handle_pk: stored.pk, id }]);
+  const record = signals.get(stored.pk, id);
+  signals.set(stored.pk, id, undefined);
+  await signals.flush();
+  await transaction.apply(stored, forget(stored.handle, id, record, transaction.nowMs));
+}
+
+async function applySettings(transaction: Transaction, stored: StoredHandle, settings: Settings, changed: string[]) {
+  const { nowMs } = transaction;
+  await transaction.apply(stored, update(stored.handle, settings, changed, nowMs));
+  const started = stored.handle.state === "pending" && settings.start === "now" ? start(stored.handle, nowMs) : null;
+  if (started !== null) await transaction.apply(stored, started);
+}
+
+/** Does one step of a task. Gives the last id that it dealt with, or undefined when the task is done. */
+async function runStep(transaction: Transaction, stored: StoredHandle, task: Task): Promise<string | undefined> {
+  const { sql } = transaction;
+  switch (task.kind) {
+    case "copySignals":
+      // After a long outage, retention may have deleted the snapshot before it was whole.
+      if (!(await lockSnapshot(sql, task.snapshotPk))) return undefined;
+      return copySomeSignals(sql, stored.pk, task.snapshotPk, task.afterId);
+    case "deleteSignals":
+      return (await deleteSomeSignals(sql, stored.pk, task.afterId)).nextAfterId;
+    case "deleteBoundTokens": {
+      const { tokens, nextAfterId } = await readBoundTokenPage(sql, stored, task.afterId);
+      await deleteTokens(sql, tokens);
+      return nextAfterId;
+    }
+    case "clearLateFlags":
+      return clearSomeLateFlags(sql, stored.pk, task.afterId);
+    case "respellSignals":
+      return respellSignals(transaction, stored, task);
+    case "respellTokens":
+      return respellTokens(transaction, stored, task);
+    case "forget":
+      await forgetSignal(transaction, stored, task.id);
+      return undefined;
+    case "applySettings":
+      await applySettings(transaction, stored, task.settings, task.changed);
+      return undefined;
+  }
+}
+
+/** Runs tasks until one needs another step. Says whether all are done. */
+export async function runTasks(transaction: Transaction, stored: StoredHandle): Promise<boolean> {
+  for (let task = stored.tasks[0]; task !== undefined; task = stored.tasks[0]) {
+    transaction.touch(stored);
+    const afterId = await runStep(transaction, stored, task);
+    if (afterId !== undefined) {
+      Object.assign(task, { afterId });
+      return false;
+    }
+    stored.tasks.shift();
+  }
+  return true;
+}

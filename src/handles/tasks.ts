@@ -1,0 +1,17 @@
+// A change to a large handle is carried out in steps, so that other handles' signals get their turn in between. The
+// tasks that are left are stored with the handle as JSON, so their names and keys are part of the data format.
+import type { Settings } from "./handle.js";
+
+interface Paged {
+  /** The last id that has been dealt with. */
+  readonly afterId?: string;
+}
+
+export type Task =
+  | ({ readonly kind: "copySignals"; readonly snapshotPk: number } & Paged)
+  | ({ readonly kind: "deleteSignals" | "deleteBoundTokens" | "clearLateFlags" } & Paged)
+  /** These two bring ids in line with a new `expect`, which is stored already. */
+  | ({ readonly kind: "respellSignals" | "respellTokens"; readonly hasExpect: boolean } & Paged)
+  | { readonly kind: "forget"; readonly id: string }
+  /** `changed` holds the API's names of the settings that differ. */
+  | { readonly kind: "applySettings"; readonly settings: Settings; readonly changed: string[] };

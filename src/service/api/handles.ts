@@ -1,0 +1,115 @@
+// A handle's life, from create to delete.
+import { randomBytes } from "node:crypto";
+import { buildPage } from "../../api/paging.js";
+import { readChanges, readChoices } from "../../api/settings.js";
+import type { ChangedHandle, RoundOptions } from "../../engine/engine.js";
+import { summarizeHandle } from "../../handles/summary.js";
+import { invalid } from "../../problems/problem.js";
+import { formatTime } from "../../text/time.js";
+import { hideFromReadKeys } from "../auth/api-keys.js";
+import type { Call, Operations, RouteCall } from "./call.js";
+import { showCredentials, showHandle } from "./views.js";
+
+/** A large change is not done when its command returns, and reading the handle then waits for the rest. */
+async function showChanged({ service, named }: Call, { id, report }: ChangedHandle) {
+  return showHandle(report ?? (await service.client.query("readHandle", { ...named, id })).report);
+}
+
+async function showWithCredentials(call: Call, changed: ChangedHandle) {
+  return { ...(await showChanged(call, changed)), ...(await showCredentials(call.service, changed.token)) };
+}
+
+function refuseRenaming({ named, body }: RouteCall<"putHandle">): void {
+  if ((body.name ?? named.name) !== named.name)
+    throw invalid("name differs from the name in the URL.", "A handle cannot be renamed.");
+}
+
+function readRoundOptions({ query }: RouteCall<"putHandle">): RoundOptions {
+  return { refuseSettled: query.refuse_settled, reset: query.reset };
+}
+
+export const handleOperations = {
+  async createHandle(call) {
+    const { service, body } = call;
+    const named = { project: call.named.project, name: body.name ?? `wait-${randomBytes(6).toString("hex")}` };
+    return showWithCredentials(call, await service.client.run("createHandle", { named, choices: readChoices(body) }));
+  },
+
+  async putHandle(call) {
+    const { service, named, body } = call;
+    refuseRenaming(call);
+    const result = await service.client.run("putHandle", {
+      named,
+      choices: readChoices(body),
+      ...readRoundOptions(call),
+    });
+    return { ...(await showWithCredentials(call, result)), changed: result.changed };
+  },
+
+  async patchHandle(call) {
+    const { service, named, body, query } = call;
+    refuseRenaming(call);
+    const input = { named, changes: readChanges(body), create: query.create, ...readRoundOptions(call) };
+    const result = await service.client.run("patchHandle", input);
+    return { ...(await showWithCredentials(call, result)), changed: result.changed };
+  },
+
+  async getHandle({ service, caller, named }) {
+    const key = `handle ${named.project}/${named.name}`;
+    const { report, token } = await service.reads.readOnce(key, () => service.client.query("readHandle", named));
+    return { ...showHandle(report), ...hideFromReadKeys(caller, await showCredentials(service, token)) };
+  },
+
+  async listHandles({ service, named: { project }, query }) {
+    const { state: states, label: labels, prefix, sort, cursor: after, limit } = query;
+    if (sort === "deadline" && states.some((state) => state !== "pending"))
+      throw invalid("sort=deadline lists only pending handles.");
+    const filter = { project, states, labels, prefix, sort, after, limit: limit + 1 };
+    return buildPage(
+      await service.client.query("listHandles", filter),
+      limit,
+      ({ position }) => position,
+      summarizeHandle,
+    );
+  },
+
+  async getSummary({ service, named: { project } }) {
+    const { nowMs, counts } = await service.client.query("countHandles", { project });
+    return { now: formatTime(nowMs), handles: counts };
+  },
+
+  async startHandle(call) {
+    return showChanged(call, await call.service.client.run("startHandle", { named: call.named }));
+  },
+
+  async extendHandle(call) {
+    const { service, named, body } = call;
+    return showChanged(call, await service.client.run("extendHandle", { named, seconds: body.by }));
+  },
+
+  async cancelHandle(call) {
+    const { service, named, body } = call;
+    return showChanged(call, await service.client.run("cancelHandle", { named, reason: body.reason || null }));
+  },
+
+  async resetHandle(call) {
+    const { service, named, body } = call;
+    const input = { named, keepToken: body.keep_token ?? false, generation: body.generation ?? null };
+    return showWithCredentials(call, await service.client.run("resetHandle", input));
+  },
+
+  async forgetId(call) {
+    const { service, named, id, query } = call;
+    const result = await service.client.run("forgetId", { named, id, keepToken: query.keep_token });
+    return { ...(await showChanged(call, result)), forgotten: result.forgotten };
+  },
+
+  async bindToken({ service, named, id: givenId }) {
+    const { id, token } = await service.client.run("bindToken", { named, id: givenId });
+    return { id, ...(await showCredentials(service, token)) };
+  },
+
+  async deleteHandle({ service, named }) {
+    return { deleted: await service.client.run("deleteHandle", { named }) };
+  },
+} satisfies Partial<Operations>;

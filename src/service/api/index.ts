@@ -1,0 +1,17 @@
+import type { Operations } from "./call.js";
+import { handleOperations } from "./handles.js";
+import { serverOperations } from "./server.js";
+import { signalOperations } from "./signals.js";
+import { userdataOperations } from "./userdata.js";
+import { waitingOperations } from "./waiting.js";
+import { webhookOperations } from "./webhooks.js";
+
+/** There is one for each route, and the type holds that none is missing. */
+export const operations: Operations = {
+  ...handleOperations,
+  ...userdataOperations,
+  ...waitingOperations,
+  ...signalOperations,
+  ...serverOperations,
+  ...webhookOperations,
+};

@@ -1,0 +1,138 @@
+// The long polls: read, park until there is news, and read again.
+import { buildPage } from "../../api/paging.js";
+import { hasRole } from "../../auth/roles.js";
+import type { StoredEvent, Wait } from "../../engine/engine.js";
+import { endedBadly } from "../../handles/handle.js";
+import { DELETED_REASON } from "../../handles/lifecycle.js";
+import { summarizeHandle } from "../../handles/summary.js";
+import { noSuchHandle, problem, ProblemError } from "../../problems/problem.js";
+import { oneLine } from "../../text/sanitize.js";
+import { spokenId } from "../../text/wording.js";
+import type { WaitResult } from "../waiting/wait-reader.js";
+import type { Interest } from "../waiting/waiters.js";
+import type { Call, Operations, RouteCall } from "./call.js";
+import { RawJson, shareJson } from "./json.js";
+import { showEvent, showSignal } from "./views.js";
+
+/** How far a handle had come when it was last read. */
+interface Seen {
+  readonly id: string;
+  readonly lastSeq: number;
+}
+
+interface Poll<Result, Current extends Seen> {
+  readonly interest: Interest;
+  readonly seconds: number;
+  /** Gives no `result` while there is nothing to tell, unless it `isLast`. Gives no `current` if there is no handle. */
+  readonly read: (seen: Seen | undefined, isLast: boolean) => Promise<{ current?: Current; result?: Result }>;
+  /** Gives the answer when the handle is deleted meanwhile, from how it last stood. */
+  readonly onDeleted: (last: Current) => Result;
+}
+
+async function poll<Result, Current extends Seen>(
+  call: Call,
+  { interest, seconds, read, onDeleted }: Poll<Result, Current>,
+) {
+  const untilMs = performance.now() + seconds * 1000;
+  let seen: Current | undefined;
+  let isLast = seconds === 0;
+  for (;;) {
+    // From the second read on it goes by the handle's id, since another handle may have taken the name.
+    const { current, result } = await read(seen, isLast);
+    if (result !== undefined) return result;
+    if (current === undefined) {
+      if (seen === undefined) throw noSuchHandle(call.named);
+      return onDeleted(seen);
+    }
+    seen = current;
+    const limits = { untilMs, left: call.watchCaller() };
+    isLast = (await call.service.waiters.park(current.id, current.lastSeq, interest, limits)) === "over";
+  }
+}
+
+const NO_LIST = new RawJson("null");
+
+function waitForEnd(call: Call, id: string | undefined, seconds: number, data: Wait["data"]): Promise<WaitResult> {
+  const { service, named, lease } = call;
+  return poll(call, {
+    interest: id === undefined ? "end" : { id },
+    seconds,
+    async read(seen, isLast) {
+      const wait = { id, seenSeq: seen?.lastSeq, isLast, data };
+      const { current, result } = await service.waitReader.read({ ...named, id: seen?.id }, wait, lease);
+      return { current: current && { id: current.handle.id, ...current }, result };
+    },
+    onDeleted: ({ handle }): WaitResult => ({
+      handle: { ...handle, state: "cancelled", settledMs: Date.now() },
+      reason: DELETED_REASON,
+      expect: NO_LIST,
+      missing: NO_LIST,
+      signal: undefined,
+      data: undefined,
+    }),
+  });
+}
+
+function showWaitResult({ caller, query }: RouteCall<"waitForHandle">, result: WaitResult) {
+  const { expect, missing, signal } = result;
+  const ofMachine = query.id === undefined ? {} : { signal: signal ? showSignal(caller, signal) : null };
+  return { ...summarizeHandle(result), expect, missing, ...ofMachine };
+}
+
+export const waitingOperations = {
+  async waitForHandle(call) {
+    return showWaitResult(call, await waitForEnd(call, call.query.id, call.query.timeout, "never"));
+  },
+
+  async getResult(call) {
+    const { id, timeout } = call.query;
+    const result = await waitForEnd(call, id, timeout, hasRole(call.caller, "write") ? "onSuccess" : "never");
+    const { handle, reason, signal, data } = result;
+    const hasSucceeded = id === undefined ? handle.state === "succeeded" : signal?.status === "SUCCESS";
+    if (hasSucceeded) return { ...showWaitResult(call, result), data };
+    if (signal === undefined)
+      throw new ProblemError(problem(endedBadly(handle.state) ? handle.state : "pending", reason));
+    throw new ProblemError(
+      problem("failed", `${spokenId(oneLine(signal.id, 64))} failed: ${oneLine(signal.reason, 500)}`),
+    );
+  },
+
+  async getData(call) {
+    const { data } = await waitForEnd(call, undefined, 0, "always");
+    if (data === undefined) throw new Error("The engine left out the data.");
+    return data;
+  },
+
+  listEvents(call) {
+    const { service, caller, named, query } = call;
+    const { after, timeout, order, cursor, limit } = query;
+    const newestFirst = order === "desc";
+    const afterSeq = newestFirst ? after : Math.max(after, cursor ?? 0);
+    const beforeSeq = (newestFirst ? cursor : undefined) ?? Number.MAX_SAFE_INTEGER;
+    const range = { afterSeq, beforeSeq, newestFirst, limit: limit + 1 };
+    const showPage = (events: StoredEvent[]) =>
+      shareJson(
+        buildPage(
+          events,
+          limit,
+          ({ seq }) => seq,
+          (event) => showEvent(caller, event),
+        ),
+      );
+    return poll(call, {
+      interest: "event",
+      seconds: timeout,
+      read(seen, isLast) {
+        const input = { ref: { ...named, id: seen?.id }, range, seenSeq: seen?.lastSeq };
+        return service.reads.readOnce(`events ${caller.role} ${isLast} ${JSON.stringify(input)}`, async () => {
+          const { events, current } = await service.client.query("listEvents", input);
+          return { current, result: events.length > 0 || (isLast && current) ? showPage(events) : undefined };
+        });
+      },
+      onDeleted({ generation, lastSeq }) {
+        const entry = { type: "settled", state: "cancelled", reason: DELETED_REASON } as const;
+        return showPage([{ seq: lastSeq + 1, atMs: Date.now(), generation, entry }]);
+      },
+    });
+  },
+} satisfies Partial<Operations>;

@@ -1,0 +1,57 @@
+// The service's side of the engine. It turns failures into errors, passes on what each command has committed, and
+// asks again once a handle that was in the way has timed out or had its tasks done.
+import type { CommandName, Effects, Engine, Input, Output, QueryName } from "../engine/engine.js";
+import { unwrap } from "../threads/calls.js";
+import { recordSafely, type Log } from "./telemetry/log.js";
+
+export class EngineClient {
+  /** No handle is timed out for a query or a job until this resolves. */
+  timeoutsAllowed: Promise<void> = Promise.resolve();
+  readonly #listeners: ((effects: Effects) => void)[] = [];
+  readonly #advancing = new Map<string, Promise<void>>();
+
+  constructor(
+    readonly engine: Engine,
+    private readonly log: Log,
+  ) {}
+
+  /** A listener that throws neither makes a commit look like a rollback, nor keeps the others from hearing. */
+  onCommit(listener: (effects: Effects) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  async run<Name extends CommandName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+    for (;;) {
+      const reply = unwrap(await this.engine.run(name, input));
+      if ("blockedBy" in reply) {
+        await this.#unblock(reply.blockedBy);
+        continue;
+      }
+      const { output, effects } = reply;
+      if (effects !== undefined)
+        for (const listener of this.#listeners) recordSafely(this.log, () => listener(effects));
+      return output;
+    }
+  }
+
+  async query<Name extends QueryName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
+    for (;;) {
+      const reply = unwrap(await this.engine.query(name, input));
+      if ("output" in reply) return reply.output;
+      await this.#unblock(reply.blockedBy);
+    }
+  }
+
+  /** Callers who are blocked by the same handles share the work. */
+  #unblock(ids: readonly string[]): Promise<void> {
+    const key = ids.join();
+    const advancing = this.#advancing.get(key) ?? this.#advance(ids).finally(() => this.#advancing.delete(key));
+    this.#advancing.set(key, advancing);
+    return advancing;
+  }
+
+  async #advance(ids: readonly string[]): Promise<void> {
+    await this.timeoutsAllowed;
+    while ((await this.run("advanceHandles", { ids, wait: true })).hasTasksLeft);
+  }
+}

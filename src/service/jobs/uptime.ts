@@ -1,0 +1,128 @@
+// Keeps the record of outages that timeouts tell of: when this node was up, and when it could not store signals.
+// While no handle is pending, it writes nothing.
+import { randomUUID } from "node:crypto";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { NamedOutage, Run, UptimeRecord } from "../../engine/engine.js";
+import { NEW_RUN, type OutageCause } from "../../handles/outages.js";
+import { isUnavailable } from "../../problems/problem.js";
+import type { EngineClient } from "../engine-client.js";
+import { logFault, type Log } from "../telemetry/log.js";
+import { repeat, type Job } from "./repeat.js";
+
+const POLL_MS = 1000;
+/** Another node may be the one that times a handle out, so an outage is stored soon after that is possible. */
+const SHARE_WITHIN_MS = 200;
+/** The outage after a kill is reckoned from the last heartbeat, so it can seem longer by this much. */
+const HEARTBEAT_MS = 5000;
+/** Failures that are no further apart than this are one outage. */
+const SAME_OUTAGE_MS = 3000;
+/** This is time enough for another node to say that it was up, even one that gets no notifications. */
+const ANSWER_WITHIN_MS = 2 * POLL_MS;
+const ANSWER_POLL_MS = 50;
+
+export class Uptime implements Job {
+  /** Resolves once this run has been stored, or the first attempt has failed. Until then a kill leaves no outage. */
+  readonly begun: Promise<void>;
+  /** Resolves once the stored outages can be trusted, which takes a moment after a start. */
+  readonly trusted: Promise<void>;
+  readonly #job: Job;
+  readonly #run: Run;
+  readonly #latest = new Map<OutageCause, NamedOutage>();
+  readonly #unsaved = new Map<string, NamedOutage>();
+  /** These two are by performance.now(). */
+  #polledMs = 0;
+  #heartbeatMs: number | undefined;
+  #isStopped = false;
+  #isShareDue = false;
+
+  /** The local `clock` tells the time while the database cannot. The database's is `aheadMs` ahead of it. */
+  constructor(
+    private readonly client: EngineClient,
+    log: Log,
+    private readonly clock: () => number,
+    private aheadMs: number,
+  ) {
+    const { engine } = client;
+    this.#run = { id: randomUUID(), startedMs: clock() + aheadMs };
+    engine.setUptime(this.#record);
+    engine.onRemoteChange((ids) => {
+      if (ids !== "any" && ids.includes(NEW_RUN) && !this.#isStopped)
+        this.#poll().catch((error: unknown) => logFault(log, error));
+    });
+    const first = this.#poll();
+    this.begun = first.catch(() => undefined);
+    this.trusted = first.then(() => this.#awaitOtherNodes()).catch(() => undefined);
+    this.#job = repeat("uptime", log, async () => {
+      await this.begun;
+      if (this.#unsaved.size > 0 || performance.now() - this.#polledMs >= POLL_MS) await this.#poll();
+      return engine.hasOtherNodes ? SHARE_WITHIN_MS : POLL_MS;
+    });
+  }
+
+  /** Notes that something which began `tookMs` ago has failed just now. */
+  noteOutage(cause: OutageCause, tookMs = 0): void {
+    const toMs = this.clock() + this.aheadMs;
+    const fromMs = toMs - Math.ceil(tookMs);
+    const last = this.#latest.get(cause);
+    const goesOn = last !== undefined && fromMs - last.toMs <= SAME_OUTAGE_MS;
+    const outage = goesOn ? { ...last, toMs: Math.max(last.toMs, toMs) } : { id: randomUUID(), cause, fromMs, toMs };
+    this.#latest.set(cause, outage);
+    this.#unsaved.set(outage.id, outage);
+    this.#shareWithEngine();
+  }
+
+  async stop(): Promise<void> {
+    this.#isStopped = true;
+    await Promise.all([this.#job.stop(), this.trusted]);
+    // Failing this, the next start reckons the outage from the last heartbeat.
+    await this.#save().catch(() => undefined);
+  }
+
+  get #record(): UptimeRecord {
+    return { run: this.#run, outages: [...this.#unsaved.values()] };
+  }
+
+  /** A batch that fails notes an outage for each of its signals, and the engine needs only the last. */
+  #shareWithEngine(): void {
+    if (this.#isShareDue) return;
+    this.#isShareDue = true;
+    queueMicrotask(() => {
+      this.#isShareDue = false;
+      this.client.engine.setUptime(this.#record);
+    });
+  }
+
+  async #readFacts() {
+    const facts = await this.client.query("readUptime", this.#run);
+    this.aheadMs = facts.nowMs - this.clock();
+    return facts;
+  }
+
+  async #save(): Promise<void> {
+    const record = this.#record;
+    await this.client.run("saveUptime", record);
+    this.#heartbeatMs = performance.now();
+    for (const outage of record.outages) if (this.#unsaved.get(outage.id) === outage) this.#unsaved.delete(outage.id);
+    this.#shareWithEngine();
+  }
+
+  async #poll(): Promise<void> {
+    const beganMs = (this.#polledMs = performance.now());
+    try {
+      const { anyPending, disproves } = await this.#readFacts();
+      const isDue = this.#heartbeatMs === undefined || (anyPending && beganMs - this.#heartbeatMs >= HEARTBEAT_MS);
+      if (isDue || disproves || this.#unsaved.size > 0) await this.#save();
+    } catch (error) {
+      if (!isUnavailable(error)) throw error;
+      this.noteOutage("storage", performance.now() - beganMs);
+    }
+  }
+
+  /** Waits until another node has taken back the outage before this run, or has had its time to. */
+  async #awaitOtherNodes(): Promise<void> {
+    if (!this.client.engine.hasOtherNodes) return;
+    const endMs = performance.now() + ANSWER_WITHIN_MS;
+    while (!this.#isStopped && performance.now() < endMs && (await this.#readFacts()).followsOutage)
+      await sleep(ANSWER_POLL_MS);
+  }
+}

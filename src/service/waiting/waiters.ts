@@ -1,0 +1,134 @@
+// Parks requests until their handle has news for them. A change is only a hint to read the database again, so a hint
+// that is lost delays a waiter until the next poll and does no other harm.
+import type { Output } from "../../engine/engine.js";
+import { endedBadly } from "../../handles/handle.js";
+import { problem, ProblemError } from "../../problems/problem.js";
+import { foldId } from "../../signals/id.js";
+import type { EngineClient } from "../engine-client.js";
+import type { Pacer } from "../limits/pacer.js";
+
+/** Other nodes' notifications can be lost, as they all are behind PgBouncer. */
+const POLL_MS = 1000;
+const HANDLES_AT_ONCE = 500;
+const WOKEN_AT_ONCE = 100;
+
+/** What a waiter wants to hear of: the handle settling, any new event, or one id's result. */
+export type Interest = "end" | "event" | { readonly id: string };
+
+/** It is "over" when the time is up, the caller has left, or the server is stopping. */
+export type WakeCause = "news" | "over";
+
+export interface WaitLimits {
+  /** By performance.now(). */
+  readonly untilMs: number;
+  readonly left: AbortSignal;
+}
+
+interface Waiter {
+  readonly interest: Interest;
+  /** The timeline up to here holds nothing for it. */
+  seq: number;
+  readonly wake: (cause: WakeCause) => void;
+}
+
+/** Gives the earliest point from which a waiter needs to know which ids have had a result. */
+function findResultsAfterSeq(waiters: readonly Waiter[]): number | undefined {
+  let least: number | undefined;
+  for (const { interest, seq } of waiters) if (typeof interest === "object") least = Math.min(least ?? seq, seq);
+  return least;
+}
+
+/** Gives the waiters that the news concerns, and moves the others past it. No news means that the handle is gone. */
+function selectConcerned(waiters: Waiter[], news: Output<"readNews">[number] | undefined): Waiter[] {
+  if (news === undefined) return waiters;
+  const behind = waiters.filter(({ seq }) => seq < news.lastSeq);
+  const resultIds = new Set(news.resultIds);
+  const concerned = behind.filter(({ interest, seq }) => {
+    if (seq < news.snapshotSeq) return true;
+    if (typeof interest === "object") return endedBadly(news.state) || resultIds.has(interest.id);
+    return interest === "event" || news.state !== "pending";
+  });
+  for (const waiter of behind) waiter.seq = news.lastSeq;
+  return concerned;
+}
+
+export class Waiters {
+  readonly #parked = new Map<string, Set<Waiter>>();
+  readonly #changed = new Set<string>();
+  readonly #poll: NodeJS.Timeout | undefined;
+  #isChecking = false;
+  #isStopped = false;
+  count = 0;
+
+  constructor(
+    private readonly client: EngineClient,
+    private readonly pacer: Pacer,
+    private readonly limit: number,
+  ) {
+    client.onCommit(({ changedIds }) => this.#check(changedIds));
+    client.engine.onRemoteChange((handleIds) => this.#check(handleIds === "any" ? this.#parked.keys() : handleIds));
+    if (client.engine.hasOtherNodes) this.#poll = setInterval(() => this.#check(this.#parked.keys()), POLL_MS);
+  }
+
+  /** `seq` is the handle's last event as the caller saw it. */
+  park(handleId: string, seq: number, interest: Interest, { untilMs, left }: WaitLimits): Promise<WakeCause> {
+    if (this.#isStopped || left.aborted) return Promise.resolve("over");
+    if (this.count >= this.limit)
+      throw new ProblemError(problem("too_many_waiters", `${this.limit} requests are waiting already.`));
+    const waiters = this.#parked.get(handleId) ?? new Set();
+    return new Promise((resolve) => {
+      const wake = (cause: WakeCause) => {
+        if (!waiters.delete(waiter)) return;
+        if (waiters.size === 0) this.#parked.delete(handleId);
+        this.count--;
+        clearTimeout(timer);
+        left.removeEventListener("abort", giveUp);
+        resolve(cause);
+      };
+      const giveUp = () => wake("over");
+      const timer = setTimeout(giveUp, Math.max(0, untilMs - performance.now()));
+      const waiter = { interest: typeof interest === "object" ? { id: foldId(interest.id) } : interest, seq, wake };
+      left.addEventListener("abort", giveUp);
+      this.#parked.set(handleId, waiters.add(waiter));
+      this.count++;
+      // The handle may have changed between the caller's read and now.
+      this.#check([handleId]);
+    });
+  }
+
+  /** Answers everyone now, and whoever comes later at once. */
+  stop(): void {
+    this.#isStopped = true;
+    clearInterval(this.#poll);
+    for (const waiters of this.#parked.values()) for (const { wake } of waiters) wake("over");
+  }
+
+  #check(handleIds: Iterable<string>): void {
+    for (const id of handleIds) if (this.#parked.has(id)) this.#changed.add(id);
+    if (!this.#isChecking && this.#changed.size > 0) void this.#checkChanged();
+  }
+
+  async #checkChanged(): Promise<void> {
+    this.#isChecking = true;
+    while (this.#changed.size > 0) {
+      const groups = new Map<string, Waiter[]>();
+      for (const id of this.#changed) {
+        this.#changed.delete(id);
+        if (groups.set(id, [...(this.#parked.get(id) ?? [])]).size === HANDLES_AT_ONCE) break;
+      }
+      // If the database cannot be read, each waiter reads for itself, and so learns that.
+      const concerned = await this.#findConcerned(groups).catch(() => [...groups.values()].flat());
+      for (const [index, { wake }] of concerned.entries()) {
+        if (index > 0 && index % WOKEN_AT_ONCE === 0) await this.pacer.wait();
+        wake("news");
+      }
+    }
+    this.#isChecking = false;
+  }
+
+  async #findConcerned(groups: Map<string, Waiter[]>): Promise<Waiter[]> {
+    const handles = [...groups].map(([id, waiters]) => ({ id, resultsAfterSeq: findResultsAfterSeq(waiters) }));
+    const news = new Map((await this.client.query("readNews", { handles })).map((each) => [each.id, each]));
+    return [...groups].flatMap(([id, waiters]) => selectConcerned(waiters, news.get(id)));
+  }
+}

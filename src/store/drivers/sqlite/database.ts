@@ -1,0 +1,190 @@
+// Transactions on SQLite. Writes take turns on one connection, and reads have connections of their own.
+import { statSync } from "node:fs";
+import BetterSqlite from "better-sqlite3";
+import {
+  NoRoom,
+  ROOM_BYTES,
+  Unavailable,
+  type Database,
+  type ReadOnlyDatabase,
+  type Work,
+  type WriteOptions,
+} from "../../database.js";
+import { SqliteSql } from "./sql.js";
+
+/** These are faults of the disk or the file, as against faults of a statement. */
+const PASSING = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|CANTOPEN|READONLY|NOMEM|PROTOCOL)/;
+/** A quota or a limit on a file's size comes as IOERR. */
+const NO_ROOM = /^SQLITE_(FULL|IOERR)/;
+
+/** A long read pauses between its pages, and short ones use another connection meanwhile. */
+const READ_CONNECTIONS = 4;
+/** The write-ahead log passes this only while a long reader, such as a backup, keeps it from being reused. */
+const WAL_LIMIT_BYTES = 64 * 1024 * 1024;
+
+/** An error of the commit itself is no proof of a rollback, whatever its code. */
+function toFault(error: unknown, isOfCommit = false): unknown {
+  if (!(error instanceof BetterSqlite.SqliteError)) return error;
+  const detail = `SQLite says: ${error.message}.`;
+  if (NO_ROOM.test(error.code)) return new NoRoom(detail, error);
+  return isOfCommit || PASSING.test(error.code) ? new Unavailable(detail, error) : error;
+}
+
+async function transact<Result>(sql: SqliteSql, begin: string, work: Work<Result>): Promise<Result> {
+  let isCommitting = false;
+  try {
+    sql.prepare(begin).run();
+    const result = await work(sql);
+    isCommitting = true;
+    sql.prepare("COMMIT").run();
+    return result;
+  } catch (error) {
+    if (sql.connection.inTransaction) sql.prepare("ROLLBACK").run();
+    throw toFault(error, isCommitting);
+  }
+}
+
+/** Runs a limited number of tasks at a time, urgent ones first. */
+class Turns {
+  readonly #urgent: (() => void)[] = [];
+  readonly #others: (() => void)[] = [];
+  readonly #unfinished = new Set<Promise<unknown>>();
+  #free: number;
+  #isClosed = false;
+
+  constructor(size: number) {
+    this.#free = size;
+  }
+
+  run<Result>(task: () => Result | Promise<Result>, isUrgent = false): Promise<Result> {
+    if (this.#isClosed) return Promise.reject(new Unavailable("The server is stopping."));
+    const result = new Promise<void>((begin) => (isUrgent ? this.#urgent : this.#others).push(begin)).then(task);
+    const end = () => {
+      this.#unfinished.delete(result);
+      // The result goes out, and an urgent task can come in, before the next is chosen.
+      setImmediate(() => {
+        this.#free++;
+        this.#beginNext();
+      });
+    };
+    this.#unfinished.add(result);
+    result.then(end, end);
+    this.#beginNext();
+    return result;
+  }
+
+  /** Takes no more tasks, and resolves when those that it has are done. */
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.allSettled(this.#unfinished);
+  }
+
+  #beginNext(): void {
+    const begin = this.#free > 0 ? (this.#urgent.shift() ?? this.#others.shift()) : undefined;
+    if (begin === undefined) return;
+    this.#free--;
+    begin();
+  }
+}
+
+export class SqliteReaders implements ReadOnlyDatabase {
+  readonly #turns = new Turns(READ_CONNECTIONS);
+  readonly #idle: SqliteSql[] = [];
+
+  constructor(
+    private readonly connect: () => BetterSqlite.Database,
+    private readonly clock: () => number,
+  ) {}
+
+  read<Result>(work: Work<Result>): Promise<Result> {
+    return this.#turns.run(() => {
+      const sql = this.#idle.pop() ?? this.#open();
+      return transact(sql, "BEGIN", work).finally(() => this.#idle.push(sql));
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#turns.close();
+    for (const { connection } of this.#idle.splice(0)) connection.close();
+  }
+
+  #open(): SqliteSql {
+    try {
+      return new SqliteSql(this.connect(), this.clock);
+    } catch (error) {
+      throw toFault(error);
+    }
+  }
+}
+
+export class SqliteDatabase implements Database {
+  readonly #sql: SqliteSql;
+  readonly #turns = new Turns(1);
+  #hasRoom = false;
+
+  constructor(
+    private readonly connection: BetterSqlite.Database,
+    private readonly readers: ReadOnlyDatabase,
+    clock: () => number,
+    private readonly release: () => void,
+  ) {
+    this.#sql = new SqliteSql(connection, clock);
+  }
+
+  write<Result>(work: Work<Result>, { priority = "normal" }: WriteOptions = {}): Promise<Result> {
+    const noteNoRoom = (error: unknown) => {
+      if (error instanceof NoRoom) this.#hasRoom = false;
+      throw error;
+    };
+    return this.#turns.run(() => transact(this.#sql, "BEGIN IMMEDIATE", work).catch(noteNoRoom), priority !== "normal");
+  }
+
+  read<Result>(work: Work<Result>): Promise<Result> {
+    return this.readers.read(work);
+  }
+
+  /** Rewrites the schema's version, since only a real write finds out that the file is locked or read-only. */
+  check(): Promise<void> {
+    const tryWriting: Work<void> = async (sql) => {
+      if (!this.#hasRoom) this.#tryRoom();
+      const [row] = await sql.query<{ user_version: number }>("PRAGMA user_version");
+      this.connection.pragma(`user_version = ${String(row?.user_version)}`);
+    };
+    return this.write(tryWriting, { priority: "high" });
+  }
+
+  /** Empties a write-ahead log that has grown, unless a reader still needs it. SQLite never shrinks the file itself. */
+  reclaimSpace(): Promise<void> {
+    const { connection } = this;
+    return this.#turns.run(() => {
+      if ((statSync(`${connection.name}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= WAL_LIMIT_BYTES) return;
+      const busyTimeoutMs = connection.pragma("busy_timeout", { simple: true }) as number;
+      connection.pragma("busy_timeout = 0");
+      try {
+        connection.pragma("wal_checkpoint(TRUNCATE)");
+      } catch (error) {
+        throw toFault(error);
+      } finally {
+        connection.pragma(`busy_timeout = ${busyTimeoutMs}`);
+      }
+    });
+  }
+
+  onRemoteChange(): void {
+    // SQLite has no other nodes.
+  }
+
+  /** The writer closes last, since only it can move the log into the database's file. */
+  async close(): Promise<void> {
+    await Promise.all([this.readers.close(), this.#turns.close()]);
+    this.release();
+  }
+
+  /** Writes so much more than the cache holds that the rest goes to the disk, and takes it back. */
+  #tryRoom(): void {
+    const cacheKib = -(this.connection.pragma("cache_size", { simple: true }) as number);
+    this.connection.exec(`CREATE TABLE room AS SELECT zeroblob(${cacheKib * 1024 + ROOM_BYTES}); ROLLBACK`);
+    this.connection.exec("BEGIN IMMEDIATE");
+    this.#hasRoom = true;
+  }
+}

@@ -1,0 +1,75 @@
+import { closeSync, existsSync, openSync } from "node:fs";
+import BetterSqlite from "better-sqlite3";
+import { StartError } from "../../../problems/problem.js";
+import type { Database, ReadOnlyDatabase } from "../../database.js";
+import { readMigrationsAfter } from "../migrations.js";
+import { SqliteDatabase, SqliteReaders } from "./database.js";
+
+/** SQLite waits for a lock with its whole thread stopped, so it may not wait long. */
+const BUSY_TIMEOUT_MS = 100;
+/** 32 MiB of log. A batch dirties pages all over, and the longer the log, the more of them are copied back only once. */
+const CHECKPOINT_PAGES = 8000;
+/** A commit that has split a page walks the whole cache, and the system's own cache is nearly as quick. */
+const CACHE_KIB = 4000;
+
+/** SQLite gives its journal files the permissions of the database, so making that one private covers them all. */
+function connectPrivately(file: string, timeout: number): BetterSqlite.Database {
+  // Closing any descriptor of a file drops this process's locks on it, so an existing file is left alone.
+  if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
+  return new BetterSqlite(file, { timeout });
+}
+
+/** Waiters are woken in memory, so one file has one server. The system frees this lock however the process ends. */
+function claim(file: string): BetterSqlite.Database {
+  const lock = connectPrivately(`${file}.lock`, 0);
+  try {
+    return lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
+  } catch (error) {
+    lock.close();
+    if (!(error instanceof BetterSqlite.SqliteError) || error.code !== "SQLITE_BUSY") throw error;
+    throw new StartError(
+      `Another waitcond server is using ${file}. Stop it, choose another WAITCOND_DATA_DIR, or use PostgreSQL for several nodes.`,
+    );
+  }
+}
+
+function migrate(connection: BetterSqlite.Database): void {
+  const current = connection.pragma("user_version", { simple: true }) as number;
+  for (const { version, script } of readMigrationsAfter("sqlite", current)) {
+    connection.transaction(() => connection.exec(script).pragma(`user_version = ${version}`)).immediate();
+  }
+}
+
+/** The file must be open for writing already, in this thread or another. */
+export function openSqliteReaders(file: string, clock: () => number = Date.now): ReadOnlyDatabase {
+  return new SqliteReaders(() => {
+    const connection = new BetterSqlite(file, { readonly: true, timeout: BUSY_TIMEOUT_MS });
+    connection.pragma(`cache_size = -${CACHE_KIB}`);
+    return connection;
+  }, clock);
+}
+
+export function openSqlite(file: string, clock: () => number = Date.now): Database {
+  const opened: BetterSqlite.Database[] = [];
+  const closeAll = () => opened.toReversed().forEach((each) => each.close());
+  try {
+    opened.push(claim(file));
+    const connection = connectPrivately(file, BUSY_TIMEOUT_MS);
+    opened.push(connection);
+    connection.pragma("journal_mode = WAL");
+    // With WAL the library's default is NORMAL, which loses acknowledged commits at a power cut.
+    connection.pragma("synchronous = FULL");
+    // On macOS a plain sync leaves the data in the drive's cache. Other systems ignore this.
+    connection.pragma("fullfsync = ON");
+    connection.pragma("foreign_keys = ON");
+    connection.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
+    connection.pragma(`cache_size = -${CACHE_KIB}`);
+    migrate(connection);
+    return new SqliteDatabase(connection, openSqliteReaders(file, clock), clock, closeAll);
+  } catch (error) {
+    closeAll();
+    // Both the file system's errors and SQLite's have a code.
+    if (!(error instanceof Error) || !("code" in error)) throw error;
+    throw new StartError(`Cannot open ${file}: ${error.message}. Check WAITCOND_DATA_DIR, or restore a backup.`);
+  }
+}

@@ -1,0 +1,66 @@
+// Parts of statements that several tables share.
+import type { Row, Sql, Value } from "./database.js";
+
+/** The most rows that one transaction should change in a table, so that it holds up no signal for long. */
+export const BATCH_ROWS = 500;
+
+/** A WHERE clause, put together from the filters that were given. */
+export class Conditions {
+  readonly #texts: string[] = [];
+  readonly values: Value[] = [];
+
+  add(text: string, ...values: Value[]): this {
+    this.#texts.push(text);
+    this.values.push(...values);
+    return this;
+  }
+
+  get text(): string {
+    return this.#texts.join(" AND ") || "1 = 1";
+  }
+}
+
+let lastPosition = 0;
+
+/** Gives the time in microseconds, made to rise with each call, so that rows of one millisecond keep their order. */
+export function nextPosition(nowMs: number): number {
+  return (lastPosition = Math.max(lastPosition + 1, nowMs * 1000));
+}
+
+/** Inserts one row and gives it back as stored, or gives undefined if it conflicts on the `unique` columns. */
+export async function insertIfNew<Stored>(sql: Sql, table: string, row: Row, unique: string) {
+  const columns = Object.keys(row);
+  const [stored] = await sql.query<Stored>(
+    `INSERT INTO ${table} (${columns.join()}) VALUES (${columns.map(() => "?").join()})
+     ON CONFLICT (${unique}) DO NOTHING RETURNING *`,
+    Object.values(row),
+  );
+  return stored;
+}
+
+/** Some of a table's rows, which are deleted oldest first. An index must serve `where` in the order of `age`. */
+export interface AgingRows {
+  readonly table: string;
+  readonly key: string;
+  readonly where: string;
+  readonly age: string;
+}
+
+/** Gives the age of the newest row that is not among the `kept` newest, if there are that many. */
+export async function findAgePastLimit(sql: Sql, { table, where, age }: AgingRows, kept: number) {
+  const text = `SELECT ${age} AS age FROM ${table} WHERE ${where} ORDER BY ${age} DESC LIMIT 1 OFFSET ?`;
+  return (await sql.query<{ age: number }>(text, [kept]))[0]?.age;
+}
+
+/**
+ * Deletes one batch of the rows up to this age, and gives its size. It skips locked rows, so it never waits while it
+ * holds a lock, and cannot deadlock with a signal.
+ */
+export async function deleteUpToAge(sql: Sql, { table, key, where, age }: AgingRows, newest: number): Promise<number> {
+  const keys = await sql.query<Row>(
+    `SELECT ${key} FROM ${table} WHERE ${where} AND ${age} <= ? ORDER BY ${age} LIMIT ? ${sql.skipLocked}`,
+    [newest, BATCH_ROWS],
+  );
+  await sql.remove(table, keys);
+  return keys.length;
+}

@@ -1,0 +1,76 @@
+// The events table: each handle's timeline. The column `lane` holds an event's group.
+import { eventLimits, type Entry, type EventGroup } from "../../handles/events.js";
+import type { Sql } from "../database.js";
+import type { AgingRows } from "../statements.js";
+
+export interface StoredEvent {
+  readonly seq: number;
+  readonly atMs: number;
+  readonly generation: number;
+  readonly entry: Entry;
+}
+
+export interface NewEvent extends StoredEvent {
+  readonly handlePk: number;
+  readonly group: EventGroup;
+}
+
+export interface EventRange {
+  readonly afterSeq: number;
+  readonly beforeSeq: number;
+  readonly newestFirst: boolean;
+  readonly limit: number;
+}
+
+/** The groups that senders can flood. This is spelled as in the partial indexes, which serve only queries that repeat it. */
+const FLOODABLE = "lane NOT IN ('life', 'result')";
+
+/** Selects one of those groups across all handles. */
+export const selectEvents = (group: EventGroup): AgingRows => ({
+  table: "events",
+  key: "handle_pk, seq",
+  where: `lane = '${group}' AND ${FLOODABLE}`,
+  age: "at_ms",
+});
+
+export function insertEvents(sql: Sql, events: readonly NewEvent[]): Promise<void> {
+  const rows = events.map(({ handlePk, seq, group, atMs, generation, entry }) => ({
+    handle_pk: handlePk,
+    seq,
+    lane: group,
+    at_ms: atMs,
+    generation,
+    entry: JSON.stringify(entry),
+  }));
+  return sql.insert("events", rows);
+}
+
+export async function readEvents(sql: Sql, handlePk: number, range: EventRange): Promise<StoredEvent[]> {
+  const rows = await sql.query<{ seq: number; at_ms: number; generation: number; entry: string }>(
+    `SELECT seq, at_ms, generation, entry FROM events WHERE handle_pk = ? AND seq > ? AND seq < ?
+     ORDER BY seq ${range.newestFirst ? "DESC" : "ASC"} LIMIT ?`,
+    [handlePk, range.afterSeq, range.beforeSeq, range.limit],
+  );
+  return rows.map(({ seq, at_ms, generation, entry }) => ({
+    seq,
+    atMs: at_ms,
+    generation,
+    entry: JSON.parse(entry) as Entry,
+  }));
+}
+
+/** Gives the ids that have had a result since a point in the timeline. */
+export async function readResultIds(sql: Sql, handlePk: number, afterSeq: number): Promise<string[]> {
+  const text = "SELECT entry FROM events WHERE handle_pk = ? AND seq > ? AND lane = 'result'";
+  const rows = await sql.query<{ entry: string }>(text, [handlePk, afterSeq]);
+  return rows.map(({ entry }) => (JSON.parse(entry) as { id: string }).id);
+}
+
+/** Deletes a handle's oldest events of one group, past that group's limit. */
+export async function trimEvents(sql: Sql, handlePk: number, group: EventGroup): Promise<void> {
+  const where = `handle_pk = ? AND lane = ? ${group === "life" || group === "result" ? "" : `AND ${FLOODABLE}`}`;
+  await sql.query(
+    `DELETE FROM events WHERE ${where} AND seq <= (SELECT seq FROM events WHERE ${where} ORDER BY seq DESC LIMIT 1 OFFSET ?)`,
+    [handlePk, group, handlePk, group, eventLimits[group]],
+  );
+}

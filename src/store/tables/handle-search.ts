@@ -1,0 +1,77 @@
+// Finds a page of handles by state, name and label. The labels table exists for this alone.
+import type { State } from "../../handles/handle.js";
+import type { Sql } from "../database.js";
+import { Conditions } from "../statements.js";
+import { parseHandleRow, type HandleRow, type StoredHandle } from "./handles.js";
+
+/** Up to this many handles under a prefix are fetched by name and then sorted. */
+const SORTED_LIMIT = 2000;
+
+export type HandlePosition = readonly [dueMs: number, pk: number];
+
+export interface HandleFilter {
+  readonly project: string;
+  readonly states: readonly State[];
+  /** Each is `key=value`, and all must hold. */
+  readonly labels: readonly string[];
+  readonly prefix?: string;
+  /** `deadline` lists pending handles alone. */
+  readonly sort: "newest" | "deadline";
+  readonly after?: HandlePosition;
+  readonly limit: number;
+}
+
+export async function replaceLabels(sql: Sql, handle_pk: number, labels: Readonly<Record<string, string>>) {
+  await sql.query("DELETE FROM labels WHERE handle_pk = ?", [handle_pk]);
+  await sql.insert(
+    "labels",
+    Object.entries(labels).map(([key, value]) => ({ handle_pk, pair: JSON.stringify(`${key}=${value}`) })),
+  );
+}
+
+/** Every character that a name can hold sorts before the tilde. */
+const toNameRange = (prefix: string) => [prefix, `${prefix}~`];
+
+async function hasWidePrefix(sql: Sql, { project, prefix }: HandleFilter): Promise<boolean> {
+  if (prefix === undefined) return false;
+  const text = "SELECT 1 FROM handles WHERE project = ? AND name >= ? AND name < ? LIMIT 1 OFFSET ?";
+  return (await sql.query(text, [project, ...toNameRange(prefix), SORTED_LIMIT])).length > 0;
+}
+
+function buildConditions({ project, labels, prefix }: HandleFilter, isWidePrefix: boolean): Conditions {
+  const where = new Conditions().add("project = ?", project);
+  // An expression keeps the index of names out of the plan, so the index of the sort order is read instead.
+  const name = isWidePrefix ? "name || ''" : "name";
+  if (prefix !== undefined) where.add(`${name} >= ? AND ${name} < ?`, ...toNameRange(prefix));
+  for (const pair of labels) where.add("pk IN (SELECT handle_pk FROM labels WHERE pair = ?)", JSON.stringify(pair));
+  return where;
+}
+
+async function searchRows(sql: Sql, filter: HandleFilter): Promise<HandleRow[]> {
+  const { after, limit } = filter;
+  const isWidePrefix = await hasWidePrefix(sql, filter);
+  const select = ({ text, values }: Conditions, order: string) =>
+    sql.query<HandleRow>(`SELECT * FROM handles WHERE ${text} ORDER BY ${order} LIMIT ?`, [...values, limit]);
+
+  if (filter.sort === "deadline") {
+    const where = buildConditions(filter, isWidePrefix).add("due_ms IS NOT NULL");
+    return select(after === undefined ? where : where.add("(due_ms, pk) > (?, ?)", ...after), "due_ms, pk");
+  }
+  // A query for each state reads its index in order, where one query for several would sort all that match.
+  const rows = [];
+  for (const state of filter.states.length === 0 ? [undefined] : new Set(filter.states)) {
+    const where = buildConditions(filter, isWidePrefix);
+    if (state !== undefined) where.add("state = ?", state);
+    if (after !== undefined) where.add("pk < ?", after[1]);
+    rows.push(...(await select(where, "pk DESC")));
+  }
+  return rows.sort((a, b) => b.pk - a.pk).slice(0, limit);
+}
+
+export async function searchHandles(
+  sql: Sql,
+  filter: HandleFilter,
+): Promise<{ stored: StoredHandle; position: HandlePosition }[]> {
+  const rows = await searchRows(sql, filter);
+  return rows.map((row) => ({ stored: parseHandleRow(row), position: [row.due_ms ?? 0, row.pk] }));
+}

@@ -1,0 +1,172 @@
+// The handles table: a row for each handle, which is also the lock on everything else that belongs to it.
+import { computeExpiryMs } from "../../handles/clock.js";
+import type { EventGroup } from "../../handles/events.js";
+import type { Handle, Settings, State, Tally } from "../../handles/handle.js";
+import type { Task } from "../../handles/tasks.js";
+import type { FindOptions, ProjectName, Sql, Value } from "../database.js";
+import { insertIfNew } from "../statements.js";
+
+/** Sorts a handle whose clock is held after every running one. */
+const NEVER_DUE_MS = Number.MAX_SAFE_INTEGER;
+
+/** No project can have these names. Rows under them are snapshots, and deleted handles that wait to be purged. */
+export const hiddenProjects = { snapshots: "(snapshots)", purge: "" };
+
+export type HandleKey = ProjectName | { id: string };
+
+export type HandleRow = {
+  pk: number;
+  id: string;
+  project: string;
+  name: string;
+  generation: number;
+  state: State;
+  settings: string;
+  tally: string;
+  last_seq: number;
+  /** The JSON of `eventCounts`. */
+  lanes: string;
+  created_ms: number;
+  touched_ms: number;
+  started_ms: number | null;
+  timeout_from_ms: number | null;
+  idle_from_ms: number | null;
+  deadline_ms: number | null;
+  settled_ms: number | null;
+  verdict: string | null;
+  due_ms: number | null;
+  expires_ms: number | null;
+  tasks: string | null;
+};
+
+/** A handle with the store's own facts about it. */
+export interface StoredHandle {
+  readonly pk: number;
+  handle: Handle;
+  /** The number of its newest event. Every change to the handle's signals or settings raises it. */
+  lastSeq: number;
+  /** How many events of each group have been written so far. */
+  readonly eventCounts: Partial<Record<EventGroup, number>>;
+  /** What is left of a large change. */
+  readonly tasks: Task[];
+  /** The row as it was last read or written, and the settings that it holds. */
+  saved?: { readonly row: HandleRow; readonly settings: Settings };
+}
+
+export function parseHandleRow(row: HandleRow): StoredHandle {
+  const settings = JSON.parse(row.settings) as Settings;
+  const handle: Handle = {
+    id: row.id,
+    project: row.project,
+    name: row.name,
+    generation: row.generation,
+    state: row.state,
+    settings,
+    tally: JSON.parse(row.tally) as Tally,
+    createdMs: row.created_ms,
+    touchedMs: row.touched_ms,
+    startedMs: row.started_ms,
+    timeoutFromMs: row.timeout_from_ms,
+    idleFromMs: row.idle_from_ms,
+    deadlineMs: row.deadline_ms,
+    settledMs: row.settled_ms,
+    verdict: row.verdict,
+  };
+  return {
+    pk: row.pk,
+    handle,
+    lastSeq: row.last_seq,
+    eventCounts: JSON.parse(row.lanes) as StoredHandle["eventCounts"],
+    tasks: row.tasks === null ? [] : (JSON.parse(row.tasks) as Task[]),
+    saved: { row, settings },
+  };
+}
+
+function toHandleRow({ pk, handle, lastSeq, eventCounts, tasks, saved }: StoredHandle): HandleRow {
+  return {
+    pk,
+    id: handle.id,
+    project: handle.project,
+    name: handle.name,
+    generation: handle.generation,
+    state: handle.state,
+    settings: handle.settings === saved?.settings ? saved.row.settings : JSON.stringify(handle.settings),
+    tally: JSON.stringify(handle.tally),
+    last_seq: lastSeq,
+    lanes: JSON.stringify(eventCounts),
+    created_ms: handle.createdMs,
+    touched_ms: handle.touchedMs,
+    started_ms: handle.startedMs,
+    timeout_from_ms: handle.timeoutFromMs,
+    idle_from_ms: handle.idleFromMs,
+    deadline_ms: handle.deadlineMs,
+    settled_ms: handle.settledMs,
+    verdict: handle.verdict,
+    due_ms: handle.state === "pending" ? (handle.deadlineMs ?? NEVER_DUE_MS) : null,
+    expires_ms: computeExpiryMs(handle),
+    tasks: tasks.length === 0 ? null : JSON.stringify(tasks),
+  };
+}
+
+/** Gives the row of a new handle or of a copy, for which the database chooses the primary key. */
+export function toNewRow(stored: StoredHandle): Record<string, Value> {
+  return Object.fromEntries(Object.entries(toHandleRow(stored)).filter(([column]) => column !== "pk"));
+}
+
+export async function findHandles(sql: Sql, keys: readonly HandleKey[], lock?: FindOptions["lock"]) {
+  return (await sql.find<HandleRow>("handles", keys, { lock })).map(parseHandleRow);
+}
+
+/** Gives those of the ids that a handle has, whether or not it is locked. */
+export async function findHandleIds(sql: Sql, ids: readonly string[]): Promise<string[]> {
+  const keys = ids.map((id) => ({ id }));
+  return (await sql.find<{ id: string }>("handles", keys, { columns: "id" })).map(({ id }) => id);
+}
+
+/** Gives undefined when the name is taken. */
+export async function insertHandle(sql: Sql, handle: Handle): Promise<StoredHandle | undefined> {
+  const unsaved = toNewRow({ pk: 0, handle, lastSeq: 0, eventCounts: {}, tasks: [] });
+  const row = await insertIfNew<HandleRow>(sql, "handles", unsaved, "project, name");
+  return row && parseHandleRow(row);
+}
+
+/** Writes only the columns that changed, since naming an indexed one rewrites its index entry even if it is the same. */
+export async function updateHandles(sql: Sql, handles: readonly StoredHandle[]): Promise<void> {
+  const changed = new Set<keyof HandleRow>();
+  const rows = handles.map((stored) => {
+    const row = toHandleRow(stored);
+    const before = stored.saved?.row;
+    let column: keyof HandleRow;
+    for (column in row) if (row[column] !== before?.[column]) changed.add(column);
+    stored.saved = { row, settings: stored.handle.settings };
+    return row;
+  });
+  if (changed.size === 0) return;
+  const columns = ["pk" as const, ...[...changed].sort()];
+  const parts = rows.map((row) => {
+    const part: Record<string, Value> = {};
+    for (const column of columns) part[column] = row[column];
+    return part;
+  });
+  await sql.update("handles", "pk", parts);
+}
+
+/** Gives the pending handles with the nearest deadlines, in one project or in all. */
+export function listNearestDeadlines(sql: Sql, limit: number, project?: string) {
+  return sql.query<{ id: string; due_ms: number }>(
+    `SELECT id, due_ms FROM handles WHERE ${project === undefined ? "" : "project = ? AND"} due_ms IS NOT NULL
+     ORDER BY due_ms LIMIT ?`,
+    project === undefined ? [limit] : [project, limit],
+  );
+}
+
+/** Gives the settled handles whose `keep` has passed. */
+export async function listExpiredHandles(sql: Sql, nowMs: number, limit: number): Promise<StoredHandle[]> {
+  const text = "SELECT * FROM handles WHERE expires_ms <= ? ORDER BY expires_ms LIMIT ?";
+  return (await sql.query<HandleRow>(text, [nowMs, limit])).map(parseHandleRow);
+}
+
+export async function listIdsWithTasks(sql: Sql, limit: number): Promise<string[]> {
+  const text = "SELECT id FROM handles WHERE tasks IS NOT NULL ORDER BY pk LIMIT ?";
+  return (await sql.query<{ id: string }>(text, [limit])).map(({ id }) => id);
+}

@@ -1,0 +1,69 @@
+// The tokens table. Its rows are changed only under their handle's lock.
+import { randomBytes } from "node:crypto";
+import type { Claims } from "../../auth/tokens.js";
+import type { Sql } from "../database.js";
+import { BATCH_ROWS } from "../statements.js";
+import type { StoredHandle } from "./handles.js";
+
+/** The `bound_id` of a handle's own token, which may signal as any id. */
+export const UNBOUND = "";
+
+export interface TokenRow {
+  readonly id: string;
+  readonly handle_pk: number;
+  readonly bound_id: string;
+  readonly signing_key_id: number;
+}
+
+export function toClaims({ handle }: StoredHandle, row: TokenRow): Claims {
+  return { handleId: handle.id, tokenId: row.id, signingKeyId: row.signing_key_id };
+}
+
+export function findTokensById(sql: Sql, ids: Iterable<string>): Promise<TokenRow[]> {
+  return sql.find(
+    "tokens",
+    [...ids].map((id) => ({ id })),
+  );
+}
+
+export function findTokens(sql: Sql, { pk }: StoredHandle, boundIds: readonly string[]): Promise<TokenRow[]> {
+  return sql.find(
+    "tokens",
+    boundIds.map((bound_id) => ({ handle_pk: pk, bound_id })),
+  );
+}
+
+export async function readOwnToken(sql: Sql, stored: StoredHandle): Promise<Claims> {
+  const [row] = await findTokens(sql, stored, [UNBOUND]);
+  if (row === undefined) throw new Error(`The handle ${stored.handle.id} has no token.`);
+  return toClaims(stored, row);
+}
+
+/** Gives the next batch of bound tokens in the order of their ids, and says where the one after it begins, if any does. */
+export async function readBoundTokenPage(sql: Sql, { pk }: StoredHandle, afterId = UNBOUND) {
+  const text = "SELECT * FROM tokens WHERE handle_pk = ? AND bound_id > ? ORDER BY bound_id LIMIT ?";
+  const tokens = await sql.query<TokenRow>(text, [pk, afterId, BATCH_ROWS]);
+  return { tokens, nextAfterId: tokens[BATCH_ROWS - 1]?.bound_id };
+}
+
+/** Makes a token under the newest signing key. */
+export async function insertToken(sql: Sql, stored: StoredHandle, boundId: string): Promise<Claims> {
+  const [row] = await sql.query<TokenRow>(
+    `INSERT INTO tokens (id, handle_pk, bound_id, signing_key_id)
+     VALUES (?, ?, ?, (SELECT max(id) FROM signing_keys)) RETURNING *`,
+    [randomBytes(9).toString("base64url"), stored.pk, boundId],
+  );
+  if (row === undefined) throw new Error("The token was not stored.");
+  return toClaims(stored, row);
+}
+
+export function rebindTokens(sql: Sql, tokens: readonly { id: string; bound_id: string }[]): Promise<void> {
+  return sql.update("tokens", "id", tokens);
+}
+
+export function deleteTokens(sql: Sql, tokens: readonly TokenRow[]): Promise<void> {
+  return sql.remove(
+    "tokens",
+    tokens.map(({ id }) => ({ id })),
+  );
+}
