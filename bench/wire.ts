@@ -1,32 +1,42 @@
 // A client on bare sockets. It shares two cores with the server, so it must cost as little as it can.
 import { connect, type Socket } from "node:net";
-
-export interface Reply {
-  readonly status: number;
-  readonly body: string;
-}
+import { AnswerReader, type Reply } from "./answer.js";
 
 export interface Target {
   readonly endpoint: string;
   readonly token: string;
 }
 
-/** One request at a time. Answers are ASCII, so their length in characters is their length in bytes. */
+interface Pending {
+  readonly reader: AnswerReader;
+  readonly resolve: (reply: Reply) => void;
+  readonly reject: (error: unknown) => void;
+}
+
+/** Every connection reads into this one buffer, so a body that is discarded allocates nothing. */
+const buffer = Buffer.allocUnsafe(256 * 1024);
+
+/** One connection, with one request at a time. Requests and answers are ASCII. */
 export class Wire {
   readonly #socket: Socket;
-  #text = "";
-  #pending: { resolve: (reply: Reply) => void; reject: (error: Error) => void } | undefined;
+  #pending: Pending | undefined;
+  #failure: unknown;
 
   constructor(port: number) {
-    this.#socket = connect({ host: "127.0.0.1", port, noDelay: true });
-    this.#socket.on("data", (bytes) => this.#take(bytes.toString("latin1")));
-    this.#socket.on("error", (error) => this.#pending?.reject(error));
-    this.#socket.on("end", () => this.#pending?.reject(new Error("The connection ended without an answer.")));
+    const callback = (length: number) => {
+      this.#take(length);
+      return true;
+    };
+    this.#socket = connect({ host: "127.0.0.1", port, noDelay: true, onread: { buffer, callback } });
+    this.#socket.on("error", (error) => this.#fail(error));
+    this.#socket.on("close", () => this.#pending?.reject(this.#explainEnd()));
   }
 
-  ask(request: string): Promise<Reply> {
+  /** Resolves at the answer's last byte. With `discard`, the body of a 200 is only counted. */
+  ask(request: string, discard = false): Promise<Reply> {
     return new Promise((resolve, reject) => {
-      this.#pending = { resolve, reject };
+      if (this.#socket.destroyed) throw this.#explainEnd();
+      this.#pending = { reader: new AnswerReader(discard), resolve, reject };
       this.#socket.write(request, "latin1");
     });
   }
@@ -35,13 +45,25 @@ export class Wire {
     this.#socket.destroy();
   }
 
-  #take(more: string): void {
-    const text = (this.#text += more);
-    const bodyAt = text.indexOf("\r\n\r\n") + 4;
-    if (bodyAt < 4 || text.length - bodyAt < Number(/content-length: (\d+)/i.exec(text)?.[1])) return;
-    this.#text = "";
-    this.#pending?.resolve({ status: Number(text.slice(9, 12)), body: text.slice(bodyAt) });
-    this.#pending = undefined;
+  #take(length: number): void {
+    try {
+      if (this.#pending === undefined) throw new Error("Bytes came that no request asked for.");
+      const reply = this.#pending.reader.take(buffer, length);
+      if (reply === undefined) return;
+      this.#pending.resolve(reply);
+      this.#pending = undefined;
+    } catch (error) {
+      this.#fail(error);
+    }
+  }
+
+  #fail(error: unknown): void {
+    this.#failure = error;
+    this.close();
+  }
+
+  #explainEnd(): unknown {
+    return this.#failure ?? new Error("The connection ended before the answer did.");
   }
 }
 
