@@ -7,7 +7,7 @@ import { join } from "node:path";
 const steps: (() => unknown)[] = [];
 
 /** Runs when the scenario ends, last in first out. */
-export function afterwards(step: () => unknown): void {
+export function defer(step: () => unknown): void {
   steps.push(step);
 }
 
@@ -15,9 +15,9 @@ export async function cleanUp(): Promise<void> {
   for (const step of steps.splice(0).reverse()) await step();
 }
 
-export function scratchFolder(): string {
+export function makeScratchFolder(): string {
   const folder = mkdtempSync(join(tmpdir(), "waitcond-bench-"));
-  afterwards(() => rmSync(folder, { recursive: true }));
+  defer(() => rmSync(folder, { recursive: true }));
   return folder;
 }
 
@@ -28,6 +28,6 @@ export function startNode(args: string[], options: SpawnOptions): { child: Child
     child.kill();
     await exited;
   }
-  afterwards(stop);
+  defer(stop);
   return { child, stop };
 }

@@ -8,7 +8,7 @@ export function median(values: readonly number[]): number {
 const number = (value: number) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
 
 /** The median, with the least and the greatest in brackets. */
-export function spread(values: readonly number[], unit = ""): string {
+export function formatSpread(values: readonly number[], unit = ""): string {
   const range = values.length > 1 ? ` (${number(Math.min(...values))} to ${number(Math.max(...values))})` : "";
   return `${number(median(values))}${unit}${range}`;
 }
@@ -18,7 +18,7 @@ export const ratios = (a: readonly number[], b: readonly number[]) =>
   a.map((value, round) => value / (b[round] ?? NaN));
 
 /** Runs each measurement once to warm up, and then all of them in turn, round after round. */
-export async function interleaved<Name extends string>(
+export async function interleave<Name extends string>(
   measurements: Record<Name, () => Promise<number>>,
   rounds = ROUNDS,
 ): Promise<Record<Name, number[]>> {
@@ -34,15 +34,15 @@ export async function interleaved<Name extends string>(
   return Object.fromEntries(entries.map(({ name, values }) => [name, values])) as Record<Name, number[]>;
 }
 
-export function line(...cells: string[]): void {
+export function printRow(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
 type Bound = { least: number } | { most: number };
 
 /** A figure that has a target. */
-export function judged(work: string, measured: string, values: readonly number[], unit: string, bound: Bound): void {
+export function judge(work: string, measured: string, values: readonly number[], unit: string, bound: Bound): void {
   const met = "least" in bound ? median(values) >= bound.least : median(values) <= bound.most;
   const target = "least" in bound ? `${number(bound.least)}${unit} or more` : `${number(bound.most)}${unit} or less`;
-  line(work, measured, spread(values, unit), `${target}: ${met ? "met" : "**missed**"}`);
+  printRow(work, measured, formatSpread(values, unit), `${target}: ${met ? "met" : "**missed**"}`);
 }

@@ -1,6 +1,6 @@
 // Closed-loop load: each sender sends its next signal when the last has been answered.
 import { median } from "./figures.js";
-import { accepted, signalsTo, Wire, type Target } from "./wire.js";
+import { requireOk, prepareSignals, Wire, type Target } from "./wire.js";
 
 export interface Load {
   readonly port: number;
@@ -11,7 +11,7 @@ export interface Load {
   /** It ends at whichever comes first. */
   readonly seconds: number;
   readonly signals?: number;
-  readonly idOf?: (number: number) => string;
+  readonly makeId?: (number: number) => string;
 }
 
 export interface Sent {
@@ -24,7 +24,7 @@ export interface Sent {
 let serial = 0;
 
 /** Distinct, and in no order, as machines' ids are: ids that rise would flatter an index. */
-export const freshId = () => `i-${(Math.imul(++serial, 0x9e3779b1) >>> 0).toString(16).padStart(8, "0")}`;
+export const makeFreshId = () => `i-${(Math.imul(++serial, 0x9e3779b1) >>> 0).toString(16).padStart(8, "0")}`;
 
 export async function sendLoad({
   port,
@@ -33,9 +33,9 @@ export async function sendLoad({
   keepAlive,
   seconds,
   signals = Infinity,
-  idOf = freshId,
+  makeId = makeFreshId,
 }: Load): Promise<Sent> {
-  const makers = targets.map((target) => signalsTo(target, !keepAlive));
+  const makers = targets.map((target) => prepareSignals(target, !keepAlive));
   const timesMs: number[] = [];
   const startMs = performance.now();
   let sent = 0;
@@ -45,7 +45,7 @@ export async function sendLoad({
     for (let atMs = startMs; sent < signals && atMs < startMs + seconds * 1000; atMs = performance.now()) {
       const wire = kept ?? new Wire(port);
       const number = sent++;
-      accepted(await wire.ask(makers[number % makers.length]?.(idOf(number)) ?? ""));
+      requireOk(await wire.ask(makers[number % makers.length]?.(makeId(number)) ?? ""));
       timesMs.push(performance.now() - atMs);
       if (kept === undefined) wire.close();
     }

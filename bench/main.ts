@@ -2,16 +2,16 @@
 import { availableParallelism, cpus } from "node:os";
 import { parseArgs } from "node:util";
 import { cleanUp } from "./cleanup.js";
-import { line } from "./figures.js";
-import { deadlines } from "./scenarios/deadlines.js";
-import { flood } from "./scenarios/flood.js";
-import { command, memory, soak } from "./scenarios/footprint.js";
-import { heat } from "./scenarios/heat.js";
-import { latency } from "./scenarios/latency.js";
-import { fullHandles, manyHandles } from "./scenarios/scale.js";
-import { storm } from "./scenarios/storm.js";
-import { postgresThroughput, throughput } from "./scenarios/throughput.js";
-import { postgresWaiters, waiters } from "./scenarios/waiters.js";
+import { printRow } from "./figures.js";
+import { measureDeadlines } from "./scenarios/deadlines.js";
+import { measureFlood } from "./scenarios/flood.js";
+import { measureCommand, measureMemory, measureSoak } from "./scenarios/footprint.js";
+import { measureHeat } from "./scenarios/heat.js";
+import { measureLatency } from "./scenarios/latency.js";
+import { measureFullHandles, measureManyHandles } from "./scenarios/scale.js";
+import { measureStorm } from "./scenarios/storm.js";
+import { measurePostgresThroughput, measureThroughput } from "./scenarios/throughput.js";
+import { measurePostgresWaiters, measureWaiters } from "./scenarios/waiters.js";
 
 const { values, positionals } = parseArgs({
   allowPositionals: true,
@@ -21,23 +21,23 @@ const { postgres } = values;
 
 const scenarios: Record<string, () => Promise<void>> = {
   ...{
-    throughput,
-    latency,
-    storm,
-    waiters,
-    "full-handles": fullHandles,
-    "many-handles": manyHandles,
-    deadlines,
-    flood,
-    memory,
-    soak,
-    command,
+    throughput: measureThroughput,
+    latency: measureLatency,
+    storm: measureStorm,
+    waiters: measureWaiters,
+    "full-handles": measureFullHandles,
+    "many-handles": measureManyHandles,
+    deadlines: measureDeadlines,
+    flood: measureFlood,
+    memory: measureMemory,
+    soak: measureSoak,
+    command: measureCommand,
   },
   ...(postgres && {
-    "postgres-throughput": () => postgresThroughput(postgres),
-    "postgres-waiters": () => postgresWaiters(postgres),
+    "postgres-throughput": () => measurePostgresThroughput(postgres),
+    "postgres-waiters": () => measurePostgresWaiters(postgres),
   }),
-  ...(values.heat && { heat }),
+  ...(values.heat && { heat: measureHeat }),
 };
 
 const unknown = positionals.filter((name) => !Object.hasOwn(scenarios, name));
@@ -50,8 +50,8 @@ process.once("SIGINT", () => void cleanUp().finally(() => process.exit(130)));
 console.log(
   `Node ${process.version} on ${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}\n`,
 );
-line("Work", "Measured", "Figure", "Target");
-line("---", "---", "---", "---");
+printRow("Work", "Measured", "Figure", "Target");
+printRow("---", "---", "---", "---");
 for (const [name, run] of Object.entries(scenarios)) {
   if (positionals.length === 0 || positionals.includes(name)) await run().finally(cleanUp);
 }

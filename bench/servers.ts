@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import BetterSqlite from "better-sqlite3";
 import pg from "pg";
-import { afterwards, scratchFolder, startNode } from "./cleanup.js";
+import { defer, makeScratchFolder, startNode } from "./cleanup.js";
 import { sendLoad, type Load, type Sent } from "./load.js";
 import type { Target } from "./wire.js";
 
@@ -23,17 +23,17 @@ export async function startEcho(kind: "express" | "bare"): Promise<number> {
 }
 
 /** A new database on the PostgreSQL server at `serverUrl`, dropped afterwards. */
-export async function freshPostgres(serverUrl: string): Promise<string> {
+export async function createPostgres(serverUrl: string): Promise<string> {
   const admin = new pg.Client(serverUrl);
   const name = `waitcond_bench_${randomBytes(4).toString("hex")}`;
   await admin.connect();
   await admin.query(`CREATE DATABASE ${name}`);
-  afterwards(() => admin.query(`DROP DATABASE ${name} WITH (FORCE)`).finally(() => admin.end()));
+  defer(() => admin.query(`DROP DATABASE ${name} WITH (FORCE)`).finally(() => admin.end()));
   return Object.assign(new URL(serverUrl), { pathname: name }).href;
 }
 
 export class Waitcond {
-  readonly #folder = scratchFolder();
+  readonly #folder = makeScratchFolder();
   readonly file = join(this.#folder, "waitcond.db");
   port = 0;
   #process: ReturnType<typeof startNode> | undefined;
@@ -70,14 +70,14 @@ export class Waitcond {
     return `http://127.0.0.1:${this.port}`;
   }
 
-  residentMiB(): number {
+  readResidentMiB(): number {
     return (
       Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${String(this.#process?.child.pid)}/status`, "utf8"))?.[1]) /
       1024
     );
   }
 
-  async text(method: string, path: string, body?: object): Promise<string> {
+  async call(method: string, path: string, body?: object): Promise<string> {
     const response = await fetch(this.url + path, {
       method,
       headers: { authorization: `Bearer ${adminKey}` },
@@ -92,7 +92,7 @@ export class Waitcond {
     const handles: Handle[] = [];
     while (handles.length < number) {
       const batch = Array.from({ length: Math.min(16, number - handles.length) }, () =>
-        this.text("POST", "/v1/handles", settings),
+        this.call("POST", "/v1/handles", settings),
       );
       handles.push(...(await Promise.all(batch)).map((text) => JSON.parse(text) as Handle));
     }
@@ -112,15 +112,15 @@ export class Waitcond {
     return value;
   }
 
-  stored(): Promise<number> {
+  countSignals(): Promise<number> {
     return this.ask("SELECT count(*) FROM signals");
   }
 
   /** Fails unless every signal that was answered is then found stored. */
   async load(load: Omit<Load, "port">): Promise<Sent> {
-    const before = await this.stored();
+    const before = await this.countSignals();
     const sent = await sendLoad({ ...load, port: this.port });
-    const stored = (await this.stored()) - before;
+    const stored = (await this.countSignals()) - before;
     if (stored !== sent.answered) throw new Error(`${sent.answered} signals were answered, and ${stored} stored.`);
     return sent;
   }

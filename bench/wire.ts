@@ -68,7 +68,7 @@ export class Wire {
 }
 
 /** Gives the function that makes a signal with some id. `close` asks the server to end the connection after it. */
-export function signalsTo({ endpoint, token }: Target, close: boolean): (id: string) => string {
+export function prepareSignals({ endpoint, token }: Target, close: boolean): (id: string) => string {
   const { pathname, host } = new URL(endpoint);
   const headers = `Host: ${host}\r\nUser-Agent: bench\r\nX-Auth-Token: ${token}\r\nContent-Type: application/json\r\n`;
   const head = `POST ${pathname} HTTP/1.1\r\n${headers}${close ? "Connection: close\r\n" : ""}`;
@@ -78,6 +78,6 @@ export function signalsTo({ endpoint, token }: Target, close: boolean): (id: str
   };
 }
 
-export function accepted({ status, body }: Reply): void {
+export function requireOk({ status, body }: Reply): void {
   if (status !== 200) throw new Error(`Answered ${status}: ${body}`);
 }

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { judged, line, spread } from "../figures.js";
+import { judge, printRow, formatSpread } from "../figures.js";
 import { copyHandle } from "../seed.js";
 import { Waitcond } from "../servers.js";
 
@@ -33,19 +33,19 @@ async function run(): Promise<{ lagMs: number; worstMs: number }> {
   return { lagMs, worstMs };
 }
 
-export async function deadlines(): Promise<void> {
+export async function measureDeadlines(): Promise<void> {
   const runs = [];
   while (runs.length < RUNS) runs.push(await run());
-  judged(
+  judge(
     "10,000 of 100,000 pending handles come due at once",
     "Until the last is on disk",
     runs.map(({ lagMs }) => lagMs),
     " ms",
     { most: 1000 },
   );
-  line(
+  printRow(
     "The slowest signal to another handle meanwhile",
-    spread(
+    formatSpread(
       runs.map(({ worstMs }) => worstMs),
       " ms",
     ),

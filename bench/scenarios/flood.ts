@@ -1,23 +1,23 @@
-import { line, spread } from "../figures.js";
-import { freshId } from "../load.js";
+import { printRow, formatSpread } from "../figures.js";
+import { makeFreshId } from "../load.js";
 import { Waitcond } from "../servers.js";
-import { accepted, signalsTo, Wire, type Target } from "../wire.js";
+import { requireOk, prepareSignals, Wire, type Target } from "../wire.js";
 
 const REQUESTS = 100_000;
 const FLOODERS = 64;
 const FLEET = 200;
 
 /** Each bad token differs, and is well formed, so that its signature has to be checked. */
-const forged = ({ endpoint, token }: Target, number: number): Target => ({
+const forge = ({ endpoint, token }: Target, number: number): Target => ({
   endpoint,
   token: token.slice(0, -8) + String(number).padStart(8, "0"),
 });
 
-export async function flood(): Promise<void> {
+export async function measureFlood(): Promise<void> {
   const server = await Waitcond.start();
   const [handle] = await server.create(1);
   if (handle === undefined) throw new Error("No handle was made.");
-  const goodSignal = signalsTo(handle, true);
+  const goodSignal = prepareSignals(handle, true);
   const timesMs: number[] = [];
   let fleetTimesMs: number[] = [];
   let sent = 0;
@@ -25,14 +25,14 @@ export async function flood(): Promise<void> {
   const flooder = async () => {
     const wire = new Wire(server.port);
     while (sent < REQUESTS) {
-      const { status } = await wire.ask(signalsTo(forged(handle, sent++), false)("vm"));
+      const { status } = await wire.ask(prepareSignals(forge(handle, sent++), false)("vm"));
       if (status !== 401 && status !== 429) throw new Error(`A bad token was answered ${status}.`);
     }
     wire.close();
   };
   const timeSignal = async () => {
     const startMs = performance.now();
-    accepted(await new Wire(server.port).ask(goodSignal(freshId())));
+    requireOk(await new Wire(server.port).ask(goodSignal(makeFreshId())));
     return performance.now() - startMs;
   };
   const machine = async () => {
@@ -42,7 +42,12 @@ export async function flood(): Promise<void> {
   };
 
   await Promise.all([...Array.from({ length: FLOODERS }, flooder), machine()]);
-  if ((await server.stored()) !== timesMs.length + FLEET) throw new Error("Not every good signal was stored.");
-  line("A good signal, among 100,000 bad tokens from its own address", spread(timesMs, " ms"), "", "");
-  line(`One of ${FLEET} that connect at once, halfway through that flood`, spread(fleetTimesMs, " ms"), "", "");
+  if ((await server.countSignals()) !== timesMs.length + FLEET) throw new Error("Not every good signal was stored.");
+  printRow("A good signal, among 100,000 bad tokens from its own address", formatSpread(timesMs, " ms"), "", "");
+  printRow(
+    `One of ${FLEET} that connect at once, halfway through that flood`,
+    formatSpread(fleetTimesMs, " ms"),
+    "",
+    "",
+  );
 }

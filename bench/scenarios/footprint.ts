@@ -1,46 +1,46 @@
 // Memory, and how fast the command starts.
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { interleaved, judged, line, median, ratios, spread } from "../figures.js";
+import { interleave, judge, printRow, median, ratios, formatSpread } from "../figures.js";
 import { adminKey, bin, Waitcond } from "../servers.js";
 import { parkWaiters } from "./waiters.js";
 
 const RUNS = 3;
 const SOAK_MINUTES = 5;
 
-export async function memory(): Promise<void> {
+export async function measureMemory(): Promise<void> {
   const [idle, waiting] = [[] as number[], [] as number[]];
   while (idle.length < RUNS) {
     const server = await Waitcond.start();
     await sleep(3000);
-    idle.push(server.residentMiB());
+    idle.push(server.readResidentMiB());
     await parkWaiters(server);
-    waiting.push(server.residentMiB());
+    waiting.push(server.readResidentMiB());
     await server.stop();
   }
-  judged("Resident memory, idle", "3 s after the start", idle, " MiB", { most: 100 });
-  judged("Resident memory with 10,000 waiters", "Once all are parked", waiting, " MiB", { most: 300 });
+  judge("Resident memory, idle", "3 s after the start", idle, " MiB", { most: 100 });
+  judge("Resident memory with 10,000 waiters", "Once all are parked", waiting, " MiB", { most: 300 });
 }
 
-export async function soak(): Promise<void> {
+export async function measureSoak(): Promise<void> {
   const server = await Waitcond.start();
   const targets = await server.create(1000);
   const minutes = [];
   while (minutes.length < SOAK_MINUTES) {
     const samples: number[] = [];
-    const sampling = setInterval(() => samples.push(server.residentMiB()), 1000);
+    const sampling = setInterval(() => samples.push(server.readResidentMiB()), 1000);
     await server.load({ targets, senders: 64, keepAlive: false, seconds: 60 }).finally(() => clearInterval(sampling));
     minutes.push(Math.round(median(samples)));
   }
-  line(
+  printRow(
     "Resident memory under full load, minute by minute",
-    `${minutes.join(", ")} MiB; ${spread([await server.stored()])} signals`,
+    `${minutes.join(", ")} MiB; ${formatSpread([await server.countSignals()])} signals`,
     "",
     "",
   );
 }
 
-export async function command(): Promise<void> {
+export async function measureCommand(): Promise<void> {
   const server = await Waitcond.start();
   await server.create(1, { name: "web" });
   const env = { WAITCOND_URL: server.url, WAITCOND_API_KEY: adminKey };
@@ -51,12 +51,12 @@ export async function command(): Promise<void> {
       execFileSync(process.execPath, args, { env });
       return Promise.resolve(performance.now() - startMs);
     };
-  const times = await interleaved(
+  const times = await interleave(
     { node: timed("-e", "0"), "--help": timed(bin, "--help"), show: timed(bin, "show", "web") },
     31,
   );
   for (const name of ["--help", "show"] as const) {
-    judged(`\`waitcond ${name}\``, spread(times[name], " ms"), ratios(times[name], times.node), " × `node -e 0`", {
+    judge(`\`waitcond ${name}\``, formatSpread(times[name], " ms"), ratios(times[name], times.node), " × `node -e 0`", {
       most: 3,
     });
   }

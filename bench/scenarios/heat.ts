@@ -3,12 +3,12 @@ import { execFileSync } from "node:child_process";
 import { chmodSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { afterwards, scratchFolder } from "../cleanup.js";
-import { interleaved, judged, line, ratios, spread } from "../figures.js";
+import { defer, makeScratchFolder } from "../cleanup.js";
+import { interleave, judge, printRow, ratios, formatSpread } from "../figures.js";
 import { sendLoad } from "../load.js";
 import { Waitcond } from "../servers.js";
 import type { Target } from "../wire.js";
-import { rateOf } from "./throughput.js";
+import { measureRate } from "./throughput.js";
 
 const SIGNALS = 500;
 const ROUNDS = 3;
@@ -16,12 +16,12 @@ const LIMIT_MS = 180_000;
 const peer = fileURLToPath(new URL("../../../test/peers/heat/heat-peer", import.meta.url));
 const ask = (...args: string[]) => execFileSync(peer, args, { encoding: "utf8", stdio: ["ignore", "pipe", "ignore"] });
 
-async function heatRate(folder: string): Promise<number> {
+async function measureHeatRate(folder: string): Promise<number> {
   const condition = JSON.parse(ask("condition", folder, String(SIGNALS), "600")) as Target & { stack_url: string };
   const { token } = JSON.parse(ask("login", folder)) as { token: string };
   const startMs = performance.now();
 
-  async function untilCounted(signals: number): Promise<number> {
+  async function waitUntilCounted(signals: number): Promise<number> {
     while (performance.now() < startMs + LIMIT_MS) {
       await sleep(100);
       const response = await fetch(`${condition.stack_url}/resources/handle/metadata`, {
@@ -42,29 +42,33 @@ async function heatRate(folder: string): Promise<number> {
     seconds: LIMIT_MS / 1000,
     signals: SIGNALS,
   });
-  const rate = await untilCounted(SIGNALS * 0.95);
+  const rate = await waitUntilCounted(SIGNALS * 0.95);
   // Its stragglers must not run into the next measurement.
-  await untilCounted(SIGNALS);
+  await waitUntilCounted(SIGNALS);
   return rate;
 }
 
-export async function heat(): Promise<void> {
-  const folder = scratchFolder();
+export async function measureHeat(): Promise<void> {
+  const folder = makeScratchFolder();
   chmodSync(folder, 0o755);
-  afterwards(() => ask("stop", folder));
+  defer(() => ask("stop", folder));
   ask("start", folder);
   const server = await Waitcond.start();
   const targets = await server.create(1000);
-  const rates = await interleaved(
-    { heat: () => heatRate(folder), one: () => rateOf(server, false), many: () => rateOf(server, false, targets) },
+  const rates = await interleave(
+    {
+      heat: () => measureHeatRate(folder),
+      one: () => measureRate(server, false),
+      many: () => measureRate(server, false, targets),
+    },
     ROUNDS,
   );
-  line("Heat 19, one handle, a new connection each", spread(rates.heat, "/s"), "", "");
+  printRow("Heat 19, one handle, a new connection each", formatSpread(rates.heat, "/s"), "", "");
   for (const [handles, values] of [
     ["one handle", rates.one],
     ["1,000 handles", rates.many],
   ] as const) {
-    judged(`Signals to ${handles}, beside Heat`, spread(values, "/s"), ratios(values, rates.heat), " × Heat", {
+    judge(`Signals to ${handles}, beside Heat`, formatSpread(values, "/s"), ratios(values, rates.heat), " × Heat", {
       least: 100,
     });
   }

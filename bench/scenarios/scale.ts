@@ -1,19 +1,19 @@
 // Whether a signal costs more as things grow. The cost is the time per signal at 64 at a time, a new connection each.
-import { interleaved, judged, median, ratios, spread } from "../figures.js";
-import { freshId } from "../load.js";
+import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
+import { makeFreshId } from "../load.js";
 import { copyHandle } from "../seed.js";
 import { adminKey, Waitcond, type Handle } from "../servers.js";
-import { accepted, Wire } from "../wire.js";
+import { requireOk, Wire } from "../wire.js";
 
 const LOAD = { senders: 64, keepAlive: false, seconds: 60 };
 
-async function microseconds(
+async function measureMicroseconds(
   server: Waitcond,
   targets: Handle[],
   signals: number,
-  idOf?: (number: number) => string,
+  makeId?: (number: number) => string,
 ): Promise<number> {
-  return 1e6 / (await server.load({ ...LOAD, targets, signals, idOf })).perSecond;
+  return 1e6 / (await server.load({ ...LOAD, targets, signals, makeId })).perSecond;
 }
 
 async function compare(
@@ -22,22 +22,22 @@ async function compare(
   large: () => Promise<number>,
   small: () => Promise<number>,
 ): Promise<void> {
-  const costs = await interleaved({ large, small });
-  judged(work, spread(costs.large, unit), ratios(costs.large, costs.small), " ×", { most: 1.3 });
+  const costs = await interleave({ large, small });
+  judge(work, formatSpread(costs.large, unit), ratios(costs.large, costs.small), " ×", { most: 1.3 });
 }
 
-export async function fullHandles(): Promise<void> {
+export async function measureFullHandles(): Promise<void> {
   const server = await Waitcond.start();
   const after = (received: number) => async () => {
     const targets = await server.create(1);
     await server.load({ ...LOAD, keepAlive: true, targets, signals: received });
-    return microseconds(server, targets, 4000);
+    return measureMicroseconds(server, targets, 4000);
   };
   await compare("A signal at 90,000 received, against 1,000", " µs", after(90_000), after(1000));
 
-  const ids = Array.from({ length: 10_000 }, freshId);
+  const ids = Array.from({ length: 10_000 }, makeFreshId);
   const expecting = (settings: object) => async () =>
-    microseconds(server, await server.create(1, settings), ids.length, (number) => ids[number] ?? "");
+    measureMicroseconds(server, await server.create(1, settings), ids.length, (number) => ids[number] ?? "");
   await compare(
     "A signal with 10,000 expected ids, against none",
     " µs",
@@ -47,22 +47,22 @@ export async function fullHandles(): Promise<void> {
 }
 
 /** A tenth of the handles are pending, and the rest have succeeded. The load goes to 500 new ones. */
-async function serverWith(handles: number): Promise<{ server: Waitcond; targets: Handle[] }> {
+async function startFilled(handles: number): Promise<{ server: Waitcond; targets: Handle[] }> {
   const server = await Waitcond.start();
   await server.create(1, { name: "pending", timeout: "1d" });
-  await microseconds(server, await server.create(1, { name: "done" }), 1);
+  await measureMicroseconds(server, await server.create(1, { name: "done" }), 1);
   await server.stop();
   copyHandle(server.file, "pending", handles / 10);
   copyHandle(server.file, "done", handles - handles / 10 - 502);
   return { server: await server.launch(), targets: await server.create(500) };
 }
 
-async function firstPageMs({ port }: Waitcond, query: string): Promise<number> {
+async function timeFirstPage({ port }: Waitcond, query: string): Promise<number> {
   const wire = new Wire(port);
   const timesMs = [];
   while (timesMs.length < 200) {
     const startMs = performance.now();
-    accepted(
+    requireOk(
       await wire.ask(`GET /v1/handles?${query} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer ${adminKey}\r\n\r\n`),
     );
     timesMs.push(performance.now() - startMs);
@@ -71,12 +71,12 @@ async function firstPageMs({ port }: Waitcond, query: string): Promise<number> {
   return median(timesMs);
 }
 
-export async function manyHandles(): Promise<void> {
-  const [large, small] = [await serverWith(1_000_000), await serverWith(1000)];
+export async function measureManyHandles(): Promise<void> {
+  const [large, small] = [await startFilled(1_000_000), await startFilled(1000)];
   const signalling =
     ({ server, targets }: typeof large) =>
     () =>
-      microseconds(server, targets, 10_000);
+      measureMicroseconds(server, targets, 10_000);
   await compare("A signal at 1,000,000 stored handles, against 1,000", " µs", signalling(large), signalling(small));
   for (const [order, query] of [
     ["newest", "state=pending"],
@@ -85,8 +85,8 @@ export async function manyHandles(): Promise<void> {
     await compare(
       `The 100 ${order} pending handles, likewise`,
       " ms",
-      () => firstPageMs(large.server, query),
-      () => firstPageMs(small.server, query),
+      () => timeFirstPage(large.server, query),
+      () => timeFirstPage(small.server, query),
     );
   }
 }

@@ -1,19 +1,19 @@
-import { judged, spread } from "../figures.js";
-import { freshId } from "../load.js";
+import { judge, formatSpread } from "../figures.js";
+import { makeFreshId } from "../load.js";
 import { Waitcond } from "../servers.js";
-import { signalsTo, Wire } from "../wire.js";
+import { prepareSignals, Wire } from "../wire.js";
 
 const MACHINES = 10_000;
 const STORMS = 5;
 
 /** Each storm meets a server that has only just started. */
-export async function storm(): Promise<void> {
+export async function measureStorm(): Promise<void> {
   const seconds = [];
   let lost = 0;
   for (let round = 0; round < STORMS; round++) {
     const server = await Waitcond.start();
     const requests = (await server.create(1, { count: MACHINES })).flatMap((handle) =>
-      Array.from({ length: MACHINES }, freshId).map(signalsTo(handle, true)),
+      Array.from({ length: MACHINES }, makeFreshId).map(prepareSignals(handle, true)),
     );
     const startMs = performance.now();
     const replies = await Promise.allSettled(requests.map((request) => new Wire(server.port).ask(request)));
@@ -21,12 +21,12 @@ export async function storm(): Promise<void> {
     const counted = replies.filter(
       (reply) => reply.status === "fulfilled" && reply.value.body.includes('"counted":true'),
     );
-    lost += MACHINES - Math.min(counted.length, await server.stored());
+    lost += MACHINES - Math.min(counted.length, await server.countSignals());
     await server.stop();
   }
-  judged(
+  judge(
     "Refused, reset or lost, of 10,000 connections opened at once",
-    `All answered in ${spread(seconds, " s")}`,
+    `All answered in ${formatSpread(seconds, " s")}`,
     [lost],
     "",
     { most: 0 },
