@@ -17,19 +17,24 @@ export function formatSpread(values: readonly number[], unit = ""): string {
 export const ratios = (a: readonly number[], b: readonly number[]) =>
   a.map((value, round) => value / (b[round] ?? NaN));
 
-/** Runs each measurement once to warm up, and then all of them in turn, round after round. */
+/**
+ * Runs each measurement once to warm up, and then all of them in turn, round after round. A measurement that is
+ * undefined gives no values.
+ */
 export async function interleave<Name extends string>(
-  measurements: Record<Name, () => Promise<number>>,
+  measurements: Record<Name, (() => Promise<number>) | undefined>,
   rounds = ROUNDS,
 ): Promise<Record<Name, number[]>> {
-  const entries = Object.entries<() => Promise<number>>(measurements).map(([name, measure]) => ({
+  const entries = Object.entries<(() => Promise<number>) | undefined>(measurements).map(([name, measure]) => ({
     name,
     measure,
     values: [] as number[],
   }));
-  for (const { measure } of entries) await measure();
+  for (const { measure } of entries) await measure?.();
   for (let round = 0; round < rounds; round++) {
-    for (const { measure, values } of round % 2 === 0 ? entries : entries.toReversed()) values.push(await measure());
+    for (const { measure, values } of round % 2 === 0 ? entries : entries.toReversed()) {
+      if (measure !== undefined) values.push(await measure());
+    }
   }
   return Object.fromEntries(entries.map(({ name, values }) => [name, values])) as Record<Name, number[]>;
 }
@@ -38,10 +43,14 @@ export function printRow(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
-type Bound = { least: number } | { most: number };
+export type Bound = { least: number } | { most: number };
 
-/** A figure that has a target. */
-export function judge(work: string, measured: string, values: readonly number[], unit: string, bound: Bound): void {
+/** Prints a figure, and whether it meets its target if it has one. */
+export function judge(work: string, measured: string, values: readonly number[], unit: string, bound?: Bound): void {
+  if (bound === undefined) {
+    printRow(work, measured, formatSpread(values, unit), "");
+    return;
+  }
   const met = "least" in bound ? median(values) >= bound.least : median(values) <= bound.most;
   const target = "least" in bound ? `${number(bound.least)}${unit} or more` : `${number(bound.most)}${unit} or less`;
   printRow(work, measured, formatSpread(values, unit), `${target}: ${met ? "met" : "**missed**"}`);

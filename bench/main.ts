@@ -1,8 +1,8 @@
-// npm run bench -- [SCENARIO...] [--postgres URL] [--heat]. Prints a Markdown table; docs/performance.md has the method.
+// Runs the scenarios and prints a Markdown table. options.ts has the flags, and docs/performance.md the method.
 import { availableParallelism, cpus } from "node:os";
-import { parseArgs } from "node:util";
 import { cleanUp } from "./cleanup.js";
 import { printRow } from "./figures.js";
+import { options, refuse } from "./options.js";
 import { measureDeadlines } from "./scenarios/deadlines.js";
 import { measureFlood } from "./scenarios/flood.js";
 import { measureCommand, measureMemory, measureSoak } from "./scenarios/footprint.js";
@@ -13,11 +13,7 @@ import { measureStorm } from "./scenarios/storm.js";
 import { measurePostgresThroughput, measureThroughput } from "./scenarios/throughput.js";
 import { measurePostgresWaiters, measureWaiters } from "./scenarios/waiters.js";
 
-const { values, positionals } = parseArgs({
-  allowPositionals: true,
-  options: { postgres: { type: "string" }, heat: { type: "boolean" } },
-});
-const { postgres } = values;
+const { postgres } = options;
 
 const scenarios: Record<string, () => Promise<void>> = {
   ...{
@@ -37,14 +33,12 @@ const scenarios: Record<string, () => Promise<void>> = {
     "postgres-throughput": () => measurePostgresThroughput(postgres),
     "postgres-waiters": () => measurePostgresWaiters(postgres),
   }),
-  ...(values.heat && { heat: measureHeat }),
+  ...(options.heat && { heat: measureHeat }),
 };
 
-const unknown = positionals.filter((name) => !Object.hasOwn(scenarios, name));
-if (unknown.length > 0) {
-  console.error(`Unknown: ${unknown.join(", ")}. With these flags there are: ${Object.keys(scenarios).join(", ")}.`);
-  process.exit(2);
-}
+const unknown = options.scenarios.filter((name) => !Object.hasOwn(scenarios, name));
+if (unknown.length > 0)
+  refuse(`Unknown: ${unknown.join(", ")}. With these flags there are: ${Object.keys(scenarios).join(", ")}.`);
 
 process.once("SIGINT", () => void cleanUp().finally(() => process.exit(130)));
 console.log(
@@ -53,5 +47,5 @@ console.log(
 printRow("Work", "Measured", "Figure", "Target");
 printRow("---", "---", "---", "---");
 for (const [name, run] of Object.entries(scenarios)) {
-  if (positionals.length === 0 || positionals.includes(name)) await run().finally(cleanUp);
+  if (options.scenarios.length === 0 || options.scenarios.includes(name)) await run().finally(cleanUp);
 }

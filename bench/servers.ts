@@ -9,9 +9,9 @@ import BetterSqlite from "better-sqlite3";
 import pg from "pg";
 import { defer, makeScratchFolder, startNode } from "./cleanup.js";
 import { sendLoad, type Load, type Sent } from "./load.js";
+import { options } from "./options.js";
 import type { Target } from "./wire.js";
 
-export const bin = fileURLToPath(new URL("../../dist/cli/main.js", import.meta.url));
 export const adminKey = randomBytes(16).toString("hex");
 export type Handle = Target & { name: string };
 
@@ -32,16 +32,22 @@ export async function createPostgres(serverUrl: string): Promise<string> {
   return Object.assign(new URL(serverUrl), { pathname: name }).href;
 }
 
+interface Setup {
+  /** By default, that of the build that is measured. */
+  readonly command?: string;
+  readonly databaseUrl?: string;
+}
+
 export class Waitcond {
   readonly #folder = makeScratchFolder();
   readonly file = join(this.#folder, "waitcond.db");
   port = 0;
   #process: ReturnType<typeof startNode> | undefined;
 
-  private constructor(private readonly databaseUrl: string | undefined) {}
+  private constructor(private readonly setup: Setup) {}
 
-  static start(databaseUrl?: string): Promise<Waitcond> {
-    return new Waitcond(databaseUrl).launch();
+  static start(setup: Setup = {}): Promise<Waitcond> {
+    return new Waitcond(setup).launch();
   }
 
   async launch(): Promise<this> {
@@ -50,9 +56,12 @@ export class Waitcond {
       WAITCOND_LISTEN: "127.0.0.1:0",
       WAITCOND_DATA_DIR: this.#folder,
       WAITCOND_ADMIN_KEY: adminKey,
-      WAITCOND_DATABASE_URL: this.databaseUrl,
+      WAITCOND_DATABASE_URL: this.setup.databaseUrl,
     };
-    this.#process = startNode([bin, "serve"], { env, stdio: ["ignore", openSync(log, "w"), "inherit"] });
+    this.#process = startNode([this.setup.command ?? options.command, "serve"], {
+      env,
+      stdio: ["ignore", openSync(log, "w"), "inherit"],
+    });
     this.port = 0;
     while (this.port === 0) {
       await sleep(20);
@@ -101,8 +110,8 @@ export class Waitcond {
 
   /** Asks the database itself, not the server. */
   async ask(query: string): Promise<number> {
-    if (this.databaseUrl !== undefined) {
-      const client = new pg.Client(this.databaseUrl);
+    if (this.setup.databaseUrl !== undefined) {
+      const client = new pg.Client(this.setup.databaseUrl);
       await client.connect();
       return Number((await client.query({ text: query, rowMode: "array" }).finally(() => client.end())).rows[0]?.[0]);
     }

@@ -1,24 +1,34 @@
 // Memory, and how fast the command starts.
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
+import { judgeAgainst, startOtherBuild } from "../against.js";
 import { interleave, judge, printRow, median, ratios, formatSpread } from "../figures.js";
-import { adminKey, bin, Waitcond } from "../servers.js";
+import { options } from "../options.js";
+import { adminKey, Waitcond } from "../servers.js";
 import { parkWaiters } from "./waiters.js";
 
 const RUNS = 3;
 const SOAK_MINUTES = 5;
 
+async function measureIdleMiB(server: Waitcond): Promise<number> {
+  await sleep(3000);
+  return server.readResidentMiB();
+}
+
 export async function measureMemory(): Promise<void> {
-  const [idle, waiting] = [[] as number[], [] as number[]];
+  const [idle, otherIdle, waiting] = [[] as number[], [] as number[], [] as number[]];
   while (idle.length < RUNS) {
+    const other = await startOtherBuild();
+    if (other !== undefined) otherIdle.push(await measureIdleMiB(other));
+    await other?.stop();
     const server = await Waitcond.start();
-    await sleep(3000);
-    idle.push(server.readResidentMiB());
+    idle.push(await measureIdleMiB(server));
     await parkWaiters(server);
     waiting.push(server.readResidentMiB());
     await server.stop();
   }
   judge("Resident memory, idle", "3 s after the start", idle, " MiB", { most: 100 });
+  judgeAgainst("Resident memory, idle", idle, otherIdle, " MiB");
   judge("Resident memory with 10,000 waiters", "Once all are parked", waiting, " MiB", { most: 300 });
 }
 
@@ -52,7 +62,7 @@ export async function measureCommand(): Promise<void> {
       return Promise.resolve(performance.now() - startMs);
     };
   const times = await interleave(
-    { node: timed("-e", "0"), "--help": timed(bin, "--help"), show: timed(bin, "show", "web") },
+    { node: timed("-e", "0"), "--help": timed(options.command, "--help"), show: timed(options.command, "show", "web") },
     31,
   );
   for (const name of ["--help", "show"] as const) {

@@ -1,9 +1,12 @@
 import { join } from "node:path";
 import BetterSqlite from "better-sqlite3";
+import { judgeAgainst, startOtherBuild } from "../against.js";
 import { defer, makeScratchFolder } from "../cleanup.js";
 import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
 import { makeFreshId, sendLoad } from "../load.js";
 import { startEcho, Waitcond } from "../servers.js";
+
+const LOAD = { senders: 1, keepAlive: false, seconds: 2 };
 
 /** Gives the function that measures the median time of a one-row commit, as durable as the server's. */
 function prepareCommits(): () => Promise<number> {
@@ -19,15 +22,22 @@ function prepareCommits(): () => Promise<number> {
   return () => Promise.resolve(median(Array.from({ length: 2000 }, once)));
 }
 
+/** One handle could fill up, so each round has a new one. */
+async function timeSignal(server: Waitcond): Promise<number> {
+  return (await server.load({ ...LOAD, targets: await server.create(1) })).medianMs;
+}
+
 export async function measureLatency(): Promise<void> {
-  const [server, port] = [await Waitcond.start(), await startEcho("express")];
-  const load = { senders: 1, keepAlive: false, seconds: 2, targets: await server.create(1) };
-  const { signal, echo, commit } = await interleave({
-    signal: async () => (await server.load(load)).medianMs,
-    echo: async () => (await sendLoad({ ...load, port })).medianMs,
+  const [server, other, port] = [await Waitcond.start(), await startOtherBuild(), await startEcho("express")];
+  const targets = await server.create(1);
+  const { others, signal, echo, commit } = await interleave({
+    others: other && (() => timeSignal(other)),
+    signal: () => timeSignal(server),
+    echo: async () => (await sendLoad({ ...LOAD, targets, port })).medianMs,
     commit: prepareCommits(),
   });
   const floor = echo.map((ms, round) => ms + (commit[round] ?? NaN));
   const measured = `${formatSpread(signal, " ms")}; echo ${formatSpread([median(echo)], " ms")}, commit ${formatSpread([median(commit)], " ms")}`;
   judge("One signal at a time", measured, ratios(signal, floor), " × (echo + commit)", { most: 1.5 });
+  judgeAgainst("One signal at a time", signal, others, " ms", { most: 1 });
 }

@@ -1,3 +1,4 @@
+import { judgeAgainst, startOtherBuild } from "../against.js";
 import { interleave, judge, printRow, ratios, formatSpread } from "../figures.js";
 import { sendLoad } from "../load.js";
 import { createPostgres, startEcho, Waitcond, type Handle } from "../servers.js";
@@ -10,49 +11,54 @@ export async function measureRate(server: Waitcond, keepAlive: boolean, targets?
   return (await server.load({ ...LOAD, keepAlive, targets: targets ?? (await server.create(1)) })).perSecond;
 }
 
+/** Makes 1,000 handles, and gives the measurement of the rate over them. */
+async function prepareMany(server: Waitcond, keepAlive: boolean): Promise<() => Promise<number>> {
+  const targets = await server.create(1000);
+  return () => measureRate(server, keepAlive, targets);
+}
+
 export async function measureThroughput(): Promise<void> {
   const [express, bare] = [await startEcho("express"), await startEcho("bare")];
   for (const keepAlive of [false, true]) {
-    const server = await Waitcond.start();
+    const [server, other] = [await Waitcond.start(), await startOtherBuild()];
     const targets = await server.create(1000);
     const echo = (port: number) => async () => (await sendLoad({ ...LOAD, port, keepAlive, targets })).perSecond;
     const rates = await interleave({
+      otherOne: other && (() => measureRate(other, keepAlive)),
       one: () => measureRate(server, keepAlive),
       express: echo(express),
       many: () => measureRate(server, keepAlive, targets),
+      otherMany: other && (await prepareMany(other, keepAlive)),
       bare: echo(bare),
     });
     const way = describeWay(keepAlive);
     printRow(`Express echo, ${way}`, formatSpread(rates.express, "/s"), "", "");
     printRow(`Bare node:http echo, ${way}`, formatSpread(rates.bare, "/s"), "", "");
-    for (const [handles, values] of [
-      ["one handle", rates.one],
-      ["1,000 handles", rates.many],
+    for (const [handles, ours, others, least] of [
+      ["one handle", rates.one, rates.otherOne, keepAlive ? 2 : 1.25],
+      ["1,000 handles", rates.many, rates.otherMany, keepAlive ? 2 : 1.25],
     ] as const) {
-      judge(`Signals to ${handles}, ${way}`, formatSpread(values, "/s"), ratios(values, rates.express), " × Express", {
-        least: keepAlive ? 2 : 1.25,
-      });
+      const work = `Signals to ${handles}, ${way}`;
+      judge(work, formatSpread(ours, "/s"), ratios(ours, rates.express), " × Express", { least });
+      judgeAgainst(work, ours, others, "/s", { least: 1 });
     }
     await server.stop();
+    await other?.stop();
   }
 }
 
 export async function measurePostgresThroughput(serverUrl: string): Promise<void> {
   for (const keepAlive of [false, true]) {
-    const rounds = async (server: Waitcond) => {
-      const targets = await server.create(1000);
-      return () => measureRate(server, keepAlive, targets);
-    };
-    const { postgres, sqlite } = await interleave({
-      postgres: await rounds(await Waitcond.start(await createPostgres(serverUrl))),
-      sqlite: await rounds(await Waitcond.start()),
+    const server = await Waitcond.start({ databaseUrl: await createPostgres(serverUrl) });
+    const [onSqlite, other] = [await Waitcond.start(), await startOtherBuild(serverUrl)];
+    const { others, postgres, sqlite } = await interleave({
+      others: other && (await prepareMany(other, keepAlive)),
+      postgres: await prepareMany(server, keepAlive),
+      sqlite: await prepareMany(onSqlite, keepAlive),
     });
-    judge(
-      `PostgreSQL: signals to 1,000 handles, ${describeWay(keepAlive)}`,
-      formatSpread(postgres, "/s"),
-      ratios(postgres, sqlite),
-      " × SQLite",
-      { least: 0.4 },
-    );
+    const work = `PostgreSQL: signals to 1,000 handles, ${describeWay(keepAlive)}`;
+    judge(work, formatSpread(postgres, "/s"), ratios(postgres, sqlite), " × SQLite", { least: 0.4 });
+    judgeAgainst(work, postgres, others, "/s", { least: 1 });
+    for (const started of [server, onSqlite, other]) await started?.stop();
   }
 }

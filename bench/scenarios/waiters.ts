@@ -71,11 +71,11 @@ export async function measureWaiters(): Promise<void> {
 }
 
 export async function measurePostgresWaiters(serverUrl: string): Promise<void> {
-  const url = await createPostgres(serverUrl);
+  const databaseUrl = await createPostgres(serverUrl);
   await measureHearing(
     "PostgreSQL: a waiter hears from another node, with 10,000 others parked",
-    await Waitcond.start(url),
-    await Waitcond.start(url),
+    await Waitcond.start({ databaseUrl }),
+    await Waitcond.start({ databaseUrl }),
     3,
   );
 }

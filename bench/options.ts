@@ -1,0 +1,48 @@
+// The command line. It is read once, and a mistake in it ends the process before anything has started.
+import { existsSync } from "node:fs";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { parseArgs } from "node:util";
+
+const USAGE = `Usage: npm run bench -- [SCENARIO...] [FLAG...]
+
+  --postgres URL   Also measure on this PostgreSQL server, in databases that are made and dropped
+  --heat           Also measure real Heat
+  --build DIR      Measure this built checkout in place of the present one
+  --against DIR    Measure this built checkout side by side: the rates, the lone signal and idle memory`;
+
+export function refuse(mistake: string): never {
+  console.error(`${mistake}\n\n${USAGE}`);
+  process.exit(2);
+}
+
+function parseFlags() {
+  const text = { type: "string" } as const;
+  try {
+    return parseArgs({
+      allowPositionals: true,
+      options: { postgres: text, heat: { type: "boolean" }, build: text, against: text },
+    });
+  } catch (error) {
+    refuse((error as Error).message);
+  }
+}
+
+/** npm runs a script in the project's folder, and says in INIT_CWD where the user stood. */
+const resolvePath = (path: string) => resolve(process.env.INIT_CWD ?? "", path);
+
+function findCommand(checkout: string): string {
+  const command = resolve(resolvePath(checkout), "dist/cli/main.js");
+  return existsSync(command) ? command : refuse(`There is no ${command}. Build that checkout first.`);
+}
+
+const { values, positionals } = parseFlags();
+
+export const options = {
+  scenarios: positionals,
+  postgres: values.postgres,
+  heat: values.heat,
+  /** The `waitcond` command of the build that is measured. */
+  command: findCommand(values.build ?? fileURLToPath(new URL("../..", import.meta.url))),
+  otherCommand: values.against === undefined ? undefined : findCommand(values.against),
+};
