@@ -43,6 +43,12 @@ export function printRow(...cells: string[]): void {
   console.log(`| ${cells.join(" | ")} |`);
 }
 
+/** A failure misses the target whatever else was measured, and makes the benchmark exit with 1. */
+export function printFailure(work: string, cause: string, figure = ""): void {
+  printRow(work, cause, figure, "**missed**");
+  process.exitCode = 1;
+}
+
 export type Bound = { least: number } | { most: number };
 
 /** Prints a figure, and whether it meets its target if it has one. */

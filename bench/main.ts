@@ -1,7 +1,8 @@
 // Runs the scenarios and prints a Markdown table. options.ts has the flags, and docs/performance.md the method.
 import { availableParallelism, cpus } from "node:os";
 import { cleanUp } from "./cleanup.js";
-import { printRow } from "./figures.js";
+import { attempt } from "./failures.js";
+import { printFailure, printRow } from "./figures.js";
 import { options, refuse } from "./options.js";
 import { measureDeadlines } from "./scenarios/deadlines.js";
 import { measureFlood } from "./scenarios/flood.js";
@@ -13,6 +14,7 @@ import { measureStorm } from "./scenarios/storm.js";
 import { measurePostgresThroughput, measureThroughput } from "./scenarios/throughput.js";
 import { measurePostgresWaiters, measureWaiters } from "./scenarios/waiters.js";
 
+const SCENARIO_LIMIT_SECONDS = 1800;
 const { postgres } = options;
 
 const scenarios: Record<string, () => Promise<void>> = {
@@ -47,5 +49,8 @@ console.log(
 printRow("Work", "Measured", "Figure", "Target");
 printRow("---", "---", "---", "---");
 for (const [name, run] of Object.entries(scenarios)) {
-  if (options.scenarios.length === 0 || options.scenarios.includes(name)) await run().finally(cleanUp);
+  if (options.scenarios.length > 0 && !options.scenarios.includes(name)) continue;
+  const outcome = await attempt(run, SCENARIO_LIMIT_SECONDS);
+  if ("failure" in outcome) printFailure(name, outcome.failure);
+  await cleanUp();
 }

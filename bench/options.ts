@@ -9,7 +9,8 @@ const USAGE = `Usage: npm run bench -- [SCENARIO...] [FLAG...]
   --postgres URL   Also measure on this PostgreSQL server, in databases that are made and dropped
   --heat           Also measure real Heat
   --build DIR      Measure this built checkout in place of the present one
-  --against DIR    Measure this built checkout side by side: the rates, the lone signal and idle memory`;
+  --against DIR    Measure this built checkout side by side: the rates, the lone signal and idle memory
+  --heap MIB       Cap the server's heap`;
 
 export function refuse(mistake: string): never {
   console.error(`${mistake}\n\n${USAGE}`);
@@ -21,7 +22,7 @@ function parseFlags() {
   try {
     return parseArgs({
       allowPositionals: true,
-      options: { postgres: text, heat: { type: "boolean" }, build: text, against: text },
+      options: { postgres: text, heat: { type: "boolean" }, build: text, against: text, heap: text },
     });
   } catch (error) {
     refuse((error as Error).message);
@@ -36,6 +37,11 @@ function findCommand(checkout: string): string {
   return existsSync(command) ? command : refuse(`There is no ${command}. Build that checkout first.`);
 }
 
+function parseCount(flag: string, text: string | undefined): number | undefined {
+  if (text === undefined) return undefined;
+  return /^[1-9]\d{0,5}$/.test(text) ? Number(text) : refuse(`--${flag} takes a whole number from 1 to 999999.`);
+}
+
 const { values, positionals } = parseFlags();
 
 export const options = {
@@ -45,4 +51,5 @@ export const options = {
   /** The `waitcond` command of the build that is measured. */
   command: findCommand(values.build ?? fileURLToPath(new URL("../..", import.meta.url))),
   otherCommand: values.against === undefined ? undefined : findCommand(values.against),
+  heapMiB: parseCount("heap", values.heap),
 };

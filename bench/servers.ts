@@ -1,7 +1,6 @@
 // The built server with its default settings, and the yardsticks.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { openSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
@@ -9,7 +8,7 @@ import BetterSqlite from "better-sqlite3";
 import pg from "pg";
 import { defer, makeScratchFolder, startNode } from "./cleanup.js";
 import { sendLoad, type Load, type Sent } from "./load.js";
-import { options } from "./options.js";
+import { ServerProcess, type Setup } from "./server-process.js";
 import type { Target } from "./wire.js";
 
 export const adminKey = randomBytes(16).toString("hex");
@@ -32,42 +31,27 @@ export async function createPostgres(serverUrl: string): Promise<string> {
   return Object.assign(new URL(serverUrl), { pathname: name }).href;
 }
 
-interface Setup {
-  /** By default, that of the build that is measured. */
-  readonly command?: string;
-  readonly databaseUrl?: string;
-}
-
 export class Waitcond {
   readonly #folder = makeScratchFolder();
   readonly file = join(this.#folder, "waitcond.db");
   port = 0;
-  #process: ReturnType<typeof startNode> | undefined;
+  #process: ServerProcess | undefined;
 
-  private constructor(private readonly setup: Setup) {}
+  private constructor(private readonly setup: Setup & { databaseUrl?: string }) {}
 
-  static start(setup: Setup = {}): Promise<Waitcond> {
+  static start(setup: Setup & { databaseUrl?: string } = {}): Promise<Waitcond> {
     return new Waitcond(setup).launch();
   }
 
   async launch(): Promise<this> {
-    const log = join(this.#folder, "log");
     const env = {
       WAITCOND_LISTEN: "127.0.0.1:0",
       WAITCOND_DATA_DIR: this.#folder,
       WAITCOND_ADMIN_KEY: adminKey,
       WAITCOND_DATABASE_URL: this.setup.databaseUrl,
     };
-    this.#process = startNode([this.setup.command ?? options.command, "serve"], {
-      env,
-      stdio: ["ignore", openSync(log, "w"), "inherit"],
-    });
-    this.port = 0;
-    while (this.port === 0) {
-      await sleep(20);
-      if (this.#process.child.exitCode !== null) throw new Error("The server did not start.");
-      this.port = Number(/"url":"http:[^"]*:(\d+)"/.exec(readFileSync(log, "utf8"))?.[1] ?? 0);
-    }
+    this.#process = new ServerProcess(this.#folder, env, this.setup);
+    this.port = await this.#process.waitForPort();
     return this;
   }
 
@@ -80,10 +64,15 @@ export class Waitcond {
   }
 
   readResidentMiB(): number {
-    return (
-      Number(/VmRSS:\s*(\d+)/.exec(readFileSync(`/proc/${String(this.#process?.child.pid)}/status`, "utf8"))?.[1]) /
-      1024
-    );
+    return this.#process?.readMiB("VmRSS") ?? NaN;
+  }
+
+  /** Asks until the answer is yes, for as long as the server runs. */
+  async waitUntil(isDone: () => Promise<boolean>, everyMs: number): Promise<void> {
+    while (!(await isDone())) {
+      await sleep(everyMs);
+      if (!this.#process?.isRunning) throw new Error("The server has stopped.");
+    }
   }
 
   async call(method: string, path: string, body?: object): Promise<string> {

@@ -24,7 +24,10 @@ async function run(): Promise<{ lagMs: number; worstMs: number }> {
   await sleep(dueMs - 500 - Date.now());
   const sending = server.load({ ...load, seconds: 2.5 });
   await sleep(dueMs - Date.now());
-  while (await server.ask(`SELECT EXISTS (SELECT 1 FROM handles WHERE due_ms <= ${due})`)) await sleep(20);
+  await server.waitUntil(
+    async () => !(await server.ask(`SELECT EXISTS (SELECT 1 FROM handles WHERE due_ms <= ${due})`)),
+    20,
+  );
   const lagMs = Date.now() - dueMs;
   const { worstMs } = await sending;
   if ((await server.ask("SELECT count(*) FROM handles WHERE state = 'timed_out'")) !== 10_000)
