@@ -1,15 +1,13 @@
 // The other build, which --against names. Without that flag, nothing here starts or prints anything.
+import { createDatabase } from "./database.js";
 import { formatSpread, judge, ratios, type Bound } from "./figures.js";
 import { options } from "./options.js";
-import { createPostgres, Waitcond } from "./servers.js";
+import { Waitcond } from "./servers.js";
 
 /** It has a database of its own, since its schema may differ. */
 export async function startOtherBuild(postgresUrl?: string): Promise<Waitcond | undefined> {
   if (options.otherCommand === undefined) return undefined;
-  return Waitcond.start({
-    command: options.otherCommand,
-    databaseUrl: postgresUrl && (await createPostgres(postgresUrl)),
-  });
+  return Waitcond.start(await createDatabase(postgresUrl), { command: options.otherCommand });
 }
 
 export function judgeAgainst(work: string, ours: number[], others: number[], unit: string, bound?: Bound): void {

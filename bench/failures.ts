@@ -1,16 +1,28 @@
 // A scenario that fails, runs out of time or loses its server becomes a missed figure, and the benchmark goes on.
-import { setTimeout as sleep } from "node:timers/promises";
+import { isDeepStrictEqual } from "node:util";
 
 /** A dying server's connections break a moment before its exit is seen. */
 const EXIT_LAG_MS = 500;
 
 export type Attempt<Result> = { readonly result: Result } | { readonly failure: string };
 
-/** Each attempt under way hears through one of these that a server has died. */
-const listeners = new Set<(cause: string) => void>();
+/** The attempts under way, innermost last, each as the function that fails it. */
+const attempts = new Set<(cause: string) => void>();
+
+const findInnermost = () => [...attempts].at(-1);
 
 export function reportDeath(cause: string): void {
-  for (const listener of listeners) listener(cause);
+  findInnermost()?.(cause);
+}
+
+/** Fails an attempt with the error, unless a server's death turns out to be the cause. */
+export function reportError(error: unknown, fail = findInnermost()): void {
+  setTimeout(() => fail?.(describeError(error)), EXIT_LAG_MS);
+}
+
+export function requireEqual(what: string, actual: unknown, expected: unknown): void {
+  if (!isDeepStrictEqual(actual, expected))
+    throw new Error(`${what}: ${JSON.stringify(actual)}, where ${JSON.stringify(expected)} is right.`);
 }
 
 function describeError(error: unknown): string {
@@ -24,16 +36,16 @@ export function attempt<Result>(work: () => Promise<Result>, limitSeconds: numbe
     const timer = setTimeout(() => fail(`It was not done after ${limitSeconds} s.`), limitSeconds * 1000);
     function end(outcome: Attempt<Result>): void {
       clearTimeout(timer);
-      listeners.delete(fail);
+      attempts.delete(fail);
       resolve(outcome);
     }
     function fail(cause: string): void {
       end({ failure: cause.replace(/[\s|]+/g, " ").slice(0, 300) });
     }
-    listeners.add(fail);
+    attempts.add(fail);
     work().then(
       (result) => end({ result }),
-      (error: unknown) => sleep(EXIT_LAG_MS).then(() => fail(describeError(error))),
+      (error: unknown) => reportError(error, fail),
     );
   });
 }

@@ -1,7 +1,7 @@
 // Runs the scenarios and prints a Markdown table. options.ts has the flags, and docs/performance.md the method.
 import { availableParallelism, cpus } from "node:os";
 import { cleanUp } from "./cleanup.js";
-import { attempt } from "./failures.js";
+import { attempt, reportError } from "./failures.js";
 import { printFailure, printRow } from "./figures.js";
 import { options, refuse } from "./options.js";
 import { measureDeadlines } from "./scenarios/deadlines.js";
@@ -42,6 +42,8 @@ const unknown = options.scenarios.filter((name) => !Object.hasOwn(scenarios, nam
 if (unknown.length > 0)
   refuse(`Unknown: ${unknown.join(", ")}. With these flags there are: ${Object.keys(scenarios).join(", ")}.`);
 
+// A request can fail before its scenario has come to await it.
+process.on("unhandledRejection", (error) => reportError(error));
 process.once("SIGINT", () => void cleanUp().finally(() => process.exit(130)));
 console.log(
   `Node ${process.version} on ${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}\n`,

@@ -1,40 +1,82 @@
-// Fills a stopped server's database with copies of one of its handles, since a million creates would take an hour.
-import BetterSqlite from "better-sqlite3";
+// Fills a stopped server's database with copies of rows that the server wrote, since the API would take up to an hour.
+// Tables and columns are looked up, so this works on the schema of any build.
+import { readNumber, type Database } from "./database.js";
 
+/** SQL for some columns of the copies, in which `n` counts from 1. */
 type Changes = Record<string, string>;
 
-/** `changes` holds SQL for columns of the copies, in which `n` counts from 1. */
-export function copyHandle(file: string, name: string, copies: number, changes: Changes = {}): void {
-  const database = new BetterSqlite(file);
-  database.pragma("cache_size = -1000000");
-  const value = (query: string, ...values: string[]) =>
-    Number(
-      database
-        .prepare(query)
-        .pluck()
-        .get(...values),
-    );
-  const original = value("SELECT pk FROM handles WHERE name = ?", name);
-  const pk = `${value("SELECT max(pk) FROM handles")} + n`;
+const DAY_MS = 86_400_000;
+/** This is the time allowed for starting the server and warming it up. */
+const START_MS = 6000;
 
-  function copy(table: string, key: string, changed: Changes): void {
-    const columns = (database.pragma(`table_info(${table})`) as { name: string }[]).map((column) => column.name);
-    database.exec(
-      `WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ${copies})
-       INSERT INTO ${table} SELECT ${columns.map((column) => (column === key ? pk : (changed[column] ?? column))).join()}
-       FROM numbers CROSS JOIN ${table} WHERE ${key} = ${original}`,
+async function buildCopyStatement(
+  database: Database,
+  table: string,
+  where: string,
+  copies: number,
+  changes: Changes,
+): Promise<string> {
+  const query = `SELECT column_name FROM (${database.columns}) AS columns WHERE table_name = '${table}'`;
+  const columns = (await database.read(query)).flat().map(String);
+  return `WITH RECURSIVE numbers(n) AS (SELECT CAST(1 AS BIGINT) UNION ALL SELECT n + 1 FROM numbers WHERE n < ${copies})
+    INSERT INTO ${table} (${columns.join()}) SELECT ${columns.map((column) => changes[column] ?? column).join()}
+    FROM numbers CROSS JOIN ${table} WHERE ${where}`;
+}
+
+const findKey = (database: Database, name: string) =>
+  readNumber(database, `SELECT pk FROM handles WHERE project = 'default' AND name = '${name}'`);
+
+/**
+ * Makes so many copies of each named handle, with all the rows that belong to it. Copies of different handles take
+ * turns in age. Gives the range of the copies' keys, as SQL.
+ */
+export async function copyHandles(database: Database, names: readonly string[], copies: number): Promise<string> {
+  const last = await readNumber(database, "SELECT max(pk) FROM handles");
+  const parts = await database.read(
+    `SELECT table_name FROM (${database.columns}) AS columns WHERE column_name = 'handle_pk'`,
+  );
+  const randomId = `substr(${database.randomHex}, 1, 16)`;
+  const statements = [];
+  for (const [turn, name] of names.entries()) {
+    const original = await findKey(database, name);
+    const pk = `${last + turn + 1} + (n - 1) * ${names.length}`;
+    const identity = { pk, id: database.randomHex, name: `'wait-' || ${randomId}` };
+    statements.push(await buildCopyStatement(database, "handles", `pk = ${original}`, copies, identity));
+    for (const table of parts.flat().map(String)) {
+      const changes = { handle_pk: pk, ...(table === "tokens" && { id: randomId }) };
+      statements.push(await buildCopyStatement(database, table, `handle_pk = ${original}`, copies, changes));
+    }
+    statements.push(
+      `INSERT INTO census (project, state, handles) SELECT project, state, ${copies} FROM handles WHERE pk = ${original}`,
     );
   }
+  await database.write(statements);
+  return `BETWEEN ${last + 1} AND ${last + copies * names.length}`;
+}
 
-  database.transaction(() => {
-    copy("handles", "pk", {
-      id: "lower(hex(randomblob(16)))",
-      name: "'wait-' || lower(hex(randomblob(8)))",
-      ...changes,
-    });
-    copy("tokens", "handle_pk", { id: "hex(randomblob(8))" });
-    copy("signals", "handle_pk", {});
-    copy("events", "handle_pk", {});
-  })();
-  database.close();
+/** The columns that hold a moment, and those that the server derives it from: a day's `timeout`, or a day's `keep`. */
+const MOMENTS = {
+  deadline: { at: ["deadline_ms", "due_ms"], from: ["timeout_from_ms"] },
+  expiry: { at: ["expires_ms"], from: ["settled_ms", "touched_ms"] },
+};
+
+/** Makes copies of a handle that all reach their deadline, or their expiry, in one millisecond some seconds from now. */
+export async function copyHandlesDue(
+  database: Database,
+  name: string,
+  copies: number,
+  moment: keyof typeof MOMENTS,
+): Promise<{ keys: string; dueMs: number }> {
+  const startMs = Date.now();
+  const keys = await copyHandles(database, [name], copies);
+  // Changing the copies takes less time than making them did, however fast the machine is.
+  const copyingMs = Date.now() - startMs;
+  const dueMs = Date.now() + copyingMs + START_MS;
+  const { at, from } = MOMENTS[moment];
+  const changes = [
+    ...at.map((column) => `${column} = ${dueMs}`),
+    ...from.map((column) => `${column} = ${dueMs - DAY_MS}`),
+  ];
+  await database.write([`UPDATE handles SET ${changes.join()} WHERE pk ${keys}`]);
+  return { keys, dueMs };
 }

@@ -1,12 +1,10 @@
 // The built server with its default settings, and the yardsticks.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import BetterSqlite from "better-sqlite3";
-import pg from "pg";
-import { defer, makeScratchFolder, startNode } from "./cleanup.js";
+import { makeScratchFolder, startNode } from "./cleanup.js";
+import { createDatabase, readNumber, type Database } from "./database.js";
 import { sendLoad, type Load, type Sent } from "./load.js";
 import { ServerProcess, type Setup } from "./server-process.js";
 import type { Target } from "./wire.js";
@@ -21,42 +19,43 @@ export async function startEcho(kind: "express" | "bare"): Promise<number> {
   return Number(await once(child.stdout ?? child, "data"));
 }
 
-/** A new database on the PostgreSQL server at `serverUrl`, dropped afterwards. */
-export async function createPostgres(serverUrl: string): Promise<string> {
-  const admin = new pg.Client(serverUrl);
-  const name = `waitcond_bench_${randomBytes(4).toString("hex")}`;
-  await admin.connect();
-  await admin.query(`CREATE DATABASE ${name}`);
-  defer(() => admin.query(`DROP DATABASE ${name} WITH (FORCE)`).finally(() => admin.end()));
-  return Object.assign(new URL(serverUrl), { pathname: name }).href;
-}
-
 export class Waitcond {
-  readonly #folder = makeScratchFolder();
-  readonly file = join(this.#folder, "waitcond.db");
   port = 0;
   #process: ServerProcess | undefined;
 
-  private constructor(private readonly setup: Setup & { databaseUrl?: string }) {}
+  private constructor(
+    readonly database: Database,
+    private readonly setup: Setup,
+  ) {}
 
-  static start(setup: Setup & { databaseUrl?: string } = {}): Promise<Waitcond> {
-    return new Waitcond(setup).launch();
+  /** By default, it has a new SQLite database. */
+  static async start(database?: Database, setup: Setup = {}): Promise<Waitcond> {
+    return new Waitcond(database ?? (await createDatabase()), setup).#launch();
   }
 
-  async launch(): Promise<this> {
+  async #launch(): Promise<this> {
+    const folder = makeScratchFolder();
     const env = {
       WAITCOND_LISTEN: "127.0.0.1:0",
-      WAITCOND_DATA_DIR: this.#folder,
+      WAITCOND_DATA_DIR: this.database.folder,
       WAITCOND_ADMIN_KEY: adminKey,
-      WAITCOND_DATABASE_URL: this.setup.databaseUrl,
+      WAITCOND_DATABASE_URL: this.database.url,
     };
-    this.#process = new ServerProcess(this.#folder, env, this.setup);
+    this.#process = new ServerProcess(folder, env, this.setup);
     this.port = await this.#process.waitForPort();
     return this;
   }
 
   async stop(): Promise<void> {
     await this.#process?.stop();
+  }
+
+  /** Stops the server, lets `fill` change its database, and starts it again on another port. */
+  async seed<Result>(fill: (database: Database) => Promise<Result>): Promise<Result> {
+    await this.stop();
+    const result = await fill(this.database);
+    await this.#launch();
+    return result;
   }
 
   get url(): string {
@@ -98,16 +97,8 @@ export class Waitcond {
   }
 
   /** Asks the database itself, not the server. */
-  async ask(query: string): Promise<number> {
-    if (this.setup.databaseUrl !== undefined) {
-      const client = new pg.Client(this.setup.databaseUrl);
-      await client.connect();
-      return Number((await client.query({ text: query, rowMode: "array" }).finally(() => client.end())).rows[0]?.[0]);
-    }
-    const reader = new BetterSqlite(this.file, { readonly: true });
-    const value = Number(reader.prepare(query).pluck().get());
-    reader.close();
-    return value;
+  ask(query: string): Promise<number> {
+    return readNumber(this.database, query);
   }
 
   countSignals(): Promise<number> {

@@ -1,37 +1,52 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { requireEqual } from "../failures.js";
 import { judge, printRow, formatSpread } from "../figures.js";
-import { copyHandle } from "../seed.js";
+import { copyHandles, copyHandlesDue } from "../seed.js";
 import { Waitcond } from "../servers.js";
 
 const RUNS = 5;
-const LEAD_MS = 5000;
+export const DEADLINES = 10_000;
 
-/** All 10,000 are due in the same millisecond, while eight senders signal to another handle. */
+/** Gives the millisecond in which 10,000 handles come due. The `others` stay pending. */
+export async function seedDeadlines(server: Waitcond, others = 0): Promise<number> {
+  await server.create(1, { name: "pending", timeout: "1d", labels: { env: "prod" } });
+  return server.seed(async (database) => {
+    if (others > 0) await copyHandles(database, ["pending"], others);
+    return (await copyHandlesDue(database, "pending", DEADLINES, "deadline")).dueMs;
+  });
+}
+
+export async function sleepUntil(timeMs: number): Promise<void> {
+  if (Date.now() > timeMs) throw new Error("Setting up took until the work was due.");
+  await sleep(timeMs - Date.now());
+}
+
+/** Resolves when the last timeout is on disk. A read through the API would not tell, since it goes by the clock. */
+export function waitForTimeouts(server: Waitcond, dueMs: number): Promise<void> {
+  const query = `SELECT count(*) FROM (SELECT 1 FROM handles WHERE due_ms <= ${dueMs} ORDER BY due_ms DESC LIMIT 1) AS due`;
+  return server.waitUntil(async () => (await server.ask(query)) === 0, 20);
+}
+
+export async function checkTimeouts(server: Waitcond): Promise<void> {
+  const query = "SELECT count(*) FROM handles WHERE project = 'default' AND state = 'timed_out'";
+  requireEqual("The handles that timed out", await server.ask(query), DEADLINES);
+}
+
+/** Eight senders signal to another handle meanwhile. */
 async function run(): Promise<{ lagMs: number; worstMs: number }> {
   const server = await Waitcond.start();
   const targets = await server.create(1);
-  await server.create(1, { name: "pending", timeout: "1d" });
-  await server.stop();
-  copyHandle(server.file, "pending", 90_000);
-  const dueMs = Date.now() + LEAD_MS;
-  const due = String(dueMs);
-  copyHandle(server.file, "pending", 10_000, { deadline_ms: due, due_ms: due, timeout_from_ms: `${due} - 86400000` });
-  await server.launch();
+  const dueMs = await seedDeadlines(server, 90_000);
 
   const load = { targets, senders: 8, keepAlive: false };
   await server.load({ ...load, seconds: 1 });
-  if (Date.now() > dueMs - 500) throw new Error("Setting up took until the deadline.");
-  await sleep(dueMs - 500 - Date.now());
+  await sleepUntil(dueMs - 500);
   const sending = server.load({ ...load, seconds: 2.5 });
   await sleep(dueMs - Date.now());
-  await server.waitUntil(
-    async () => !(await server.ask(`SELECT EXISTS (SELECT 1 FROM handles WHERE due_ms <= ${due})`)),
-    20,
-  );
+  await waitForTimeouts(server, dueMs);
   const lagMs = Date.now() - dueMs;
   const { worstMs } = await sending;
-  if ((await server.ask("SELECT count(*) FROM handles WHERE state = 'timed_out'")) !== 10_000)
-    throw new Error("Not all timed out.");
+  await checkTimeouts(server);
   await server.stop();
   return { lagMs, worstMs };
 }

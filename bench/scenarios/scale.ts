@@ -1,7 +1,7 @@
 // Whether a signal costs more as things grow. The cost is the time per signal at 64 at a time, a new connection each.
 import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
 import { makeFreshId } from "../load.js";
-import { copyHandle } from "../seed.js";
+import { copyHandles } from "../seed.js";
 import { adminKey, Waitcond, type Handle } from "../servers.js";
 import { requireOk, Wire } from "../wire.js";
 
@@ -51,10 +51,11 @@ async function startFilled(handles: number): Promise<{ server: Waitcond; targets
   const server = await Waitcond.start();
   await server.create(1, { name: "pending", timeout: "1d" });
   await measureMicroseconds(server, await server.create(1, { name: "done" }), 1);
-  await server.stop();
-  copyHandle(server.file, "pending", handles / 10);
-  copyHandle(server.file, "done", handles - handles / 10 - 502);
-  return { server: await server.launch(), targets: await server.create(500) };
+  await server.seed(async (database) => {
+    await copyHandles(database, ["pending"], handles / 10);
+    await copyHandles(database, ["done"], handles - handles / 10 - 502);
+  });
+  return { server, targets: await server.create(500) };
 }
 
 async function timeFirstPage({ port }: Waitcond, query: string): Promise<number> {

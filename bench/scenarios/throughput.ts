@@ -1,7 +1,8 @@
 import { judgeAgainst, startOtherBuild } from "../against.js";
+import { createDatabase } from "../database.js";
 import { interleave, judge, printRow, ratios, formatSpread } from "../figures.js";
 import { sendLoad } from "../load.js";
-import { createPostgres, startEcho, Waitcond, type Handle } from "../servers.js";
+import { startEcho, Waitcond, type Handle } from "../servers.js";
 
 const LOAD = { senders: 64, seconds: 3, signals: 90_000 };
 const describeWay = (keepAlive: boolean) => (keepAlive ? "kept alive" : "a new connection each");
@@ -49,7 +50,7 @@ export async function measureThroughput(): Promise<void> {
 
 export async function measurePostgresThroughput(serverUrl: string): Promise<void> {
   for (const keepAlive of [false, true]) {
-    const server = await Waitcond.start({ databaseUrl: await createPostgres(serverUrl) });
+    const server = await Waitcond.start(await createDatabase(serverUrl));
     const [onSqlite, other] = [await Waitcond.start(), await startOtherBuild(serverUrl)];
     const { others, postgres, sqlite } = await interleave({
       others: other && (await prepareMany(other, keepAlive)),

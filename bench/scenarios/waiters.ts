@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { defer } from "../cleanup.js";
+import { createDatabase } from "../database.js";
 import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
-import { adminKey, createPostgres, Waitcond, type Handle } from "../servers.js";
+import { adminKey, Waitcond, type Handle } from "../servers.js";
 import { requireOk, prepareSignals, Wire } from "../wire.js";
 
 const PARKED = 10_000;
@@ -71,11 +72,11 @@ export async function measureWaiters(): Promise<void> {
 }
 
 export async function measurePostgresWaiters(serverUrl: string): Promise<void> {
-  const databaseUrl = await createPostgres(serverUrl);
+  const database = await createDatabase(serverUrl);
   await measureHearing(
     "PostgreSQL: a waiter hears from another node, with 10,000 others parked",
-    await Waitcond.start({ databaseUrl }),
-    await Waitcond.start({ databaseUrl }),
+    await Waitcond.start(database),
+    await Waitcond.start(database),
     3,
   );
 }
