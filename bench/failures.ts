@@ -4,20 +4,13 @@ import { isDeepStrictEqual } from "node:util";
 /** A dying server's connections break a moment before its exit is seen. */
 const EXIT_LAG_MS = 500;
 
-export type Attempt<Result> = { readonly result: Result } | { readonly failure: string };
+export type Attempt<Result> = { result: Result; failure?: undefined } | { result?: undefined; failure: string };
 
 /** The attempts under way, innermost last, each as the function that fails it. */
 const attempts = new Set<(cause: string) => void>();
 
-const findInnermost = () => [...attempts].at(-1);
-
 export function reportDeath(cause: string): void {
-  findInnermost()?.(cause);
-}
-
-/** Fails an attempt with the error, unless a server's death turns out to be the cause. */
-export function reportError(error: unknown, fail = findInnermost()): void {
-  setTimeout(() => fail?.(describeError(error)), EXIT_LAG_MS);
+  [...attempts].at(-1)?.(cause);
 }
 
 export function requireEqual(what: string, actual: unknown, expected: unknown): void {
@@ -45,7 +38,7 @@ export function attempt<Result>(work: () => Promise<Result>, limitSeconds: numbe
     attempts.add(fail);
     work().then(
       (result) => end({ result }),
-      (error: unknown) => reportError(error, fail),
+      (error: unknown) => setTimeout(() => fail(describeError(error)), EXIT_LAG_MS),
     );
   });
 }

@@ -49,7 +49,13 @@ export function printFailure(work: string, cause: string, figure = ""): void {
   process.exitCode = 1;
 }
 
-export type Bound = { least: number } | { most: number };
+export type Bound = { least: number } | { most: number } | { under: number };
+
+function readBound(bound: Bound, value: number, unit: string): { target: string; met: boolean } {
+  if ("least" in bound) return { target: `${number(bound.least)}${unit} or more`, met: value >= bound.least };
+  if ("most" in bound) return { target: `${number(bound.most)}${unit} or less`, met: value <= bound.most };
+  return { target: `Under ${number(bound.under)}${unit}`, met: value < bound.under };
+}
 
 /** Prints a figure, and whether it meets its target if it has one. */
 export function judge(work: string, measured: string, values: readonly number[], unit: string, bound?: Bound): void {
@@ -57,7 +63,6 @@ export function judge(work: string, measured: string, values: readonly number[],
     printRow(work, measured, formatSpread(values, unit), "");
     return;
   }
-  const met = "least" in bound ? median(values) >= bound.least : median(values) <= bound.most;
-  const target = "least" in bound ? `${number(bound.least)}${unit} or more` : `${number(bound.most)}${unit} or less`;
+  const { target, met } = readBound(bound, median(values), unit);
   printRow(work, measured, formatSpread(values, unit), `${target}: ${met ? "met" : "**missed**"}`);
 }

@@ -1,7 +1,9 @@
 // Runs the scenarios and prints a Markdown table. options.ts has the flags, and docs/performance.md the method.
 import { availableParallelism, cpus } from "node:os";
+import { cases } from "./bystander/cases.js";
+import { measureBystanders } from "./bystander/run.js";
 import { cleanUp } from "./cleanup.js";
-import { attempt, reportError } from "./failures.js";
+import { attempt } from "./failures.js";
 import { printFailure, printRow } from "./figures.js";
 import { options, refuse } from "./options.js";
 import { measureDeadlines } from "./scenarios/deadlines.js";
@@ -17,7 +19,16 @@ import { measurePostgresWaiters, measureWaiters } from "./scenarios/waiters.js";
 const SCENARIO_LIMIT_SECONDS = 1800;
 const { postgres } = options;
 
-const scenarios: Record<string, () => Promise<void>> = {
+type Scenarios = Record<string, () => Promise<void>>;
+
+function listBystanders(group: string, postgresUrl?: string): Scenarios {
+  const possible = Object.entries(cases).filter(([, work]) => postgresUrl !== undefined || !work.postgresOnly);
+  return Object.fromEntries(
+    possible.map(([name, work]) => [`${group}/${name}`, () => measureBystanders(work, postgresUrl)]),
+  );
+}
+
+const scenarios: Scenarios = {
   ...{
     throughput: measureThroughput,
     latency: measureLatency,
@@ -31,19 +42,24 @@ const scenarios: Record<string, () => Promise<void>> = {
     soak: measureSoak,
     command: measureCommand,
   },
+  ...listBystanders("bystander"),
   ...(postgres && {
     "postgres-throughput": () => measurePostgresThroughput(postgres),
     "postgres-waiters": () => measurePostgresWaiters(postgres),
+    ...listBystanders("postgres-bystander", postgres),
   }),
   ...(options.heat && { heat: measureHeat }),
 };
 
-const unknown = options.scenarios.filter((name) => !Object.hasOwn(scenarios, name));
+/** The name of a group, such as `bystander`, selects all that is in it. */
+const selects = (given: string, name: string) => name === given || name.startsWith(`${given}/`);
+
+const unknown = options.scenarios.filter((given) => !Object.keys(scenarios).some((name) => selects(given, name)));
 if (unknown.length > 0)
   refuse(`Unknown: ${unknown.join(", ")}. With these flags there are: ${Object.keys(scenarios).join(", ")}.`);
 
-// A request can fail before its scenario has come to await it.
-process.on("unhandledRejection", (error) => reportError(error));
+// A request can fail before its scenario has come to await it, and is reported then.
+process.on("unhandledRejection", () => undefined);
 process.once("SIGINT", () => void cleanUp().finally(() => process.exit(130)));
 console.log(
   `Node ${process.version} on ${availableParallelism()} cores of ${cpus()[0]?.model ?? "an unknown processor"}\n`,
@@ -51,8 +67,8 @@ console.log(
 printRow("Work", "Measured", "Figure", "Target");
 printRow("---", "---", "---", "---");
 for (const [name, run] of Object.entries(scenarios)) {
-  if (options.scenarios.length > 0 && !options.scenarios.includes(name)) continue;
+  if (options.scenarios.length > 0 && !options.scenarios.some((given) => selects(given, name))) continue;
   const outcome = await attempt(run, SCENARIO_LIMIT_SECONDS);
-  if ("failure" in outcome) printFailure(name, outcome.failure);
+  if (outcome.failure !== undefined) printFailure(name, outcome.failure);
   await cleanUp();
 }

@@ -10,7 +10,9 @@ const USAGE = `Usage: npm run bench -- [SCENARIO...] [FLAG...]
   --heat           Also measure real Heat
   --build DIR      Measure this built checkout in place of the present one
   --against DIR    Measure this built checkout side by side: the rates, the lone signal and idle memory
-  --heap MIB       Cap the server's heap`;
+  --heap MIB       Cap the server's heap; for the bystanders it is 512
+  --runs N         Start so many servers where each run has its own: bystanders, storm, deadlines, memory
+  --limit SECONDS  Give a piece of heavy work up after so long; by default 180`;
 
 export function refuse(mistake: string): never {
   console.error(`${mistake}\n\n${USAGE}`);
@@ -22,7 +24,15 @@ function parseFlags() {
   try {
     return parseArgs({
       allowPositionals: true,
-      options: { postgres: text, heat: { type: "boolean" }, build: text, against: text, heap: text },
+      options: {
+        postgres: text,
+        heat: { type: "boolean" },
+        build: text,
+        against: text,
+        heap: text,
+        runs: text,
+        limit: text,
+      },
     });
   } catch (error) {
     refuse((error as Error).message);
@@ -52,4 +62,6 @@ export const options = {
   command: findCommand(values.build ?? fileURLToPath(new URL("../..", import.meta.url))),
   otherCommand: values.against === undefined ? undefined : findCommand(values.against),
   heapMiB: parseCount("heap", values.heap),
+  runs: parseCount("runs", values.runs),
+  limitSeconds: parseCount("limit", values.limit),
 };

@@ -80,3 +80,29 @@ export async function copyHandlesDue(
   await database.write([`UPDATE handles SET ${changes.join()} WHERE pk ${keys}`]);
   return { keys, dueMs };
 }
+
+/** The ids of seeded signals are distinct, of one length and in no order. */
+const ID = { least: 1_000_000_000, factor: 2_654_435_761, modulus: 2 ** 32 };
+
+export const makeSeededId = (number: number) => `vm-${ID.least + ((number * ID.factor) % ID.modulus)}`;
+
+/** Copies a handle's only signal, a success from seeded id 0, to the seeded ids from 1 on. It must not fill the handle. */
+export async function copySignal(database: Database, name: string, copies: number): Promise<void> {
+  const pk = await findKey(database, name);
+  const id = `'vm-' || (${ID.least} + n * ${ID.factor} % ${ID.modulus})`;
+  const entry = `replace(replace(entry, '${makeSeededId(0)}', ${id}), '"received":1,', '"received":' || (n + 1) || ',')`;
+  const [tally, lanes] = (await database.read(`SELECT tally, lanes FROM handles WHERE pk = ${pk}`))
+    .flat()
+    .map((json) => JSON.parse(String(json)) as { bytes?: number });
+  const signals = copies + 1;
+  await database.write([
+    await buildCopyStatement(database, "signals", `handle_pk = ${pk}`, copies, { id }),
+    await buildCopyStatement(database, "events", `handle_pk = ${pk} AND lane = 'result'`, copies, {
+      seq: "seq + n",
+      entry,
+    }),
+    `UPDATE handles SET last_seq = last_seq + ${copies},
+       tally = '${JSON.stringify({ ...tally, received: signals, bytes: Number(tally?.bytes) * signals })}',
+       lanes = '${JSON.stringify({ ...lanes, result: signals })}' WHERE pk = ${pk}`,
+  ]);
+}

@@ -3,14 +3,25 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import { makeScratchFolder, startNode } from "./cleanup.js";
+import type { Reply } from "./answer.js";
+import { defer, makeScratchFolder, startNode } from "./cleanup.js";
 import { createDatabase, readNumber, type Database } from "./database.js";
 import { sendLoad, type Load, type Sent } from "./load.js";
 import { ServerProcess, type Setup } from "./server-process.js";
-import type { Target } from "./wire.js";
+import { Wire, type Target } from "./wire.js";
 
 export const adminKey = randomBytes(16).toString("hex");
 export type Handle = Target & { name: string };
+
+/** As much of the API's view of a handle as the benchmark checks. */
+export interface HandleView {
+  readonly state: string;
+  readonly reason: string;
+  readonly generation: number;
+  readonly received: number;
+  readonly failures: number;
+  readonly max_failures: number;
+}
 
 export async function startEcho(kind: "express" | "bare"): Promise<number> {
   const { child } = startNode([fileURLToPath(new URL("echo.js", import.meta.url)), kind], {
@@ -66,12 +77,33 @@ export class Waitcond {
     return this.#process?.readMiB("VmRSS") ?? NaN;
   }
 
+  readPeakMiB(): number {
+    return this.#process?.readMiB("VmHWM") ?? NaN;
+  }
+
   /** Asks until the answer is yes, for as long as the server runs. */
   async waitUntil(isDone: () => Promise<boolean>, everyMs: number): Promise<void> {
     while (!(await isDone())) {
       await sleep(everyMs);
       if (!this.#process?.isRunning) throw new Error("The server has stopped.");
     }
+  }
+
+  /** Opens a connection that is closed when the scenario ends. */
+  connect(): Wire {
+    const wire = new Wire(this.port);
+    defer(() => wire.close());
+    return wire;
+  }
+
+  formatRequest(method: string, path: string, body?: string): string {
+    const length = body === undefined ? "" : `Content-Length: ${body.length}\r\n`;
+    return `${method} ${path} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer ${adminKey}\r\n${length}\r\n${body ?? ""}`;
+  }
+
+  /** Calls the API on a new connection. It costs far less than `call`, and gives an error as a reply. */
+  send(method: string, path: string, { body, discard }: { body?: string; discard?: boolean } = {}): Promise<Reply> {
+    return this.connect().ask(this.formatRequest(method, path, body), discard);
   }
 
   async call(method: string, path: string, body?: object): Promise<string> {
@@ -84,16 +116,31 @@ export class Waitcond {
     return response.text();
   }
 
+  async createOne(settings: object): Promise<Handle> {
+    return JSON.parse(await this.call("POST", "/v1/handles", settings)) as Handle;
+  }
+
   /** By default, handles that no load here can fill. */
   async create(number: number, settings: object = { count: 100_000, timeout: "1d" }): Promise<Handle[]> {
     const handles: Handle[] = [];
     while (handles.length < number) {
-      const batch = Array.from({ length: Math.min(16, number - handles.length) }, () =>
-        this.call("POST", "/v1/handles", settings),
-      );
-      handles.push(...(await Promise.all(batch)).map((text) => JSON.parse(text) as Handle));
+      const length = Math.min(16, number - handles.length);
+      handles.push(...(await Promise.all(Array.from({ length }, () => this.createOne(settings)))));
     }
     return handles;
+  }
+
+  async show(name: string): Promise<HandleView> {
+    return JSON.parse(await this.call("GET", `/v1/handles/${name}`)) as HandleView;
+  }
+
+  /** Sends an operator's signal, which is a success unless the fields say otherwise. */
+  async signal(name: string, fields: object): Promise<void> {
+    await this.call("POST", `/v1/handles/${name}/signals`, { status: "SUCCESS", ...fields });
+  }
+
+  async countWaiters(): Promise<number> {
+    return Number(/^waitcond_waiters\S* (\d+)/m.exec(await this.call("GET", "/metrics"))?.[1]);
   }
 
   /** Asks the database itself, not the server. */

@@ -41,6 +41,16 @@ export class Wire {
     });
   }
 
+  /** Takes nothing from the connection until `resume`, so the server's writes back up. */
+  pause(): this {
+    this.#socket.pause();
+    return this;
+  }
+
+  resume(): void {
+    this.#socket.resume();
+  }
+
   close(): void {
     this.#socket.destroy();
   }

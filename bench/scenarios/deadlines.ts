@@ -1,10 +1,11 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { requireEqual } from "../failures.js";
 import { judge, printRow, formatSpread } from "../figures.js";
+import { options } from "../options.js";
 import { copyHandles, copyHandlesDue } from "../seed.js";
 import { Waitcond } from "../servers.js";
 
-const RUNS = 5;
+const RUNS = options.runs ?? 5;
 export const DEADLINES = 10_000;
 
 /** Gives the millisecond in which 10,000 handles come due. The `others` stay pending. */

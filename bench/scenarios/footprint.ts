@@ -7,7 +7,7 @@ import { options } from "../options.js";
 import { adminKey, Waitcond } from "../servers.js";
 import { parkWaiters } from "./waiters.js";
 
-const RUNS = 3;
+const RUNS = options.runs ?? 3;
 const SOAK_MINUTES = 5;
 
 async function measureIdleMiB(server: Waitcond): Promise<number> {

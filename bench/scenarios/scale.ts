@@ -2,8 +2,8 @@
 import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
 import { makeFreshId } from "../load.js";
 import { copyHandles } from "../seed.js";
-import { adminKey, Waitcond, type Handle } from "../servers.js";
-import { requireOk, Wire } from "../wire.js";
+import { Waitcond, type Handle } from "../servers.js";
+import { requireOk } from "../wire.js";
 
 const LOAD = { senders: 64, keepAlive: false, seconds: 60 };
 
@@ -58,14 +58,12 @@ async function startFilled(handles: number): Promise<{ server: Waitcond; targets
   return { server, targets: await server.create(500) };
 }
 
-async function timeFirstPage({ port }: Waitcond, query: string): Promise<number> {
-  const wire = new Wire(port);
+async function timeFirstPage(server: Waitcond, query: string): Promise<number> {
+  const wire = server.connect();
   const timesMs = [];
   while (timesMs.length < 200) {
     const startMs = performance.now();
-    requireOk(
-      await wire.ask(`GET /v1/handles?${query} HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer ${adminKey}\r\n\r\n`),
-    );
+    requireOk(await wire.ask(server.formatRequest("GET", `/v1/handles?${query}`)));
     timesMs.push(performance.now() - startMs);
   }
   wire.close();

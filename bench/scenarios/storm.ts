@@ -1,10 +1,11 @@
 import { judge, formatSpread } from "../figures.js";
 import { makeFreshId } from "../load.js";
+import { options } from "../options.js";
 import { Waitcond } from "../servers.js";
 import { prepareSignals, Wire } from "../wire.js";
 
 const MACHINES = 10_000;
-const STORMS = 5;
+const STORMS = options.runs ?? 5;
 
 /** Each storm meets a server that has only just started. */
 export async function measureStorm(): Promise<void> {

@@ -1,8 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { defer } from "../cleanup.js";
 import { createDatabase } from "../database.js";
 import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
-import { adminKey, Waitcond, type Handle } from "../servers.js";
+import { Waitcond, type Handle } from "../servers.js";
 import { requireOk, prepareSignals, Wire } from "../wire.js";
 
 const PARKED = 10_000;
@@ -10,24 +9,17 @@ const TRIALS = 100;
 const PARKING_MS = 10;
 
 function waitOn(server: Waitcond, { name }: Handle) {
-  const wire = new Wire(server.port);
-  return {
-    wire,
-    reply: wire.ask(
-      `GET /v1/handles/${name}/wait?timeout=3600 HTTP/1.1\r\nHost: bench\r\nAuthorization: Bearer ${adminKey}\r\n\r\n`,
-    ),
-  };
+  const wire = server.connect();
+  return { wire, reply: wire.ask(server.formatRequest("GET", `/v1/handles/${name}/wait?timeout=3600`)) };
 }
 
 /** Each waits on a handle of its own. */
 export async function parkWaiters(server: Waitcond): Promise<void> {
-  const parked = async () => Number(/^waitcond_waiters\S* (\d+)/m.exec(await server.call("GET", "/metrics"))?.[1]);
   const waits = (await server.create(PARKED)).map((handle) => waitOn(server, handle));
-  defer(() => waits.forEach(({ wire }) => wire.close()));
   const ended = Promise.race(waits.map(({ reply }) => reply)).then(({ body }) =>
     Promise.reject(new Error(`A waiter was answered: ${body}`)),
   );
-  while ((await Promise.race([parked(), ended])) < PARKED) await sleep(200);
+  while ((await Promise.race([server.countWaiters(), ended])) < PARKED) await sleep(200);
 }
 
 /** From sending the deciding signal: how long until it is answered, and how long until the waiter is. */
