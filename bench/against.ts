@@ -1,6 +1,6 @@
 // The other build, which --against names. Without that flag, nothing here starts or prints anything.
 import { createDatabase } from "./database.js";
-import { formatSpread, judge, ratios, type Bound } from "./figures.js";
+import { judgeRatio, type Bound } from "./figures.js";
 import { options } from "./options.js";
 import { Waitcond } from "./servers.js";
 
@@ -12,6 +12,5 @@ export async function startOtherBuild(postgresUrl?: string): Promise<Waitcond | 
 
 export function judgeAgainst(work: string, ours: number[], others: number[], unit: string, bound?: Bound): void {
   if (options.otherCommand === undefined) return;
-  const measured = `${formatSpread(ours, unit)} against ${formatSpread(others, unit)}`;
-  judge(`${work}, side by side`, measured, ratios(ours, others), " × the other build", bound);
+  judgeRatio(`${work}, side by side`, ours, unit, { name: "the other build", values: others }, bound);
 }

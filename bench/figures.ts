@@ -1,21 +1,26 @@
 // Rounds, medians and the table's lines.
+import { options } from "./options.js";
+
 const ROUNDS = 7;
 
 export function median(values: readonly number[]): number {
-  return values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)] ?? NaN;
+  const sorted = values.toSorted((a, b) => a - b);
+  const middle = (sorted.length - 1) / 2;
+  return ((sorted[Math.floor(middle)] ?? NaN) + (sorted[Math.ceil(middle)] ?? NaN)) / 2;
 }
 
-const number = (value: number) => value.toLocaleString("en", { maximumSignificantDigits: 3 });
+type Rounding = Intl.NumberFormatOptions["roundingMode"];
 
-/** The median, with the least and the greatest in brackets. */
+const formatNumber = (value: number, roundingMode?: Rounding) =>
+  value.toLocaleString("en", { maximumSignificantDigits: 3, roundingMode });
+
+const formatRange = (values: readonly number[]) =>
+  values.length > 1 ? ` (${formatNumber(Math.min(...values))} to ${formatNumber(Math.max(...values))})` : "";
+
+/** Gives the median, with the least and the greatest in brackets. */
 export function formatSpread(values: readonly number[], unit = ""): string {
-  const range = values.length > 1 ? ` (${number(Math.min(...values))} to ${number(Math.max(...values))})` : "";
-  return `${number(median(values))}${unit}${range}`;
+  return `${formatNumber(median(values))}${unit}${formatRange(values)}`;
 }
-
-/** Round by round, so that a slow spell of the machine falls on both sides. */
-export const ratios = (a: readonly number[], b: readonly number[]) =>
-  a.map((value, round) => value / (b[round] ?? NaN));
 
 /**
  * Runs each measurement once to warm up, and then all of them in turn, round after round. A measurement that is
@@ -31,7 +36,7 @@ export async function interleave<Name extends string>(
     values: [] as number[],
   }));
   for (const { measure } of entries) await measure?.();
-  for (let round = 0; round < rounds; round++) {
+  for (let round = 0; round < (options.rounds ?? rounds); round++) {
     for (const { measure, values } of round % 2 === 0 ? entries : entries.toReversed()) {
       if (measure !== undefined) values.push(await measure());
     }
@@ -51,18 +56,51 @@ export function printFailure(work: string, cause: string, figure = ""): void {
 
 export type Bound = { least: number } | { most: number } | { under: number };
 
-function readBound(bound: Bound, value: number, unit: string): { target: string; met: boolean } {
-  if ("least" in bound) return { target: `${number(bound.least)}${unit} or more`, met: value >= bound.least };
-  if ("most" in bound) return { target: `${number(bound.most)}${unit} or less`, met: value <= bound.most };
-  return { target: `Under ${number(bound.under)}${unit}`, met: value < bound.under };
+/** The rounding is such that a figure that misses its target never reads as if it met it. */
+function applyBound(bound: Bound, value: number, unit: string): { target: string; met: boolean; rounding: Rounding } {
+  if ("least" in bound)
+    return { target: `${formatNumber(bound.least)}${unit} or more`, met: value >= bound.least, rounding: "floor" };
+  if ("most" in bound)
+    return { target: `${formatNumber(bound.most)}${unit} or less`, met: value <= bound.most, rounding: "ceil" };
+  return { target: `Under ${formatNumber(bound.under)}${unit}`, met: value < bound.under, rounding: "floor" };
 }
 
-/** Prints a figure, and whether it meets its target if it has one. */
-export function judge(work: string, measured: string, values: readonly number[], unit: string, bound?: Bound): void {
-  if (bound === undefined) {
-    printRow(work, measured, formatSpread(values, unit), "");
-    return;
-  }
-  const { target, met } = readBound(bound, median(values), unit);
-  printRow(work, measured, formatSpread(values, unit), `${target}: ${met ? "met" : "**missed**"}`);
+function printFigure(
+  work: string,
+  measured: string,
+  value: number,
+  rounds: readonly number[],
+  unit: string,
+  bound?: Bound,
+): void {
+  const verdict = bound && applyBound(bound, value, unit);
+  const figure = `${formatNumber(value, verdict?.rounding)}${unit}${formatRange(rounds)}`;
+  printRow(work, measured, figure, verdict ? `${verdict.target}: ${verdict.met ? "met" : "**missed**"}` : "");
+}
+
+/** Prints the median of the values, and whether it meets its target. */
+export function judge(work: string, measured: string, values: readonly number[], unit: string, bound: Bound): void {
+  printFigure(work, measured, median(values), values, unit, bound);
+}
+
+/** What a measurement is compared with. Its values are from the same rounds, and in the same unit. */
+export interface Yardstick {
+  readonly name: string;
+  readonly values: readonly number[];
+}
+
+/**
+ * Prints two medians and their quotient, so that a reader who divides them gets the figure. The brackets hold the
+ * least and the greatest quotient of a single round.
+ */
+export function judgeRatio(
+  work: string,
+  values: readonly number[],
+  unit: string,
+  yardstick: Yardstick,
+  bound?: Bound,
+): void {
+  const measured = `${formatSpread(values, unit)} against ${formatSpread(yardstick.values, unit)}`;
+  const rounds = values.map((value, round) => value / (yardstick.values[round] ?? NaN));
+  printFigure(work, measured, median(values) / median(yardstick.values), rounds, ` × ${yardstick.name}`, bound);
 }

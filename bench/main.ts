@@ -15,6 +15,7 @@ import { measureFullHandles, measureManyHandles } from "./scenarios/scale.js";
 import { measureStorm } from "./scenarios/storm.js";
 import { measurePostgresThroughput, measureThroughput } from "./scenarios/throughput.js";
 import { measurePostgresWaiters, measureWaiters } from "./scenarios/waiters.js";
+import { nameProfiles } from "./server-process.js";
 
 const SCENARIO_LIMIT_SECONDS = 1800;
 const { postgres } = options;
@@ -68,6 +69,7 @@ printRow("Work", "Measured", "Figure", "Target");
 printRow("---", "---", "---", "---");
 for (const [name, run] of Object.entries(scenarios)) {
   if (options.scenarios.length > 0 && !options.scenarios.some((given) => selects(given, name))) continue;
+  nameProfiles(name);
   const outcome = await attempt(run, SCENARIO_LIMIT_SECONDS);
   if (outcome.failure !== undefined) printFailure(name, outcome.failure);
   await cleanUp();

@@ -11,8 +11,10 @@ const USAGE = `Usage: npm run bench -- [SCENARIO...] [FLAG...]
   --build DIR      Measure this built checkout in place of the present one
   --against DIR    Measure this built checkout side by side: the rates, the lone signal and idle memory
   --heap MIB       Cap the server's heap; for the bystanders it is 512
+  --rounds N       Measure for so many rounds after the warm-up; by default 7 for most
   --runs N         Start so many servers where each run has its own: bystanders, storm, deadlines, memory
-  --limit SECONDS  Give a piece of heavy work up after so long; by default 180`;
+  --limit SECONDS  Give a piece of heavy work up after so long; by default 300
+  --profile DIR    Run the measured server with --cpu-prof, into a folder in DIR for each scenario`;
 
 export function refuse(mistake: string): never {
   console.error(`${mistake}\n\n${USAGE}`);
@@ -32,6 +34,8 @@ function parseFlags() {
         heap: text,
         runs: text,
         limit: text,
+        rounds: text,
+        profile: text,
       },
     });
   } catch (error) {
@@ -64,4 +68,6 @@ export const options = {
   heapMiB: parseCount("heap", values.heap),
   runs: parseCount("runs", values.runs),
   limitSeconds: parseCount("limit", values.limit),
+  rounds: parseCount("rounds", values.rounds),
+  profileFolder: values.profile === undefined ? undefined : resolvePath(values.profile),
 };

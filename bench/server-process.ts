@@ -1,5 +1,5 @@
 // One run of `waitcond serve`: how it starts, how much memory it holds, and why it died if it did.
-import { closeSync, openSync, readFileSync } from "node:fs";
+import { closeSync, mkdirSync, openSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { startNode, type Started } from "./cleanup.js";
@@ -13,9 +13,19 @@ export interface Setup {
   readonly heapMiB?: number;
 }
 
+let scenarioProfiles: string | undefined;
+
+/** With --profile, the servers that start from now on write their CPU profiles to a folder of this name. */
+export function nameProfiles(name: string): void {
+  if (options.profileFolder === undefined) return;
+  scenarioProfiles = join(options.profileFolder, name);
+  mkdirSync(scenarioProfiles, { recursive: true });
+}
+
 export class ServerProcess {
   readonly #log: string;
   readonly #errors: string;
+  readonly #profiles: string | undefined;
   readonly #started: Started;
 
   constructor(folder: string, settings: NodeJS.ProcessEnv, setup: Setup) {
@@ -23,7 +33,9 @@ export class ServerProcess {
     const heapMiB = options.heapMiB ?? setup.heapMiB;
     const env = { ...settings, NODE_OPTIONS: heapMiB === undefined ? "" : `--max-old-space-size=${heapMiB}` };
     const files = [this.#log, this.#errors].map((file) => openSync(file, "w"));
-    const args = [setup.command ?? options.command, "serve"];
+    this.#profiles = setup.command === undefined ? scenarioProfiles : undefined;
+    const profiling = this.#profiles === undefined ? [] : ["--cpu-prof", `--cpu-prof-dir=${this.#profiles}`];
+    const args = [...profiling, setup.command ?? options.command, "serve"];
     this.#started = startNode(args, { env, cwd: folder, stdio: ["ignore", ...files] });
     for (const file of files) closeSync(file);
     const { child } = this.#started;
@@ -55,6 +67,14 @@ export class ServerProcess {
 
   stop(): Promise<void> {
     return this.#started.stop();
+  }
+
+  /** Node names the profile of each thread CPU.DATE.TIME.PID.THREAD.NUMBER.cpuprofile. */
+  removeProfiles(): void {
+    if (this.#profiles === undefined) return;
+    for (const file of readdirSync(this.#profiles)) {
+      if (file.split(".")[3] === String(this.#started.child.pid)) rmSync(join(this.#profiles, file));
+    }
   }
 
   #explainDeath(): string {

@@ -64,6 +64,8 @@ export class Waitcond {
   /** Stops the server, lets `fill` change its database, and starts it again on another port. */
   async seed<Result>(fill: (database: Database) => Promise<Result>): Promise<Result> {
     await this.stop();
+    // What the server has done so far was set-up.
+    this.#process?.removeProfiles();
     const result = await fill(this.database);
     await this.#launch();
     return result;

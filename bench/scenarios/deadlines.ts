@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { requireEqual } from "../failures.js";
-import { judge, printRow, formatSpread } from "../figures.js";
+import { formatSpread, judge, printRow } from "../figures.js";
 import { options } from "../options.js";
 import { copyHandles, copyHandlesDue } from "../seed.js";
 import { Waitcond } from "../servers.js";

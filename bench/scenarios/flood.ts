@@ -1,4 +1,4 @@
-import { printRow, formatSpread } from "../figures.js";
+import { formatSpread, printRow } from "../figures.js";
 import { makeFreshId } from "../load.js";
 import { Waitcond } from "../servers.js";
 import { requireOk, prepareSignals, Wire, type Target } from "../wire.js";

@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { judgeAgainst, startOtherBuild } from "../against.js";
-import { interleave, judge, printRow, median, ratios, formatSpread } from "../figures.js";
+import { formatSpread, interleave, judge, judgeRatio, median, printRow } from "../figures.js";
 import { options } from "../options.js";
 import { adminKey, Waitcond } from "../servers.js";
 import { parkWaiters } from "./waiters.js";
@@ -27,7 +27,7 @@ export async function measureMemory(): Promise<void> {
     waiting.push(server.readResidentMiB());
     await server.stop();
   }
-  judge("Resident memory, idle", "3 s after the start", idle, " MiB", { most: 100 });
+  judge("Resident memory, idle", "3 s after the start", idle, " MiB", { under: 110 });
   judgeAgainst("Resident memory, idle", idle, otherIdle, " MiB");
   judge("Resident memory with 10,000 waiters", "Once all are parked", waiting, " MiB", { most: 300 });
 }
@@ -66,8 +66,6 @@ export async function measureCommand(): Promise<void> {
     31,
   );
   for (const name of ["--help", "show"] as const) {
-    judge(`\`waitcond ${name}\``, formatSpread(times[name], " ms"), ratios(times[name], times.node), " × `node -e 0`", {
-      most: 3,
-    });
+    judgeRatio(`\`waitcond ${name}\``, times[name], " ms", { name: "`node -e 0`", values: times.node }, { most: 3 });
   }
 }

@@ -4,7 +4,7 @@ import { chmodSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { defer, makeScratchFolder } from "../cleanup.js";
-import { interleave, judge, printRow, ratios, formatSpread } from "../figures.js";
+import { formatSpread, interleave, judgeRatio, printRow } from "../figures.js";
 import { sendLoad } from "../load.js";
 import { Waitcond } from "../servers.js";
 import type { Target } from "../wire.js";
@@ -68,8 +68,12 @@ export async function measureHeat(): Promise<void> {
     ["one handle", rates.one],
     ["1,000 handles", rates.many],
   ] as const) {
-    judge(`Signals to ${handles}, beside Heat`, formatSpread(values, "/s"), ratios(values, rates.heat), " × Heat", {
-      least: 100,
-    });
+    judgeRatio(
+      `Signals to ${handles}, beside Heat`,
+      values,
+      "/s",
+      { name: "Heat", values: rates.heat },
+      { least: 100 },
+    );
   }
 }

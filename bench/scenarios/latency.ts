@@ -2,7 +2,7 @@ import { join } from "node:path";
 import BetterSqlite from "better-sqlite3";
 import { judgeAgainst, startOtherBuild } from "../against.js";
 import { defer, makeScratchFolder } from "../cleanup.js";
-import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
+import { formatSpread, interleave, judgeRatio, median, printRow } from "../figures.js";
 import { makeFreshId, sendLoad } from "../load.js";
 import { startEcho, Waitcond } from "../servers.js";
 
@@ -37,7 +37,8 @@ export async function measureLatency(): Promise<void> {
     commit: prepareCommits(),
   });
   const floor = echo.map((ms, round) => ms + (commit[round] ?? NaN));
-  const measured = `${formatSpread(signal, " ms")}; echo ${formatSpread([median(echo)], " ms")}, commit ${formatSpread([median(commit)], " ms")}`;
-  judge("One signal at a time", measured, ratios(signal, floor), " × (echo + commit)", { most: 1.5 });
+  printRow("Express echo, one at a time", formatSpread(echo, " ms"), "", "");
+  printRow("A synced commit of one row", formatSpread(commit, " ms"), "", "");
+  judgeRatio("One signal at a time", signal, " ms", { name: "(echo + commit)", values: floor }, { most: 1.5 });
   judgeAgainst("One signal at a time", signal, others, " ms", { most: 1 });
 }

@@ -1,5 +1,5 @@
 // Whether a signal costs more as things grow. The cost is the time per signal at 64 at a time, a new connection each.
-import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
+import { interleave, judgeRatio, median } from "../figures.js";
 import { makeFreshId } from "../load.js";
 import { copyHandles } from "../seed.js";
 import { Waitcond, type Handle } from "../servers.js";
@@ -23,7 +23,7 @@ async function compare(
   small: () => Promise<number>,
 ): Promise<void> {
   const costs = await interleave({ large, small });
-  judge(work, formatSpread(costs.large, unit), ratios(costs.large, costs.small), " ×", { most: 1.3 });
+  judgeRatio(work, costs.large, unit, { name: "the smaller case", values: costs.small }, { most: 1.3 });
 }
 
 export async function measureFullHandles(): Promise<void> {

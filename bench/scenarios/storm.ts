@@ -1,4 +1,4 @@
-import { judge, formatSpread } from "../figures.js";
+import { formatSpread, judge } from "../figures.js";
 import { makeFreshId } from "../load.js";
 import { options } from "../options.js";
 import { Waitcond } from "../servers.js";

@@ -1,6 +1,6 @@
 import { judgeAgainst, startOtherBuild } from "../against.js";
 import { createDatabase } from "../database.js";
-import { interleave, judge, printRow, ratios, formatSpread } from "../figures.js";
+import { formatSpread, interleave, judgeRatio, printRow } from "../figures.js";
 import { sendLoad } from "../load.js";
 import { startEcho, Waitcond, type Handle } from "../servers.js";
 
@@ -36,11 +36,11 @@ export async function measureThroughput(): Promise<void> {
     printRow(`Express echo, ${way}`, formatSpread(rates.express, "/s"), "", "");
     printRow(`Bare node:http echo, ${way}`, formatSpread(rates.bare, "/s"), "", "");
     for (const [handles, ours, others, least] of [
-      ["one handle", rates.one, rates.otherOne, keepAlive ? 2 : 1.25],
-      ["1,000 handles", rates.many, rates.otherMany, keepAlive ? 2 : 1.25],
+      ["one handle", rates.one, rates.otherOne, keepAlive ? 3 : 2],
+      ["1,000 handles", rates.many, rates.otherMany, keepAlive ? 2.5 : 1.75],
     ] as const) {
       const work = `Signals to ${handles}, ${way}`;
-      judge(work, formatSpread(ours, "/s"), ratios(ours, rates.express), " × Express", { least });
+      judgeRatio(work, ours, "/s", { name: "Express", values: rates.express }, { least });
       judgeAgainst(work, ours, others, "/s", { least: 1 });
     }
     await server.stop();
@@ -58,7 +58,7 @@ export async function measurePostgresThroughput(serverUrl: string): Promise<void
       sqlite: await prepareMany(onSqlite, keepAlive),
     });
     const work = `PostgreSQL: signals to 1,000 handles, ${describeWay(keepAlive)}`;
-    judge(work, formatSpread(postgres, "/s"), ratios(postgres, sqlite), " × SQLite", { least: 0.4 });
+    judgeRatio(work, postgres, "/s", { name: "SQLite", values: sqlite }, { least: 0.4 });
     judgeAgainst(work, postgres, others, "/s", { least: 1 });
     for (const started of [server, onSqlite, other]) await started?.stop();
   }

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { createDatabase } from "../database.js";
-import { interleave, judge, median, ratios, formatSpread } from "../figures.js";
+import { interleave, judgeRatio, median } from "../figures.js";
 import { Waitcond, type Handle } from "../servers.js";
 import { requireOk, prepareSignals, Wire } from "../wire.js";
 
@@ -53,9 +53,7 @@ async function measureHearing(work: string, waitAt: Waitcond, signalAt: Waitcond
       return median(trials.map(({ heardMs }) => heardMs));
     },
   });
-  judge(work, formatSpread(heard, " ms"), ratios(heard, signals.slice(-heard.length)), " × the signal's round trip", {
-    most,
-  });
+  judgeRatio(work, heard, " ms", { name: "the signal's round trip", values: signals.slice(-heard.length) }, { most });
 }
 
 export async function measureWaiters(): Promise<void> {
