@@ -11,6 +11,7 @@ export const VOCABULARY = [
   "auth/roles.js",
   "handles/events.js",
   "handles/handle.js",
+  "handles/settings-table.js",
   "signals/id.js",
   "signals/signal.js",
   "userdata/vocabulary.js",
@@ -32,8 +33,8 @@ const mayImport = {
   service: [...RULES, "auth/", "api/", "threads/", "type engine/engine.js"],
   http: [...RULES, "auth/", "api/", "service/"],
   server: [...RULES, "auth/", "api/", "config/", "store/", "engine/", "service/", "http/"],
-  client: ["type api/responses.js"],
-  dashboard: ["text/", "client/index.js", "signals/id.js"],
+  client: ["type api/responses.js", "type handles/settings-table.js"],
+  dashboard: ["text/", "client/index.js", "handles/settings-table.js", "signals/id.js"],
   cli: ["text/", "problems/", "client/", "config/", ...VOCABULARY, "dynamic server/"],
 };
 

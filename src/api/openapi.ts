@@ -1,5 +1,6 @@
 // The OpenAPI 3.1 document, made from the route table and the schemas that validate requests.
 import { z } from "zod";
+import { settingRows } from "../handles/settings-table.js";
 import * as answers from "./responses.js";
 import { pathParameters, routes, type Route } from "./routes.js";
 import { changes, settings } from "./settings.js";
@@ -43,7 +44,8 @@ function parametersOf(shape: Record<string, z.ZodType>, place: "path" | "query")
     name,
     in: place,
     required: place === "path",
-    schema: inline(schema),
+    // zod leaves out the default of a schema that transforms its input, so the schema is asked for it.
+    schema: { ...inline(schema), default: place === "query" ? schema.safeParse(undefined).data : undefined },
   }));
 }
 
@@ -96,6 +98,13 @@ function signalOperations(components: Components, suffix: string, inPath: string
   return { post: operation("post"), put: operation("put") };
 }
 
+/** Only `Settings` gets the defaults. In `Changes` they would mislead, since a setting that is left out stays. */
+function addSettingDefaults(schemas: ReturnType<Components["schemas"]>) {
+  const properties = schemas.Settings?.properties ?? {};
+  for (const [name, row] of settingRows) properties[name] = { ...(properties[name] as object), default: row.default };
+  return schemas;
+}
+
 export function openApiDocument(version: string, publicUrl: string) {
   const components = new Components({ ...answers, settings, changes, signalFields });
   const open = (operationId: string, summary: string, content: object) => ({
@@ -118,7 +127,7 @@ export function openApiDocument(version: string, publicUrl: string) {
     security: [{ apiKey: [] }],
     paths,
     components: {
-      schemas: components.schemas(),
+      schemas: addSettingDefaults(components.schemas()),
       securitySchemes: {
         apiKey: { type: "http", scheme: "bearer", description: "An API key" },
         token: { type: "apiKey", in: "header", name: "X-Auth-Token", description: "A handle's token" },

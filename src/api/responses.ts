@@ -6,6 +6,7 @@ import { outcomes, states } from "../handles/handle.js";
 import { deliveryStates } from "../handles/notices.js";
 import { statuses } from "../signals/signal.js";
 import { userdataFormats, userdataKinds } from "../userdata/vocabulary.js";
+import { answerShape } from "./settings.js";
 
 const time = z.iso.datetime();
 const state = z.enum(states);
@@ -23,14 +24,7 @@ export const handleSummary = z.object({
   failures: z.int().describe("Stored failures"),
   late: z.int().describe("How many of the stored results came after the handle settled"),
   rejections: z.int().describe("Signals refused"),
-  timeout: z.number(),
-  start: z.enum(["now", "manual"]),
-  max_failures: z.int(),
-  idle_timeout: z.number().nullable(),
-  strict: z.boolean(),
-  fail_on_malformed: z.boolean(),
-  keep: z.union([z.number(), z.literal("forever")]),
-  labels: z.record(z.string(), z.string()),
+  ...answerShape,
   created_at: time,
   started_at: time.nullable(),
   deadline: time.nullable(),

@@ -47,7 +47,7 @@ const query = <Shape extends z.ZodRawShape>(shape: Shape) =>
 
 const noQuery = query({});
 export const noFields = z.strictObject({});
-const waitSeconds = filter(duration(0, 43_200, "0 seconds to 12 hours"));
+const waitSeconds = filter(duration(0, 43_200));
 const waiting = query({ timeout: waitSeconds.default(25), id: signalId.optional() });
 const WORD_RULE = "must be up to 200 of A-Z a-z 0-9 . _ : -";
 const word = textUpTo(200, WORD_RULE).regex(/^[\w.:-]*$/, { error: WORD_RULE });
@@ -182,7 +182,7 @@ export const routes = {
     role: "write",
     summary: "Move a pending handle's deadline, for this round",
     query: noQuery,
-    body: z.strictObject({ by: duration(1, 7 * 86_400, "1 second to 7 days") }),
+    body: z.strictObject({ by: duration(1, 7 * 86_400) }),
     answer: answers.handle,
   },
   resetHandle: {

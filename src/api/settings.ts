@@ -1,6 +1,13 @@
-// A handle's settings as a request gives them.
+// The schemas of a handle's settings in requests and answers, made from the settings table.
 import { z } from "zod";
-import { defaultChoices, LABEL_LIMIT, type Changes, type Choices } from "../handles/settings.js";
+import {
+  settingRows,
+  type SettingName,
+  type SettingRow,
+  type SettingValues,
+  type SummarySettings,
+} from "../handles/settings-table.js";
+import { LABEL_LIMIT, type Changes, type Choices } from "../handles/settings.js";
 import { foldId } from "../signals/id.js";
 import { maskSecrets, quote } from "../text/sanitize.js";
 import {
@@ -10,31 +17,32 @@ import {
   listOf,
   name,
   oneOf,
-  secondsIn,
+  readSeconds,
   signalId,
+  spellSeconds,
   textOr,
   textUpTo,
   wholeNumber,
 } from "./values.js";
 
-const COUNT_LIMIT = 100_000;
-const EXPECT_LIMIT = 10_000;
 const LABEL_LIMIT_CHARACTERS = 255;
 
-const timeout = duration(1, 7 * 86_400, "1 second to 7 days");
+function durationOrForever(leastSeconds: number) {
+  return textOr(z.number(), `"forever", or ${spellSeconds(leastSeconds)} or more, ${DURATION_FORMS}`, (given) =>
+    String(given).toLowerCase() === "forever" ? "forever" : readSeconds(given, leastSeconds, Number.MAX_SAFE_INTEGER),
+  );
+}
 
-const keep = textOr(z.number(), `"forever", or 1 second or more, ${DURATION_FORMS}`, (given) =>
-  String(given).toLowerCase() === "forever" ? ("forever" as const) : secondsIn(given, 1, Number.MAX_SAFE_INTEGER),
-);
-
-const expect = listOf(signalId, 1, EXPECT_LIMIT, "must be null, or a list of 1 to 10,000 ids").superRefine(
-  (ids, context) => {
+/** A list in which no item comes twice. Ids match in any letter case, and names only as they are written. */
+function distinctList({ of, min, max }: Extract<SettingRow, { kind: "list" }>) {
+  const rule = `must be null, or a list of ${min} to ${max.toLocaleString("en")} ${of}`;
+  const [item, fold, remark] = of === "ids" ? [signalId, foldId, " (letter case does not count)"] : [name, String, ""];
+  return listOf(item, min, max, rule).superRefine((items, context) => {
     const seen = new Set<string>();
-    const twice = ids.find((id) => typeof id === "string" && seen.size === seen.add(foldId(id)).size);
-    if (twice === undefined) return;
-    context.addIssue({ code: "custom", message: `lists ${quote(twice)} twice (letter case does not count)` });
-  },
-);
+    const twice = items.find((each) => typeof each === "string" && seen.size === seen.add(fold(each)).size);
+    if (twice !== undefined) context.addIssue({ code: "custom", message: `lists ${quote(twice)} twice${remark}` });
+  });
+}
 
 /** A character is at most two UTF-16 units, so a text of more than twice the limit need not be counted. */
 const isTooLong = (text: string) =>
@@ -48,7 +56,7 @@ function findLabelFault(pairs: [string, unknown][]): string | undefined {
   return pairs.some(([, value]) => typeof value === "object") ? "must have text for each value" : undefined;
 }
 
-/** Not z.record, which drops a key named __proto__ without a word. */
+/** z.record is not used, since it silently drops a key named __proto__. */
 const labels = z
   .unknown()
   .meta({ type: "object", additionalProperties: { type: "string" }, maxProperties: LABEL_LIMIT })
@@ -70,19 +78,50 @@ const labelKeys = listOf(
   `must be a list of up to ${LABEL_LIMIT} keys`,
 );
 
-const fields = z.strictObject({
-  name: name.nullish(),
-  count: wholeNumber(1, COUNT_LIMIT).nullish(),
-  timeout: timeout.nullish(),
-  start: oneOf(["now", "manual"]).nullish(),
-  expect: expect.nullish(),
-  max_failures: wholeNumber(0, COUNT_LIMIT).nullish(),
-  idle_timeout: timeout.nullish(),
-  strict: boolean.nullish(),
-  fail_on_malformed: boolean.nullish(),
-  keep: keep.nullish(),
-  labels: labels.nullish(),
-});
+function buildRequestSchema(row: SettingRow): z.ZodType {
+  switch (row.kind) {
+    case "integer":
+      return wholeNumber(row.min, row.max);
+    case "duration":
+      return duration(row.min, row.max);
+    case "durationOrForever":
+      return durationOrForever(row.min);
+    case "boolean":
+      return boolean;
+    case "choice":
+      return oneOf(row.choices);
+    case "list":
+      return distinctList(row);
+    case "labels":
+      return labels;
+  }
+}
+
+function buildAnswerSchema(row: SettingRow): z.ZodType {
+  switch (row.kind) {
+    case "integer":
+      return z.int();
+    case "duration":
+      return z.number();
+    case "durationOrForever":
+      return z.union([z.number(), z.literal("forever")]);
+    case "boolean":
+      return z.boolean();
+    case "choice":
+      return z.enum(row.choices);
+    case "list":
+      return z.array(z.string());
+    case "labels":
+      return z.record(z.string(), z.string());
+  }
+}
+
+type RequestShape = { [Name in SettingName]: z.ZodOptional<z.ZodNullable<z.ZodType<SettingValues[Name]>>> };
+const requestShape = Object.fromEntries(
+  settingRows.map(([setting, row]) => [setting, buildRequestSchema(row).nullish()]),
+) as RequestShape;
+
+const fields = z.strictObject({ name: name.nullish(), ...requestShape });
 
 export const settings = fields.describe("Null stands for a setting's default");
 
@@ -93,22 +132,24 @@ export const changes = fields
   })
   .describe("Null stands for a setting's default, and a setting that is left out stays as it is");
 
-/** The choices that were given, with the default in place of null. */
+/** An answer is the caller's own copy, so its types are not read-only. */
+type Writable<Value> = { -readonly [Key in keyof Value]: Value[Key] };
+type AnswerShape = { [Name in Exclude<keyof SummarySettings, "count">]: z.ZodType<Writable<SummarySettings[Name]>> };
+
+/** The settings in a handle's summary. `count` and `expect` have places of their own in an answer. */
+export const answerShape = Object.fromEntries(
+  settingRows
+    .filter(([setting]) => setting !== "count" && setting !== "expect")
+    .map(([setting, row]) => [
+      setting,
+      row.default === null ? buildAnswerSchema(row).nullable() : buildAnswerSchema(row),
+    ]),
+) as AnswerShape;
+
+/** Gives the settings that a request names under their stored keys, with the default in place of null. */
 export function readChoices(given: z.output<typeof settings>): Partial<Choices> {
-  const choices: { [Key in keyof Choices]: Choices[Key] | null | undefined } = {
-    count: given.count,
-    timeoutSeconds: given.timeout,
-    start: given.start,
-    expect: given.expect,
-    maxFailures: given.max_failures,
-    idleTimeoutSeconds: given.idle_timeout,
-    strict: given.strict,
-    failOnMalformed: given.fail_on_malformed,
-    keepSeconds: given.keep,
-    labels: given.labels,
-  };
-  const keys = (Object.keys(choices) as (keyof Choices)[]).filter((key) => choices[key] !== undefined);
-  return Object.fromEntries(keys.map((key) => [key, choices[key] ?? defaultChoices[key]]));
+  const rows = settingRows.filter(([setting]) => given[setting] !== undefined);
+  return Object.fromEntries(rows.map(([setting, row]) => [row.key, given[setting] ?? row.default]));
 }
 
 export function readChanges(given: z.output<typeof changes>): Changes {

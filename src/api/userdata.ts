@@ -31,9 +31,7 @@ export const userdataParameters = {
   id: signalId.optional(),
   ca: textUpTo(CA_LIMIT_CHARACTERS).optional().describe("A private CA to embed, as PEM"),
   ready: repeatable(readyCheck).default([]).describe("Success waits until each of these holds on the machine"),
-  ready_timeout: filter(duration(1, 43_200, "1 second to 12 hours")).transform((given) =>
-    Math.ceil(given ?? DEFAULT_READY_SECONDS),
-  ),
+  ready_timeout: filter(duration(1, 43_200)).transform((given) => Math.ceil(given ?? DEFAULT_READY_SECONDS)),
   ignore: repeatable(moduleName, ",").default([]).describe("The cloud-init modules whose failure is tolerated"),
   logs: filter(oneOf(logModes)).transform((given) => given ?? "failure"),
   proxy: filter(proxy).describe("For the wrapper's own requests"),

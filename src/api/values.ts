@@ -4,6 +4,7 @@
 import { z } from "zod";
 import { ID_LIMIT_CHARACTERS, isValidId } from "../signals/id.js";
 import { parseDuration } from "../text/time.js";
+import { plural } from "../text/wording.js";
 
 /** More than any name, id, number or word needs, with its padding. */
 export const VALUE_LIMIT_CHARACTERS = 1024;
@@ -29,24 +30,32 @@ export function textOr<Plain, Value>(
 /** Not z.int(), whose own message about a huge number would take the place of ours. */
 const integer = z.number().meta({ type: "integer" });
 
-const within = (value: number | null, least: number, most: number) =>
+const keepIfWithin = (value: number | null, least: number, most: number) =>
   value !== null && value >= least && value <= most ? value : undefined;
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
   const range = most === Number.MAX_SAFE_INTEGER ? `up` : `to ${most.toLocaleString("en")}`;
   return textOr(integer, `a whole number from ${least} ${range}`, (given) =>
-    /^\d+(\.0+)?$/.test(String(given)) ? within(Number(given), least, most) : undefined,
+    /^\d+(\.0+)?$/.test(String(given)) ? keepIfWithin(Number(given), least, most) : undefined,
   );
 }
 
 export const DURATION_FORMS = 'in seconds or as "10m", "1h30m" or "PT15M"';
 
-export function secondsIn(given: number | string, least: number, most: number): number | undefined {
-  return within(typeof given === "number" ? given : parseDuration(given), least, most);
+export function readSeconds(given: number | string, least: number, most: number): number | undefined {
+  return keepIfWithin(typeof given === "number" ? given : parseDuration(given), least, most);
 }
 
-export function duration(leastSeconds: number, mostSeconds: number, range: string) {
-  return textOr(z.number(), `${range}, ${DURATION_FORMS}`, (given) => secondsIn(given, leastSeconds, mostSeconds));
+/** Spells a bound in the largest unit that divides it, as in "1 second" or "7 days". */
+export function spellSeconds(seconds: number): string {
+  const units = Object.entries({ day: 86_400, hour: 3600, minute: 60 });
+  const [unit, size] = units.find(([, each]) => seconds > 0 && seconds % each === 0) ?? ["second", 1];
+  return plural(seconds / size, unit);
+}
+
+export function duration(leastSeconds: number, mostSeconds: number) {
+  const expected = `${spellSeconds(leastSeconds)} to ${spellSeconds(mostSeconds)}, ${DURATION_FORMS}`;
+  return textOr(z.number(), expected, (given) => readSeconds(given, leastSeconds, mostSeconds));
 }
 
 export const boolean = textOr(z.boolean(), "true or false", (given) =>

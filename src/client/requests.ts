@@ -1,5 +1,6 @@
 // What the client's methods take. Fields that go to the server keep the API's names.
 import type { UserdataCheck, Caller, Delivery, Handle, Signal, Webhook } from "../api/responses.js";
+import type { SettingInputs } from "../handles/settings-table.js";
 
 export type State = Handle["state"];
 export type Role = Caller["role"];
@@ -12,20 +13,7 @@ export interface CallOptions {
   signal?: AbortSignal;
 }
 
-export interface HandleSettings {
-  /** Null follows the length of `expect`. */
-  count?: number | null;
-  timeout?: Duration;
-  start?: Handle["start"];
-  expect?: readonly string[] | null;
-  max_failures?: number;
-  idle_timeout?: Duration | null;
-  strict?: boolean;
-  fail_on_malformed?: boolean;
-  /** Also "forever". */
-  keep?: Duration;
-  labels?: Readonly<Record<string, string>>;
-}
+export type HandleSettings = SettingInputs;
 
 export interface HandleChanges extends HandleSettings {
   /** Sets these labels, and leaves the others. */

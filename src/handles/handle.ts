@@ -1,6 +1,7 @@
 // The stored facts about a handle. `Settings` and `Tally` are stored as JSON, so their keys are part of the data format.
 import type { RefusalCode } from "../problems/refusals.js";
 import type { Note, Status } from "../signals/signal.js";
+import { defaultValues, type StoredValues } from "./settings-table.js";
 
 export const states = ["pending", "succeeded", "failed", "timed_out", "cancelled"] as const;
 export type State = (typeof states)[number];
@@ -13,20 +14,10 @@ export function endedBadly(state: State): state is Exclude<SettledState, "succee
 export const outcomes = ["counted", "late", "duplicate", "progress"] as const;
 export type Outcome = (typeof outcomes)[number];
 
-/** All that the owner chooses, but for the ids of `expect`: those are stored apart, since there can be 10,000. */
-export interface Settings {
-  /** Null while it follows the length of `expect`. */
-  readonly count: number | null;
-  readonly timeoutSeconds: number;
-  readonly start: "now" | "manual";
+/** A handle's settings as they are stored. The ids of `expect` are stored apart, since there can be 10,000. */
+export interface Settings extends Omit<StoredValues, "expect"> {
   /** The length of `expect`, or null when any id may signal. */
   readonly expected: number | null;
-  readonly maxFailures: number;
-  readonly idleTimeoutSeconds: number | null;
-  readonly strict: boolean;
-  readonly failOnMalformed: boolean;
-  readonly keepSeconds: number | "forever";
-  readonly labels: Readonly<Record<string, string>>;
 }
 
 /** As much of a refusal as the reason line may tell. `detail` and `id` are null unless a good token came with it. */
@@ -119,18 +110,8 @@ export const emptyTally: Tally = {
   rejections: 0,
 };
 
-export const defaultSettings: Settings = {
-  count: null,
-  timeoutSeconds: 1800,
-  start: "now",
-  expected: null,
-  maxFailures: 0,
-  idleTimeoutSeconds: null,
-  strict: false,
-  failOnMalformed: false,
-  keepSeconds: 30 * 86_400,
-  labels: {},
-};
+const { expect: defaultExpect, ...otherDefaults } = defaultValues;
+export const defaultSettings: Settings = { ...otherDefaults, expected: defaultExpect?.length ?? null };
 
 /** The successes that are needed. */
 export function getRequiredCount({ count, expected }: Settings): number {

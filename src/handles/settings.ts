@@ -1,11 +1,12 @@
-// Settings as an owner gives them, and what changing them comes to.
+// Converts a handle's settings between their forms, and applies an owner's changes to them.
 import { isDeepStrictEqual } from "node:util";
 import { invalid } from "../problems/problem.js";
 import { foldId } from "../signals/id.js";
-import { getRequiredCount, defaultSettings, type Settings, type SignalRecord } from "./handle.js";
+import { getRequiredCount, type Settings, type SignalRecord } from "./handle.js";
+import { defaultValues, settingRows, type StoredValues, type SummarySettings } from "./settings-table.js";
 
 /** Settings with the ids of `expect` in full. */
-export type Choices = Omit<Settings, "expected"> & { readonly expect: readonly string[] | null };
+export type Choices = StoredValues;
 
 export function toChoices(settings: Settings, expect: readonly string[] | null): Choices {
   // eslint-disable-next-line @typescript-eslint/no-unused-vars -- `expect` takes its place
@@ -13,7 +14,7 @@ export function toChoices(settings: Settings, expect: readonly string[] | null):
   return { ...rest, expect };
 }
 
-export const defaultChoices = toChoices(defaultSettings, null);
+export const defaultChoices: Choices = defaultValues;
 
 export const LABEL_LIMIT = 32;
 
@@ -40,22 +41,17 @@ export function toSettings({ expect, ...rest }: Choices): Settings {
   return { ...rest, expected: expect?.length ?? null };
 }
 
-/** The settings under the API's names, with `count` as it is in effect. */
-export function namedSettings(settings: Settings) {
-  return {
-    count: getRequiredCount(settings),
-    timeout: settings.timeoutSeconds,
-    start: settings.start,
-    max_failures: settings.maxFailures,
-    idle_timeout: settings.idleTimeoutSeconds,
-    strict: settings.strict,
-    fail_on_malformed: settings.failOnMalformed,
-    keep: settings.keepSeconds,
-    labels: settings.labels,
-  };
+const summaryRows = settingRows.filter(([name]) => name !== "expect");
+
+/** Gives the settings under the API's names, with the `count` that is in effect. */
+export function namedSettings(settings: Settings): SummarySettings {
+  const named: Record<string, unknown> = {};
+  for (const [name, { key }] of summaryRows) named[name] = settings[key as keyof Settings];
+  named.count = getRequiredCount(settings);
+  return named as SummarySettings;
 }
 
-/** The API's names of the settings that differ. */
+/** Lists the API's names of the settings that differ. */
 export function differences(before: Choices, after: Choices): string[] {
   const named = (choices: Choices) => ({ ...namedSettings(toSettings(choices)), expect: choices.expect?.join("\n") });
   const old = new Map(Object.entries(named(before)));
@@ -76,7 +72,7 @@ export function buildSpelling(expect: readonly string[] | null): Spelling {
 const WEIGHT = { PROGRESS: 0, SUCCESS: 1, FAILURE: 2 };
 
 /**
- * The records that stay under a new `expect`, by their new ids. A failure that was outside the old list has not dropped
+ * Gives the records that stay under a new `expect`, by their new ids. A failure that was outside the old list has not dropped
  * out of anything, so it stays. Where ids that differ only in case become one, a failure outranks a success.
  */
 export function regroup(records: readonly SignalRecord[], spell: Spelling): Map<string, SignalRecord> {

@@ -1,13 +1,13 @@
 import { Option, type Command } from "commander";
-import { ApiError, type Client, type OwnedHandle } from "../../client/index.js";
+import { ApiError, type Client, type HandleSettings, type OwnedHandle } from "../../client/index.js";
 import { clientCommand } from "../command.js";
 import { CommandError } from "../failure.js";
-import { addHandleOptions, readSettingFlags, type HandleFlags } from "../handle-flags.js";
+import { addSettingOptions, readSettingFlags } from "../handle-flags.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { dim, remark, type Line } from "../screen/text.js";
 import { credentialLines, headline } from "../views/handle.js";
 
-type Flags = HandleFlags & OutputFlags & { reset?: boolean; reuse?: boolean };
+type Flags = Record<string, unknown> & OutputFlags & { reset?: boolean; reuse?: boolean };
 
 export function register(program: Command): void {
   const command = clientCommand(program, "create [name]", {
@@ -21,28 +21,34 @@ export function register(program: Command): void {
       "url=$(waitcond create web --reset --field signal_url)",
     ],
   });
-  addHandleOptions(command)
+  addSettingOptions(command);
+  command
     .option("--reset", "if it exists, begin a new round with no signals and a new token")
     .addOption(new Option("--reuse", "if it has settled, keep its verdict, signals and token").conflicts("reset"))
     .asks(async ({ client, nowMs }, name: string | undefined, flags: Flags) => {
-      const handle = await create(client, name, flags);
+      const settings = await readSettingFlags(flags);
+      const handle = await create(client, name, settings, flags);
       printAnswer(flags, handle, () => [headline(handle, nowMs()), ...credentialLines(handle), ...nextStep(handle)]);
       if (handle.state !== "pending" && !flags.reuse)
         remark(`With these settings, the signals that ${handle.name} already had have settled it.`);
-      remarkOnKeptCount(handle, flags);
+      remarkOnKeptCount(handle, settings);
     });
 }
 
 /** On a new handle the same flags would wait for every id. */
-function remarkOnKeptCount({ name, count, expect }: OwnedHandle, flags: Flags): void {
-  const givesIdsAlone = (flags.expect ?? flags.expectFile) !== undefined && flags.count === undefined;
+function remarkOnKeptCount({ name, count, expect }: OwnedHandle, given: HandleSettings): void {
+  const givesIdsAlone = given.expect !== undefined && given.count === undefined;
   if (givesIdsAlone && expect !== null && count < expect.length)
     remark(`${name} keeps its count, so it needs just ${count} of these ${expect.length}. Add --no-count to need all.`);
 }
 
 /** One request decides, so a handle cannot settle between a look at it and the change. */
-async function create(client: Client, name: string | undefined, flags: Flags): Promise<OwnedHandle> {
-  const settings = await readSettingFlags(flags);
+async function create(
+  client: Client,
+  name: string | undefined,
+  settings: HandleSettings,
+  flags: Flags,
+): Promise<OwnedHandle> {
   if (name === undefined) return client.createHandle(settings);
   try {
     return await client.patchHandle(name, settings, { create: true, reset: flags.reset, refuse_settled: !flags.reuse });

@@ -2,11 +2,11 @@ import type { Command } from "commander";
 import { each, nonEmpty } from "../arguments.js";
 import { clientCommand } from "../command.js";
 import { CommandError } from "../failure.js";
-import { addHandleOptions, readSettingFlags, type HandleFlags } from "../handle-flags.js";
+import { addSettingOptions, readSettingFlags } from "../handle-flags.js";
 import { printAnswer, type OutputFlags } from "../output.js";
 import { headline } from "../views/handle.js";
 
-type Flags = HandleFlags & OutputFlags & { removeLabel?: string[] };
+type Flags = Record<string, unknown> & OutputFlags & { removeLabel?: string[] };
 
 export function register(program: Command): void {
   const command = clientCommand(program, "update <name>", {
@@ -14,7 +14,8 @@ export function register(program: Command): void {
     details: "Its URL, token and signals stay. A changed timeout runs from now.",
     examples: ["waitcond update web --count 5", "waitcond update web --timeout 1h --label owner=ops"],
   });
-  addHandleOptions(command)
+  addSettingOptions(command);
+  command
     .option("--remove-label <key>", "take a label off; repeatable", each(nonEmpty))
     .asks(async ({ client, nowMs }, name: string, flags: Flags) => {
       const { labels, ...settings } = await readSettingFlags(flags);

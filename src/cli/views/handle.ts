@@ -1,4 +1,5 @@
 import type { Credentials, Handle, HandleSummary } from "../../client/index.js";
+import { formatSettings, type SettingName } from "../../handles/settings-table.js";
 import { formatDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
 import { facts, table } from "../screen/table.js";
@@ -6,6 +7,8 @@ import { bold, dim, styled, type Line } from "../screen/text.js";
 import { ago, clockTime, coloured, stateAndReason, until } from "./words.js";
 
 const NAMED_IDS = 20;
+/** `show` has its own wording for these settings. Every other one gets a line from the settings table. */
+const WORDED_HERE: SettingName[] = ["timeout", "expect", "max_failures", "strict", "fail_on_malformed", "keep"];
 
 export function timeLeft({ settled_at, deadline }: HandleSummary, nowMs: number): string {
   if (settled_at !== null) return ago(settled_at, nowMs);
@@ -28,7 +31,7 @@ export function someOf(ids: string[] | null): string | null {
 
 export function handleFacts(handle: Handle, nowMs: number): Line[] {
   const moment = (time: string | null) => time && `${clockTime(time)}, ${ago(time, nowMs)}`;
-  const { state, deadline, keep, idle_timeout, failures, max_failures } = handle;
+  const { state, deadline, keep, failures, max_failures } = handle;
   const rules = [handle.strict && "strict", handle.fail_on_malformed && "fails on a malformed signal"];
   const labels = Object.entries(handle.labels).map((pair) => pair.join("="));
   return facts({
@@ -38,7 +41,7 @@ export function handleFacts(handle: Handle, nowMs: number): Line[] {
     Refused: handle.rejections === 0 ? null : styled("red", String(handle.rejections)),
     Missing: someOf(handle.missing),
     Timeout: formatDuration(handle.timeout) + (handle.start === "manual" ? ", from a manual start" : ""),
-    "Idle timeout": idle_timeout === null ? null : formatDuration(idle_timeout),
+    ...formatSettings(handle, WORDED_HERE),
     Rules: rules.filter(Boolean).join(", ") || null,
     Created: moment(handle.created_at),
     Started: handle.started_at === handle.created_at ? null : moment(handle.started_at),

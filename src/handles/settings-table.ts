@@ -1,0 +1,188 @@
+// The one table of a handle's settings. The API's schemas, the stored form, the defaults, the command's flags, the
+// client's types and the dashboard's card are all made from it. The command and the dashboard bundle this file.
+import { formatDuration } from "../text/time.js";
+
+/** The values that a setting takes. Durations are in seconds, and the bounds of a list are on its length. */
+export type SettingKind =
+  | { readonly kind: "integer" | "duration"; readonly min: number; readonly max: number }
+  | { readonly kind: "durationOrForever"; readonly min: number }
+  | { readonly kind: "boolean" }
+  | { readonly kind: "choice"; readonly choices: readonly string[] }
+  | { readonly kind: "list"; readonly of: "ids" | "names"; readonly min: number; readonly max: number }
+  | { readonly kind: "labels" };
+
+export type SettingRow = SettingKind & {
+  /** The key in the stored JSON. It is part of the data format, so it never changes. */
+  readonly key: string;
+  /** A setting whose default is null can be unset again. */
+  readonly default: unknown;
+  /** The flag of `waitcond create` and `waitcond update`, and its help. */
+  readonly flag: string;
+  readonly help: string;
+  /** With this help, the command also has a --no- flag, which sets a boolean to false and any other setting to null. */
+  readonly negatedHelp?: string;
+  /** The setting's name in `waitcond show` and on the dashboard. Without a title, it gets no line of its own. */
+  readonly title?: string;
+};
+
+const DAY_SECONDS = 86_400;
+const COUNT_LIMIT = 100_000;
+
+/** The rows are keyed by the settings' names in the API, and stand in the order of the help and the answers. */
+export const settingsTable = {
+  /** Null follows the length of `expect`. */
+  count: {
+    key: "count",
+    kind: "integer",
+    min: 1,
+    max: COUNT_LIMIT,
+    default: null,
+    flag: "-c, --count <n>",
+    help: "successes that are needed",
+    negatedHelp: "let the count follow --expect",
+  },
+  timeout: {
+    key: "timeoutSeconds",
+    kind: "duration",
+    min: 1,
+    max: 7 * DAY_SECONDS,
+    default: 1800,
+    flag: "-t, --timeout <duration>",
+    help: "time from the start, as 600, 10m or 1h30m",
+    title: "Timeout",
+  },
+  start: {
+    key: "start",
+    kind: "choice",
+    choices: ["now", "manual"],
+    default: "now",
+    flag: "--start <when>",
+    help: '"now", or "manual" to hold the clock until it is started',
+  },
+  /** Null lets any id signal. */
+  expect: {
+    key: "expect",
+    kind: "list",
+    of: "ids",
+    min: 1,
+    max: 10_000,
+    default: null,
+    flag: "--expect <ids>",
+    help: "the ids that may signal, with commas between; repeatable",
+    negatedHelp: "let any id signal",
+    title: "Expected ids",
+  },
+  max_failures: {
+    key: "maxFailures",
+    kind: "integer",
+    min: 0,
+    max: COUNT_LIMIT,
+    default: 0,
+    flag: "--max-failures <n>",
+    help: "failures that are tolerated",
+    title: "Failures tolerated",
+  },
+  idle_timeout: {
+    key: "idleTimeoutSeconds",
+    kind: "duration",
+    min: 1,
+    max: 7 * DAY_SECONDS,
+    default: null,
+    flag: "--idle-timeout <duration>",
+    help: "time out after this long between signals",
+    negatedHelp: "drop the idle timeout",
+    title: "Idle timeout",
+  },
+  strict: {
+    key: "strict",
+    kind: "boolean",
+    default: false,
+    flag: "--strict",
+    help: "refuse a signal that is not spelled exactly",
+    negatedHelp: "accept other spellings again",
+    title: "Strict",
+  },
+  fail_on_malformed: {
+    key: "failOnMalformed",
+    kind: "boolean",
+    default: false,
+    flag: "--fail-on-malformed",
+    help: "fail at once when a signal cannot be read",
+    negatedHelp: "wait on after a signal that cannot be read",
+    title: "Fails on malformed",
+  },
+  /** A duration, or "forever". */
+  keep: {
+    key: "keepSeconds",
+    kind: "durationOrForever",
+    min: 1,
+    default: 30 * DAY_SECONDS,
+    flag: "--keep <duration>",
+    help: 'how long it stays once settled, or "forever"',
+    title: "Kept once settled",
+  },
+  labels: {
+    key: "labels",
+    kind: "labels",
+    default: {},
+    flag: "-l, --label <key=value>",
+    help: "a label to filter by; repeatable",
+  },
+} as const satisfies Record<string, SettingRow>;
+
+type Table = typeof settingsTable;
+export type SettingName = keyof Table;
+
+export const settingRows = Object.entries(settingsTable) as readonly [SettingName, SettingRow][];
+
+interface ValueByKind<Row> {
+  integer: number;
+  duration: number;
+  durationOrForever: number | "forever";
+  boolean: boolean;
+  choice: Row extends { choices: readonly (infer Choice)[] } ? Choice : never;
+  list: readonly string[];
+  labels: Readonly<Record<string, string>>;
+}
+
+/** Every setting's value, under its name in the API. */
+export type SettingValues = {
+  -readonly [Name in keyof Table]:
+    ValueByKind<Table[Name]>[Table[Name]["kind"]] | Extract<Table[Name]["default"], null>;
+};
+
+/** Every setting's value, under its stored key. */
+export type StoredValues = { readonly [Name in SettingName as Table[Name]["key"]]: SettingValues[Name] };
+
+/** The settings as a client may give them: each can be left out, and a duration can be text. */
+export type SettingInputs = {
+  -readonly [Name in keyof Table]?: Table[Name]["kind"] extends "duration" | "durationOrForever"
+    ? Exclude<SettingValues[Name], "forever"> | string
+    : SettingValues[Name];
+};
+
+/** The settings as a handle's summary has them. `count` is the one in effect, and `expect` is too long for a summary. */
+export type SummarySettings = Omit<SettingValues, "count" | "expect"> & { count: number };
+
+export const defaultValues = Object.fromEntries(settingRows.map(([, row]) => [row.key, row.default])) as StoredValues;
+
+function formatSetting({ kind }: SettingRow, value: SettingValues[SettingName]): string | null {
+  if (value === null || value === false) return null;
+  if (value === true) return "yes";
+  if (typeof value === "string") return value;
+  if (typeof value === "number") return kind === "integer" ? value.toLocaleString("en") : formatDuration(value);
+  const items = kind === "labels" ? Object.entries(value).map((pair) => pair.join("=")) : Object.values(value);
+  return items.join(", ") || null;
+}
+
+/** Formats the settings for people, by their titles. The text is null for a setting that is unset, off or empty. */
+export function formatSettings(
+  values: SettingValues,
+  leftOut: readonly SettingName[] = [],
+): Record<string, string | null> {
+  return Object.fromEntries(
+    settingRows.flatMap(([name, row]) =>
+      row.title === undefined || leftOut.includes(name) ? [] : [[row.title, formatSetting(row, values[name])]],
+    ),
+  );
+}
