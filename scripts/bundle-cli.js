@@ -5,7 +5,9 @@ import { join, relative, sep } from "node:path";
 import { build } from "esbuild";
 import { VOCABULARY } from "./layers.js";
 
-const JOINED = ["cli/", "client/", "text/", ...VOCABULARY];
+/** The server loads these too. None of them holds state or a class, so a second copy does no harm. */
+const SHARED = ["text/", "config/data-folder.js", "config/settings.js", "config/version.js", ...VOCABULARY];
+const JOINED = ["cli/", "client/", ...SHARED];
 
 const leaveServerCodeOut = {
   name: "leave-server-code-out",

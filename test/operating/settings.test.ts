@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync } from "node:fs
 import { join } from "node:path";
 import BetterSqlite from "better-sqlite3";
 import jwt from "jsonwebtoken";
-import { serverSettings, variableOf } from "../../src/config/settings.js";
+import { serverSettings, toVariableName } from "../../src/config/settings.js";
 import { apiAt } from "../support/api.js";
 import { eventually, run, scratchFile, scratchFolder, start } from "../support/processes.js";
 import { bin, spawnServer, startServer } from "../support/server.js";
@@ -11,7 +11,7 @@ import { projectText } from "../support/files.js";
 const fileWith = (text: string) => scratchFile("setting", text);
 
 const variables = Object.entries(serverSettings).flatMap(([name, setting]) =>
-  "secret" in setting ? [variableOf(name), variableOf(`${name}File`)] : variableOf(name),
+  "secret" in setting ? [toVariableName(name), toVariableName(`${name}File`)] : toVariableName(name),
 );
 
 describe("a bad setting stops the start, with its name and the fix:", () => {

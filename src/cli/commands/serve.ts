@@ -1,13 +1,14 @@
 import type { Command } from "commander";
-import { serverSettings, type Given } from "../../config/settings.js";
+import { serverSettings, type Given, type ServerSetting } from "../../config/settings.js";
 import { StartError } from "../../problems/problem.js";
 import { settingOption } from "../setting-option.js";
 
 export function register(program: Command): void {
   const command = program.command("serve").description("Run the server");
-  for (const [name, setting] of Object.entries(serverSettings)) {
-    command.addOption(settingOption(name, setting.value, setting.help));
-    if ("secret" in setting) command.addOption(settingOption(`${name}File`, "file", "the same, read from a file"));
+  for (const [name, setting] of Object.entries<ServerSetting>(serverSettings)) {
+    const help = setting.default === undefined ? setting.help : `${setting.help} (default: ${setting.default})`;
+    command.addOption(settingOption(name, setting.value, help));
+    if (setting.secret) command.addOption(settingOption(`${name}File`, "file", "the same, read from a file"));
   }
   command.addHelpText(
     "after",

@@ -1,6 +1,7 @@
 // Which server to ask, and with which key. The local admin key goes to the local server and to no other.
 import { existsSync, readFileSync } from "node:fs";
-import { dataFiles, defaultDataFolder } from "../../config/data-folder.js";
+import { dataFiles, findDefaultDataFolder } from "../../config/data-folder.js";
+import { serverSettings } from "../../config/settings.js";
 import { CommandError } from "../failure.js";
 import { readText } from "../files.js";
 
@@ -21,14 +22,14 @@ export interface Target extends Key {
   url: string;
 }
 
-const DEFAULT_URL = "http://127.0.0.1:8040";
+const DEFAULT_URL = `http://${serverSettings.listen.default}`;
 export const UNIX = "unix:";
 
 /** An empty variable is one that is not set. */
 export const variable = (name: string) => process.env[name]?.trim() || undefined;
 
 export async function findTarget(flags: TargetFlags): Promise<Target> {
-  const folder = flags.dataDir ?? variable("WAITCOND_DATA_DIR") ?? defaultDataFolder(process.env);
+  const folder = flags.dataDir ?? variable("WAITCOND_DATA_DIR") ?? findDefaultDataFolder(process.env);
   const files = dataFiles(folder);
   const urlText = flags.url ?? variable("WAITCOND_URL");
   const url = urlText === undefined ? undefined : parseUrl(urlText);
