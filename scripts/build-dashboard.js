@@ -1,12 +1,10 @@
 // Bundles the dashboard into dist/dashboard, which the server serves as it is.
-import { copyFileSync, readFileSync } from "node:fs";
+import { copyFileSync } from "node:fs";
 import { build } from "esbuild";
+import { appendLicences } from "./licences.js";
 
 export async function buildDashboard() {
-  // Preact is bundled, and its licence asks to go with every copy.
-  const preactLicence = readFileSync("node_modules/preact/LICENSE", "utf8");
-
-  await build({
+  const { metafile } = await build({
     entryPoints: {
       app: "src/dashboard/main.tsx",
       style: "src/dashboard/styles/index.css",
@@ -14,12 +12,13 @@ export async function buildDashboard() {
     },
     outdir: "dist/dashboard/assets",
     loader: { ".svg": "copy" },
-    banner: { js: `/*! Includes Preact.\n\n${preactLicence}*/` },
+    metafile: true,
     bundle: true,
     minify: true,
     format: "esm",
     target: ["chrome123", "firefox120", "safari17.5"],
     logLevel: "warning",
   });
+  appendLicences("dist/dashboard/assets/app.js", metafile);
   copyFileSync("src/dashboard/index.html", "dist/dashboard/index.html");
 }

@@ -4,6 +4,7 @@ import { rmSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { build } from "esbuild";
 import { VOCABULARY } from "./layers.js";
+import { appendLicences } from "./licences.js";
 
 /** The server loads these too. None of them holds state or a class, so a second copy does no harm. */
 const SHARED = ["text/", "config/data-folder.js", "config/settings.js", "config/version.js", ...VOCABULARY];
@@ -33,7 +34,7 @@ const requireInstead = {
 
 export async function bundleCli() {
   rmSync("dist/cli", { recursive: true });
-  await build({
+  const { metafile } = await build({
     entryPoints: ["src/cli/main.ts"],
     outfile: "dist/cli/main.js",
     bundle: true,
@@ -41,7 +42,10 @@ export async function bundleCli() {
     target: "node20",
     format: "esm",
     banner: { js: 'const nodeRequire = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-    packages: "external",
+    // Only the commands that read a file load this package. The other packages are small, and are joined.
+    external: ["@exodus/bytes"],
+    metafile: true,
     plugins: [leaveServerCodeOut, requireInstead],
   });
+  appendLicences("dist/cli/main.js", metafile);
 }

@@ -1,5 +1,5 @@
-// JSON that keeps every number as it was written, such as a 19-digit instance id in a signal's data.
-import { printable } from "./sanitize.js";
+// Reads and writes JSON that keeps every number as it was written, such as a 19-digit instance id in a signal's data.
+import { escapeControls } from "./sanitize.js";
 
 /** A number that a double would change travels as a string with this in front. No sender can guess it. */
 const MARK = `number${Math.random().toString(36).slice(2)}:`;
@@ -11,12 +11,12 @@ export function parseJson(text: string): unknown {
   return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isKept(token) ? token : `"${MARK}${token}"`)));
 }
 
-/** Safe for a terminal: JSON.stringify leaves some control codes as they are, and their escapes mean the same. */
+/** The text is safe for a terminal: JSON.stringify leaves some control codes as they are, and their escapes mean the same. */
 export function formatJson(value: unknown, indent = 0): string {
-  return JSON.stringify(value, null, indent).replace(MARKED, "$1").split("\n").map(printable).join("\n");
+  return JSON.stringify(value, null, indent).replace(MARKED, "$1").split("\n").map(escapeControls).join("\n");
 }
 
-/** Text as it is, and any other value as JSON. */
+/** Gives text as it is, and any other value as JSON. */
 export function formatValue(value: unknown, indent = 0): string {
   return typeof value === "string" && !value.startsWith(MARK) ? value : formatJson(value, indent);
 }

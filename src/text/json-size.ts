@@ -1,5 +1,5 @@
 /**
- * About how many values a JSON text holds, found without building any. Parsing costs by the value, not by the byte:
+ * Estimates how many values a JSON text holds, without building any. Parsing costs by the value, not by the byte:
  * a few MiB of brackets become hundreds in memory.
  */
 export function countJsonValues(text: string): number {

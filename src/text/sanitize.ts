@@ -1,6 +1,7 @@
 // Makes text from outside safe to show or pass on: bounded, free of secrets and control codes, and quoted.
+import stripAnsi from "strip-ansi";
 
-/** The first characters of a text, with "..." in place of the rest. Never longer than `limit`, never half a character. */
+/** Cuts a text to `limit`, with "..." in place of the rest. It never leaves half a character. */
 export function clip(text: string, limit: number): string {
   if (text.length <= limit) return text;
   return `${text.slice(0, limit - 3).replace(/[\ud800-\udbff]$/, "")}...`;
@@ -15,33 +16,39 @@ export function maskSecrets(text: string): string {
   return text.replace(TOKEN, "[token]").replace(API_KEY, "[key]");
 }
 
-// eslint-disable-next-line no-control-regex -- the escape character is what a colour code begins with
-const COLOUR_CODE = /\u001b\[[\d;]*m/g;
 /** Control codes, line separators, and the marks that reorder text on screen. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
+/** These codes can begin a terminal sequence too, but more often they are text that was decoded in the wrong charset. */
+const C1_CONTROL = /[\u0080-\u009f]/g;
 
-/** One UTF-16 unit, as JSON and YAML escape it. */
+/** Escapes one UTF-16 unit as JSON and YAML do. */
 export const escapeUnit = (unit: string) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`;
-const spellOut = (text: string) => text.replace(UNPRINTABLE, escapeUnit);
 
-/** Senders' text made safe for a terminal: colours are dropped, and other control codes are spelled out. */
+/** Spells out each control code and drops nothing, so JSON text keeps its meaning. */
+export const escapeControls = (text: string) => text.replace(UNPRINTABLE, escapeUnit);
+
+/** Drops the terminal sequences that begin with ESC, such as colours, cursor movements, titles and links. */
+const stripSequences = (text: string) =>
+  text.includes("\u001b") ? stripAnsi(text.replace(C1_CONTROL, escapeUnit)) : text;
+
+/** Makes senders' text safe for a terminal: its sequences are dropped, and the control codes that remain are spelled out. */
 export function printable(text: string): string {
-  return spellOut(text.replace(COLOUR_CODE, ""));
+  return escapeControls(stripSequences(text));
 }
 
-/** Senders' text as a bounded part of a line for people. */
+/** Makes senders' text a bounded part of a line for people. */
 export function oneLine(text: string, limit: number): string {
-  const plain = text.replace(/\s+/g, " ").trim().replace(COLOUR_CODE, "");
+  const plain = stripSequences(text).replace(/\s+/g, " ").trim();
   // Spelling out only lengthens a text, so what lies past the limit need not be looked at.
-  return clip(spellOut(plain.slice(0, limit + 1)), limit);
+  return clip(escapeControls(plain.slice(0, limit + 1)), limit);
 }
 
 const QUOTE_LIMIT_CHARACTERS = 64;
 
-/** The only way in which a sender's text gets into a detail: masked, printable and short. */
+/** This is the only way in which a sender's text gets into a detail: masked, printable and short. */
 export function quote(text: string): string {
   return `"${oneLine(maskSecrets(text), QUOTE_LIMIT_CHARACTERS)}"`;
 }
 
-/** Any text as one word of a POSIX shell. */
+/** Quotes any text as one word of a POSIX shell. */
 export const shellQuote = (text: string) => `'${text.replaceAll("'", "'\\''")}'`;

@@ -109,7 +109,8 @@ describeWith("script")("on a terminal", () => {
     ])("do not reach it from %s", async (args) => {
       const { finished, screen } = onTerminal(args);
       await finished;
-      expect(screen()).toContain("a\\u001b]0;title");
+      // JSON holds the sequences as escapes. Elsewhere they are dropped.
+      expect(screen()).toMatch(/a(\\u001b\]0;title\S+)?\\u009b2J\\u202e/);
       expect(screen().replaceAll("\n", "")).not.toMatch(/[\p{Cc}\p{Bidi_Control}]/u);
     });
   });

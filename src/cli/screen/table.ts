@@ -1,18 +1,18 @@
+import { eastAsianWidth } from "get-east-asian-width";
 import { dim, isScreen, spansOf, textOf, type Line, type Span } from "./text.js";
 
 const GAP = "  ";
 /** On a terminal too narrow for this much of the last column, rows wrap instead. */
 const LEAST_LAST_COLUMNS = 20;
 const UNSEEN = /[\p{Mn}\p{Me}\p{Cf}]/u;
-const WIDE =
-  /[\u1100-\u115f\u2e80-\ua4cf\uac00-\ud7a3\uf900-\ufaff\ufe30-\ufe6f\uff01-\uff60\u{20000}-\u{3fffd}]|\p{EPres}/u;
 
 const screenColumns = () => (isScreen(process.stdout) && process.stdout.columns) || Infinity;
 
+/** string-width would also join the parts of an emoji, but it takes longer to load than Node takes to start. */
 function columnsOf(character: string): number {
   if (character < "\u0080") return 1;
   if (UNSEEN.test(character)) return 0;
-  return WIDE.test(character) ? 2 : 1;
+  return eastAsianWidth(character.codePointAt(0) ?? 0);
 }
 
 function widthOf(line: Line): number {

@@ -7,7 +7,7 @@ export const shortId = (id: string) => oneLine(id, ID_CHARACTERS);
 
 export const figure = (amount: number) => amount.toLocaleString("en");
 
-/** Senders' text with its lines and tabs, but without colour codes or the marks that reorder text on screen. */
+/** Keeps the lines and tabs of senders' text, but no terminal sequence and no mark that reorders text on screen. */
 export const legible = (text: string) => text.replace(/\r\n?/g, "\n").replace(/[^\n\t]+/g, printable);
 
 /** A block of senders' text. A `tail` opens at its end, where a log says what went wrong. */
