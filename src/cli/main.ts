@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-import { exitCodes } from "./failure.js";
-import { buildProgram, complain, runProgram } from "./program.js";
+import { exitCodes } from "./errors.js";
+import { buildProgram, printError, runProgram } from "./program.js";
 
 const program = buildProgram();
 
@@ -11,7 +11,7 @@ program.hook("preSubcommand", (_, command) => {
 
 function endOnWriteError(error: NodeJS.ErrnoException): void {
   if (error.code === "EPIPE") process.exit(exitCodes.closedPipe);
-  complain(`Cannot write the output: ${error.message}`);
+  printError(`Cannot write the output: ${error.message}`);
   process.exit(exitCodes.couldNotAsk);
 }
 

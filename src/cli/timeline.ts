@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { POLL_SECONDS } from "../client/client.js";
 import { retrying, type Client, type Event } from "../client/index.js";
-import type { Outages } from "./connection/outages.js";
-import { LARGEST_PAGE } from "./pages.js";
+import type { OutageReporter } from "./connection/failures.js";
+import { LARGEST_PAGE } from "./command.js";
 
 /** Lets a storm of signals gather into pages, instead of costing the server a request for each. */
 const PAUSE_MS = 100;
 
 /** A reader of one handle's events, which gives each of them once. */
-export class Timeline {
+export class TimelineReader {
   #afterSeq = 0;
 
   constructor(
@@ -17,22 +17,22 @@ export class Timeline {
   ) {}
 
   /** The last few, oldest first. Reading goes on from there. */
-  async recent(limit: number): Promise<Event[]> {
+  async readRecent(limit: number): Promise<Event[]> {
     const { items } = await this.client.listEvents(this.name, { order: "desc", limit });
-    return this.#passed(items.toReversed());
+    return this.#advancePast(items.toReversed());
   }
 
   /** Those that have come since the last reading. */
-  async *rest(): AsyncGenerator<Event[]> {
+  async *readRest(): AsyncGenerator<Event[]> {
     for (;;) {
       const { items, next } = await this.client.listEvents(this.name, { after: this.#afterSeq, limit: LARGEST_PAGE });
-      yield this.#passed(items);
+      yield this.#advancePast(items);
       if (next === null) return;
     }
   }
 
   /** Events as they come, until the signal aborts. */
-  async *follow(outages: Outages, signal?: AbortSignal): AsyncGenerator<Event[]> {
+  async *follow(outages: OutageReporter, signal?: AbortSignal): AsyncGenerator<Event[]> {
     // A retry is not held, since its answer is how the end of an outage is noticed.
     const read = (attempt: number) => {
       const query = { after: this.#afterSeq, limit: LARGEST_PAGE, timeout: attempt === 0 ? POLL_SECONDS : 0, signal };
@@ -40,12 +40,12 @@ export class Timeline {
     };
     for (;;) {
       const { items } = await retrying(read, { signal, onRetry: outages.onRetry });
-      yield this.#passed(items);
+      yield this.#advancePast(items);
       if (items.length < LARGEST_PAGE) await sleep(PAUSE_MS, undefined, { signal });
     }
   }
 
-  #passed(events: Event[]): Event[] {
+  #advancePast(events: Event[]): Event[] {
     this.#afterSeq = events.at(-1)?.seq ?? this.#afterSeq;
     return events;
   }

@@ -1,23 +1,15 @@
+// The commands for signalling: signal sends one by hand, and token gives a machine the credentials for its own.
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { SignalAnswer } from "../../client/index.js";
 import { formatJson, parseJson } from "../../text/exact-json.js";
-import { nonEmpty } from "../arguments.js";
-import { clientCommand } from "../command.js";
-import { readText } from "../files.js";
-import { printAnswer, type OutputFlags } from "../output.js";
-import { bold } from "../screen/text.js";
-import { noteLines } from "../views/events.js";
-import { stateAndReason } from "../views/words.js";
-
-interface Flags extends OutputFlags {
-  status?: string;
-  exitCode?: string;
-  id?: string;
-  reason?: string;
-  data?: { value: unknown };
-  dataText?: string;
-  logFile?: string;
-}
+import { spokenId } from "../../text/wording.js";
+import { parseNonEmpty, readText } from "../arguments.js";
+import { addClientCommand, setAction } from "../command.js";
+import { printAnswer } from "../output.js";
+import { bold } from "../terminal/text.js";
+import { renderNotes } from "../views/events.js";
+import { renderCredentials } from "../views/handle.js";
+import { renderState } from "../views/common.js";
 
 /** More than the server keeps, so that it notes the cut, and far less than it refuses. */
 const LOG_CHARACTERS = 32_768;
@@ -30,7 +22,7 @@ const OUTCOMES: Record<SignalAnswer["outcome"], string> = {
 };
 
 /** Boxed, since commander would turn a null into "". */
-function jsonValue(text: string): { value: unknown } {
+function parseDataFlag(text: string): { value: unknown } {
   try {
     JSON.parse(text);
   } catch {
@@ -39,8 +31,8 @@ function jsonValue(text: string): { value: unknown } {
   return { value: parseJson(text) };
 }
 
-export function register(program: Command): void {
-  clientCommand(program, "signal <name>", {
+export function addSignalCommand(program: Command): void {
+  const command = addClientCommand(program, "signal <name>", {
     summary: "Send a signal by hand",
     details: "It is a success unless --status or --exit-code says otherwise, and is recorded with the key's name.",
     examples: [
@@ -51,22 +43,37 @@ export function register(program: Command): void {
   })
     .option("-s, --status <status>", "SUCCESS, FAILURE or PROGRESS")
     .option("--exit-code <n>", "in place of --status: 0 is a success, all else a failure")
-    .option("--id <id>", "who is reporting; with it the signal is safe to repeat", nonEmpty)
+    .option("--id <id>", "who is reporting; with it the signal is safe to repeat", parseNonEmpty)
     .option("-r, --reason <text>", "a line for people")
-    .option("-d, --data <json>", "any JSON value, for whoever waits", jsonValue)
+    .option("-d, --data <json>", "any JSON value, for whoever waits", parseDataFlag)
     .addOption(new Option("--data-text <text>", "the same, as plain text").conflicts("data"))
-    .option("--log-file <file>", "a log, whose end is kept; - for standard input")
-    .asks(async ({ client }, name: string, flags: Flags) => {
-      const { exitCode, id, reason, logFile } = flags;
-      const status = flags.status?.trim().toUpperCase() ?? (exitCode === undefined ? "SUCCESS" : undefined);
-      const log = logFile === undefined ? undefined : (await readText(logFile)).slice(-LOG_CHARACTERS);
-      const data = flags.dataText ?? flags.data?.value;
-      const answer = await client.sendSignal(name, formatJson({ status, exit_code: exitCode, id, reason, data, log }));
-      const { outcome, state, received, count } = answer;
-      printAnswer(flags, answer, () => [
-        `${OUTCOMES[outcome]}${answer.id === null ? "" : ` (id ${answer.id})`}.`,
-        ...noteLines(answer.notes),
-        [bold(name), " ", ...stateAndReason(state, `${received} of ${count} received`)],
-      ]);
-    });
+    .option("--log-file <file>", "a log, whose end is kept; - for standard input");
+  setAction(command, async ({ client }, name, flags) => {
+    const { exitCode, id, reason, logFile } = flags;
+    const status = flags.status?.trim().toUpperCase() ?? (exitCode === undefined ? "SUCCESS" : undefined);
+    const log = logFile === undefined ? undefined : (await readText(logFile)).slice(-LOG_CHARACTERS);
+    const data = flags.dataText ?? flags.data?.value;
+    const answer = await client.sendSignal(name, formatJson({ status, exit_code: exitCode, id, reason, data, log }));
+    const { outcome, state, received, count } = answer;
+    printAnswer(flags, answer, () => [
+      `${OUTCOMES[outcome]}${answer.id === null ? "" : ` (id ${answer.id})`}.`,
+      ...renderNotes(answer.notes),
+      [bold(name), " ", ...renderState(state, `${received} of ${count} received`)],
+    ]);
+  });
+}
+
+export function addTokenCommand(program: Command): void {
+  const command = addClientCommand(program, "token <name> <id>", {
+    summary: "Give credentials that can signal only as one id",
+    details: "They are the same each time, until the id is forgotten.",
+    examples: ["waitcond token web web-1", "url=$(waitcond token web web-1 --field signal_url)"],
+  });
+  setAction(command, async ({ client }, name, id, flags) => {
+    const bound = await client.bindToken(name, id);
+    printAnswer(flags, bound, () => [
+      ["These signal ", bold(name), " as ", bold(spokenId(bound.id)), ", and as no other id."],
+      ...renderCredentials(bound),
+    ]);
+  });
 }

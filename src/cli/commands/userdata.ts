@@ -1,39 +1,39 @@
+// The commands that wrap and check userdata.
 import type { Command } from "commander";
 import { ApiError, type UserdataCheck, type UserdataQuery } from "../../client/index.js";
 import { logModes, userdataEncodings, userdataFormats } from "../../userdata/vocabulary.js";
-import { commaList, each, nonEmpty, oneOf, seconds } from "../arguments.js";
-import { clientCommand, type ClientCommand } from "../command.js";
-import { CommandError } from "../failure.js";
-import { readBytes, readText } from "../files.js";
-import { isForPrograms, printAnswer, type OutputFlags } from "../output.js";
-import { print, styled } from "../screen/text.js";
+import { commaList, oneOf, parseNonEmpty, parseSeconds, readBytes, readText, repeatable } from "../arguments.js";
+import { addClientCommand, setAction } from "../command.js";
+import { CommandError } from "../errors.js";
+import { isForPrograms, printAnswer } from "../output.js";
+import { print, styled } from "../terminal/text.js";
 
-type Flags = OutputFlags &
-  Pick<UserdataQuery, "format" | "id" | "ready" | "ignore" | "logs" | "proxy" | "encoding"> & {
-    caFile?: string;
-    readyTimeout?: number;
-  };
+type UserdataFlags = ReturnType<ReturnType<typeof addUserdataOptions>["opts"]>;
 
-/** Also a template's name, such as setup.ps1.tpl. */
+/** This also matches a template's name, such as setup.ps1.tpl. */
 const POWERSHELL_FILE = /\.ps1(\.\w+)?$/i;
 
-function withFlags(command: ClientCommand): ClientCommand {
+function addUserdataOptions<Args extends unknown[]>(command: Command<Args>) {
   return command
     .option("-f, --format <format>", `${userdataFormats.join(", ")} (default: by its kind)`, oneOf(userdataFormats))
-    .option("--id <id>", "the id to report as (default: the host name)", nonEmpty)
-    .option("--ready <check>", "wait for tcp:PORT, a URL, unit:NAME or cmd:COMMAND; may repeat", each(nonEmpty))
-    .option("--ready-timeout <duration>", "how long the checks may take (default: 10m)", seconds)
-    .option("--ignore <module>", "a cloud-init module that may fail; may repeat", commaList(nonEmpty))
+    .option("--id <id>", "the id to report as (default: the host name)", parseNonEmpty)
+    .option(
+      "--ready <check>",
+      "wait for tcp:PORT, a URL, unit:NAME or cmd:COMMAND; may repeat",
+      repeatable(parseNonEmpty),
+    )
+    .option("--ready-timeout <duration>", "how long the checks may take (default: 10m)", parseSeconds)
+    .option("--ignore <module>", "a cloud-init module that may fail; may repeat", commaList(parseNonEmpty))
     .option("--logs <when>", "failure or none: when to send output (default: failure)", oneOf(logModes))
-    .option("--proxy <url>", "a proxy for the machine's signals, or none", nonEmpty)
+    .option("--proxy <url>", "a proxy for the machine's signals, or none", parseNonEmpty)
     .option("--ca-file <file>", "a private certificate authority for the machine to trust, in PEM")
     .option("--encoding <encoding>", userdataEncodings.join(", "), oneOf(userdataEncodings));
 }
 
 /** Sends the file with its flags. A file's name says that it is PowerShell, unless its text says something else. */
-async function submit<Answer extends UserdataCheck>(
+async function submitUserdata<Answer extends UserdataCheck>(
   file: string | undefined,
-  flags: Flags,
+  flags: UserdataFlags,
   send: (body: Buffer<ArrayBuffer>, query: UserdataQuery) => Promise<Answer>,
 ): Promise<Answer> {
   const { format, id, ready, ignore, logs, proxy, encoding } = flags;
@@ -55,9 +55,9 @@ async function submit<Answer extends UserdataCheck>(
   return answer;
 }
 
-export function register(program: Command): void {
-  withFlags(
-    clientCommand(program, "userdata <name> [file]", {
+export function addUserdataCommands(program: Command): void {
+  const wrap = addUserdataOptions(
+    addClientCommand(program, "userdata <name> [file]", {
       summary: "Wrap userdata so that it always reports",
       details:
         "It takes a script, a cloud-config, MIME, Ignition and the forms for Windows. The result holds a token. " +
@@ -68,24 +68,26 @@ export function register(program: Command): void {
         "waitcond userdata win10 setup.ps1",
       ],
     }),
-  ).asks(async ({ client }, name: string, file: string | undefined, flags: Flags) => {
+  );
+  setAction(wrap, async ({ client }, name, file, flags) => {
     const isBinary = flags.encoding === "gzip";
     if (isBinary && (process.stdout.isTTY || isForPrograms(flags)))
       throw new CommandError("gzip is not text. Send it to a file, or use --encoding gzip+base64.");
-    const answer = await submit(file, flags, (body, query) =>
+    const answer = await submitUserdata(file, flags, (body, query) =>
       client.wrapUserdata(name, body, { ...query, encoding: isBinary ? "gzip+base64" : query.encoding, as: "json" }),
     );
     if (isForPrograms(flags)) printAnswer(flags, answer, () => []);
     else process.stdout.write(Buffer.from(answer.userdata, isBinary ? "base64" : "utf8"));
   });
 
-  withFlags(
-    clientCommand(program, "check-userdata [file]", {
+  const check = addUserdataOptions(
+    addClientCommand(program, "check-userdata [file]", {
       summary: "Find the kind of userdata and its mistakes, with no handle",
       examples: ["waitcond check-userdata cloud-config.yaml"],
     }),
-  ).asks(async ({ client }, file: string | undefined, flags: Flags) => {
-    const answer = await submit(file, flags, (body, query) => client.checkUserdata(body, query));
+  );
+  setAction(check, async ({ client }, file, flags) => {
+    const answer = await submitUserdata(file, flags, (body, query) => client.checkUserdata(body, query));
     printAnswer(flags, answer, () => [`Its kind is ${answer.kind}, and it can be wrapped as ${answer.format}.`]);
   });
 }

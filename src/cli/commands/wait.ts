@@ -1,10 +1,29 @@
+// The command that waits for several handles at once. The verdict comes from the wait route alone, and the timeline is
+// only shown.
+import { setMaxListeners } from "node:events";
 import type { Command } from "commander";
-import { nonEmpty, seconds } from "../arguments.js";
-import { clientCommand } from "../command.js";
-import { waitForAll, type WaitFlags } from "../wait/run.js";
+import {
+  ApiError,
+  retrying,
+  UnexpectedIdError,
+  WaitcondError,
+  type AwaitedHandle,
+  type Client,
+} from "../../client/index.js";
+import { endedBadly } from "../../handles/handle.js";
+import { parseNonEmpty, parseSeconds } from "../arguments.js";
+import { addClientCommand, setAction } from "../command.js";
+import { OutageReporter } from "../connection/failures.js";
+import type { Session } from "../connection/session.js";
+import { readFailureData, renderFailureData } from "../views/signals.js";
+import type { OutputFlags } from "../output.js";
+import { printRemark, styled, type Line } from "../terminal/text.js";
+import { TimelineReader } from "../timeline.js";
+import { WaitDisplay } from "../views/wait.js";
+import { describeEndless, chooseExitCode, wasGivenUp, pickWorstExitCode } from "../verdict.js";
 
-export function register(program: Command): void {
-  clientCommand(program, "wait <name...>", {
+export function addWaitCommand(program: Command): void {
+  const command = addClientCommand(program, "wait <name...>", {
     summary: "Wait until handles settle",
     details:
       "Signals and refusals are shown as they come. Exits 0 when all have succeeded, 1 on a failure or " +
@@ -16,11 +35,181 @@ export function register(program: Command): void {
     ],
   })
     .option("--start", "first start a held clock, or reopen a handle that ended badly")
-    .option("--id <id>", "wait for this one machine's result", nonEmpty)
-    .option("-t, --timeout <duration>", "give up after this long with 124, and leave the handle as it is", seconds)
-    .option("--retry-for <duration>", "how long the server may be down (default: 10m, once it has answered)", seconds)
-    .option("-q, --quiet", "show only the verdict")
-    .asks(async (session, names: string[], flags: WaitFlags) => {
-      process.exitCode = await waitForAll(session, names, flags);
-    });
+    .option("--id <id>", "wait for this one machine's result", parseNonEmpty)
+    .option("-t, --timeout <duration>", "give up after this long with 124, and leave the handle as it is", parseSeconds)
+    .option(
+      "--retry-for <duration>",
+      "how long the server may be down (default: 10m, once it has answered)",
+      parseSeconds,
+    )
+    .option("-q, --quiet", "show only the verdict");
+  setAction(command, async (session, names, flags) => {
+    process.exitCode = await waitForAll(session, names, flags);
+  });
+}
+
+export interface WaitFlags extends OutputFlags {
+  start?: boolean;
+  id?: string;
+  timeout?: number;
+  retryFor?: number;
+  quiet?: boolean;
+}
+
+const RETRY_SECONDS = 600;
+/** How much of what happened before the wait began is shown. */
+const RECENT_EVENTS = 20;
+/** A longer delay makes a timer fire at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
+
+interface Wait {
+  client: Client;
+  flags: WaitFlags;
+  display: WaitDisplay;
+  outages: OutageReporter;
+  /** Aborts when --timeout has passed, or another handle's wait has met an error. */
+  stop: AbortSignal;
+}
+
+/** Gives the exit code. */
+async function waitForAll({ client, nowMs }: Session, names: string[], flags: WaitFlags): Promise<number> {
+  const display = new WaitDisplay(names, flags, nowMs);
+  const stop = new AbortController();
+  setMaxListeners(0, stop.signal);
+  const timer = setTimeout(() => stop.abort(), Math.min((flags.timeout ?? Infinity) * 1000, LONGEST_TIMER_MS));
+  if (flags.timeout === undefined) clearTimeout(timer);
+  const wait = { client, flags, display, outages: new OutageReporter(display.screen), stop: stop.signal };
+  try {
+    const handles = await readAndStart(wait, names);
+    const ends = await awaitAllOrStop(
+      handles.map((handle) => waitForOne(wait, handle)),
+      stop,
+    );
+    const codes = ends.map((handle) => chooseExitCode(handle, flags.id));
+    if (ends.some((handle) => wasGivenUp(handle, flags.id)))
+      printRemark("Stopped waiting, since --timeout has passed.");
+    return pickWorstExitCode(codes);
+  } finally {
+    clearTimeout(timer);
+    display.close();
+  }
+}
+
+/** Like Promise.all, but the first error stops the others, and is thrown only when they have ended. */
+async function awaitAllOrStop<Value>(waits: Promise<Value>[], stop: AbortController): Promise<Value[]> {
+  try {
+    return await Promise.all(waits);
+  } catch (error) {
+    stop.abort(error);
+    await Promise.allSettled(waits);
+    throw error;
+  }
+}
+
+/** No clock is started until every name is known to be right. */
+async function readAndStart({ client, flags, outages }: Wait, names: string[]): Promise<AwaitedHandle[]> {
+  // A server that has never answered is more likely a wrong URL than a restart.
+  const retry = { retrySeconds: Math.min(flags.retryFor ?? 0, flags.timeout ?? Infinity), onRetry: outages.onRetry };
+  const handles = [];
+  for (const name of names) handles.push(await retrying(() => client.poll(name, { timeout: 0 }), retry));
+  outages.markAnswered();
+  if (!flags.start) return handles;
+  return Promise.all(names.map((name) => retrying(() => client.startHandle(name), retry)));
+}
+
+async function waitForOne(wait: Wait, handle: AwaitedHandle): Promise<AwaitedHandle> {
+  const { display, flags } = wait;
+  display.update(handle);
+  if (handle.state === "pending") display.warnIfUnexpected(handle);
+  const ended = new AbortController();
+  const streaming = flags.quiet ? undefined : streamEvents(wait, handle, ended.signal);
+  try {
+    const end = await waitUntilOver(wait, handle);
+    ended.abort();
+    await streaming;
+    display.printVerdict(end, flags.quiet ? [] : await readCause(wait, end));
+    return end;
+  } finally {
+    ended.abort();
+    await streaming;
+  }
+}
+
+async function waitUntilOver({ client, flags, outages, stop }: Wait, handle: AwaitedHandle): Promise<AwaitedHandle> {
+  const { name } = handle;
+  const { id, retryFor: retrySeconds = RETRY_SECONDS } = flags;
+  try {
+    return await client.wait(name, { id, retrySeconds, onRetry: outages.onRetry, signal: stop });
+  } catch (error) {
+    if (error instanceof UnexpectedIdError) return error.handle;
+    // Deleted between two polls, or during an outage. A poll that was being held would have been told the same.
+    if (error instanceof ApiError && error.code === "handle_not_found") {
+      return { ...handle, state: "cancelled", reason: "Cancelled: the handle is gone", deadline: null };
+    }
+    if (!stop.aborted || stop.reason instanceof WaitcondError) throw error;
+    return client.poll(name, { id, timeout: 0 });
+  }
+}
+
+async function readCause({ client }: Wait, end: AwaitedHandle): Promise<Line[]> {
+  if (end.signal) return renderFailureData(end.name, end.signal);
+  if (!endedBadly(end.state)) return [];
+  try {
+    return await readFailureData(client, end);
+  } catch (error) {
+    skipApiFailure(error);
+    return [];
+  }
+}
+
+/** Prints the handle's events up to the moment at which its wait ends. */
+async function streamEvents(
+  { client, flags, display, outages }: Wait,
+  handle: AwaitedHandle,
+  ended: AbortSignal,
+): Promise<void> {
+  const { name, generation } = handle;
+  const timeline = new TimelineReader(client, name);
+  async function redrawBar(): Promise<void> {
+    if (!display.showsBars) return;
+    display.update(await retrying(() => client.getHandle(name, { signal: ended }), { signal: ended }));
+  }
+  async function warnIfEndless(): Promise<void> {
+    const { id } = flags;
+    if (id === undefined) return;
+    const now = await retrying(() => client.poll(name, { id, timeout: 0, signal: ended }), { signal: ended });
+    const warning = describeEndless(now, id);
+    if (warning !== undefined) display.screen.warn(styled("yellow", warning));
+  }
+  try {
+    const recent = await retrying(() => timeline.readRecent(RECENT_EVENTS), { signal: ended });
+    display.printEvents(
+      name,
+      recent.filter((event) => event.generation >= generation),
+    );
+    display.printPending(handle);
+    // Some of those may have come since the handle was read.
+    await redrawBar();
+    await warnIfEndless();
+    for await (const events of timeline.follow(outages, ended)) {
+      display.printEvents(name, events);
+      if (events.length > 0) await redrawBar();
+      if (events.some(({ type }) => type === "settled")) await warnIfEndless();
+    }
+  } catch (error) {
+    if (!ended.aborted) {
+      skipApiFailure(error);
+      return;
+    }
+  }
+  try {
+    for await (const events of timeline.readRest()) display.printEvents(name, events);
+  } catch (error) {
+    skipApiFailure(error);
+  }
+}
+
+/** The handle was deleted, or the server has gone. The verdict says so, and must not be lost because its events cannot be read. */
+function skipApiFailure(error: unknown): void {
+  if (!(error instanceof WaitcondError)) throw error;
 }

@@ -1,10 +1,10 @@
-// A command's line to the server.
-import { ApiError, Client, ConnectionError } from "../../client/index.js";
+// Connects a command to the server, and turns a failed request into the command's error.
+import type { IncomingMessage } from "node:http";
+import { ApiError, Client, ConnectionError, type Transport } from "../../client/index.js";
 import { parseJson } from "../../text/exact-json.js";
-import { CommandError } from "../failure.js";
-import { explainProblem, explainSilence } from "./explain.js";
-import { findTarget, UNIX, variable, type TargetFlags } from "./target.js";
-import { nodeTransport } from "./transport.js";
+import { CommandError } from "../errors.js";
+import { explainApiError, explainConnectionError } from "./failures.js";
+import { findTarget, UNIX, readVariable, type TargetFlags } from "./target.js";
 
 export interface Session {
   client: Client;
@@ -23,23 +23,46 @@ const LEAST_SKEW_MS = 2000;
 export async function withSession(flags: SessionFlags, work: (session: Session) => Promise<void>): Promise<void> {
   const target = await findTarget(flags);
   const socketPath = target.url.startsWith(UNIX) ? target.url.slice(UNIX.length) : undefined;
-  const project = flags.project ?? variable("WAITCOND_PROJECT");
+  const project = flags.project ?? readVariable("WAITCOND_PROJECT");
   let skewMs = 0;
   const onDate = (ms: number) => (skewMs = Math.abs(ms - Date.now()) > LEAST_SKEW_MS ? ms - Date.now() : 0);
   const client = new Client({
     url: socketPath === undefined ? target.url : "http://localhost",
     apiKey: target.key,
     project,
-    transport: nodeTransport({ socketPath, onDate }),
+    transport: createNodeTransport({ socketPath, onDate }),
     parseJson,
   });
   try {
     await work({ client, url: target.url, project, nowMs: () => Date.now() + skewMs });
   } catch (cause) {
-    if (cause instanceof ApiError) throw new CommandError(explainProblem(cause, target), { cause });
-    if (cause instanceof ConnectionError) throw new CommandError(explainSilence(cause, target), { cause });
-    // The client's word for a name or id that no URL can hold.
+    if (cause instanceof ApiError) throw new CommandError(explainApiError(cause, target), { cause });
+    if (cause instanceof ConnectionError) throw new CommandError(explainConnectionError(cause, target), { cause });
+    // The client throws this for a name or id that no URL can hold.
     if (cause instanceof RangeError) throw new CommandError(cause.message, { cause });
     throw cause;
   }
+}
+
+interface TransportOptions {
+  socketPath?: string;
+  /** This is called with the time in each answer's Date header. */
+  onDate: (ms: number) => void;
+}
+
+/** Sends requests through node:http, since loading fetch would double the time that a command takes to start. */
+function createNodeTransport({ socketPath, onDate }: TransportOptions): Transport {
+  return async (url, { method, headers, body, signal }) => {
+    // Unlike an import, this leaves the module's lazy parts unloaded.
+    const { request } = process.getBuiltinModule(url.startsWith("https:") ? "node:https" : "node:http");
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      request(url, { method, headers, signal, socketPath }, resolve).on("error", reject).end(body);
+    });
+    if (response.headers.date !== undefined) onDate(Date.parse(response.headers.date));
+    return {
+      status: response.statusCode ?? 0,
+      headers: { get: (name) => response.headersDistinct[name]?.[0] ?? null },
+      text: async () => (await response.setEncoding("utf8").toArray()).join(""),
+    };
+  };
 }

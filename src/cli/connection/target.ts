@@ -1,9 +1,9 @@
-// Which server to ask, and with which key. The local admin key goes to the local server and to no other.
+// Finds which server to ask, and with which key. The local admin key goes to the local server and to no other.
 import { existsSync, readFileSync } from "node:fs";
 import { dataFiles, findDefaultDataFolder } from "../../config/data-folder.js";
 import { serverSettings } from "../../config/settings.js";
-import { CommandError } from "../failure.js";
-import { readText } from "../files.js";
+import { CommandError } from "../errors.js";
+import { readText } from "../arguments.js";
 
 export interface TargetFlags {
   url?: string;
@@ -26,16 +26,16 @@ const DEFAULT_URL = `http://${serverSettings.listen.default}`;
 export const UNIX = "unix:";
 
 /** An empty variable is one that is not set. */
-export const variable = (name: string) => process.env[name]?.trim() || undefined;
+export const readVariable = (name: string) => process.env[name]?.trim() || undefined;
 
 export async function findTarget(flags: TargetFlags): Promise<Target> {
-  const folder = flags.dataDir ?? variable("WAITCOND_DATA_DIR") ?? findDefaultDataFolder(process.env);
+  const folder = flags.dataDir ?? readVariable("WAITCOND_DATA_DIR") ?? findDefaultDataFolder(process.env);
   const files = dataFiles(folder);
-  const urlText = flags.url ?? variable("WAITCOND_URL");
+  const urlText = flags.url ?? readVariable("WAITCOND_URL");
   const url = urlText === undefined ? undefined : parseUrl(urlText);
   const given =
-    (await keyFrom(["--api-key", flags.apiKey], ["--api-key-file", flags.apiKeyFile])) ??
-    (await keyFromVariable("WAITCOND_API_KEY"));
+    (await readKey(["--api-key", flags.apiKey], ["--api-key-file", flags.apiKeyFile])) ??
+    (await readKeyFromVariable("WAITCOND_API_KEY"));
   if (url !== undefined && given !== undefined) return { url, ...given };
 
   const localText = readLocal(files.url);
@@ -48,11 +48,11 @@ export async function findTarget(flags: TargetFlags): Promise<Target> {
     const fix = 'Start one with "waitcond serve", or set WAITCOND_URL and WAITCOND_API_KEY.';
     throw new CommandError(`Found no local server in ${folder}. ${fix}`);
   }
-  const admin = await keyFromVariable("WAITCOND_ADMIN_KEY");
+  const admin = await readKeyFromVariable("WAITCOND_ADMIN_KEY");
   if (admin !== undefined) return { url: localUrl, ...admin };
   const stored = readLocal(files.adminKey);
   if (stored === undefined) throw new CommandError(`There is no admin key in ${folder}. Set WAITCOND_API_KEY.`);
-  return { url: localUrl, ...checkedKey(stored, files.adminKey) };
+  return { url: localUrl, ...checkKey(stored, files.adminKey) };
 }
 
 function parseUrl(written: string): string {
@@ -80,15 +80,16 @@ function readLocal(path: string): string | undefined {
 
 type Setting = [name: string, value: string | undefined];
 
-const keyFromVariable = (name: string) => keyFrom([name, variable(name)], [`${name}_FILE`, variable(`${name}_FILE`)]);
+const readKeyFromVariable = (name: string) =>
+  readKey([name, readVariable(name)], [`${name}_FILE`, readVariable(`${name}_FILE`)]);
 
-async function keyFrom([name, key]: Setting, [fileName, path]: Setting): Promise<Key | undefined> {
+async function readKey([name, key]: Setting, [fileName, path]: Setting): Promise<Key | undefined> {
   if (key !== undefined && path !== undefined) throw new CommandError(`Give ${name} or ${fileName}, not both.`);
-  if (path !== undefined) return checkedKey(await readText(path), path);
-  return key === undefined ? undefined : checkedKey(key, name);
+  if (path !== undefined) return checkKey(await readText(path), path);
+  return key === undefined ? undefined : checkKey(key, name);
 }
 
-function checkedKey(text: string, keySource: string): Key {
+function checkKey(text: string, keySource: string): Key {
   const key = text.trim();
   if (key === "") throw new CommandError(`The API key from ${keySource} is empty.`);
   if (/[^ -~]/.test(key)) throw new CommandError(`The API key from ${keySource} must be one line of ASCII.`);

@@ -1,46 +1,51 @@
+// Shows the events of a handle's timeline.
 import type { Event, SignalAnswer } from "../../client/index.js";
 import { formatDuration } from "../../text/time.js";
 import { oneLine } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
-import { facts } from "../screen/table.js";
-import { bold, dim, styled, type Line, type Span } from "../screen/text.js";
-import { LINE_CHARACTERS, refusalCode, refusalFacts } from "./signals.js";
-import { clockTime, coloured, stateAndReason } from "./words.js";
+import { renderFacts } from "../terminal/table.js";
+import { bold, dim, styled, type Line, type Span } from "../terminal/text.js";
+import { LINE_CHARACTERS, renderRefusalCode, renderRefusalFacts } from "./signals.js";
+import { formatClockTime, colourWord, renderState } from "./common.js";
 
-export function noteLines(notes: SignalAnswer["notes"]): Line[] {
-  return notes.flatMap(({ code, detail }) => facts({ note: `${detail} (${code})` }));
+export function renderNotes(notes: SignalAnswer["notes"]): Line[] {
+  return notes.flatMap(({ code, detail }) => renderFacts({ note: `${detail} (${code})` }));
 }
 
-const said = (reason: string) => `: ${oneLine(reason, LINE_CHARACTERS)}`;
-const sender = ({ id, source }: { id: string | null; source: string }) => (id === null ? source : spokenId(id));
-const andReopened = (reopened: boolean) => (reopened ? ", which reopened it" : "");
+const formatReason = (reason: string) => `: ${oneLine(reason, LINE_CHARACTERS)}`;
+const formatSender = ({ id, source }: { id: string | null; source: string }) => (id === null ? source : spokenId(id));
+const formatReopened = (reopened: boolean) => (reopened ? ", which reopened it" : "");
 
-function describe(event: Event): Span[] {
+function describeEvent(event: Event): Span[] {
   switch (event.type) {
     case "created":
       return ["created"];
     case "started": {
-      const deadline = event.deadline === null ? "" : `, with its deadline at ${clockTime(event.deadline)}`;
+      const deadline = event.deadline === null ? "" : `, with its deadline at ${formatClockTime(event.deadline)}`;
       return [(event.reopened ? "reopened" : "started") + deadline];
     }
     case "updated":
-      return [`changed ${event.settings.join(", ")}${andReopened(event.reopened)}`];
+      return [`changed ${event.settings.join(", ")}${formatReopened(event.reopened)}`];
     case "extended":
-      return [`extended by ${formatDuration(event.by)}, to ${clockTime(event.deadline)}`];
+      return [`extended by ${formatDuration(event.by)}, to ${formatClockTime(event.deadline)}`];
     case "reset":
       return [`reset to generation ${event.generation}`];
     case "forgotten":
-      return [`forgot ${spokenId(event.id)}${andReopened(event.reopened)}`];
+      return [`forgot ${spokenId(event.id)}${formatReopened(event.reopened)}`];
     case "signal": {
       const effect = event.outcome === "counted" ? `${event.received} of ${event.count}` : event.outcome;
-      return [coloured(event.status), ` from ${sender(event)}${said(event.reason)}`, dim(` (${effect})`)];
+      return [
+        colourWord(event.status),
+        ` from ${formatSender(event)}${formatReason(event.reason)}`,
+        dim(` (${effect})`),
+      ];
     }
     case "progress":
-      return [coloured("PROGRESS"), ` from ${sender(event)}${said(event.reason)}`];
+      return [colourWord("PROGRESS"), ` from ${formatSender(event)}${formatReason(event.reason)}`];
     case "rejected":
-      return [styled("red", "REFUSED"), ` from ${sender(event)}: `, refusalCode(event)];
+      return [styled("red", "REFUSED"), ` from ${formatSender(event)}: `, renderRefusalCode(event)];
     case "settled":
-      return stateAndReason(event.state, event.reason);
+      return renderState(event.state, event.reason);
     default:
       // A newer server's.
       return [(event as Event).type];
@@ -48,10 +53,10 @@ function describe(event: Event): Span[] {
 }
 
 /** `name` tells handles apart where several are shown together. */
-export function eventLines(event: Event, name?: string): Line[] {
+export function renderEvent(event: Event, name?: string): Line[] {
   return [
-    [dim(clockTime(event.at)), "  ", ...(name === undefined ? [] : [bold(name), "  "]), ...describe(event)],
-    ...(event.type === "rejected" ? refusalFacts(event) : []),
-    ...("notes" in event ? noteLines(event.notes) : []),
+    [dim(formatClockTime(event.at)), "  ", ...(name === undefined ? [] : [bold(name), "  "]), ...describeEvent(event)],
+    ...(event.type === "rejected" ? renderRefusalFacts(event) : []),
+    ...("notes" in event ? renderNotes(event.notes) : []),
   ];
 }

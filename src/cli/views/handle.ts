@@ -1,27 +1,28 @@
+// Shows handles: a headline, the facts, the credentials, and a table of several.
 import type { Credentials, Handle, HandleSummary } from "../../client/index.js";
 import { formatSettings, type SettingName } from "../../handles/settings-table.js";
 import { formatDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
-import { facts, table } from "../screen/table.js";
-import { bold, dim, styled, type Line } from "../screen/text.js";
-import { ago, clockTime, coloured, stateAndReason, until } from "./words.js";
+import { renderFacts, renderTable } from "../terminal/table.js";
+import { bold, dim, styled, type Line } from "../terminal/text.js";
+import { formatAgo, formatClockTime, colourWord, renderState, formatUntil } from "./common.js";
 
 const NAMED_IDS = 20;
 /** `show` has its own wording for these settings. Every other one gets a line from the settings table. */
 const WORDED_HERE: SettingName[] = ["timeout", "expect", "max_failures", "strict", "fail_on_malformed", "keep"];
 
-export function timeLeft({ settled_at, deadline }: HandleSummary, nowMs: number): string {
-  if (settled_at !== null) return ago(settled_at, nowMs);
-  return deadline === null ? "not started" : `${until(deadline, nowMs)} left`;
+export function formatTimeLeft({ settled_at, deadline }: HandleSummary, nowMs: number): string {
+  if (settled_at !== null) return formatAgo(settled_at, nowMs);
+  return deadline === null ? "not started" : `${formatUntil(deadline, nowMs)} left`;
 }
 
-export function headline(handle: HandleSummary, nowMs: number): Line {
+export function renderHeadline(handle: HandleSummary, nowMs: number): Line {
   const { name, state, reason, deadline } = handle;
-  const left = state === "pending" && deadline !== null ? ` (${timeLeft(handle, nowMs)})` : "";
-  return [bold(name), " ", ...stateAndReason(state, reason), dim(left)];
+  const left = state === "pending" && deadline !== null ? ` (${formatTimeLeft(handle, nowMs)})` : "";
+  return [bold(name), " ", ...renderState(state, reason), dim(left)];
 }
 
-export function someOf(ids: string[] | null): string | null {
+export function formatIds(ids: string[] | null): string | null {
   if (ids === null || ids.length === 0) return null;
   return (
     ids.slice(0, NAMED_IDS).map(spokenId).join(", ") +
@@ -29,24 +30,27 @@ export function someOf(ids: string[] | null): string | null {
   );
 }
 
-export function handleFacts(handle: Handle, nowMs: number): Line[] {
-  const moment = (time: string | null) => time && `${clockTime(time)}, ${ago(time, nowMs)}`;
+export function renderHandleFacts(handle: Handle, nowMs: number): Line[] {
+  const formatMoment = (time: string | null) => time && `${formatClockTime(time)}, ${formatAgo(time, nowMs)}`;
   const { state, deadline, keep, failures, max_failures } = handle;
   const rules = [handle.strict && "strict", handle.fail_on_malformed && "fails on a malformed signal"];
   const labels = Object.entries(handle.labels).map((pair) => pair.join("="));
-  return facts({
+  return renderFacts({
     Received: `${handle.received} of ${handle.count}`,
     Failures: failures + max_failures === 0 ? null : `${failures}, with ${max_failures} tolerated`,
     Late: handle.late === 0 ? null : String(handle.late),
     Refused: handle.rejections === 0 ? null : styled("red", String(handle.rejections)),
-    Missing: someOf(handle.missing),
+    Missing: formatIds(handle.missing),
     Timeout: formatDuration(handle.timeout) + (handle.start === "manual" ? ", from a manual start" : ""),
     ...formatSettings(handle, WORDED_HERE),
     Rules: rules.filter(Boolean).join(", ") || null,
-    Created: moment(handle.created_at),
-    Started: handle.started_at === handle.created_at ? null : moment(handle.started_at),
-    Deadline: state === "pending" && deadline !== null ? `${clockTime(deadline)}, in ${until(deadline, nowMs)}` : null,
-    Settled: moment(handle.settled_at),
+    Created: formatMoment(handle.created_at),
+    Started: handle.started_at === handle.created_at ? null : formatMoment(handle.started_at),
+    Deadline:
+      state === "pending" && deadline !== null
+        ? `${formatClockTime(deadline)}, in ${formatUntil(deadline, nowMs)}`
+        : null,
+    Settled: formatMoment(handle.settled_at),
     Kept: keep === "forever" ? "for ever" : `${formatDuration(keep)} once settled`,
     Generation: handle.generation === 1 ? null : String(handle.generation),
     Labels: labels.join(", ") || null,
@@ -55,7 +59,7 @@ export function handleFacts(handle: Handle, nowMs: number): Line[] {
 }
 
 /** The line works as it stands. Its body works from any client too, where an empty one would be refused. */
-export function credentialLines(given: Credentials & Partial<Pick<Handle, "expect">>): Line[] {
+export function renderCredentials(given: Credentials & Partial<Pick<Handle, "expect">>): Line[] {
   const id = given.expect?.[0];
   const body = JSON.stringify({ status: "SUCCESS", id }).replaceAll("'", "\\u0027");
   return [
@@ -67,13 +71,13 @@ export function credentialLines(given: Credentials & Partial<Pick<Handle, "expec
   ];
 }
 
-export function handleTable(handles: HandleSummary[], nowMs: number): Line[] {
-  return table(handles, {
+export function renderHandleTable(handles: HandleSummary[], nowMs: number): Line[] {
+  return renderTable(handles, {
     NAME: ({ name }) => name,
-    STATE: ({ state }) => coloured(state),
+    STATE: ({ state }) => colourWord(state),
     RECEIVED: ({ received, count }) => `${received}/${count}`,
     REFUSED: ({ rejections }) => (rejections === 0 ? dim("0") : styled("red", String(rejections))),
-    TIME: (handle) => timeLeft(handle, nowMs),
+    TIME: (handle) => formatTimeLeft(handle, nowMs),
     // The count has a column of its own.
     REASON: ({ reason }) => reason.replace(/^\d+ of \d+ received(; |$)/, ""),
   });

@@ -1,40 +1,45 @@
-// What machines sent: signals, and those that were refused.
-import type { Rejection, Signal } from "../../client/index.js";
-import { clip, maskSecrets, oneLine, shellQuote } from "../../text/sanitize.js";
+// Shows what machines sent: their signals, the data of their failures, and the signals that were refused.
+import type { Client, HandleSummary, Rejection, Signal } from "../../client/index.js";
 import { formatJson, formatValue } from "../../text/exact-json.js";
+import { clip, maskSecrets, oneLine, shellQuote } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
-import { facts, table } from "../screen/table.js";
-import { bold, dim, linesOf, styled, type Line, type Span } from "../screen/text.js";
-import { ago, clockTime, coloured } from "./words.js";
+import { renderFacts, renderTable } from "../terminal/table.js";
+import { bold, dim, splitLines, styled, type Line, type Span } from "../terminal/text.js";
+import { formatAgo, formatClockTime, colourWord } from "./common.js";
 
 export const LINE_CHARACTERS = 500;
 const DATA_CHARACTERS = 2000;
 const DATA_LINES = 20;
 
-const statusOf = ({ status, late }: Signal) => coloured(status, late ? `${status} (late)` : status);
+const renderStatus = ({ status, late }: Signal) => colourWord(status, late ? `${status} (late)` : status);
 
-export function signalTable(signals: Signal[], nowMs: number): Line[] {
-  return table(signals, {
+export function renderSignalTable(signals: Signal[], nowMs: number): Line[] {
+  return renderTable(signals, {
     ID: ({ id }) => id,
-    STATUS: statusOf,
-    WHEN: ({ at }) => ago(at, nowMs),
+    STATUS: renderStatus,
+    WHEN: ({ at }) => formatAgo(at, nowMs),
     FROM: ({ source }) => source,
     REASON: ({ reason, notes }) => oneLine(reason, LINE_CHARACTERS) + notes.map(({ code }) => ` [${code}]`).join(""),
   });
 }
 
-function block(title: string, text: string | null | undefined): Line[] {
-  return text ? ["", dim(title), ...linesOf(text).map((line) => `  ${line}`)] : [];
+function renderBlock(title: string, text: string | null | undefined): Line[] {
+  return text ? ["", dim(title), ...splitLines(text).map((line) => `  ${line}`)] : [];
 }
 
-export function signalDetails(signal: Signal, nowMs: number): Line[] {
+export function renderSignalDetails(signal: Signal, nowMs: number): Line[] {
   const { id, at, source, notes, reason, data = null, log } = signal;
   return [
-    [bold(spokenId(id)), " ", statusOf(signal), dim(` from ${source} at ${clockTime(at)}, ${ago(at, nowMs)}`)],
-    ...block("Reason", reason),
-    ...block("Notes", notes.map(({ code, detail }) => `${code}: ${detail}`).join("\n")),
-    ...block("Data", data === null ? null : formatJson(data, 2)),
-    ...block("Log", log),
+    [
+      bold(spokenId(id)),
+      " ",
+      renderStatus(signal),
+      dim(` from ${source} at ${formatClockTime(at)}, ${formatAgo(at, nowMs)}`),
+    ],
+    ...renderBlock("Reason", reason),
+    ...renderBlock("Notes", notes.map(({ code, detail }) => `${code}: ${detail}`).join("\n")),
+    ...renderBlock("Data", data === null ? null : formatJson(data, 2)),
+    ...renderBlock("Log", log),
   ];
 }
 
@@ -42,31 +47,41 @@ export function signalDetails(signal: Signal, nowMs: number): Line[] {
  * The beginning of a failure's data, where Heat's own templates put the error. A read key gets none. The server masks
  * no token in data, and an error often quotes the command that failed.
  */
-export function failureDataLines(name: string, { id, status, data = null }: Signal): Line[] {
+export function renderFailureData(name: string, { id, status, data = null }: Signal): Line[] {
   if (status !== "FAILURE" || data === null) return [];
-  const whole = linesOf(maskSecrets(formatValue(data, 2))).join("\n");
+  const whole = splitLines(maskSecrets(formatValue(data, 2))).join("\n");
   const shown = clip(whole, DATA_CHARACTERS).split("\n", DATA_LINES).join("\n");
   const more = shown === whole ? [] : [dim(`For the rest: waitcond data ${name} ${quoteForShell(id)}`)];
-  return [...block(`Data of the failure from ${spokenId(id)}`, shown), ...more];
+  return [...renderBlock(`Data of the failure from ${spokenId(id)}`, shown), ...more];
 }
 
 const quoteForShell = (word: string) => (/^[\w.:/-]+$/.test(word) ? word : shellQuote(word));
 
-export function refusalCode({ code, cause }: Pick<Rejection, "code" | "cause">): Span {
+export function renderRefusalCode({ code, cause }: Pick<Rejection, "code" | "cause">): Span {
   return styled("red", cause === null ? code : `${code} (${cause})`);
 }
 
-export function refusalFacts({ detail, hint, excerpt }: Pick<Rejection, "detail" | "hint" | "excerpt">): Line[] {
-  return facts({ why: detail, fix: hint, body: excerpt ? oneLine(excerpt, LINE_CHARACTERS) : null });
+export function renderRefusalFacts({ detail, hint, excerpt }: Pick<Rejection, "detail" | "hint" | "excerpt">): Line[] {
+  return renderFacts({ why: detail, fix: hint, body: excerpt ? oneLine(excerpt, LINE_CHARACTERS) : null });
 }
 
 /** A paragraph each, since the explanation is the point and no column is wide enough for it. */
-export function rejectionLines(rejections: Rejection[], nowMs: number): Line[] {
+export function renderRejections(rejections: Rejection[], nowMs: number): Line[] {
   return rejections.flatMap((rejection, index) => {
     const { handle, at, times, source, user_agent } = rejection;
     const sender = `from ${source}${user_agent ? ` (${oneLine(user_agent, 60)})` : ""}`;
-    const when = `${times > 1 ? `${times} times, the last ` : ""}${ago(at, nowMs)}`;
-    const head = [handle === null ? dim("no handle") : bold(handle), "  ", refusalCode(rejection)];
-    return [...(index === 0 ? [] : [""]), [...head, dim(`  ${when}, ${sender}`)], ...refusalFacts(rejection)];
+    const when = `${times > 1 ? `${times} times, the last ` : ""}${formatAgo(at, nowMs)}`;
+    const head = [handle === null ? dim("no handle") : bold(handle), "  ", renderRefusalCode(rejection)];
+    return [...(index === 0 ? [] : [""]), [...head, dim(`  ${when}, ${sender}`)], ...renderRefusalFacts(rejection)];
   });
+}
+
+/** As many as a handle's reason names. Each can hold a megabyte. */
+const SHOWN_FAILURES = 3;
+
+/** What the first machines that failed sent as data, for `show` and `wait`. */
+export async function readFailureData(client: Client, { name, failures }: HandleSummary): Promise<Line[]> {
+  if (failures === 0) return [];
+  const { items } = await client.listSignals(name, { status: "FAILURE", limit: SHOWN_FAILURES });
+  return items.flatMap((signal) => renderFailureData(name, signal));
 }

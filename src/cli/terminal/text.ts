@@ -11,8 +11,8 @@ export const styled = (style: Style, text: string): Span => ({ text, style });
 export const bold = (text: string) => styled("bold", text);
 export const dim = (text: string) => styled("dim", text);
 
-export const spansOf = (line: Line): Span[] => [line].flat();
-export const textOf = (span: Span) => printable(typeof span === "string" ? span : span.text);
+export const toSpans = (line: Line): Span[] => [line].flat();
+export const toPrintableText = (span: Span) => printable(typeof span === "string" ? span : span.text);
 
 /** Whether the stream is a terminal that can move its cursor. */
 export const isScreen = (stream: NodeJS.WriteStream) => stream.isTTY && process.env.TERM !== "dumb";
@@ -21,9 +21,9 @@ export function render(line: Line, stream: NodeJS.WriteStream): string {
   const inColour = isScreen(stream) && !process.env.NO_COLOR;
   const paint = (span: Span) =>
     inColour && typeof span !== "string" && span.text !== ""
-      ? styleText(span.style, textOf(span), { validateStream: false })
-      : textOf(span);
-  return spansOf(line).map(paint).join("").trimEnd();
+      ? styleText(span.style, toPrintableText(span), { validateStream: false })
+      : toPrintableText(span);
+  return toSpans(line).map(paint).join("").trimEnd();
 }
 
 export function print(lines: readonly Line[], stream: NodeJS.WriteStream = process.stdout): void {
@@ -31,12 +31,12 @@ export function print(lines: readonly Line[], stream: NodeJS.WriteStream = proce
 }
 
 /** A word for the person at the keyboard, which a pipe does not get. */
-export function remark(text: string): void {
+export function printRemark(text: string): void {
   print([dim(text)], process.stderr);
 }
 
 /** Text of several lines, such as a log. */
-export function linesOf(text: string): string[] {
+export function splitLines(text: string): string[] {
   return text
     .trimEnd()
     .replaceAll("\t", "    ")

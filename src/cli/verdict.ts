@@ -1,31 +1,30 @@
-// What the end of a wait comes to: an exit code, and the lines that explain it.
-import { isUnexpected, isWaitOver } from "../../client/client.js";
-import type { AwaitedHandle } from "../../client/index.js";
-import { oneLine } from "../../text/sanitize.js";
-import { spokenId } from "../../text/wording.js";
-import { exitCodes } from "../failure.js";
-import { bold, type Line } from "../screen/text.js";
-import { headline, someOf } from "../views/handle.js";
-import { LINE_CHARACTERS } from "../views/signals.js";
-import { coloured } from "../views/words.js";
+import { isUnexpected, isWaitOver } from "../client/client.js";
+import type { AwaitedHandle } from "../client/index.js";
+import { oneLine } from "../text/sanitize.js";
+import { spokenId } from "../text/wording.js";
+import { exitCodes } from "./errors.js";
+import { bold, type Line } from "./terminal/text.js";
+import { renderHeadline, formatIds } from "./views/handle.js";
+import { LINE_CHARACTERS } from "./views/signals.js";
+import { colourWord } from "./views/common.js";
 
 /** The handle has succeeded, and the machine that is awaited is none of its own. */
-const isInVain = (handle: AwaitedHandle, id: string | undefined) =>
+const canNeverEnd = (handle: AwaitedHandle, id: string | undefined) =>
   id !== undefined && handle.state === "succeeded" && isUnexpected(handle, id);
 
 export const wasGivenUp = (handle: AwaitedHandle, id: string | undefined) =>
-  !isWaitOver(handle, id) && !isInVain(handle, id);
+  !isWaitOver(handle, id) && !canNeverEnd(handle, id);
 
 /** With an id, that machine's result decides. A wait that was given up counts as timed out. */
-export function exitCodeOf(handle: AwaitedHandle, id: string | undefined): number {
+export function chooseExitCode(handle: AwaitedHandle, id: string | undefined): number {
   const { state, signal } = handle;
   if (signal) return signal.status === "SUCCESS" ? exitCodes.succeeded : exitCodes.failed;
   if (state === "failed" || state === "cancelled") return exitCodes.failed;
-  if (isInVain(handle, id)) return exitCodes.couldNotAsk;
+  if (canNeverEnd(handle, id)) return exitCodes.couldNotAsk;
   return state === "succeeded" && id === undefined ? exitCodes.succeeded : exitCodes.timedOut;
 }
 
-export function worstOf(codes: number[]): number {
+export function pickWorstExitCode(codes: number[]): number {
   const worstFirst = [exitCodes.failed, exitCodes.couldNotAsk, exitCodes.timedOut];
   return worstFirst.find((code) => codes.includes(code)) ?? exitCodes.succeeded;
 }
@@ -33,7 +32,7 @@ export function worstOf(codes: number[]): number {
 /** Undefined unless the awaited id is one that the handle would refuse. */
 export function describeUnexpected(handle: AwaitedHandle, id: string | undefined): string | undefined {
   if (id === undefined || handle.signal || !isUnexpected(handle, id)) return undefined;
-  return `The id ${id} is not expected by ${handle.name}, which expects ${someOf(handle.expect) ?? "none"}.`;
+  return `The id ${id} is not expected by ${handle.name}, which expects ${formatIds(handle.expect) ?? "none"}.`;
 }
 
 /** Undefined unless the wait for this id goes on after the handle's success, when no deadline is left to end it. */
@@ -42,9 +41,10 @@ export function describeEndless(handle: AwaitedHandle, id: string): string | und
   return `${handle.name} has succeeded without ${spokenId(id)}. The wait for it goes on, and only --timeout limits it.`;
 }
 
-export function verdictLines(handle: AwaitedHandle, id: string | undefined, nowMs: number): Line[] {
+export function renderVerdict(handle: AwaitedHandle, id: string | undefined, nowMs: number): Line[] {
   const { name, signal } = handle;
-  if (!signal) return [...(id === undefined ? [] : [`${spokenId(id)} has sent no result.`]), headline(handle, nowMs)];
-  const result = coloured(signal.status, signal.status === "SUCCESS" ? "succeeded" : "failed");
+  if (!signal)
+    return [...(id === undefined ? [] : [`${spokenId(id)} has sent no result.`]), renderHeadline(handle, nowMs)];
+  const result = colourWord(signal.status, signal.status === "SUCCESS" ? "succeeded" : "failed");
   return [[bold(spokenId(signal.id)), ` of ${name} `, result, `: ${oneLine(signal.reason, LINE_CHARACTERS)}`]];
 }

@@ -1,17 +1,16 @@
-// What a wait shows: events as they come, a bar for each handle that is still awaited, and verdicts.
+// Shows a wait: its events as they come, a bar for each handle that is still awaited, and the verdicts.
 import type { AwaitedHandle, Event, HandleSummary } from "../../client/index.js";
 import { foldId } from "../../signals/id.js";
 import { isForPrograms, printEach, type OutputFlags } from "../output.js";
-import { LiveScreen } from "../screen/live.js";
-import { styled, type Line } from "../screen/text.js";
-import { progressBar } from "../views/bar.js";
-import { eventLines } from "../views/events.js";
-import { headline } from "../views/handle.js";
-import { describeUnexpected, verdictLines } from "./verdict.js";
+import { LiveScreen } from "../terminal/live.js";
+import { bold, dim, styled, type Line } from "../terminal/text.js";
+import { describeUnexpected, renderVerdict } from "../verdict.js";
+import { renderEvent } from "./events.js";
+import { formatTimeLeft, renderHeadline } from "./handle.js";
 
 const REDRAW_MS = 1000;
 
-export class Board {
+export class WaitDisplay {
   readonly screen: LiveScreen;
   readonly #awaited = new Map<string, HandleSummary>();
   readonly #nameColumns: number;
@@ -30,8 +29,8 @@ export class Board {
     return this.screen.isLive && !this.flags.quiet;
   }
 
-  announce(handle: HandleSummary): void {
-    if (handle.state === "pending") this.screen.print([headline(handle, this.nowMs())]);
+  printPending(handle: HandleSummary): void {
+    if (handle.state === "pending") this.screen.print([renderHeadline(handle, this.nowMs())]);
   }
 
   update(handle: HandleSummary): void {
@@ -39,9 +38,11 @@ export class Board {
     this.#drawBars();
   }
 
-  tell(name: string, events: Event[]): void {
+  printEvents(name: string, events: Event[]): void {
     const label = this.names.length > 1 ? name.padEnd(this.#nameColumns) : undefined;
-    this.screen.print(events.filter((event) => this.#isNews(event)).flatMap((event) => eventLines(event, label)));
+    this.screen.print(
+      events.filter((event) => this.#isWorthShowing(event)).flatMap((event) => renderEvent(event, label)),
+    );
   }
 
   warnIfUnexpected(handle: AwaitedHandle): void {
@@ -49,11 +50,11 @@ export class Board {
     if (warning !== undefined) this.screen.warn(styled("yellow", warning));
   }
 
-  conclude(handle: AwaitedHandle, failureData: Line[]): void {
+  printVerdict(handle: AwaitedHandle, failureData: Line[]): void {
     this.#awaited.delete(handle.name);
     // Both streams may be one terminal, so the bars make way.
     this.screen.setStatus([]);
-    this.screen.print([...verdictLines(handle, this.flags.id, this.nowMs()), ...failureData]);
+    this.screen.print([...renderVerdict(handle, this.flags.id, this.nowMs()), ...failureData]);
     this.warnIfUnexpected(handle);
     printEach(this.flags, handle, () => []);
     this.#drawBars();
@@ -65,7 +66,7 @@ export class Board {
   }
 
   /** A refusal is news whoever sent it, since its id may be what was wrong. The verdict tells how it settled. */
-  #isNews(event: Event): boolean {
+  #isWorthShowing(event: Event): boolean {
     if (event.type === "created" || event.type === "settled") return false;
     if (event.type !== "signal" && event.type !== "progress") return true;
     return this.flags.id === undefined || (event.id !== null && foldId(event.id) === foldId(this.flags.id));
@@ -73,7 +74,27 @@ export class Board {
 
   #drawBars(): void {
     if (!this.showsBars) return;
-    const bars = [...this.#awaited.values()].map((handle) => progressBar(handle, this.#nameColumns, this.nowMs()));
+    const bars = [...this.#awaited.values()].map((handle) =>
+      renderProgressBar(handle, this.#nameColumns, this.nowMs()),
+    );
     this.screen.setStatus(bars);
   }
+}
+
+const BAR_COLUMNS = 20;
+
+function renderProgressBar(handle: HandleSummary, nameColumns: number, nowMs: number): Line {
+  const { name, received, count, failures, rejections } = handle;
+  // Rounded down, so that the bar is full only when the count is.
+  const filled = Math.floor(Math.min(received / count, 1) * BAR_COLUMNS);
+  return [
+    bold(name.padEnd(nameColumns)),
+    "  ",
+    styled("green", "█".repeat(filled)),
+    dim("░".repeat(BAR_COLUMNS - filled)),
+    `  ${received}/${count}`,
+    styled("red", failures === 0 ? "" : `  ${failures} failed`),
+    styled("red", rejections === 0 ? "" : `  ${rejections} refused`),
+    dim(`  ${formatTimeLeft(handle, nowMs)}`),
+  ];
 }

@@ -1,0 +1,164 @@
+// The commands that show what has happened to a handle: show, signals, data, rejections and events.
+import type { Command } from "commander";
+import type { Client, Event, Handle, Signal } from "../../client/index.js";
+import { statuses } from "../../signals/signal.js";
+import { spokenId } from "../../text/wording.js";
+import { oneOf, parseNonEmpty } from "../arguments.js";
+import { addClientCommand, addPageOptions, LARGEST_PAGE, readPages, setAction, type PageFlags } from "../command.js";
+import { OutageReporter } from "../connection/failures.js";
+import type { Session } from "../connection/session.js";
+import { readFailureData, renderRejections, renderSignalDetails, renderSignalTable } from "../views/signals.js";
+import { CommandError } from "../errors.js";
+import { isForPrograms, printAnswer, printEach, printPage, printValue, type OutputFlags } from "../output.js";
+import { LiveScreen } from "../terminal/live.js";
+import { dim, type Line } from "../terminal/text.js";
+import { TimelineReader } from "../timeline.js";
+import { renderEvent } from "../views/events.js";
+import { renderHandleFacts, renderHeadline } from "../views/handle.js";
+
+const SHOWN_SIGNALS = 20;
+const SHOWN_REJECTIONS = 3;
+const TROUBLE_FIRST = { FAILURE: 0, PROGRESS: 1, SUCCESS: 2 };
+
+export function addShowCommand(program: Command): void {
+  const command = addClientCommand(program, "show <name>", {
+    summary: "Show who reported, who is missing and what was refused",
+    details: "Its token and URLs come only with --json or --field.",
+    examples: ["waitcond show web", "waitcond show web --field curl_cli"],
+  });
+  setAction(command, async (session, name, flags) => {
+    const handle = await session.client.getHandle(name);
+    const parts = isForPrograms(flags)
+      ? []
+      : await Promise.all([
+          readSignalSection(session, name),
+          readFailureData(session.client, handle),
+          readRejectionSection(session, handle),
+        ]);
+    const nowMs = session.nowMs();
+    printAnswer(flags, handle, () => [
+      renderHeadline(handle, nowMs),
+      "",
+      ...renderHandleFacts(handle, nowMs),
+      ...parts.flat(),
+    ]);
+  });
+}
+
+/** Trouble comes first, so that it shows however many machines have succeeded. */
+async function readSignalSection({ client, nowMs }: Session, name: string): Promise<Line[]> {
+  const read = (status?: Signal["status"]) => client.listSignals(name, { status, brief: true, limit: SHOWN_SIGNALS });
+  const { items, next } = await read();
+  if (items.length === 0) return [];
+  const trouble = next === null ? [] : await Promise.all([read("FAILURE"), read("PROGRESS")]);
+  const byId = new Map([...items, ...trouble.flatMap((page) => page.items)].map((signal) => [signal.id, signal]));
+  const sorted = [...byId.values()].sort((a, b) => TROUBLE_FIRST[a.status] - TROUBLE_FIRST[b.status]);
+  const more = next === null ? [] : [dim(`For the rest: waitcond signals ${name} --all`)];
+  return ["", ...renderSignalTable(sorted.slice(0, SHOWN_SIGNALS), nowMs()), ...more];
+}
+
+async function readRejectionSection(
+  { client, nowMs }: Session,
+  { name, rejections, created_at }: Handle,
+): Promise<Line[]> {
+  if (rejections === 0) return [];
+  // The log also holds those of deleted handles that had this name.
+  const { items, next } = await client.listRejections({ handle: name, since: created_at, limit: SHOWN_REJECTIONS });
+  const more = next === null ? [] : [dim(`For the rest: waitcond rejections ${name}`)];
+  return ["", dim("REFUSED"), ...renderRejections(items, nowMs()), ...more];
+}
+
+export function addSignalsCommand(program: Command): void {
+  const command = addClientCommand(program, "signals <name> [id]", {
+    summary: "List machines' signals, or show one with its log",
+    examples: [
+      "waitcond signals web --status FAILURE",
+      "waitcond signals web web-2",
+      "waitcond signals web web-2 --field log",
+    ],
+  }).option("-s, --status <status>", "only SUCCESS, FAILURE or PROGRESS", oneOf(statuses));
+  setAction(addPageOptions(command), async ({ client, nowMs }, name, id, flags) => {
+    if (id !== undefined) {
+      const signal = await fetchLatestSignal(client, name, id);
+      printAnswer(flags, signal, () => renderSignalDetails(signal, nowMs()));
+      return;
+    }
+    const filter = { status: flags.status, brief: !isForPrograms(flags) };
+    printPage(flags, await readPages(flags, (page) => client.listSignals(name, { ...filter, ...page })), {
+      lines: (items) => renderSignalTable(items, nowMs()),
+      whenEmpty: `${name} has no ${flags.status === undefined ? "" : "such "}signals.`,
+    });
+  });
+}
+
+async function fetchLatestSignal(client: Client, name: string, id: string): Promise<Signal> {
+  const [signal] = (await client.listSignals(name, { id })).items;
+  if (signal === undefined) throw new CommandError(`${name} has no signal from ${spokenId(id)}.`);
+  return signal;
+}
+
+export function addDataCommand(program: Command): void {
+  const command = addClientCommand(program, "data <name> [id]", {
+    summary: "Print the data that machines sent",
+    details: "That is a JSON object by id. With an id it is that machine's data alone, bare if it is text.",
+    examples: [
+      "waitcond data cluster",
+      "join_token=$(waitcond data cluster leader)",
+      "waitcond data db db-1 --field port",
+    ],
+  });
+  setAction(command, async ({ client }, name, id, flags) => {
+    if (id === undefined) {
+      printAnswer({ ...flags, json: true }, await client.getData(name), () => []);
+      return;
+    }
+    const { signal } = await client.poll(name, { id, timeout: 0 });
+    if (!signal) throw new CommandError(`${name} has no result from ${spokenId(id)}.`);
+    const { data } = signal;
+    if (data === undefined) throw new CommandError("A read key gets no data. Use a write or admin key.");
+    if (isForPrograms(flags)) printAnswer(flags, data, () => []);
+    else printValue(data);
+  });
+}
+
+export function addRejectionsCommand(program: Command): void {
+  const command = addClientCommand(program, "rejections [name]", {
+    summary: "List refused signals and why, newest first",
+    examples: ["waitcond rejections web", "waitcond rejections --code invalid_json --since 1h"],
+  })
+    .option("--handle <name>", "the same as giving the name", parseNonEmpty)
+    .option("--code <code>", "with this code, such as token_invalid", parseNonEmpty)
+    .option("--since <when>", "a duration back from now, or an RFC 3339 time", parseNonEmpty);
+  setAction(addPageOptions(command), async ({ client, nowMs }, name, flags) => {
+    const { handle = name, since } = flags;
+    if (name !== undefined && handle !== name) throw new CommandError("Name one handle, not two.");
+    const filter = { handle, code: flags.code?.toLowerCase(), since };
+    const isFiltered = Object.values(filter).some((value) => value !== undefined);
+    printPage(flags, await readPages(flags, (page) => client.listRejections({ ...filter, ...page })), {
+      lines: (items) => renderRejections(items, nowMs()),
+      whenEmpty: isFiltered ? "No refused signal matches." : "No signal has been refused.",
+    });
+  });
+}
+
+export function addEventsCommand(program: Command): void {
+  const command = addClientCommand(program, "events <name>", {
+    summary: "Show a handle's timeline",
+    examples: ["waitcond events web --all", "waitcond events web --follow --json"],
+  }).option("-f, --follow", "show the latest, then each new one as it comes");
+  setAction(addPageOptions(command), async (session, name, flags) => {
+    if (flags.follow) return followEvents(session, name, flags);
+    printPage(flags, await readPages(flags, (page) => session.client.listEvents(name, page)), {
+      lines: (events) => events.flatMap((event) => renderEvent(event)),
+      whenEmpty: "No more events.",
+    });
+  });
+}
+
+async function followEvents({ client }: Session, name: string, flags: OutputFlags & PageFlags): Promise<void> {
+  const printEvents = (events: Event[]) => events.forEach((event) => printEach(flags, event, () => renderEvent(event)));
+  const timeline = new TimelineReader(client, name);
+  if (flags.all) for await (const events of timeline.readRest()) printEvents(events);
+  else printEvents(await timeline.readRecent(Math.min(flags.limit, LARGEST_PAGE)));
+  for await (const events of timeline.follow(new OutageReporter(new LiveScreen(process.stdout)))) printEvents(events);
+}

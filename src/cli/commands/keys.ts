@@ -1,0 +1,77 @@
+// The commands about API keys: key and its subcommands, and whoami.
+import type { Command } from "commander";
+import { roles } from "../../auth/roles.js";
+import { oneOf } from "../arguments.js";
+import { addClientCommand, addPageOptions, readPages, setAction } from "../command.js";
+import { CommandError } from "../errors.js";
+import { printAnswer, printPage } from "../output.js";
+import { renderFacts, renderTable } from "../terminal/table.js";
+import { bold, printRemark } from "../terminal/text.js";
+import { formatAgo, renderDeletion } from "../views/common.js";
+
+export function addKeyCommands(program: Command): void {
+  const key = program.command("key").description("Manage API keys and the signing key");
+
+  const create = addClientCommand(key, "create <name>", {
+    summary: "Make an API key, which is shown this once",
+    details: "It belongs to --project, or else to the project of the key in use.",
+    examples: ["waitcond key create ci --role write", "waitcond key create grafana --role read --project prod > key"],
+  }).requiredOption("--role <role>", "read, write or admin", oneOf(roles));
+  setAction(create, async ({ client, project }, name, flags) => {
+    if (flags.field !== undefined && flags.field !== "key") {
+      throw new CommandError("A key is shown only once, so --field can only be key here.");
+    }
+    const made = await client.createKey({ name, role: flags.role, project });
+    printAnswer(flags, made, () => {
+      printRemark(`The ${made.role} key ${made.name}, for the project ${made.project}. It is shown only this once:`);
+      return [made.key];
+    });
+  });
+
+  const list = addClientCommand(key, "list", { summary: "List API keys", examples: ["waitcond key list"] });
+  setAction(addPageOptions(list), async ({ client, nowMs }, flags) => {
+    printPage(flags, await readPages(flags, (page) => client.listKeys(page)), {
+      lines: (keys) =>
+        renderTable(keys, {
+          NAME: ({ name }) => name,
+          ROLE: ({ role }) => role,
+          PROJECT: ({ project }) => project,
+          CREATED: ({ created_at }) => formatAgo(created_at, nowMs()),
+        }),
+      whenEmpty: 'No keys besides the admin key. Make one with "waitcond key create NAME --role write".',
+    });
+  });
+
+  const remove = addClientCommand(key, "delete <name>", {
+    summary: "Delete an API key",
+    examples: ["waitcond key delete ci"],
+  });
+  setAction(remove, async ({ client }, name, flags) => {
+    const answer = await client.deleteKey(name);
+    printAnswer(flags, answer, () => renderDeletion(answer, `key ${name}`));
+  });
+
+  const rotate = addClientCommand(key, "rotate-signing", {
+    summary: "Sign new tokens with a new signing key",
+    details: "Tokens that were given out stay good until their handles go. API keys are not touched.",
+    examples: ["waitcond key rotate-signing"],
+  });
+  setAction(rotate, async ({ client }, flags) => {
+    const answer = await client.rotateSigningKey();
+    printAnswer(flags, answer, () => [["New tokens are signed with key ", bold(String(answer.id)), "."]]);
+  });
+}
+
+export function addWhoamiCommand(program: Command): void {
+  const command = addClientCommand(program, "whoami", {
+    summary: "Show which server and key are in use",
+    examples: ["waitcond whoami"],
+  });
+  setAction(command, async ({ client, url, project: asked }, flags) => {
+    const { name, role, project: own } = await client.whoami();
+    const project = asked ?? own;
+    printAnswer(flags, { url, name, role, project }, () =>
+      renderFacts({ Server: url, Key: name, Role: role, Project: project }),
+    );
+  });
+}

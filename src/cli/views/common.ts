@@ -1,0 +1,36 @@
+import type { Deletion, Signal, State } from "../../client/index.js";
+import { formatDuration } from "../../text/time.js";
+import { styled, type Span, type Style } from "../terminal/text.js";
+
+const STYLES: Record<State | Signal["status"], Style> = {
+  pending: "cyan",
+  succeeded: "green",
+  failed: "red",
+  timed_out: "yellow",
+  cancelled: "yellow",
+  SUCCESS: "green",
+  FAILURE: "red",
+  PROGRESS: "cyan",
+};
+
+export const colourWord = (word: keyof typeof STYLES, text: string = word): Span => styled(STYLES[word], text);
+
+/** A state with its reason, as in "timed out: 0 of 1 received". A cancellation's reason begins with that word. */
+export function renderState(state: State, reason: string): Span[] {
+  const rest = state === "cancelled" && reason.startsWith("Cancelled") ? reason.slice(state.length) : `: ${reason}`;
+  return [colourWord(state, state.replace("_", " ")), rest];
+}
+
+export const formatAgo = (time: string, nowMs: number) => `${formatDuration((nowMs - Date.parse(time)) / 1000)} ago`;
+export const formatUntil = (time: string, nowMs: number) => formatDuration((Date.parse(time) - nowMs) / 1000);
+
+/** In this machine's time zone, with the date unless that is today. */
+export function formatClockTime(time: string): string {
+  const toLocalIso = (date: Date) => new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString();
+  const [day, clock] = toLocalIso(new Date(time)).split(/[T.]/) as [string, string];
+  return toLocalIso(new Date()).startsWith(day) ? clock : `${day} ${clock}`;
+}
+
+export function renderDeletion({ deleted }: Deletion, what: string): string[] {
+  return [deleted ? `Deleted the ${what}.` : `There was no ${what}.`];
+}
