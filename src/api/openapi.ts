@@ -1,4 +1,4 @@
-// The OpenAPI 3.1 document, made from the route table and the schemas that validate requests.
+// Builds the OpenAPI 3.1 document from the route table and the schemas that validate requests.
 import { z } from "zod";
 import { settingRows } from "../handles/settings-table.js";
 import * as answers from "./responses.js";
@@ -15,9 +15,9 @@ const signalFields = z.object({
   log: z.string().optional(),
 });
 
-const capital = (text: string) => text.replace(/^./, (first) => first.toUpperCase());
-const uri = (id: string) => `#/components/schemas/${id}`;
-const inline = (schema: z.ZodType) => ({ ...z.toJSONSchema(schema, { io: "input" }), $schema: undefined });
+const capitalize = (text: string) => text.replace(/^./, (first) => first.toUpperCase());
+const toSchemaUri = (id: string) => `#/components/schemas/${id}`;
+const toJsonSchema = (schema: z.ZodType) => ({ ...z.toJSONSchema(schema, { io: "input" }), $schema: undefined });
 const plainText = { "text/plain": { schema: { type: "string" } } };
 
 class Components {
@@ -29,27 +29,27 @@ class Components {
 
   /** `id` names the schema, unless it has a name already. */
   content(schema: z.ZodType, id = "", type = "application/json") {
-    if (!this.#registry.has(schema)) this.#registry.add(schema, { id: capital(id) });
-    return { [type]: { schema: { $ref: uri(this.#registry.get(schema)?.id ?? id) } } };
+    if (!this.#registry.has(schema)) this.#registry.add(schema, { id: capitalize(id) });
+    return { [type]: { schema: { $ref: toSchemaUri(this.#registry.get(schema)?.id ?? id) } } };
   }
 
   schemas() {
-    const schemas = Object.entries(z.toJSONSchema(this.#registry, { io: "input", uri }).schemas);
+    const schemas = Object.entries(z.toJSONSchema(this.#registry, { io: "input", uri: toSchemaUri }).schemas);
     return Object.fromEntries(schemas.map(([id, schema]) => [id, { ...schema, $schema: undefined, $id: undefined }]));
   }
 }
 
-function parametersOf(shape: Record<string, z.ZodType>, place: "path" | "query") {
+function describeParameters(shape: Record<string, z.ZodType>, place: "path" | "query") {
   return Object.entries(shape).map(([name, schema]) => ({
     name,
     in: place,
     required: place === "path",
     // zod leaves out the default of a schema that transforms its input, so the schema is asked for it.
-    schema: { ...inline(schema), default: place === "query" ? schema.safeParse(undefined).data : undefined },
+    schema: { ...toJsonSchema(schema), default: place === "query" ? schema.safeParse(undefined).data : undefined },
   }));
 }
 
-function responses(components: Components, content: object) {
+function describeResponses(components: Components, content: object) {
   const problem = components.content(answers.problemDocument, "", "application/problem+json");
   return {
     200: { description: "Success", content },
@@ -57,7 +57,7 @@ function responses(components: Components, content: object) {
   };
 }
 
-function apiOperation(
+function describeApiOperation(
   components: Components,
   operationId: string,
   { path, role, summary, query, body, answer }: Route,
@@ -78,24 +78,24 @@ function apiOperation(
     summary,
     description: `Needs a key with the role ${role} or higher.`,
     parameters: [
-      ...parametersOf(Object.fromEntries(inPath.map(([name, schema]) => [name, schema.unwrap()])), "path"),
-      ...parametersOf(query.shape, "query"),
+      ...describeParameters(Object.fromEntries(inPath.map(([name, schema]) => [name, schema.unwrap()])), "path"),
+      ...describeParameters(query.shape, "query"),
     ],
     requestBody: body && { content: content(body, "Request") },
-    responses: responses(components, content(answer, "Answer")),
+    responses: describeResponses(components, content(answer, "Answer")),
   };
 }
 
-function signalOperations(components: Components, suffix: string, inPath: string[], security: object[]) {
-  const operation = (method: string) => ({
+function describeSignalOperations(components: Components, suffix: string, inPath: string[], security: object[]) {
+  const describeMethod = (method: string) => ({
     operationId: `${method}Signal${suffix}`,
     summary: "Signal as a machine. The fields may also come as a form or in the query",
     security,
-    parameters: parametersOf(Object.fromEntries(inPath.map((name) => [name, z.string()])), "path"),
+    parameters: describeParameters(Object.fromEntries(inPath.map((name) => [name, z.string()])), "path"),
     requestBody: { content: components.content(signalFields) },
-    responses: responses(components, components.content(answers.signalAnswer)),
+    responses: describeResponses(components, components.content(answers.signalAnswer)),
   });
-  return { post: operation("post"), put: operation("put") };
+  return { post: describeMethod("post"), put: describeMethod("put") };
 }
 
 /** Only `Settings` gets the defaults. In `Changes` they would mislead, since a setting that is left out stays. */
@@ -107,18 +107,20 @@ function addSettingDefaults(schemas: ReturnType<Components["schemas"]>) {
 
 export function openApiDocument(version: string, publicUrl: string) {
   const components = new Components({ ...answers, settings, changes, signalFields });
-  const open = (operationId: string, summary: string, content: object) => ({
-    get: { operationId, summary, security: [], responses: responses(components, content) },
+  const describeOpenRoute = (operationId: string, summary: string, content: object) => ({
+    get: { operationId, summary, security: [], responses: describeResponses(components, content) },
   });
   const paths: Record<string, object> = {
-    "/signal/{id}": signalOperations(components, "", ["id"], [{ token: [] }, { bearerToken: [] }]),
-    "/signal/{id}/{token}": signalOperations(components, "ToUrl", ["id", "token"], []),
-    "/healthz": open("getHealth", "Whether the process is up", components.content(answers.health)),
-    "/readyz": open("getReadiness", "Whether signals can be stored", components.content(answers.health)),
-    "/openapi.json": open("getOpenApi", "This document", { "application/json": { schema: { type: "object" } } }),
+    "/signal/{id}": describeSignalOperations(components, "", ["id"], [{ token: [] }, { bearerToken: [] }]),
+    "/signal/{id}/{token}": describeSignalOperations(components, "ToUrl", ["id", "token"], []),
+    "/healthz": describeOpenRoute("getHealth", "Whether the process is up", components.content(answers.health)),
+    "/readyz": describeOpenRoute("getReadiness", "Whether signals can be stored", components.content(answers.health)),
+    "/openapi.json": describeOpenRoute("getOpenApi", "This document", {
+      "application/json": { schema: { type: "object" } },
+    }),
   };
   for (const [operationId, route] of Object.entries<Route>(routes)) {
-    paths[route.path] = { ...paths[route.path], [route.method]: apiOperation(components, operationId, route) };
+    paths[route.path] = { ...paths[route.path], [route.method]: describeApiOperation(components, operationId, route) };
   }
   return {
     openapi: "3.1.0",

@@ -7,7 +7,7 @@ import { filter, textUpTo, wholeNumber } from "./values.js";
 const CURSOR_LIMIT_CHARACTERS = 2048;
 const CURSOR_RULE = "must be the next of an earlier page";
 
-function decode(cursor: string): unknown {
+function decodeCursor(cursor: string): unknown {
   try {
     return JSON.parse(Buffer.from(cursor, "base64url").toString());
   } catch {
@@ -20,7 +20,7 @@ export function paging<Position>(position: z.ZodType<Position>) {
   const cursor = textUpTo(CURSOR_LIMIT_CHARACTERS, CURSOR_RULE)
     .describe("The next of the page before")
     .transform((given, context) => {
-      const { data } = position.safeParse(decode(given));
+      const { data } = position.safeParse(decodeCursor(given));
       if (data === undefined) context.addIssue({ code: "custom", message: CURSOR_RULE });
       return data ?? z.NEVER;
     });
@@ -31,10 +31,10 @@ export function paging<Position>(position: z.ZodType<Position>) {
 export function buildPage<Found, Item>(
   found: readonly Found[],
   limit: number,
-  positionOf: (found: Found) => unknown,
+  getPosition: (found: Found) => unknown,
   view: (found: Found) => Item,
 ): Page<Item> {
   const last = found.length > limit ? found[limit - 1] : undefined;
-  const next = last === undefined ? null : Buffer.from(JSON.stringify(positionOf(last))).toString("base64url");
+  const next = last === undefined ? null : Buffer.from(JSON.stringify(getPosition(last))).toString("base64url");
   return { items: found.slice(0, limit).map(view), next };
 }

@@ -1,16 +1,16 @@
-// A request's parts to checked values, or to one clear sentence about what is wrong.
+// Parses a request's parts into checked values, or refuses it with one clear sentence about what is wrong.
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import type { z } from "zod";
 import { invalid } from "../problems/problem.js";
-import { declaredEncoding } from "../signals/charset.js";
-import { countJsonValues } from "../text/json-size.js";
+import { findDeclaredEncoding } from "../signals/charset.js";
+import { countJsonValues } from "../text/json.js";
 import { quote } from "../text/sanitize.js";
 import { VALUE_LIMIT_CHARACTERS } from "./values.js";
 
 const ISSUES_TOLD = 3;
 const VALUES_LIMIT = 50_000;
 
-function sentence(issue: z.core.$ZodIssue, known: string[], noun: string): string {
+function describeIssue(issue: z.core.$ZodIssue, known: string[], noun: string): string {
   if (issue.code === "unrecognized_keys") {
     const names = issue.keys.slice(0, ISSUES_TOLD).map((key) => quote(key.slice(0, VALUE_LIMIT_CHARACTERS)));
     return `There is no ${noun} ${names.join(" or ")} here. Known: ${known.join(", ") || "none"}.`;
@@ -24,13 +24,13 @@ export function parse<Schema extends z.ZodObject>(schema: Schema, given: unknown
   const result = schema.safeParse(given);
   if (result.success) return result.data;
   const told = result.error.issues.slice(0, ISSUES_TOLD);
-  throw invalid(told.map((issue) => sentence(issue, Object.keys(schema.shape), noun)).join(" "));
+  throw invalid(told.map((issue) => describeIssue(issue, Object.keys(schema.shape), noun)).join(" "));
 }
 
 /** Nothing is replaced: an id in `expect` that had lost a letter would never be matched. */
-function textIn(bytes: Buffer, contentType: string | undefined): string {
+function decodeBody(bytes: Buffer, contentType: string | undefined): string {
   const hint = "Send UTF-8, or name the charset in Content-Type.";
-  const encoding = getBOMEncoding(bytes) ?? declaredEncoding(contentType);
+  const encoding = getBOMEncoding(bytes) ?? findDeclaredEncoding(contentType);
   if (encoding === null) throw invalid("The charset in Content-Type is unknown.", hint);
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
@@ -41,7 +41,7 @@ function textIn(bytes: Buffer, contentType: string | undefined): string {
 
 /** JSON whatever the Content-Type, since curl -d sends it as a form. No body is an empty object. */
 export function parseJsonBody(bytes: Buffer, contentType: string | undefined): unknown {
-  const text = textIn(bytes, contentType);
+  const text = decodeBody(bytes, contentType);
   if (text.trim() === "") return {};
   if (countJsonValues(text) > VALUES_LIMIT)
     throw invalid("The body holds over 50,000 JSON values.", "The longest list, expect, takes up to 10,000 ids.");

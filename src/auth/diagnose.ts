@@ -1,4 +1,4 @@
-// Why a token was no good, in fixed words: what a stranger sent is never repeated.
+// Explains why a token was refused, in fixed words: what a sender without a good token sent is never repeated.
 import { problem, type Refusal } from "../problems/problem.js";
 
 const SIGNATURE_CHARACTERS = 43;

@@ -1,7 +1,7 @@
 // Prints an answer in the form that was asked for: for people, as JSON, or as one field.
 import type { Page } from "../client/index.js";
 import { clip, printable } from "../text/sanitize.js";
-import { formatJson, formatValue } from "../text/exact-json.js";
+import { formatJson, formatValue } from "../text/json.js";
 import { foldWord } from "./arguments.js";
 import { CommandError } from "./errors.js";
 import { splitLines, print, printRemark, type Line } from "./terminal/text.js";

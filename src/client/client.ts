@@ -1,11 +1,11 @@
-// A method for each route of the API, named as its operation is. Only `wait` retries.
+// The client has a method for each route of the API, named as its operation is. Only `wait` retries.
 import type * as api from "../api/responses.js";
-import { Connection, jsonBody, segment, type Call, type ClientOptions } from "./connection.js";
+import type { Page } from "../api/responses.js";
+import { Connection, toJsonBody, encodeSegment, type Call, type ClientOptions } from "./connection.js";
 import { UnexpectedIdError } from "./errors.js";
-import { listing, type Listing } from "./listing.js";
+import { renderSignal } from "./json.js";
 import type * as ask from "./requests.js";
 import { retrying, sleep, type RetryOptions } from "./retry.js";
-import { renderSignal } from "./signal-body.js";
 
 export interface WaitOptions extends RetryOptions {
   /** Waits for this one machine's result, which is then the answer's `signal`. */
@@ -19,8 +19,8 @@ const LEAST_ROUND_MS = 250;
 /** The server does not end a wait for one id when the handle succeeds, so a wait that may be in vain asks often. */
 const DOUBTFUL_POLL_SECONDS = 1;
 
-const handlePath = (name: string, below = "") => `/v1/handles/${segment(name)}${below}`;
-const webhookPath = (name: string, below = "") => `/v1/webhooks/${segment(name)}${below}`;
+const buildHandlePath = (name: string, below = "") => `/v1/handles/${encodeSegment(name)}${below}`;
+const buildWebhookPath = (name: string, below = "") => `/v1/webhooks/${encodeSegment(name)}${below}`;
 
 /** A handle can succeed without the one machine that is awaited, which may still report. */
 export function isWaitOver({ state, signal }: api.AwaitedHandle, id: string | undefined): boolean {
@@ -49,19 +49,19 @@ export class Client {
   /** Creates the handle, or brings it to these settings, with defaults for those left out. Safe to repeat. */
   async putHandle(name: string, settings: ask.HandleSettings = {}, options: ask.PutOptions = {}) {
     const { signal, refuse_settled, reset } = options;
-    const call = { signal, query: { refuse_settled, reset }, body: jsonBody(settings) };
-    return this.#connection.json<api.ChangedHandle>("PUT", handlePath(name), call);
+    const call = { signal, query: { refuse_settled, reset }, body: toJsonBody(settings) };
+    return this.#connection.json<api.ChangedHandle>("PUT", buildHandlePath(name), call);
   }
 
   /** Changes just the settings given. */
   async patchHandle(name: string, changes: ask.HandleChanges, options: ask.PatchOptions = {}) {
     const { signal, create, refuse_settled, reset } = options;
-    const call = { signal, query: { create, refuse_settled, reset }, body: jsonBody(changes) };
-    return this.#connection.json<api.ChangedHandle>("PATCH", handlePath(name), call);
+    const call = { signal, query: { create, refuse_settled, reset }, body: toJsonBody(changes) };
+    return this.#connection.json<api.ChangedHandle>("PATCH", buildHandlePath(name), call);
   }
 
   async getHandle(name: string, options?: ask.CallOptions) {
-    return this.#get<api.ShownHandle>(handlePath(name), options);
+    return this.#get<api.ShownHandle>(buildHandlePath(name), options);
   }
 
   listHandles({ state, ...query }: ask.HandleQuery = {}) {
@@ -72,21 +72,21 @@ export class Client {
   }
 
   async deleteHandle(name: string, options?: ask.CallOptions) {
-    return this.#connection.json<api.Deletion>("DELETE", handlePath(name), options);
+    return this.#connection.json<api.Deletion>("DELETE", buildHandlePath(name), options);
   }
 
   /** Starts a held clock, or reopens a handle that ended badly. */
   async startHandle(name: string, options?: ask.CallOptions) {
-    return this.#connection.json<api.Handle>("POST", handlePath(name, "/start"), options);
+    return this.#connection.json<api.Handle>("POST", buildHandlePath(name, "/start"), options);
   }
 
   /** Moves a pending handle's deadline, for this round. Each call adds to it. */
   async extendHandle(name: string, { signal, ...body }: { by: ask.Duration } & ask.CallOptions) {
-    return this.#send<api.Handle>("POST", handlePath(name, "/extend"), body, { signal });
+    return this.#send<api.Handle>("POST", buildHandlePath(name, "/extend"), body, { signal });
   }
 
   async cancelHandle(name: string, { signal, ...body }: { reason?: string } & ask.CallOptions = {}) {
-    return this.#send<api.Handle>("POST", handlePath(name, "/cancel"), body, { signal });
+    return this.#send<api.Handle>("POST", buildHandlePath(name, "/cancel"), body, { signal });
   }
 
   /** With `generation`, it does nothing once the handle is past that one, and so is safe to repeat. */
@@ -94,7 +94,7 @@ export class Client {
     name: string,
     { signal, ...body }: { keep_token?: boolean; generation?: number } & ask.CallOptions = {},
   ) {
-    return this.#send<api.OwnedHandle>("POST", handlePath(name, "/reset"), body, { signal });
+    return this.#send<api.OwnedHandle>("POST", buildHandlePath(name, "/reset"), body, { signal });
   }
 
   /** The handle once it has settled, well or badly, however long that takes and through restarts of the server. */
@@ -116,46 +116,50 @@ export class Client {
 
   /** One long poll: the handle as soon as it settles, or as it stands after `timeout`. */
   async poll(name: string, { timeout = POLL_SECONDS, ...query }: ask.PollQuery = {}) {
-    return this.#get<api.AwaitedHandle>(handlePath(name, "/wait"), { ...query, timeout });
+    return this.#get<api.AwaitedHandle>(buildHandlePath(name, "/wait"), { ...query, timeout });
   }
 
   /** One long poll that gives the handle with its data, and throws unless it has succeeded. */
   async getResult(name: string, { timeout = POLL_SECONDS, ...query }: ask.PollQuery = {}) {
-    return this.#get<api.Result>(handlePath(name, "/result"), { ...query, timeout });
+    return this.#get<api.Result>(buildHandlePath(name, "/result"), { ...query, timeout });
   }
 
   /** Each result's data, by id. */
   async getData(name: string, options?: ask.CallOptions) {
-    return this.#get<Record<string, unknown>>(handlePath(name, "/data"), options);
+    return this.#get<Record<string, unknown>>(buildHandlePath(name, "/data"), options);
   }
 
   /** The same as JSON text, with every number as it was sent. */
   async getDataText(name: string, options?: ask.CallOptions) {
-    return this.#connection.text("GET", handlePath(name, "/data"), options);
+    return this.#connection.text("GET", buildHandlePath(name, "/data"), options);
   }
 
   listSignals(name: string, query: ask.SignalQuery = {}) {
-    return this.#list<api.Signal>(handlePath(name, "/signals"), query);
+    return this.#list<api.Signal>(buildHandlePath(name, "/signals"), query);
   }
 
   /** An operator's signal, as fields or as their JSON text. A BigInt in `data` is sent as a number. */
   async sendSignal(name: string, fields: ask.SignalFields | string, options?: ask.CallOptions) {
-    return this.#send<api.SignalAnswer>("POST", handlePath(name, "/signals"), renderSignal(fields), options);
+    return this.#send<api.SignalAnswer>("POST", buildHandlePath(name, "/signals"), renderSignal(fields), options);
   }
 
   /** Removes an id's result and revokes its bound token, unless `keep_token` is set. */
   async forgetId(name: string, id: string, { signal, ...query }: { keep_token?: boolean } & ask.CallOptions = {}) {
-    const path = handlePath(name, `/signals/${segment(id)}`);
+    const path = buildHandlePath(name, `/signals/${encodeSegment(id)}`);
     return this.#connection.json<api.HandleAfterForgetting>("DELETE", path, { signal, query });
   }
 
   listEvents(name: string, query: ask.EventQuery = {}) {
-    return this.#list<api.Event>(handlePath(name, "/events"), query);
+    return this.#list<api.Event>(buildHandlePath(name, "/events"), query);
   }
 
   /** Credentials that can signal only as this id. */
   async bindToken(name: string, id: string, options?: ask.CallOptions) {
-    return this.#connection.json<api.BoundCredentials>("PUT", handlePath(name, `/tokens/${segment(id)}`), options);
+    return this.#connection.json<api.BoundCredentials>(
+      "PUT",
+      buildHandlePath(name, `/tokens/${encodeSegment(id)}`),
+      options,
+    );
   }
 
   /** Userdata, wrapped so that it always reports. It is text, unless the query asks for JSON or for gzip's bytes. */
@@ -175,21 +179,21 @@ export class Client {
     query?: ask.UserdataQuery & { encoding?: "base64" | "gzip+base64" },
   ): Promise<string>;
   async wrapUserdata(name: string, userdata: ask.Userdata, query: ask.UserdataQuery & { as?: "json" } = {}) {
-    const path = handlePath(name, "/userdata");
-    if (query.as === "json") return this.#connection.json("POST", path, userdataCall(userdata, query));
-    if (query.encoding !== "gzip") return this.#connection.text("POST", path, userdataCall(userdata, query));
+    const path = buildHandlePath(name, "/userdata");
+    if (query.as === "json") return this.#connection.json("POST", path, buildUserdataCall(userdata, query));
+    if (query.encoding !== "gzip") return this.#connection.text("POST", path, buildUserdataCall(userdata, query));
     // The bytes travel as base64, so that a transport has to read nothing but text.
     const base64 = await this.#connection.text(
       "POST",
       path,
-      userdataCall(userdata, { ...query, encoding: "gzip+base64" }),
+      buildUserdataCall(userdata, { ...query, encoding: "gzip+base64" }),
     );
     return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   }
 
   /** The kind and the warnings that wrapping would give, or its refusal. */
   async checkUserdata(userdata: ask.Userdata, query: ask.UserdataQuery = {}) {
-    return this.#connection.json<api.UserdataCheck>("POST", "/v1/userdata/check", userdataCall(userdata, query));
+    return this.#connection.json<api.UserdataCheck>("POST", "/v1/userdata/check", buildUserdataCall(userdata, query));
   }
 
   listRejections(query: ask.RejectionQuery = {}) {
@@ -219,7 +223,7 @@ export class Client {
   }
 
   async deleteKey(name: string, options?: ask.CallOptions) {
-    return this.#connection.json<api.Deletion>("DELETE", `/v1/keys/${segment(name)}`, options);
+    return this.#connection.json<api.Deletion>("DELETE", `/v1/keys/${encodeSegment(name)}`, options);
   }
 
   /** New tokens are signed with a new key. Old tokens stay good. */
@@ -228,11 +232,11 @@ export class Client {
   }
 
   async putWebhook(name: string, settings: ask.WebhookSettings, options?: ask.CallOptions) {
-    return this.#send<api.Webhook>("PUT", webhookPath(name), settings, options);
+    return this.#send<api.Webhook>("PUT", buildWebhookPath(name), settings, options);
   }
 
   async getWebhook(name: string, options?: ask.CallOptions) {
-    return this.#get<api.Webhook>(webhookPath(name), options);
+    return this.#get<api.Webhook>(buildWebhookPath(name), options);
   }
 
   listWebhooks(query: ask.PageQuery = {}) {
@@ -240,33 +244,50 @@ export class Client {
   }
 
   listDeliveries(name: string, query: ask.DeliveryQuery = {}) {
-    return this.#list<api.Delivery>(webhookPath(name, "/deliveries"), query);
+    return this.#list<api.Delivery>(buildWebhookPath(name, "/deliveries"), query);
   }
 
   async deleteWebhook(name: string, options?: ask.CallOptions) {
-    return this.#connection.json<api.Deletion>("DELETE", webhookPath(name), options);
+    return this.#connection.json<api.Deletion>("DELETE", buildWebhookPath(name), options);
   }
 
   #get<Answer>(path: string, query: Query = {}): Promise<Answer> {
-    return this.#connection.json("GET", path, callOf(query));
+    return this.#connection.json("GET", path, buildCall(query));
   }
 
   #send<Answer>(method: string, path: string, body: object | string, options?: ask.CallOptions): Promise<Answer> {
-    return this.#connection.json(method, path, { signal: options?.signal, body: jsonBody(body) });
+    return this.#connection.json(method, path, { signal: options?.signal, body: toJsonBody(body) });
   }
 
   #list<Item>(path: string, query: Query): Listing<Item> {
-    return listing((cursor) => this.#get(path, cursor === undefined ? query : { ...query, cursor }));
+    return createListing((cursor) => this.#get(path, cursor === undefined ? query : { ...query, cursor }));
   }
 }
 
 type Query =
   ask.HandleQuery | ask.EventQuery | ask.PollQuery | ask.UserdataQuery | (ask.PageQuery & { state?: string });
 
-function callOf({ signal, ...query }: Query): Call {
+function buildCall({ signal, ...query }: Query): Call {
   return { signal, query, heldSeconds: "timeout" in query ? query.timeout : 0 };
 }
 
-function userdataCall(content: ask.Userdata, query: ask.UserdataQuery): Call {
-  return { ...callOf(query), body: { type: "text/plain", content } };
+function buildUserdataCall(content: ask.Userdata, query: ask.UserdataQuery): Call {
+  return { ...buildCall(query), body: { type: "text/plain", content } };
+}
+
+/** Await it for one page, or use `for await` for every item of that page and those after it. */
+export type Listing<Item> = Promise<Page<Item>> & AsyncIterable<Item>;
+
+function createListing<Item>(read: (cursor?: string) => Promise<Page<Item>>): Listing<Item> {
+  const first = read();
+  return Object.assign(first, {
+    async *[Symbol.asyncIterator]() {
+      let page = await first;
+      yield* page.items;
+      while (page.next !== null) {
+        page = await read(page.next);
+        yield* page.items;
+      }
+    },
+  });
 }

@@ -1,4 +1,4 @@
-// One request to the API, and its answer as a value or a typed error.
+// Sends one request to the API, and gives its answer as a value or a typed error.
 import type { ProblemDocument } from "../api/responses.js";
 import { ApiError, ConnectionError } from "./errors.js";
 import { parseWithBigInts } from "./json.js";
@@ -41,13 +41,13 @@ export interface Call {
 
 const TIMEOUT_SECONDS = 30;
 
-export const jsonBody = (value: object | string) => ({
+export const toJsonBody = (value: object | string) => ({
   type: "application/json",
   content: typeof value === "string" ? value : JSON.stringify(value),
 });
 
 /** A name or id as one part of a path. */
-export function segment(text: string): string {
+export function encodeSegment(text: string): string {
   // URLs fold these away however they are escaped, so forgetting the id ".." would delete its handle.
   if (/^\.{0,2}$/.test(text)) throw new RangeError(`A name or id cannot be ${text === "" ? "empty" : `"${text}"`}.`);
   return encodeURIComponent(text);
@@ -63,7 +63,7 @@ export class Connection {
 
   async json<Answer>(method: string, path: string, call?: Call): Promise<Answer> {
     const text = await this.text(method, path, call);
-    const answer = objectIn(text, this.#options.parseJson ?? parseWithBigInts);
+    const answer = parseObject(text, this.#options.parseJson ?? parseWithBigInts);
     if (answer === null) throw new ConnectionError("The answer is not a JSON object, so it is not waitcond's", 200);
     return answer as Answer;
   }
@@ -71,7 +71,7 @@ export class Connection {
   async text(method: string, path: string, call: Call = {}): Promise<string> {
     const { status, headers, text } = await this.#exchange(method, path, call);
     if (status === 200) return text;
-    const problem = problemIn(text);
+    const problem = parseProblem(text);
     if (problem !== null) throw new ApiError(problem, Number(headers.get("retry-after")) || null);
     const location = headers.get("location");
     const answer = location === null ? `HTTP ${status}` : `a redirect to ${location}`;
@@ -88,7 +88,7 @@ export class Connection {
     const timer = setTimeout(abort, limitSeconds * 1000);
     signal?.addEventListener("abort", abort);
     try {
-      const response = await transport(url.replace(/\/+$/, "") + path + queryText({ ...query, project }), {
+      const response = await transport(url.replace(/\/+$/, "") + path + formatQuery({ ...query, project }), {
         method,
         headers: { authorization: `Bearer ${apiKey}`, ...(body && { "content-type": body.type }) },
         body: body?.content,
@@ -99,7 +99,7 @@ export class Connection {
       return { status: response.status, headers: response.headers, text: await response.text() };
     } catch (cause) {
       signal?.throwIfAborted();
-      const message = stop.signal.aborted ? `No answer came within ${limitSeconds} s` : rootMessage(cause);
+      const message = stop.signal.aborted ? `No answer came within ${limitSeconds} s` : findRootMessage(cause);
       throw new ConnectionError(message, null, { cause });
     } finally {
       clearTimeout(timer);
@@ -108,14 +108,14 @@ export class Connection {
   }
 }
 
-function queryText(query: Record<string, QueryValue>): string {
+function formatQuery(query: Record<string, QueryValue>): string {
   const pairs = Object.entries(query).flatMap(([name, values]) =>
     [values ?? []].flat().map((value) => `${name}=${encodeURIComponent(value)}`),
   );
   return pairs.length === 0 ? "" : `?${pairs.join("&")}`;
 }
 
-function objectIn(text: string, parse: (text: string) => unknown = JSON.parse): object | null {
+function parseObject(text: string, parse: (text: string) => unknown = JSON.parse): object | null {
   try {
     const value = parse(text);
     return typeof value === "object" ? value : null;
@@ -124,14 +124,14 @@ function objectIn(text: string, parse: (text: string) => unknown = JSON.parse): 
   }
 }
 
-function problemIn(text: string): ProblemDocument | null {
-  const found: Partial<ProblemDocument> | null = objectIn(text);
+function parseProblem(text: string): ProblemDocument | null {
+  const found: Partial<ProblemDocument> | null = parseObject(text);
   return typeof found?.code === "string" && typeof found.hint === "string" ? (found as ProblemDocument) : null;
 }
 
 /** fetch says only "fetch failed", and a host with several addresses gives an AggregateError with no message. */
-function rootMessage(error: unknown): string {
+function findRootMessage(error: unknown): string {
   // Not by instanceof, which fails for errors from another realm, as under a test runner.
   const { errors, cause = errors?.[0], message } = Object(error) as Partial<Error> & { errors?: unknown[] };
-  return cause === undefined ? (message ?? String(error)) : rootMessage(cause);
+  return cause === undefined ? (message ?? String(error)) : findRootMessage(cause);
 }

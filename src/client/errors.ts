@@ -1,3 +1,4 @@
+// The errors that the client throws.
 import type { AwaitedHandle, ProblemDocument } from "../api/responses.js";
 
 /** Every way in which a request can go wrong. An abort is not one: it throws its signal's reason. */

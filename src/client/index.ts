@@ -1,8 +1,7 @@
 // `waitcond/client`. It runs wherever fetch does, and takes nothing but types from the rest of the package.
-export { Client, type WaitOptions } from "./client.js";
+export { Client, type Listing, type WaitOptions } from "./client.js";
 export type { ClientOptions, Transport } from "./connection.js";
 export { ApiError, ConnectionError, UnexpectedIdError, WaitcondError } from "./errors.js";
-export type { Listing } from "./listing.js";
 export type * from "./requests.js";
 export { retrying, type RetryOptions } from "./retry.js";
 export type {

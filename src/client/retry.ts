@@ -1,3 +1,4 @@
+// Repeats a call through an outage, with a growing pause.
 import { ApiError, WaitcondError } from "./errors.js";
 import type { CallOptions } from "./requests.js";
 
@@ -28,12 +29,12 @@ export async function retrying<Answer>(
       const leftMs = endMs - performance.now();
       if (leftMs <= 0) throw error;
       onRetry?.(error);
-      await sleep(Math.min(pauseMs(error, attempt), leftMs), signal);
+      await sleep(Math.min(choosePauseMs(error, attempt), leftMs), signal);
     }
   }
 }
 
-function pauseMs(error: WaitcondError, attempt: number): number {
+function choosePauseMs(error: WaitcondError, attempt: number): number {
   const askedMs = error instanceof ApiError ? (error.retryAfterSeconds ?? 0) * 1000 : 0;
   // Jittered, so that the waiters of a restarted server do not all come back at once.
   const ownMs = Math.min(FIRST_PAUSE_MS * 2 ** attempt, LONGEST_PAUSE_MS) * (0.5 + Math.random() / 2);

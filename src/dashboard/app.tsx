@@ -9,11 +9,11 @@ import { RejectionsPage } from "./rejections/page.js";
 import { linkTo, useRoute, type Route } from "./route.js";
 import { connect, hasStatus, SessionContext, type Session } from "./session.js";
 import { SignIn } from "./sign-in.js";
-import { forgetKey, storedKey } from "./stored-key.js";
+import { forgetKey, readStoredKey } from "./stored-key.js";
 
 export function App() {
   const route = useRoute();
-  const [apiKey, setApiKey] = useState(storedKey);
+  const [apiKey, setApiKey] = useState(readStoredKey);
   const [why, setWhy] = useState<Error>();
 
   function signOut(reason?: Error) {

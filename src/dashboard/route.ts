@@ -9,15 +9,15 @@ export interface Route {
 /** Parameters to set. Null and the empty text remove one. */
 type Changes = Record<string, string | readonly string[] | null>;
 
-function currentRoute(): Route {
+function readRoute(): Route {
   const [, path = "", query] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
   return { path: path || "/", query: new URLSearchParams(query) };
 }
 
 export function useRoute(): Route {
-  const [route, setRoute] = useState(currentRoute);
+  const [route, setRoute] = useState(readRoute);
   useEffect(() => {
-    const follow = () => setRoute(currentRoute());
+    const follow = () => setRoute(readRoute());
     addEventListener("hashchange", follow);
     follow();
     return () => removeEventListener("hashchange", follow);
@@ -35,19 +35,19 @@ function link({ path, query }: Route, changes: Changes): string {
 
 /** A link to this page with some parameters changed. */
 export function linkHere(changes: Changes | ((query: URLSearchParams) => Changes)): string {
-  const route = currentRoute();
+  const route = readRoute();
   return link(route, typeof changes === "function" ? changes(route.query) : changes);
 }
 
 /** A link to another page of the same project. */
 export function linkTo(path: string, changes: Changes = {}): string {
-  return link({ path, query: new URLSearchParams() }, { project: currentRoute().query.get("project"), ...changes });
+  return link({ path, query: new URLSearchParams() }, { project: readRoute().query.get("project"), ...changes });
 }
 
 /** A name holds nothing that needs escaping. */
 export const linkToHandle = (name: string) => linkTo(`/handles/${name}`);
 
 /** Changes parameters without a step in the history, for what changes with each key press. */
-export function amend(changes: Changes): void {
+export function updateQuery(changes: Changes): void {
   location.replace(linkHere(changes));
 }

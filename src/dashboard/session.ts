@@ -1,7 +1,7 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { ApiError, Client, type Caller, type Summary } from "../client/index.js";
-import { parseJson } from "../text/exact-json.js";
+import { parseJson } from "../text/json.js";
 
 export interface Session {
   readonly client: Client;

@@ -3,7 +3,7 @@
 /** Servers under different prefixes of one host share the browser's storage, and must not get each other's keys. */
 const ITEM = `waitcond key for ${location.pathname}`;
 
-export const storedKey = () => sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM);
+export const readStoredKey = () => sessionStorage.getItem(ITEM) ?? localStorage.getItem(ITEM);
 
 export function storeKey(key: string, remember: boolean): void {
   (remember ? localStorage : sessionStorage).setItem(ITEM, key);

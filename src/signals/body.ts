@@ -1,18 +1,17 @@
-// A body's bytes to its fields. The text decides which form it has, since real clients get Content-Type wrong.
+// Reads a body's bytes into fields. The text decides which form it has, since real clients get Content-Type wrong.
 import { getBOMEncoding } from "@exodus/bytes/encoding.js";
-import { declaredEncoding, decodeText } from "./charset.js";
-import { fieldsAtEnd, legibleFields } from "./damaged.js";
-import { fieldNamed, type Field, type FieldName } from "./fields.js";
+import { findDeclaredEncoding, decodeText } from "./charset.js";
+import { salvageTrailingFields, salvageFields } from "./salvage.js";
+import { findFieldName, looksUnexpanded, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
-import { looksLikeForm, readForm } from "./form.js";
+import { looksLikeForm, readForm } from "./urlencoded.js";
 import { parseContentEncoding, gunzip, looksGzipped, unpackBeginning } from "./gzip.js";
 import { hint } from "./hints.js";
-import { UTF_16_WITHOUT_MARK } from "./json-mistakes.js";
+import { UTF_16_WITHOUT_MARK } from "./json-diagnosis.js";
 import { looksLikeJson, readJson } from "./json.js";
-import { boundaryOf, legibleParts, readMultipart } from "./multipart.js";
-import { looksUnexpanded } from "./quote.js";
+import { findBoundary, salvageParts, readMultipart } from "./multipart.js";
 import type { SignalRequest } from "./signal.js";
-import { buriesStatus, statusNamed } from "./status.js";
+import { containsStatusField, parseStatus } from "./status.js";
 
 export interface Body {
   readonly form: "nothing" | "json" | "urlencoded" | "other";
@@ -40,16 +39,16 @@ function explainUnreadable(text: string, bytes: Buffer): [what: string, hint: st
   if (!/\s/.test(text) && looksUnexpanded(text)) {
     return ["It is a variable that was not expanded.", hint("Use double quotes around a variable.", "exitCode")];
   }
-  if (buriesStatus(text.slice(0, FIRST_FIELD_CHARACTERS))) {
+  if (containsStatusField(text.slice(0, FIRST_FIELD_CHARACTERS))) {
     return ["It names a status, but in neither syntax.", hint("A form is name=value, joined by &.", "form")];
   }
   return ["Free text needs body=log or body=reason in the query.", hint("Put the status in the query too.", "log")];
 }
 
 /** What is left of "web-12" may be another machine's id, and half of some data would pass for the whole. */
-function withoutCutValue(fields: readonly Field[], findings: Findings): readonly Field[] {
+function dropCutValue(fields: readonly Field[], findings: Findings): readonly Field[] {
   if (!findings.cutOff) return fields;
-  const last = fieldNamed(fields.at(-1)?.name ?? "");
+  const last = findFieldName(fields.at(-1)?.name ?? "");
   return last === "id" || last === "data" ? fields.slice(0, -1) : fields;
 }
 
@@ -67,21 +66,23 @@ export async function readBody(
   }
   const bytes = compression === "gzip" ? await gunzip(request.body, findings) : request.body;
   if (bytes === null) {
-    findings.addLegible(legibleFields(unpackBeginning(request.body).toString()));
+    findings.addSalvaged(salvageFields(unpackBeginning(request.body).toString()));
     return UNREADABLE;
   }
 
-  const named = getBOMEncoding(bytes) ?? declaredEncoding(request.contentType);
+  const named = getBOMEncoding(bytes) ?? findDeclaredEncoding(request.contentType);
   if (named === null) {
     const advice = hint("Send UTF-8, which needs no charset.", "json");
     findings.fault("unreadable_body", "The Content-Type names an unknown charset.", advice);
   }
   const encoding = named ?? "utf-8";
-  const boundary = wholeField === null ? boundaryOf(bytes, request.contentType) : undefined;
+  const boundary = wholeField === null ? findBoundary(bytes, request.contentType) : undefined;
   // Tools that sort their keys put the status after a long log.
   const ending = wholeField === null && compression === "none" ? request.ending : undefined;
   if (ending !== undefined) {
-    findings.addLegible(boundary === undefined ? fieldsAtEnd(ending.toString()) : legibleParts(ending, boundary));
+    findings.addSalvaged(
+      boundary === undefined ? salvageTrailingFields(ending.toString()) : salvageParts(ending, boundary),
+    );
   }
   if (boundary !== undefined) {
     return { form: "other", fields: await readMultipart(bytes, boundary, encoding, findings) };
@@ -89,7 +90,7 @@ export async function readBody(
 
   const text = decodeText(bytes, encoding, findings);
   if (wholeField !== null) {
-    return { form: "other", fields: withoutCutValue([{ name: wholeField, text }], findings) };
+    return { form: "other", fields: dropCutValue([{ name: wholeField, text }], findings) };
   }
 
   const trimmed = text.trim();
@@ -97,15 +98,15 @@ export async function readBody(
   if (looksLikeJson(trimmed)) {
     const fields = readJson(text, findings);
     if (fields !== null) return { form: "json", fields };
-    findings.addLegible(legibleFields(trimmed));
+    findings.addSalvaged(salvageFields(trimmed));
     return UNREADABLE;
   }
   if (looksLikeForm(trimmed)) {
-    return { form: "urlencoded", fields: withoutCutValue(readForm(trimmed, encoding, findings), findings) };
+    return { form: "urlencoded", fields: dropCutValue(readForm(trimmed, encoding, findings), findings) };
   }
-  if (statusNamed(trimmed) !== undefined) return { form: "other", fields: [{ name: "status", text: trimmed }] };
+  if (parseStatus(trimmed) !== undefined) return { form: "other", fields: [{ name: "status", text: trimmed }] };
   const plain = looksGzipped(bytes) ? unpackBeginning(bytes).toString() : trimmed;
-  findings.addLegible(withoutCutValue(legibleFields(plain), findings));
+  findings.addSalvaged(dropCutValue(salvageFields(plain), findings));
   if (!findings.cutOff) {
     const [what, advice] = explainUnreadable(trimmed, bytes);
     findings.fault("unreadable_body", `The body is not a JSON object, a form or a status word. ${what}`, advice);

@@ -1,10 +1,11 @@
+// Decodes a body's bytes to text, by its byte-order mark or the charset that it declares.
 import { getBOMEncoding, legacyHookDecode, normalizeEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import type { Findings } from "./findings.js";
 
 const CHARSET = /;[ \t]*charset[ \t]*=[ \t]*["']?([^\s;,"']+)/i;
 
 /** The encoding that a Content-Type names, `otherwise` if it names none, or null if it names an unknown one. */
-export function declaredEncoding(contentType: string | undefined, otherwise = "utf-8"): string | null {
+export function findDeclaredEncoding(contentType: string | undefined, otherwise = "utf-8"): string | null {
   const label = contentType === undefined ? undefined : CHARSET.exec(contentType)?.[1];
   if (label === undefined) return otherwise;
   const encoding = normalizeEncoding(label);

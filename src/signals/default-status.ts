@@ -1,8 +1,8 @@
-// A signal with no status. It is a success in Heat's own two forms alone: anything else is how a failure looks once
-// its body is lost or a shell has cut its URL.
+// Decides what a signal with no status means. It is a success in Heat's own two forms alone: anything else is how a
+// failure looks once its body is lost or a shell has cut its URL.
 import { problem, type Refusal } from "../problems/problem.js";
 import type { Body } from "./body.js";
-import { fieldNamed } from "./fields.js";
+import { findFieldName } from "./fields.js";
 import { hint } from "./hints.js";
 import type { SignalRequest } from "./signal.js";
 
@@ -16,7 +16,7 @@ function isBareCurl(request: SignalRequest): boolean {
 }
 
 function isHeatJson({ form, fields }: Body): boolean {
-  return form === "json" && fields.length > 0 && fields.every(({ name }) => fieldNamed(name) !== "log");
+  return form === "json" && fields.length > 0 && fields.every(({ name }) => findFieldName(name) !== "log");
 }
 
 const hasQuery = ({ query, announcesQuery = false }: SignalRequest) => announcesQuery || query !== "";
@@ -26,7 +26,7 @@ export function standsForSuccess(request: SignalRequest, body: Body): boolean {
   return !hasQuery(request) && (isBareCurl(request) || isHeatJson(body));
 }
 
-function queryHint({ query, announcesQuery }: SignalRequest): string {
+function buildQueryHint({ query, announcesQuery }: SignalRequest): string {
   const advice =
     announcesQuery && query === ""
       ? "Nothing follows the URL's question mark, as when a variable is not set."
@@ -35,12 +35,12 @@ function queryHint({ query, announcesQuery }: SignalRequest): string {
 }
 
 /** How each client loses a body. */
-function emptyBodyHint(request: SignalRequest): string {
+function buildEmptyBodyHint(request: SignalRequest): string {
   const { userAgent = "", contentType = "", body } = request;
   if (request.isOperator) {
     return `An operator's signal needs a status too, as in: openstack stack resource signal --data '{"status":"SUCCESS"}' STACK HANDLE`;
   }
-  if (hasQuery(request)) return queryHint(request);
+  if (hasQuery(request)) return buildQueryHint(request);
   if (isCurl(request)) {
     const lost = "curl sends nothing for an empty variable or a missing @file.";
     const mayBeBare = body.length === 0 && contentType === "application/json";
@@ -56,11 +56,11 @@ function emptyBodyHint(request: SignalRequest): string {
   return hint("Send a status, with a Content-Length: a proxy drops a body that has none.", "form");
 }
 
-export function missingStatus(request: SignalRequest, { form, fields }: Body): Refusal {
+export function refuseMissingStatus(request: SignalRequest, { form, fields }: Body): Refusal {
   if (form === "nothing" || (form === "json" && fields.length === 0)) {
     const detail =
       "The signal has no status and its body is empty, which is how a failure looks once its body is lost.";
-    return problem("invalid_status", detail, { cause: "empty_body", hint: emptyBodyHint(request) });
+    return problem("invalid_status", detail, { cause: "empty_body", hint: buildEmptyBodyHint(request) });
   }
   const missing = "The signal has no status and no exit_code.";
   if (form === "json" && !hasQuery(request)) {
@@ -69,7 +69,7 @@ export function missingStatus(request: SignalRequest, { form, fields }: Body): R
   return problem(
     "invalid_status",
     `${missing} If one was written, an unquoted & may have ended the command before it.`,
-    { hint: queryHint(request) },
+    { hint: buildQueryHint(request) },
   );
 }
 

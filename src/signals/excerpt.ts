@@ -1,10 +1,10 @@
 import { legacyHookDecode } from "@exodus/bytes/encoding.js";
 import { maskSecrets } from "../text/sanitize.js";
-import { declaredEncoding } from "./charset.js";
+import { findDeclaredEncoding } from "./charset.js";
 import { parseContentEncoding, unpackBeginning } from "./gzip.js";
 import type { SignalRequest } from "./signal.js";
 
-export const EXCERPT_LIMIT_BYTES = 2048;
+const EXCERPT_LIMIT_BYTES = 2048;
 /** Enough to fill an excerpt from UTF-16, or after some tokens have been masked. */
 const SOURCE_LIMIT_BYTES = 4 * EXCERPT_LIMIT_BYTES;
 
@@ -15,7 +15,7 @@ export function makeExcerpt({
   contentEncoding,
 }: Pick<SignalRequest, "body" | "contentType" | "contentEncoding">): string {
   const bytes = parseContentEncoding(contentEncoding) === "gzip" ? unpackBeginning(body) : body;
-  const decoded = legacyHookDecode(bytes.subarray(0, SOURCE_LIMIT_BYTES), declaredEncoding(contentType) ?? "utf-8");
+  const decoded = legacyHookDecode(bytes.subarray(0, SOURCE_LIMIT_BYTES), findDeclaredEncoding(contentType) ?? "utf-8");
   // In UTF-16 without a mark, NULs stand between a token's letters and would hide it from the mask.
   const text = maskSecrets(decoded.replaceAll("\0", ""));
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(EXCERPT_LIMIT_BYTES));

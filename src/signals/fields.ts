@@ -1,8 +1,7 @@
-// The names of a signal's fields, in all their spellings.
+// Recognises the names of a signal's fields in all their spellings, and reports those that are unknown.
 import { quote } from "../text/sanitize.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
-import { listSome } from "./quote.js";
 
 /** One name with its value, from the query or from any form of body. */
 export interface Field {
@@ -24,7 +23,7 @@ export function foldName(name: string): string {
 const EXACT = new Map<string, FieldName>([...fieldNames.map((name) => [name, name] as const), ["UniqueId", "id"]]);
 const FOLDED = new Map([...EXACT].map(([written, name]) => [foldName(written), name]));
 
-export function fieldNamed(name: string): FieldName | undefined {
+export function findFieldName(name: string): FieldName | undefined {
   return EXACT.get(name) ?? FOLDED.get(foldName(name));
 }
 
@@ -43,7 +42,7 @@ const SYNONYMS: Record<FieldName, readonly string[]> = {
 };
 
 /** Whether one letter added, dropped or changed, or two neighbours swapped, turns one word into the other. */
-export function isOneSlipApart(a: string, b: string): boolean {
+export function isOneTypoApart(a: string, b: string): boolean {
   let same = 0;
   while (same < b.length && a[same] === b[same]) same++;
   const [restA, restB] = [a.slice(same), b.slice(same)];
@@ -54,20 +53,20 @@ export function isOneSlipApart(a: string, b: string): boolean {
 /** "amp;" is what is left of an ampersand that a template escaped for HTML. */
 const foldLoosely = (name: string) => foldName(name).replace(/^amp;/, "");
 
-/** `status` or `exit_code`, for a name that is at most one slip from it. A synonym may mean something else. */
-export function verdictFieldNamed(name: string): "status" | "exit_code" | undefined {
+/** `status` or `exit_code`, for a name that is at most one typo from it. A synonym may mean something else. */
+export function findVerdictField(name: string): "status" | "exit_code" | undefined {
   const folded = foldLoosely(name);
-  if (isOneSlipApart(folded, "status")) return "status";
-  return isOneSlipApart(folded, "exitcode") ? "exit_code" : undefined;
+  if (isOneTypoApart(folded, "status")) return "status";
+  return isOneTypoApart(folded, "exitcode") ? "exit_code" : undefined;
 }
 
-export function probablyMeant(name: string): FieldName | undefined {
+export function guessFieldName(name: string): FieldName | undefined {
   const folded = foldLoosely(name);
   return (
     FOLDED.get(folded) ??
     fieldNames.find((field) => SYNONYMS[field].includes(folded)) ??
-    // Too many words are one slip away from "id": "ip" is not a misspelling.
-    fieldNames.find((field) => field !== "id" && isOneSlipApart(folded, foldName(field)))
+    // Too many words are one typo away from "id": "ip" is not a misspelling.
+    fieldNames.find((field) => field !== "id" && isOneTypoApart(folded, foldName(field)))
   );
 }
 
@@ -82,12 +81,12 @@ function looksLikeName({ name, text, json }: Field): boolean {
 }
 
 function describeUnknown(field: Field): string {
-  const meant = probablyMeant(field.name);
+  const meant = guessFieldName(field.name);
   return meant === undefined ? quote(field.name) : `${quote(field.name)} (was ${meant} meant?)`;
 }
 
 function explainUnknown(unknown: readonly Field[]): string {
-  const named = unknown.filter((field) => looksLikeName(field) || probablyMeant(field.name) !== undefined);
+  const named = unknown.filter((field) => looksLikeName(field) || guessFieldName(field.name) !== undefined);
   return named.length > 0
     ? `A signal has no field named ${listSome(named, describeUnknown)}.`
     : "What stands in place of a field's name looks like none. It is not quoted here, since it may be a secret.";
@@ -99,7 +98,7 @@ export function sortFields(fields: readonly Field[], findings: Findings): Sorted
   const unknown: Field[] = [];
   const respelled: [string, FieldName][] = [];
   for (const field of fields) {
-    const name = fieldNamed(field.name);
+    const name = findFieldName(field.name);
     if (name === undefined) {
       unknown.push(field);
       continue;
@@ -119,4 +118,19 @@ export function sortFields(fields: readonly Field[], findings: Findings): Sorted
     );
   }
   return sorted;
+}
+
+const LISTED_LIMIT = 5;
+
+/** The first few of some items, described, and how many more there are. */
+function listSome<Item>(items: readonly Item[], describe: (item: Item) => string): string {
+  const listed = items.slice(0, LISTED_LIMIT).map(describe).join(", ");
+  return items.length > LISTED_LIMIT ? `${listed} and ${items.length - LISTED_LIMIT} more` : listed;
+}
+
+/** $NAME, $?, ${NAME}, $(cmd), $env:NAME, %NAME% or {{ name }}, anywhere in a text. */
+const VARIABLE = /\$[A-Za-z_?{(]|%[A-Za-z_]\w{0,63}%|\{\{/;
+
+export function looksUnexpanded(text: string): boolean {
+  return VARIABLE.test(text);
 }

@@ -4,26 +4,26 @@ import type { Field } from "./fields.js";
 import type { Note, SignalRequest } from "./signal.js";
 
 /**
- * What is wrong or odd about one request. Reading goes on past a fault, since a failure found later turns every
+ * Collects what is wrong or odd about one request. Reading goes on past a fault, since a failure found later turns every
  * fault into a note. Only the first of each code is kept, so no request can make either list long.
  */
 export class Findings {
   readonly faults: Refusal[] = [];
   readonly notes: Note[] = [];
-  /** Fields that can be made out in text that could not be read. Nothing but a failure comes of them. */
-  readonly #legible: Field[] = [];
+  /** These fields were made out in text that could not be parsed. Nothing but a failure comes of them. */
+  readonly #salvaged: Field[] = [];
 
   constructor(private readonly request: Pick<SignalRequest, "fault" | "bodyIsWhole">) {
     if (request.fault !== undefined) this.add(request.fault);
   }
 
-  addLegible(fields: readonly Field[]): void {
-    for (const field of fields) this.#legible.push(field);
+  addSalvaged(fields: readonly Field[]): void {
+    for (const field of fields) this.#salvaged.push(field);
   }
 
-  /** The legible fields that were added since the last call. */
-  takeLegible(): Field[] {
-    return this.#legible.splice(0);
+  /** Takes the salvaged fields that were added since the last call. */
+  takeSalvaged(): Field[] {
+    return this.#salvaged.splice(0);
   }
 
   add(fault: Refusal): void {

@@ -1,3 +1,4 @@
+// Unpacks gzipped bodies, never past the limit on a body's size.
 import { constants, createGunzip, gunzipSync } from "node:zlib";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";

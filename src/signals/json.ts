@@ -3,8 +3,7 @@
 import type { Field } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
-import { diagnoseJson } from "./json-diagnosis.js";
-import { DEPTH_LIMIT, tooDeep } from "./json-depth.js";
+import { DEPTH_LIMIT, diagnoseJson, tooDeep } from "./json-diagnosis.js";
 
 interface Member {
   readonly start: number;
@@ -36,7 +35,7 @@ function findMembers(text: string): Member[] {
   return members;
 }
 
-function textOf(json: string): string {
+function decodeJsonText(json: string): string {
   if (!json.startsWith('"')) return json;
   return json.includes("\\") ? (JSON.parse(json) as string) : json.slice(1, -1);
 }
@@ -51,7 +50,7 @@ function isJson(text: string): boolean {
 }
 
 /** The whole members of an object that the size limit cut off: they may say failure. */
-function beginningOf(text: string): string {
+function keepWholeMembers(text: string): string {
   return `${text.slice(0, findMembers(text).at(-1)?.end ?? 1)}}`;
 }
 
@@ -62,7 +61,7 @@ function refuseOtherValue(json: string, findings: Findings): void {
     refuse("The body is a JSON array.", "Send one object for each signal, with no brackets around it.", "json");
   } else if (!json.startsWith('"')) {
     refuse("The body is a bare number, true or false.", "An exit code needs its field's name.", "exitCode");
-  } else if (textOf(json).trimStart().startsWith("{")) {
+  } else if (decodeJsonText(json).trimStart().startsWith("{")) {
     refuse(
       "The body is JSON that was encoded twice, as when ConvertTo-Json is given text that is JSON already.",
       "Encode it once, or send a hashtable as it is.",
@@ -81,7 +80,7 @@ export function looksLikeJson(text: string): boolean {
 /** The members of a JSON object in the order sent, or null if the body is anything else. */
 export function readJson(body: string, findings: Findings): Field[] | null {
   const sent = body.trim();
-  const text = findings.has("too_large") && sent.startsWith("{") ? beginningOf(sent) : sent;
+  const text = findings.has("too_large") && sent.startsWith("{") ? keepWholeMembers(sent) : sent;
   if (!isJson(text)) {
     if (!findings.cutOff) findings.add(diagnoseJson(body));
     return null;
@@ -94,7 +93,7 @@ export function readJson(body: string, findings: Findings): Field[] | null {
   for (const { start, colon, end, depth } of findMembers(text)) {
     const json = text.slice(colon + 1, end).trim();
     if (depth > DEPTH_LIMIT) findings.add(tooDeep);
-    else fields.push({ name: textOf(text.slice(start, colon).trim()), text: textOf(json), json });
+    else fields.push({ name: decodeJsonText(text.slice(start, colon).trim()), text: decodeJsonText(json), json });
   }
   return fields;
 }

@@ -1,32 +1,33 @@
-// The failure in a request that is refused. Were it dropped with the request, the script's closing SUCCESS would win.
+// Finds the failure in a request that is refused. If it were dropped with the request, the script's closing SUCCESS
+// would win.
 import { createHash } from "node:crypto";
 import { stripVTControlCharacters } from "node:util";
 import type { Refusal } from "../problems/problem.js";
 import { maskSecrets } from "../text/sanitize.js";
-import { legibleFields } from "./damaged.js";
+import { salvageFields } from "./salvage.js";
 import { makeExcerpt } from "./excerpt.js";
-import { fieldNamed, isFreeText, isOneSlipApart, probablyMeant, verdictFieldNamed, type Field } from "./fields.js";
+import { findFieldName, isFreeText, isOneTypoApart, guessFieldName, findVerdictField, type Field } from "./fields.js";
 import { isValidId } from "./id.js";
 import type { Signal, SignalRequest } from "./signal.js";
-import { buriesStatus, statusNamed } from "./status.js";
+import { containsStatusField, parseStatus } from "./status.js";
 
 const BEFORE_VALUE = /^[\s="'`\\[(\u2018-\u201f]+/;
 /** A value that runs on into other fields does so at once, so no more of it is searched. */
 const RUN_ON_LIMIT_CHARACTERS = 8192;
 const RUN_ONS_LIMIT = 16;
 
-/** A word for failure, what is left of one from "FAIL" on, or "FAILURE" with one slip. */
+/** A word for failure, what is left of one from "FAIL" on, or "FAILURE" with one typo. */
 function isFailingStatus(text: string): boolean {
   const word = /^[a-z]+(?![\w=-])/i.exec(text)?.[0].toLowerCase() ?? "";
   const isCut = word.startsWith("fail") && ["failure", "failed"].some((whole) => whole.startsWith(word));
-  return statusNamed(word) === "FAILURE" || isCut || isOneSlipApart(word, "failure");
+  return parseStatus(word) === "FAILURE" || isCut || isOneTypoApart(word, "failure");
 }
 
 const isFailingExitCode = (text: string) => /^[+-]?(?:0x0*[1-9a-f]|0*[1-9])/i.test(text);
 
-/** Whether a field plainly says failure, whatever stands around its value and with one slip in its name. */
+/** Whether a field plainly says failure, whatever stands around its value and with one typo in its name. */
 export function saysFailure({ name, text }: Field): boolean {
-  const field = verdictFieldNamed(name);
+  const field = findVerdictField(name);
   if (field === undefined) return false;
   const value = stripVTControlCharacters(text.slice(0, 99)).normalize("NFKC").replace(BEFORE_VALUE, "");
   return field === "status" ? isFailingStatus(value) : isFailingExitCode(value);
@@ -38,13 +39,13 @@ function restoreLineBreaks(text: string): string {
 }
 
 /** The text in which to look for further fields, if this value seems to hold some. */
-function runOnIn({ name, text }: Field): string | undefined {
+function findRunOn({ name, text }: Field): string | undefined {
   const beginning = text.slice(0, RUN_ON_LIMIT_CHARACTERS);
-  if (fieldNamed(name) === "id" || verdictFieldNamed(name) !== undefined) {
-    const runsOn = fieldNamed(name) === "id" ? buriesStatus(beginning) : /.[=:]/s.test(beginning);
+  if (findFieldName(name) === "id" || findVerdictField(name) !== undefined) {
+    const runsOn = findFieldName(name) === "id" ? containsStatusField(beginning) : /.[=:]/s.test(beginning);
     return runsOn ? `${name}=${restoreLineBreaks(beginning)}` : undefined;
   }
-  if (isFreeText(probablyMeant(name))) return undefined;
+  if (isFreeText(guessFieldName(name))) return undefined;
   // An unknown name may stand for free text, so only one word may come before the status.
   return /^[\w.-]*[;,?\r\n]+((?:status|exit_code)=.*)/is.exec(beginning)?.[1];
 }
@@ -53,23 +54,23 @@ function runOnIn({ name, text }: Field): string | undefined {
 export function splitRunOns(fields: readonly Field[]): Field[] {
   let left = RUN_ONS_LIMIT;
   return fields.flatMap((field) => {
-    const runOn = field.json === undefined && left > 0 ? runOnIn(field) : undefined;
+    const runOn = field.json === undefined && left > 0 ? findRunOn(field) : undefined;
     if (runOn === undefined) return field;
     left--;
-    return legibleFields(runOn);
+    return salvageFields(runOn);
   });
 }
 
 /** Other services take /fail or /1 after the URL for a result. A number beside a status is more likely an id. */
-export function fieldsInPath(segment: string, hasStatus: boolean): Field[] {
-  if (!/^\d+$/.test(segment)) return legibleFields(segment);
+export function readPathFields(segment: string, hasStatus: boolean): Field[] {
+  if (!/^\d+$/.test(segment)) return salvageFields(segment);
   return hasStatus ? [] : [{ name: "exit_code", text: segment }];
 }
 
 /** The one valid id among some fields. Of two, neither can be blamed. */
-export function onlyId(fields: readonly Field[]): string | null {
+export function findSoleId(fields: readonly Field[]): string | null {
   const ids = fields
-    .filter(({ name, json = '"' }) => fieldNamed(name) === "id" && /^["\d-]/.test(json))
+    .filter(({ name, json = '"' }) => findFieldName(name) === "id" && /^["\d-]/.test(json))
     .map(({ text }) => maskSecrets(text.trim()))
     .filter(isValidId);
   return new Set(ids).size === 1 ? (ids[0] ?? null) : null;
@@ -79,7 +80,7 @@ export function onlyId(fields: readonly Field[]): string | null {
  * What is stored beside the refusal. A reason is never guessed from damaged text, where it may run on into data that
  * read keys must not see. The body's beginning is kept as the log instead.
  */
-export function malformedFailure(request: SignalRequest, refusal: Refusal, read: Omit<Signal, "status">): Signal {
+export function buildMalformedFailure(request: SignalRequest, refusal: Refusal, read: Omit<Signal, "status">): Signal {
   return {
     ...read,
     status: "FAILURE",

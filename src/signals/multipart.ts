@@ -1,10 +1,11 @@
+// Reads the fields of a multipart/form-data body.
 import busboy from "busboy";
-import { declaredEncoding, decodeText } from "./charset.js";
-import { fieldNamed, type Field } from "./fields.js";
+import { findDeclaredEncoding, decodeText } from "./charset.js";
+import { findFieldName, type Field } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { BODY_LIMIT_BYTES } from "./signal.js";
-import { buriesStatus } from "./status.js";
+import { containsStatusField } from "./status.js";
 
 const PARTS_LIMIT = 64;
 const PREAMBLE_LIMIT_BYTES = 1024;
@@ -13,7 +14,7 @@ const BOUNDARY_LINE = /^--([\w'()+,./:=? -]{1,200})\r?\ncontent-/im;
 const NAME_AND_LINE = /\bname=["']?([\w-]+).*\r?\n(?:content-.*\r?\n)*\s*(.*)(\r?\n)?/i;
 
 /** The boundary of a multipart body. It is taken from the body, since a Content-Type written by hand often lacks it. */
-export function boundaryOf(body: Buffer, contentType: string | undefined): string | undefined {
+export function findBoundary(body: Buffer, contentType: string | undefined): string | undefined {
   const opens = body[0] === HYPHEN;
   // Only under the right Content-Type may a preamble come first.
   if (!opens && !/^multipart\//i.test(contentType ?? "")) return undefined;
@@ -28,7 +29,7 @@ interface Part {
 }
 
 /** The parts in order, as bytes, and whether the body ended as it should. */
-function parse(body: Buffer, boundary: string) {
+function parseParts(body: Buffer, boundary: string) {
   return new Promise<{ parts: Part[]; ended: boolean }>((resolve) => {
     const parts: Part[] = [];
     const fail = () => resolve({ parts, ended: false });
@@ -51,7 +52,7 @@ function parse(body: Buffer, boundary: string) {
 }
 
 /** What stands between two boundaries, in a form that busboy passes on as bytes, and the encoding that it names. */
-function prepare(section: string, bodyEncoding: string) {
+function prepareSection(section: string, bodyEncoding: string) {
   const [head = ""] = section.split("\r\n\r\n", 1);
   const [type] = /\r\ncontent-type:.*/i.exec(head) ?? [];
   const plainHead = head
@@ -59,18 +60,18 @@ function prepare(section: string, bodyEncoding: string) {
     .replaceAll(/\r\ncontent-type:.*/gi, "")
     // curl calls its parts attachments when -F follows another Content-Type, as it does after curl_cli.
     .replace(/^(\r\nContent-Disposition: )attachment;/, "$1form-data;");
-  return { bytes: plainHead + section.slice(head.length), encoding: declaredEncoding(type, bodyEncoding) };
+  return { bytes: plainHead + section.slice(head.length), encoding: findDeclaredEncoding(type, bodyEncoding) };
 }
 
 /** Text before the first boundary and after the last is ignored, so it must not be a part that lost its boundary. */
-const holdsField = (ignored: string) => /content-disposition|\bname=/i.test(ignored) || buriesStatus(ignored);
+const holdsField = (ignored: string) => /content-disposition|\bname=/i.test(ignored) || containsStatusField(ignored);
 
 /** The name and first line of each part, whatever its line ends and whether or not the body is whole. */
-export function legibleParts(body: Buffer, boundary: string): Field[] {
+export function salvageParts(body: Buffer, boundary: string): Field[] {
   const sections = `\n${body.toString("latin1")}`.split(`\n--${boundary}`, PARTS_LIMIT + 2).slice(1);
   return sections.flatMap((section) => {
     const [, name, line = "", lineEnd] = NAME_AND_LINE.exec(section.slice(0, PREAMBLE_LIMIT_BYTES)) ?? [];
-    const isCutId = fieldNamed(name ?? "") === "id" && lineEnd === undefined && section === sections.at(-1);
+    const isCutId = findFieldName(name ?? "") === "id" && lineEnd === undefined && section === sections.at(-1);
     return name === undefined || isCutId ? [] : { name, text: Buffer.from(line, "latin1").toString() };
   });
 }
@@ -80,9 +81,9 @@ export async function readMultipart(body: Buffer, boundary: string, bodyEncoding
   const delimiter = `\r\n--${boundary}`;
   // One more than the limit leaves room for the closing boundary. A body with more parts never reaches it.
   const [preamble = "", ...pieces] = `\r\n${body.toString("latin1")}`.split(delimiter, PARTS_LIMIT + 3);
-  const sections = pieces.slice(0, PARTS_LIMIT + 1).map((section) => prepare(section, bodyEncoding));
+  const sections = pieces.slice(0, PARTS_LIMIT + 1).map((section) => prepareSection(section, bodyEncoding));
   const prepared = sections.map(({ bytes }) => delimiter + bytes).join("");
-  const { parts, ended } = await parse(Buffer.from(prepared, "latin1"), boundary);
+  const { parts, ended } = await parseParts(Buffer.from(prepared, "latin1"), boundary);
   const fields = parts.flatMap(({ name, chunks, isWhole }, index): Field[] => {
     const encoding = sections[index]?.encoding ?? null;
     if (name === undefined || encoding === null || !isWhole) return [];
@@ -90,7 +91,7 @@ export async function readMultipart(body: Buffer, boundary: string, bodyEncoding
   });
   // busboy passes over a part that it cannot read, and that part may be the one that says failure.
   const isWhole = ended && fields.length === pieces.length - 1;
-  if (!isWhole) findings.addLegible(legibleParts(body, boundary));
+  if (!isWhole) findings.addSalvaged(salvageParts(body, boundary));
   if (!findings.cutOff && (!isWhole || holdsField(preamble) || holdsField(pieces.at(-1) ?? ""))) {
     findings.fault(
       "unreadable_body",

@@ -1,17 +1,17 @@
-// A request's bytes to a signal or a refusal. A success or progress comes only from a reading without any fault.
+// Reads a request's bytes as a signal or a refusal. A success or progress comes only from a reading without any fault.
 // A failure needs only to be legible: every fault beside it becomes a note, and one that is refused fails all the same.
 import { problem, type Refusal } from "../problems/problem.js";
 import { readBody, type Body } from "./body.js";
 import { translatePhoneHome, translateReport, type Translation } from "./cloud-init.js";
-import { missingStatus, onlyBooted, standsForSuccess } from "./default-status.js";
-import { fieldNamed, sortFields, type Field, type SortedFields } from "./fields.js";
+import { refuseMissingStatus, onlyBooted, standsForSuccess } from "./default-status.js";
+import { findFieldName, sortFields, type Field, type SortedFields } from "./fields.js";
 import { Findings } from "./findings.js";
 import { hint } from "./hints.js";
-import { fieldsInPath, malformedFailure, onlyId, saysFailure, splitRunOns } from "./malformed-failure.js";
-import { readQuery, type Query } from "./query.js";
+import { readPathFields, buildMalformedFailure, findSoleId, saysFailure, splitRunOns } from "./malformed-failure.js";
+import { readQuery, type Query } from "./urlencoded.js";
 import type { Reading, SignalRequest } from "./signal.js";
-import { agreedStatus, buriesStatus, exitCodeSentence } from "./status.js";
-import { damagedData, readDataJson, readId, readReasonAndLog } from "./values.js";
+import { resolveStatus, containsStatusField, describeExitCode } from "./status.js";
+import { findDataDamage, readDataJson, readId, readReasonAndLog } from "./values.js";
 
 const statusInId = problem(
   "invalid_status",
@@ -24,7 +24,7 @@ const statusInHeader = problem("invalid_status", "The status is in a header, whe
 });
 
 function givesStatus({ name }: Field): boolean {
-  const field = fieldNamed(name);
+  const field = findFieldName(name);
   return field === "status" || field === "exit_code";
 }
 
@@ -38,7 +38,7 @@ function translate(body: Body, query: Query, findings: Findings): Translation {
 
 /** Without this, "?id=a?exit_code=1" would leave the verdict to whatever else the request says. */
 function hidesStatusInId({ status, exit_code, id }: SortedFields): boolean {
-  const buried = id.filter(({ text, json }) => json === undefined && buriesStatus(text));
+  const buried = id.filter(({ text, json }) => json === undefined && containsStatusField(text));
   return buried.length > 0 && (status.length + exit_code.length === 0 || splitRunOns(buried).some(saysFailure));
 }
 
@@ -46,14 +46,14 @@ function hidesStatusInId({ status, exit_code, id }: SortedFields): boolean {
 export async function readSignal(request: SignalRequest): Promise<Reading> {
   const findings = new Findings(request);
   const query = readQuery(request.query, findings);
-  const legibleInQuery = findings.takeLegible();
+  const salvagedFromQuery = findings.takeSalvaged();
   const body = await readBody(request, query.wholeField, findings);
-  const legibleInBody = findings.takeLegible();
+  const salvagedFromBody = findings.takeSalvaged();
   const { fields: bodyFields, implied, hasBooted, fallbackIds, fallbackReason } = translate(body, query, findings);
   const fields = sortFields(query.fields.concat(bodyFields), findings);
   if (fields.reason.length === 0 && fallbackReason) fields.reason.push({ name: "reason", text: fallbackReason });
 
-  const stated = agreedStatus(fields, hasBooted && query.acceptsBoot ? [...implied, "SUCCESS"] : implied, findings);
+  const stated = resolveStatus(fields, hasBooted && query.acceptsBoot ? [...implied, "SUCCESS"] : implied, findings);
   if (hidesStatusInId(fields)) findings.add(statusInId);
   if (stated === null && request.statusHeader !== undefined) findings.add(statusInHeader);
   const id = readId(fields.id, findings);
@@ -64,34 +64,34 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
 
   if (stated === "FAILURE") {
     for (const { code, detail } of faults) findings.note(code, detail);
-    const ownId = fields.id.length > 0 ? (id ?? onlyId(query.fields)) : onlyId(legibleInBody);
-    const ownReason = reason?.trim() ? reason : exitCodeSentence(fields.exit_code);
+    const ownId = fields.id.length > 0 ? (id ?? findSoleId(query.fields)) : findSoleId(salvagedFromBody);
+    const ownReason = reason?.trim() ? reason : describeExitCode(fields.exit_code);
     return { signal: { ...read, status: stated, id: ownId, reason: ownReason } };
   }
 
   if (faults[0] !== undefined) {
     const refusal = faults[0];
-    const inQuery = splitRunOns(query.fields).concat(legibleInQuery);
-    const inBody = splitRunOns(bodyFields).concat(legibleInBody);
+    const inQuery = splitRunOns(query.fields).concat(salvagedFromQuery);
+    const inBody = splitRunOns(bodyFields).concat(salvagedFromBody);
     const elsewhere = [
-      ...fieldsInPath(request.wordAfterUrl ?? "", stated !== null),
+      ...readPathFields(request.wordAfterUrl ?? "", stated !== null),
       { name: "status", text: request.statusHeader ?? "" },
     ];
-    const ownId = onlyId(inQuery) ?? onlyId(inBody);
+    const ownId = findSoleId(inQuery) ?? findSoleId(inBody);
     if (!implied.includes("FAILURE") && !inQuery.concat(inBody, elsewhere).some(saysFailure)) {
       // An id that runs on into other fields may hold their data.
-      return { refusal, id: id !== null && buriesStatus(id) ? ownId : id };
+      return { refusal, id: id !== null && containsStatusField(id) ? ownId : id };
     }
-    return { refusal, id: ownId, failure: malformedFailure(request, refusal, { ...read, id: ownId }) };
+    return { refusal, id: ownId, failure: buildMalformedFailure(request, refusal, { ...read, id: ownId }) };
   }
 
   if (stated === null) {
     if (hasBooted) return { refusal: onlyBooted, id };
-    if (!standsForSuccess(request, body)) return { refusal: missingStatus(request, body), id };
+    if (!standsForSuccess(request, body)) return { refusal: refuseMissingStatus(request, body), id };
     findings.note("status_defaulted", "The signal has no status, which stands for SUCCESS.");
   }
   if (stated === "PROGRESS") return { signal: { ...read, status: stated } };
-  const refusal = damagedData(fields.data, findings);
+  const refusal = findDataDamage(fields.data, findings);
   if (refusal !== undefined) return { refusal, id };
   return { signal: { ...read, status: "SUCCESS", mayComeTwice: request.userAgent?.startsWith("Wget/") } };
 }
@@ -102,5 +102,5 @@ export async function readBrokenRequest(request: SignalRequest & { fault: Refusa
   if ("refusal" in reading) return reading;
   // With a fault, nothing but a failure is read as a signal.
   const { signal } = reading;
-  return { refusal: request.fault, id: signal.id, failure: malformedFailure(request, request.fault, signal) };
+  return { refusal: request.fault, id: signal.id, failure: buildMalformedFailure(request, request.fault, signal) };
 }

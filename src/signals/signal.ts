@@ -1,3 +1,4 @@
+// The types that go into the reader of signals, and those that come out.
 import type { Refusal } from "../problems/problem.js";
 import type { RefusalCode } from "../problems/refusals.js";
 

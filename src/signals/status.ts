@@ -1,9 +1,8 @@
-// What `status` and `exit_code` say.
+// Reads a signal's status from its `status` and `exit_code` fields.
 import { oneLine, quote } from "../text/sanitize.js";
-import type { Field, SortedFields } from "./fields.js";
+import { looksUnexpanded, type Field, type SortedFields } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
-import { looksUnexpanded } from "./quote.js";
 import type { Status } from "./signal.js";
 
 const WORDS = new Map<string, Status>([
@@ -12,17 +11,17 @@ const WORDS = new Map<string, Status>([
   ...["progress", "started", "in_progress"].map((word) => [word, "PROGRESS"] as const),
 ]);
 
-export function statusNamed(word: string): Status | undefined {
+export function parseStatus(word: string): Status | undefined {
   return WORDS.get(word.trim().toLowerCase());
 }
 
 /** Whether a status ended up inside this value, for want of an & before it. */
-export function buriesStatus(text: string): boolean {
+export function containsStatusField(text: string): boolean {
   return /(?:status|exit.?code)["' ]{0,3}[=:]/i.test(text);
 }
 
 /** The rest of a sentence that begins "The status" or "The exit code". */
-function whyInvalid({ text, json }: Field, wanted: string): string {
+function explainInvalid({ text, json }: Field, wanted: string): string {
   if (json === "null") return "is null, as when a variable is not set.";
   if (text.trim() === "") return "is empty, as when a variable is not set.";
   if (json !== undefined && /^[{[]/.test(json)) return `is an object or array, not ${wanted}.`;
@@ -37,14 +36,14 @@ function whyInvalid({ text, json }: Field, wanted: string): string {
 }
 
 function readStatus(field: Field, findings: Findings): Status | undefined {
-  const status = statusNamed(field.text);
+  const status = parseStatus(field.text);
   if (status !== undefined) {
     if (field.text !== status)
       findings.note("status_spelling", `The status ${quote(field.text)} stands for ${status}.`);
   } else if (!findings.has("invalid_status")) {
     findings.fault(
       "invalid_status",
-      `The status ${whyInvalid(field, "SUCCESS, FAILURE or PROGRESS")}`,
+      `The status ${explainInvalid(field, "SUCCESS, FAILURE or PROGRESS")}`,
       hint("Send one of the three words, or let the exit code decide.", "exitCode"),
     );
   }
@@ -61,7 +60,7 @@ function parseExitCode({ text }: Field): string | undefined {
 const EXIT_CODE_SHOWN_CHARACTERS = 24;
 
 /** The reason of a failure that gives none. */
-export function exitCodeSentence(exitCodes: readonly Field[]): string | null {
+export function describeExitCode(exitCodes: readonly Field[]): string | null {
   const code = exitCodes.map(parseExitCode).find((each) => each !== undefined && each !== "0");
   return code === undefined ? null : `The script exited with code ${oneLine(code, EXIT_CODE_SHOWN_CHARACTERS)}`;
 }
@@ -71,7 +70,7 @@ function readExitCode(field: Field, findings: Findings): string | undefined {
   if (code === undefined && !findings.has("invalid_exit_code")) {
     findings.fault(
       "invalid_exit_code",
-      `The exit code ${whyInvalid(field, "a whole number")}`,
+      `The exit code ${explainInvalid(field, "a whole number")}`,
       hint(
         "In sh it is $?, inside double quotes. In PowerShell it is $LASTEXITCODE, once a program has run.",
         "exitCode",
@@ -85,7 +84,7 @@ function readExitCode(field: Field, findings: Findings): string | undefined {
  * The status on which all that is legible agrees, or null if nothing is legible or there is no agreement.
  * `implied` is what the form of the body says by itself.
  */
-export function agreedStatus(fields: SortedFields, implied: readonly Status[], findings: Findings): Status | null {
+export function resolveStatus(fields: SortedFields, implied: readonly Status[], findings: Findings): Status | null {
   const said = new Set<Status>();
   for (const field of fields.status) {
     const status = readStatus(field, findings);

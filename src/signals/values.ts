@@ -1,30 +1,29 @@
-// What `id`, `reason`, `data` and `log` hold.
+// Reads and bounds the values of a signal's `id`, `reason`, `data` and `log`.
 import { problem, type Refusal } from "../problems/problem.js";
 import { maskSecrets, quote } from "../text/sanitize.js";
-import type { Field, FieldName } from "./fields.js";
+import { looksUnexpanded, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { ID_LIMIT_CHARACTERS, isValidId } from "./id.js";
-import { looksUnexpanded } from "./quote.js";
 
-export const REASON_LIMIT_CHARACTERS = 4096;
-export const LOG_LIMIT_CHARACTERS = 16_384;
+const REASON_LIMIT_CHARACTERS = 4096;
+const LOG_LIMIT_CHARACTERS = 16_384;
 const GAP = " [...] ";
 
-export function givenTwice(name: string): Refusal {
+export function refuseConflict(name: string): Refusal {
   return problem("conflicting_fields", `The field ${quote(name)} is given twice with different values.`, {
     hint: hint("Send each field once, in the query or in the body.", "form"),
   });
 }
 
 /** Whether a field that came more than once had one value. If not, that is reported. */
-function agree(name: FieldName, values: readonly string[], findings: Findings): boolean {
+function checkAgreement(name: FieldName, values: readonly string[], findings: Findings): boolean {
   if (values.every((value) => value === values[0])) return true;
-  findings.add(givenTwice(name));
+  findings.add(refuseConflict(name));
   return false;
 }
 
-function whyInvalidId({ json }: Field, id: string): string | null {
+function explainInvalidId({ json }: Field, id: string): string | null {
   if (json !== undefined && !/^["\d-]/.test(json)) return "The id is neither text nor a number.";
   if (isValidId(id)) return null;
   // What follows a line break is not quoted, since it may be another field.
@@ -40,7 +39,7 @@ export function readId(fields: readonly Field[], findings: Findings): string | n
   for (const field of fields) {
     const id = maskSecrets(field.text.trim());
     if (id === "" || field.json === "null") continue;
-    const why = whyInvalidId(field, id);
+    const why = explainInvalidId(field, id);
     if (why === null) {
       ids.push(id);
     } else {
@@ -49,7 +48,7 @@ export function readId(fields: readonly Field[], findings: Findings): string | n
     }
   }
   const [id] = ids;
-  if (id === undefined || !agree("id", ids, findings)) return null;
+  if (id === undefined || !checkAgreement("id", ids, findings)) return null;
   if (looksUnexpanded(id)) {
     findings.note(
       "unexpanded_variable",
@@ -62,20 +61,20 @@ export function readId(fields: readonly Field[], findings: Findings): string | n
 /** A text field's first value, masked. */
 function readText(name: FieldName, fields: readonly Field[], findings: Findings): string | null {
   const texts = fields.filter((field) => field.json !== "null").map((field) => field.text);
-  agree(name, texts, findings);
+  checkAgreement(name, texts, findings);
   return texts[0] === undefined ? null : maskSecrets(texts[0]);
 }
 
 // A character takes at most two code units, so these look at no more of a long text than they could keep.
-const head = (text: string, count: number) =>
+const takeHead = (text: string, count: number) =>
   Array.from(text.slice(0, 2 * count))
     .slice(0, count)
     .join("");
-const tail = (text: string, count: number) =>
+const takeTail = (text: string, count: number) =>
   Array.from(text.slice(-2 * count))
     .slice(-count)
     .join("");
-const exceeds = (text: string, count: number) => text.length > count && head(text, count).length < text.length;
+const exceeds = (text: string, count: number) => text.length > count && takeHead(text, count).length < text.length;
 
 export function readReasonAndLog(reasons: readonly Field[], logs: readonly Field[], findings: Findings) {
   let reason = readText("reason", reasons, findings);
@@ -83,11 +82,11 @@ export function readReasonAndLog(reasons: readonly Field[], logs: readonly Field
   const cuts: string[] = [];
   if (reason !== null && exceeds(reason, REASON_LIMIT_CHARACTERS)) {
     const half = REASON_LIMIT_CHARACTERS / 2;
-    reason = head(reason, half - GAP.length) + GAP + tail(reason, half);
+    reason = takeHead(reason, half - GAP.length) + GAP + takeTail(reason, half);
     cuts.push(`The reason is longer than ${REASON_LIMIT_CHARACTERS} characters, so only its head and tail are kept.`);
   }
   if (log !== null && exceeds(log, LOG_LIMIT_CHARACTERS)) {
-    log = tail(log, LOG_LIMIT_CHARACTERS);
+    log = takeTail(log, LOG_LIMIT_CHARACTERS);
     cuts.push(`Only the last ${LOG_LIMIT_CHARACTERS} characters of the log are kept.`);
   }
   if (cuts.length > 0) findings.note("truncated", cuts.join(" "));
@@ -97,7 +96,7 @@ export function readReasonAndLog(reasons: readonly Field[], logs: readonly Field
 /** As it was sent: not masked, not cut and not parsed. */
 export function readDataJson(fields: readonly Field[], findings: Findings): string | null {
   const values = fields.map((field) => field.json ?? JSON.stringify(field.text));
-  agree("data", values, findings);
+  checkAgreement("data", values, findings);
   return values[0] ?? null;
 }
 
@@ -105,7 +104,7 @@ export function readDataJson(fields: readonly Field[], findings: Findings): stri
 const COLLECTION_TYPE = /^System\.(?:Collections\.\S+|Management\.Automation\.OrderedHashtable|[\w.]+\[,*\](?:\[\])*)$/;
 
 /** Why a success's data cannot be stored. Others will use it, so it is refused rather than kept damaged. */
-export function damagedData([data]: readonly Field[], { notes }: Findings): Refusal | undefined {
+export function findDataDamage([data]: readonly Field[], { notes }: Findings): Refusal | undefined {
   if (data === undefined) return undefined;
   if (COLLECTION_TYPE.test(data.text.trim())) {
     return problem(

@@ -1,3 +1,4 @@
+// Builds the URLs and the curl line with which a machine signals.
 export interface Credentials {
   readonly token: string;
   readonly endpoint: string;

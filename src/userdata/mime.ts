@@ -1,9 +1,9 @@
-// The parts of MIME userdata, and a flat multipart made of them.
+// Splits MIME userdata into its parts, and joins parts into a flat multipart.
 import { isAscii } from "node:buffer";
 import { createHash } from "node:crypto";
 import { Splitter, type SplitterChunk } from "@zone-eu/mailsplit";
 import { toBase64Lines } from "./text.js";
-import { unusable } from "./wrapping.js";
+import { invalidUserdata } from "./wrapping.js";
 
 const PARTS_LIMIT = 1000;
 
@@ -71,14 +71,14 @@ export async function splitMime(text: string): Promise<Part[]> {
   const splitter = new Splitter({ ignoreEmbedded: true, maxChildNodes: PARTS_LIMIT });
   splitter.end(endHeaders(text));
   const chunks = (await splitter.toArray().catch(() => {
-    throw unusable("unsupported_kind", "The MIME has over 1,000 parts, or headers that are too long.", hint);
+    throw invalidUserdata("unsupported_kind", "The MIME has over 1,000 parts, or headers that are too long.", hint);
   })) as SplitterChunk[];
   const leaves: { node: Node; body: Buffer[] }[] = [];
   for (const chunk of chunks) {
     if (chunk.type === "node" && chunk.multipart === false) leaves.push({ node: chunk, body: [] });
     if (chunk.type === "body") leaves.at(-1)?.body.push(chunk.value);
   }
-  if (leaves.length === 0) throw unusable("unsupported_kind", "The MIME has no part.", hint);
+  if (leaves.length === 0) throw invalidUserdata("unsupported_kind", "The MIME has no part.", hint);
   return Promise.all(leaves.map(({ node, body }) => readPart(node, Buffer.concat(body))));
 }
 

@@ -1,4 +1,4 @@
-// A body and the format that was asked for, to the plan for wrapping it or to a refusal. No handle is needed.
+// Makes the plan for wrapping a body in the format that was asked for, or refuses it. No handle is needed.
 import { boothookPlan, planMime, planOneDocument } from "./formats/cloud-init.js";
 import { planEc2Windows, planPowerShellForEc2 } from "./formats/ec2-windows.js";
 import { planIgnition } from "./formats/ignition.js";
@@ -6,9 +6,9 @@ import { planPowerShell } from "./formats/powershell.js";
 import { planScript } from "./formats/sh.js";
 import { findForm, isMime, type Form } from "./kind.js";
 import { makePart, splitMime } from "./mime.js";
-import { decodeText, gunzip, isGzip, lineAt, trimLayout, unifyLineEnds } from "./text.js";
+import { decodeText, gunzip, isGzip, findLineNumber, trimLayout, unifyLineEnds } from "./text.js";
 import type { UserdataFormat } from "./vocabulary.js";
-import { unusable, type Plan, type Warning } from "./wrapping.js";
+import { invalidUserdata, type Plan, type Warning } from "./wrapping.js";
 
 /** Terraform's directives and references, Jinja's, and ERB's. */
 const TEMPLATE_DIRECTIVE =
@@ -23,7 +23,7 @@ function warnOfTemplate(text: string, skippedLines: number): Warning[] {
     return [{ code: "unrendered_template", detail }];
   }
   if (offset === -1 || (text[offset] === "{" && JINJA_HEADER.test(text))) return [];
-  const detail = `Line ${skippedLines + lineAt(text, offset)} has a template's directive. Render the template first, and wrap the result.`;
+  const detail = `Line ${skippedLines + findLineNumber(text, offset)} has a template's directive. Render the template first, and wrap the result.`;
   return [{ code: "unrendered_template", detail }];
 }
 
@@ -35,7 +35,7 @@ function warnOfShebang(text: string, shebang: string | null): Warning[] {
   ];
 }
 
-const withWarnings = (plan: Plan, warnings: readonly Warning[]): Plan => ({
+const addWarnings = (plan: Plan, warnings: readonly Warning[]): Plan => ({
   ...plan,
   warnings: [...warnings, ...plan.warnings],
 });
@@ -50,7 +50,7 @@ const FORM_NAMES: Record<Form["name"], string> = {
 };
 
 const wrongKind = (what: string, format: UserdataFormat | undefined) =>
-  unusable(
+  invalidUserdata(
     "wrong_kind",
     `The userdata is ${what}, which the format ${format ?? ""} does not take.`,
     "Leave the format out, and the body's kind decides.",
@@ -96,7 +96,7 @@ function planEmpty(format: UserdataFormat | undefined): Plan {
   if (format === "mime") return planMime([], null);
   if (format === "boothook") return boothookPlan;
   const hint = "Send it as the request's body. To wait for a plain image's boot, use the format mime.";
-  throw unusable("empty_script", "The userdata is empty.", hint);
+  throw invalidUserdata("empty_script", "The userdata is empty.", hint);
 }
 
 export async function planUserdata(body: Buffer, format?: UserdataFormat): Promise<Plan> {
@@ -116,9 +116,9 @@ export async function planUserdata(body: Buffer, format?: UserdataFormat): Promi
   // Of the boot agents on Linux, only cloud-init unpacks a script.
   if (isPacked && form.name === "script") {
     if (format !== undefined && format !== "mime") throw wrongKind("gzip for cloud-init", format);
-    return withWarnings(planScriptAsMime(text, form.shebang, skippedLines), warnings);
+    return addWarnings(planScriptAsMime(text, form.shebang, skippedLines), warnings);
   }
   const plan = await planForm(form, text, skippedLines, format);
   if (plan === undefined) throw wrongKind(FORM_NAMES[form.name], format);
-  return withWarnings(plan, warnings);
+  return addWarnings(plan, warnings);
 }

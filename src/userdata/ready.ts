@@ -1,4 +1,4 @@
-// Ready checks, as the parameter `ready` writes them.
+// Parses the ready checks that the parameter `ready` gives.
 
 export type ReadyCheck = {
   /** For stages and reasons, which keys with the role `read` see: a program or a host, and no argument or path. */

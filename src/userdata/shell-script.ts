@@ -1,5 +1,5 @@
-// What can be seen in a shell script without running it. These are readings by pattern, not a parse, so nothing that
-// a verdict depends on may fail towards success when one of them is wrong.
+// Finds what can be seen in a shell script without running it. These are readings by pattern, not a parse, so nothing
+// that a verdict depends on may fail towards success when one of them is wrong.
 import type { Warning } from "./wrapping.js";
 
 /** Longer lines are data. Cutting them bounds the time that a pattern can take. */
@@ -21,7 +21,7 @@ export function readShebang(line: string): Interpreter {
 const isShell = ({ program, argument }: Interpreter) => /(^|[/ ])(a|ba|da|k|z)?sh( |$)/.test(`${program} ${argument}`);
 
 /** The lines that hold commands: no comment, no blank line and nothing inside a here-document. */
-export function commandLines(script: string): string[] {
+export function listCommandLines(script: string): string[] {
   const lines: string[] = [];
   let delimiter: string | undefined;
   for (const whole of script.replaceAll("\\\n", " ").split("\n")) {
@@ -39,8 +39,8 @@ export function commandLines(script: string): string[] {
 const SETS_ERREXIT = /\bset (?:[-+]\w+ |pipefail |nounset |xtrace )*(?:-[a-zA-Z]*e|-\w*o errexit)|\btrap .*\bERR\b/;
 
 /** True when a command can fail and the script go on. */
-export function passesOverErrors(script: string): boolean {
-  const lines = commandLines(script);
+export function ignoresErrors(script: string): boolean {
+  const lines = listCommandLines(script);
   if (lines.some((line) => SETS_ERREXIT.test(line))) return false;
   const commands = lines
     .map((line) => line.replace(/'[^']*'|"[^"]*"/g, "''"))
@@ -52,14 +52,14 @@ export function passesOverErrors(script: string): boolean {
 
 /** `subject` begins the sentence, such as "The script". */
 export function warnOfErrexit(subject: string, script: string, interpreter: Interpreter): Warning[] {
-  if (!isShell(interpreter) || /(^| )-[a-z]*e/.test(interpreter.argument) || !passesOverErrors(script)) return [];
+  if (!isShell(interpreter) || /(^| )-[a-z]*e/.test(interpreter.argument) || !ignoresErrors(script)) return [];
   const detail = `${subject} has no set -e, so only its last command decides. Add set -e to fail at the first error.`;
   return [{ code: "no_errexit", detail }];
 }
 
 /** Where `exec` sends the script's output: a file's path, "unknown", or null if it stays where it was. */
 export function findOutputFile(script: string): string | null {
-  const lines = commandLines(script);
+  const lines = listCommandLines(script);
   const redirection = lines.find(
     (line) => /^exec .*(?<![3-9])>(?!&| ?\/dev\/null)/.test(line) && /^exec [\d&>]/.test(line),
   );
@@ -76,7 +76,7 @@ export function findOutputFile(script: string): string | null {
 
 /** In how many seconds a reboot that the script leaves to a background job may begin. Nothing shows it until then. */
 export function findRebootDelay(script: string): number {
-  const delays = commandLines(script)
+  const delays = listCommandLines(script)
     .filter((line) => /\b(reboot|shutdown .*-r)\b/.test(line) && /[^&>]&(?![&>\d])|systemd-run/.test(line))
     .map((line) => /(?:\bsleep |--on-active[= ])(\d+)(m?)/.exec(line))
     .map((match) => (match === null ? 0 : Number(match[1]) * (match[2] === "m" ? 60 : 1)))

@@ -1,9 +1,9 @@
-// Userdata as people save it to clean text, and text to the compressed forms that it travels in.
+// Turns userdata as people save it into clean text, and text into the compressed forms that it travels in.
 import { gunzipSync } from "node:zlib";
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import { gzipSync } from "fflate";
 import { problem, ProblemError } from "../problems/problem.js";
-import { unusable, type Warning } from "./wrapping.js";
+import { invalidUserdata, type Warning } from "./wrapping.js";
 
 export const UNPACKED_LIMIT_BYTES = 1024 * 1024;
 
@@ -16,7 +16,7 @@ export function gunzip(bytes: Uint8Array, limitBytes = UNPACKED_LIMIT_BYTES): Bu
     if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE")
       throw new ProblemError(problem("too_large", "Unpacked, the userdata is over 1 MiB.", { hint: "Send less." }));
     const hint = "Use --data-binary, since curl -d drops some bytes of a file.";
-    throw unusable("not_text", "The userdata's gzip is damaged or cut short.", hint);
+    throw invalidUserdata("not_text", "The userdata's gzip is damaged or cut short.", hint);
   }
 }
 
@@ -35,23 +35,23 @@ export function decodeText(bytes: Uint8Array): string {
   try {
     text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch {
-    throw unusable("not_text", `The userdata is not valid ${encoding.toUpperCase()}.`, "Save it as UTF-8.");
+    throw invalidUserdata("not_text", `The userdata is not valid ${encoding.toUpperCase()}.`, "Save it as UTF-8.");
   }
   if (!text.includes("\0")) return text;
   const detail = "The userdata holds NUL bytes: it is binary, or UTF-16 without a byte-order mark.";
-  throw unusable("not_text", detail, "Save it as UTF-8.");
+  throw invalidUserdata("not_text", detail, "Save it as UTF-8.");
 }
 
 /** Beside LF line ends, a lone CR is the text's own business. */
 export const unifyLineEnds = (text: string) => text.replace(text.includes("\n") ? /\r\n/g : /\r/g, "\n");
 
 /** The number of the line that an offset is in, from 1. */
-export const lineAt = (text: string, offset: number) => text.slice(0, offset).split("\n").length;
+export const findLineNumber = (text: string, offset: number) => text.slice(0, offset).split("\n").length;
 
 /** The number of the column that an offset is in, from 1. */
-export const columnAt = (text: string, offset: number) => offset - text.slice(0, offset).lastIndexOf("\n");
+export const findColumnNumber = (text: string, offset: number) => offset - text.slice(0, offset).lastIndexOf("\n");
 
-function commonIndent(lines: readonly string[]): string {
+function findCommonIndent(lines: readonly string[]): string {
   const written = lines.filter((line) => line.trim() !== "");
   let indent = /^[ \t]{0,200}/.exec(written[0] ?? "")?.[0] ?? "";
   for (const line of written) while (!line.startsWith(indent)) indent = indent.slice(0, -1);
@@ -63,7 +63,7 @@ export function trimLayout(saved: string): { text: string; skippedLines: number;
   const lines = saved.split("\n");
   const skippedLines = lines.findIndex((line) => line.trim() !== "");
   if (skippedLines === -1) return { text: "", skippedLines: 0, warnings: [] };
-  const indent = commonIndent(lines);
+  const indent = findCommonIndent(lines);
   const text = lines
     .slice(skippedLines)
     .map((line) => (line.startsWith(indent) ? line.slice(indent.length) : line.replace(/^[ \t]+/, "")))

@@ -1,4 +1,4 @@
-// Userdata to userdata that does the same and always reports. The same arguments give the same bytes.
+// Wraps userdata so that it does the same and always reports. The same arguments give the same bytes.
 import { createHash } from "node:crypto";
 import { readCertificates } from "./certificates.js";
 import { planUserdata } from "./plan.js";
@@ -22,16 +22,18 @@ export interface Wrapped {
   readonly warnings: Warning[];
 }
 
-const inBytes = (count: number) => `${count.toLocaleString("en")} bytes`;
+const formatBytes = (count: number) => `${count.toLocaleString("en")} bytes`;
 
 /** A cloud's limit is on the bytes before any base64, which only carries them. */
 function warnOfSize(bytes: Buffer, isPacked: boolean, format: UserdataFormat): Warning[] {
   if (bytes.length <= SIZE_LIMIT_BYTES) return [];
-  const detail = `The answer is ${inBytes(bytes.length)}, and EC2 takes ${inBytes(SIZE_LIMIT_BYTES)}.`;
+  const detail = `The answer is ${formatBytes(bytes.length)}, and EC2 takes ${formatBytes(SIZE_LIMIT_BYTES)}.`;
   if (isPacked) return [{ code: "large", detail: `${detail} That is with gzip.` }];
   const takesGzip = ["sh", "mime", "cloud-config", "powershell"].includes(format);
   const advice = takesGzip ? ": ask for encoding=gzip" : ", but its boot agent may not take gzip";
-  return [{ code: "large", detail: `${detail} With gzip it is ${inBytes(gzip(bytes.toString()).length)}${advice}.` }];
+  return [
+    { code: "large", detail: `${detail} With gzip it is ${formatBytes(gzip(bytes.toString()).length)}${advice}.` },
+  ];
 }
 
 /**

@@ -72,9 +72,9 @@ type Cause =
   | "unsupported_kind";
 
 /** The refusal of a body or a CA. Its detail quotes none of the body, which may hold secrets. */
-export function unusable(cause: Cause, detail: string, hint: string): ProblemError {
+export function invalidUserdata(cause: Cause, detail: string, hint: string): ProblemError {
   return new ProblemError(problem("invalid_request", detail, { cause, hint }));
 }
 
 export const alreadyWrapped = () =>
-  unusable("already_wrapped", "The userdata is wrapped already.", "Send the original, with all its parts.");
+  invalidUserdata("already_wrapped", "The userdata is wrapped already.", "Send the original, with all its parts.");

@@ -1,7 +1,7 @@
-// YAML as cloud-init reads it. Its parser, PyYAML, takes some of what the standard forbids and refuses some of what it
-// allows, and a document is judged here as it will be there.
+// Reads YAML as cloud-init does. Its parser, PyYAML, takes some of what the standard forbids and refuses some of what
+// it allows, and a document is judged here as it will be there.
 import { CST, isAlias, isCollection, isScalar, Lexer, parseDocument, visit, type Document } from "yaml";
-import { columnAt, lineAt } from "./text.js";
+import { findColumnNumber, findLineNumber } from "./text.js";
 
 /** Parsing holds the server's thread, so more than any cloud takes is not parsed. */
 export const YAML_LIMIT_CHARACTERS = 256 * 1024;
@@ -121,7 +121,7 @@ function findUnloadable(document: Document.Parsed): Found | undefined {
 export function readYaml(text: string): YamlReading {
   if (text.length > YAML_LIMIT_CHARACTERS) return {};
   const refuse = ([offset, what]: Found) => ({
-    mistake: { line: lineAt(text, offset), column: columnAt(text, offset), what },
+    mistake: { line: findLineNumber(text, offset), column: findColumnNumber(text, offset), what },
   });
   const unprintable = text.search(NOT_PRINTABLE);
   if (unprintable !== -1) return refuse([unprintable, "there is a control character"]);

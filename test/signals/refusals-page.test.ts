@@ -1,5 +1,5 @@
 import { problemTypes } from "../../src/problems/problem.js";
-import { mistakes } from "../../src/signals/json-mistakes.js";
+import { mistakes } from "../../src/signals/json-diagnosis.js";
 import { projectText } from "../support/files.js";
 
 const codes = Object.keys(problemTypes).sort();

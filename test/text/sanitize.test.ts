@@ -1,4 +1,4 @@
-import { formatJson } from "../../src/text/exact-json.js";
+import { formatJson } from "../../src/text/json.js";
 import { oneLine, printable } from "../../src/text/sanitize.js";
 
 const ESC = "\u001b";

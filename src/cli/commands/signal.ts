@@ -1,7 +1,7 @@
 // The commands for signalling: signal sends one by hand, and token gives a machine the credentials for its own.
 import { InvalidArgumentError, Option, type Command } from "commander";
 import type { SignalAnswer } from "../../client/index.js";
-import { formatJson, parseJson } from "../../text/exact-json.js";
+import { formatJson, parseJson } from "../../text/json.js";
 import { spokenId } from "../../text/wording.js";
 import { parseNonEmpty, readText } from "../arguments.js";
 import { addClientCommand, setAction } from "../command.js";

@@ -1,7 +1,7 @@
 // Connects a command to the server, and turns a failed request into the command's error.
 import type { IncomingMessage } from "node:http";
 import { ApiError, Client, ConnectionError, type Transport } from "../../client/index.js";
-import { parseJson } from "../../text/exact-json.js";
+import { parseJson } from "../../text/json.js";
 import { CommandError } from "../errors.js";
 import { explainApiError, explainConnectionError } from "./failures.js";
 import { findTarget, UNIX, readVariable, type TargetFlags } from "./target.js";

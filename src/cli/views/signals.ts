@@ -1,6 +1,6 @@
 // Shows what machines sent: their signals, the data of their failures, and the signals that were refused.
 import type { Client, HandleSummary, Rejection, Signal } from "../../client/index.js";
-import { formatJson, formatValue } from "../../text/exact-json.js";
+import { formatJson, formatValue } from "../../text/json.js";
 import { clip, maskSecrets, oneLine, shellQuote } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
 import { renderFacts, renderTable } from "../terminal/table.js";

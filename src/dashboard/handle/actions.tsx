@@ -7,7 +7,7 @@ import { nowMs } from "../clock.js";
 import type { Fields } from "../parts/form.js";
 import { stateNames } from "../parts/state.js";
 import { StatusOptions } from "../parts/status-options.js";
-import { shortId } from "../parts/text.js";
+import { shortenId } from "../parts/text.js";
 
 export interface Action {
   readonly title: string;
@@ -20,8 +20,8 @@ export interface Action {
 
 export type OpenAction = (action: Action) => void;
 
-const standsAt = ({ state, reason }: Handle) => `Its state is now ${stateNames[state].toLowerCase()}: ${reason}`;
-const secondsLeft = ({ deadline }: Handle) => (deadline === null ? 0 : (Date.parse(deadline) - nowMs()) / 1000);
+const describeState = ({ state, reason }: Handle) => `Its state is now ${stateNames[state].toLowerCase()}: ${reason}`;
+const getSecondsLeft = ({ deadline }: Handle) => (deadline === null ? 0 : (Date.parse(deadline) - nowMs()) / 1000);
 
 export const extend = ({ name }: Handle): Action => ({
   title: "Extend the deadline",
@@ -37,7 +37,7 @@ export const extend = ({ name }: Handle): Action => ({
     const extraSeconds = parseDuration(fields("extra"));
     if (extraSeconds === null || extraSeconds < 1) throw new Error("Give a time such as 90s, 15m or 1h30m.");
     const after = await client.extendHandle(name, { by: extraSeconds });
-    return `Extended. The deadline is in ${formatDuration(secondsLeft(after))}.`;
+    return `Extended. The deadline is in ${formatDuration(getSecondsLeft(after))}.`;
   },
 });
 
@@ -48,7 +48,7 @@ export function start({ name, state, timeout }: Handle): Action {
     title,
     explanation: `It gets ${formatDuration(timeout)} from now. The signals that it holds, late ones too, are judged at once.${advice}`,
     confirm,
-    run: async (client) => standsAt(await client.startHandle(name)),
+    run: async (client) => describeState(await client.startHandle(name)),
   };
 }
 
@@ -90,14 +90,14 @@ export const signalByHand = ({ name, expect }: Handle, id = ""): Action => ({
 });
 
 export const forget = ({ name }: Handle, id: string): Action => ({
-  title: `Forget ${spokenId(shortId(id))}`,
+  title: `Forget ${spokenId(shortenId(id))}`,
   explanation:
     "Its result, data and log are removed, and a token bound to it is revoked. A succeeded handle that this leaves short reopens.",
   confirm: "Forget machine",
   destructive: true,
   async run(client) {
     const after = await client.forgetId(name, id);
-    return `${after.forgotten ? "Forgot" : "There was nothing to forget of"} ${spokenId(shortId(id))}. ${standsAt(after)}`;
+    return `${after.forgotten ? "Forgot" : "There was nothing to forget of"} ${spokenId(shortenId(id))}. ${describeState(after)}`;
   },
 });
 
@@ -112,7 +112,8 @@ export const cancel = ({ name }: Handle): Action => ({
   ),
   confirm: "Cancel the wait",
   destructive: true,
-  run: async (client, fields) => standsAt(await client.cancelHandle(name, { reason: fields("reason") || undefined })),
+  run: async (client, fields) =>
+    describeState(await client.cancelHandle(name, { reason: fields("reason") || undefined })),
 });
 
 export const reset = ({ name, generation }: Handle): Action => ({

@@ -1,7 +1,7 @@
 // Successes over time, against the count and the deadline. Positions are percentages, so it fits any width.
 import { useNowMs } from "../clock.js";
-import { figure } from "../parts/text.js";
-import { localTime } from "../parts/time.js";
+import { formatNumber } from "../parts/text.js";
+import { formatLocalTime } from "../parts/time.js";
 import type { View } from "./load.js";
 
 /** Room above the count's line and after the last moment, so that neither lies on the frame. */
@@ -33,14 +33,14 @@ export function Chart({ handle, details: { arrivals, machines, rejections } }: V
     distinct(times.filter((ms) => ms >= startMs && ms <= endMs).map(x))
       .map((at) => `M${at} 100v-9`)
       .join("");
-  const description = `${handle.received} of ${handle.count} successes since ${localTime(startMs)}`;
+  const description = `${handle.received} of ${handle.count} successes since ${formatLocalTime(startMs)}`;
 
   return (
     <section class="card stack arrivals" aria-label="Arrivals">
       <h2>Arrivals</h2>
       <div class="chart">
         <div class="scale fine">
-          <span>{figure(most)}</span>
+          <span>{formatNumber(most)}</span>
           <span>0</span>
         </div>
         <svg viewBox="0 0 100 100" preserveAspectRatio="none" role="img" aria-label={description}>
@@ -53,10 +53,10 @@ export function Chart({ handle, details: { arrivals, machines, rejections } }: V
           <path class="failures" d={marks(failuresMs)} />
         </svg>
         <div class="times fine">
-          <span>{localTime(startMs)}</span>
+          <span>{formatLocalTime(startMs)}</span>
           <span>
             {endMs === deadlineMs && "deadline "}
-            {localTime(endMs)}
+            {formatLocalTime(endMs)}
           </span>
         </div>
       </div>

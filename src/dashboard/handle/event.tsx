@@ -7,8 +7,8 @@ import { Icon, type Shape } from "../parts/icon.js";
 import { Notes } from "../parts/notes.js";
 import { Refusal } from "../parts/refusal.js";
 import { stateNames } from "../parts/state.js";
-import { shortId } from "../parts/text.js";
-import { localTime, Moment } from "../parts/time.js";
+import { shortenId } from "../parts/text.js";
+import { formatLocalTime, Moment } from "../parts/time.js";
 import { MachineLink } from "./machine-link.js";
 
 function Heard({ event }: { event: Event & { type: "signal" | "progress" } }) {
@@ -28,24 +28,25 @@ function Heard({ event }: { event: Event & { type: "signal" | "progress" } }) {
   );
 }
 
-const reopening = ({ reopened }: { reopened: boolean }) => (reopened ? ", which reopened the handle" : "");
+const formatReopened = ({ reopened }: { reopened: boolean }) => (reopened ? ", which reopened the handle" : "");
 
-function tell(event: Event): [Shape, ComponentChildren] {
+function describeEvent(event: Event): [Shape, ComponentChildren] {
   switch (event.type) {
     case "created":
       return ["changed", "Created"];
     case "reset":
       return ["changed", `Reset, to generation ${event.generation}`];
     case "started": {
-      const until = event.deadline === null ? "" : `, with a deadline of ${localTime(Date.parse(event.deadline))}`;
+      const until =
+        event.deadline === null ? "" : `, with a deadline of ${formatLocalTime(Date.parse(event.deadline))}`;
       return ["changed", `${event.reopened ? "Reopened" : "Started"}${until}`];
     }
     case "updated":
-      return ["changed", `Changed ${event.settings.join(", ")}${reopening(event)}`];
+      return ["changed", `Changed ${event.settings.join(", ")}${formatReopened(event)}`];
     case "extended":
-      return ["changed", `Extended by ${formatDuration(event.by)}, to ${localTime(Date.parse(event.deadline))}`];
+      return ["changed", `Extended by ${formatDuration(event.by)}, to ${formatLocalTime(Date.parse(event.deadline))}`];
     case "forgotten":
-      return ["changed", `Forgot ${spokenId(shortId(event.id))}${reopening(event)}`];
+      return ["changed", `Forgot ${spokenId(shortenId(event.id))}${formatReopened(event)}`];
     case "progress":
       return ["progress", <Heard event={event} />];
     case "signal":
@@ -68,7 +69,7 @@ function tell(event: Event): [Shape, ComponentChildren] {
 }
 
 export function EventRow({ event }: { event: Event }) {
-  const [shape, told] = tell(event);
+  const [shape, told] = describeEvent(event);
   return (
     <li class="event">
       <Icon shape={shape} />

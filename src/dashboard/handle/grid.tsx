@@ -2,8 +2,8 @@ import type { Event } from "../../client/index.js";
 import { foldId } from "../../signals/id.js";
 import { oneLine } from "../../text/sanitize.js";
 import { Icon } from "../parts/icon.js";
-import { shortId } from "../parts/text.js";
-import { amend } from "../route.js";
+import { shortenId } from "../parts/text.js";
+import { updateQuery } from "../route.js";
 import { standingNames, type Machine } from "./machines.js";
 
 const REASON_CHARACTERS = 120;
@@ -28,7 +28,7 @@ function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }) {
 }
 
 function describe({ id, standing, signal }: Machine, refused: boolean): string {
-  const parts = [`${shortId(id)}: ${standingNames[standing].toLowerCase()}`];
+  const parts = [`${shortenId(id)}: ${standingNames[standing].toLowerCase()}`];
   if (signal?.late) parts.push("late");
   if (refused) parts.push("a signal was refused");
   if (signal !== undefined && standing !== "succeeded") parts.push(oneLine(signal.reason, REASON_CHARACTERS));
@@ -65,10 +65,10 @@ export function Grid({ machines, nameless, named, chosenId, events }: Props) {
             aria-label={description}
             aria-pressed={id === chosenId}
             tabIndex={machine === tabStop ? 0 : -1}
-            onClick={() => amend({ machine: id === chosenId ? null : id })}
+            onClick={() => updateQuery({ machine: id === chosenId ? null : id })}
           >
             <Icon shape={refused ? "refused" : standing} />
-            {named && <span>{shortId(id)}</span>}
+            {named && <span>{shortenId(id)}</span>}
           </button>
         );
       })}

@@ -1,6 +1,6 @@
 // What a handle's page loads. Every request is one bounded page, whatever the handle holds.
 import type { Client, Event, Page, Rejection, ShownHandle, Signal } from "../../client/index.js";
-import { machinesOf, type Machine } from "./machines.js";
+import { listMachines, type Machine } from "./machines.js";
 
 export const PAGE_SIGNALS = 1000;
 export const PAGE_EVENTS = 200;
@@ -47,7 +47,7 @@ async function loadSignals(client: Client, name: string) {
   };
 }
 
-function arrivalsOf(signals: readonly Signal[]): Point[] {
+function toArrivalPoints(signals: readonly Signal[]): Point[] {
   return signals
     .filter(({ status }) => status === "SUCCESS")
     .map(({ at }) => Date.parse(at))
@@ -90,8 +90,8 @@ async function loadDetails(client: Client, handle: ShownHandle, lastSeq: number)
     loadRejections(client, handle),
     handle.failures > 0 ? client.listSignals(name, { status: "FAILURE", limit: FAILURES_IN_FULL }) : undefined,
   ]);
-  const arrivals = allSignals ? arrivalsOf(signals) : await sampleArrivals(client, handle, events.items);
-  const machines = machinesOf(handle, signals);
+  const arrivals = allSignals ? toArrivalPoints(signals) : await sampleArrivals(client, handle, events.items);
+  const machines = listMachines(handle, signals);
   return { lastSeq, machines, allTrouble, arrivals, failures: failures?.items ?? [], events, rejections };
 }
 

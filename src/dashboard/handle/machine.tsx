@@ -2,17 +2,17 @@
 import { useEffect, useRef } from "preact/hooks";
 import type { Handle, Signal } from "../../client/index.js";
 import { clip, printable } from "../../text/sanitize.js";
-import { formatValue } from "../../text/exact-json.js";
+import { formatValue } from "../../text/json.js";
 import { useLive } from "../live.js";
 import { Loading } from "../parts/error-notice.js";
 import { Notes } from "../parts/notes.js";
-import { legible, Verbatim } from "../parts/text.js";
+import { toPrintableLines, Verbatim } from "../parts/text.js";
 import { Ago } from "../parts/time.js";
-import { amend } from "../route.js";
+import { updateQuery } from "../route.js";
 import { useMayWrite, useSession } from "../session.js";
 import { forget, signalByHand, type OpenAction } from "./actions.js";
 import { loadSignal, type View } from "./load.js";
-import { standingNames, standingOf } from "./machines.js";
+import { standingNames, getStanding } from "./machines.js";
 
 const DATA_CHARACTERS = 20_000;
 
@@ -27,7 +27,7 @@ interface Props {
 function Heard({ signal: { reason, notes, source, at, late, log, data } }: { signal: Signal }) {
   return (
     <>
-      <p class="said">{legible(reason)}</p>
+      <p class="said">{toPrintableLines(reason)}</p>
       <p class="fine">
         From {source}, <Ago at={at} />
         {late && ", after the handle had settled"}
@@ -40,7 +40,7 @@ function Heard({ signal: { reason, notes, source, at, late, log, data } }: { sig
 }
 
 export function MachineReport({ handle, id, signal, open, onClose }: Props) {
-  const standing = standingOf(signal);
+  const standing = getStanding(signal);
   const mayWrite = useMayWrite();
   return (
     <article class="machine stack" aria-label={`Machine ${printable(id)}`}>
@@ -73,7 +73,7 @@ export function ChosenMachine({ view: { handle, details }, id, open }: { view: V
 
   if (!loaded) return <Loading error={error} />;
   const { signal } = value;
-  const onClose = () => amend({ machine: null });
+  const onClose = () => updateQuery({ machine: null });
   return (
     <div ref={box}>
       <MachineReport handle={handle} id={signal?.id ?? id} signal={signal} open={open} onClose={onClose} />

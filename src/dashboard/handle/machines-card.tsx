@@ -1,13 +1,13 @@
 import { useMemo, useState } from "preact/hooks";
 import { foldId } from "../../signals/id.js";
 import { Search } from "../parts/search.js";
-import { figure } from "../parts/text.js";
-import { amend } from "../route.js";
+import { formatNumber } from "../parts/text.js";
+import { updateQuery } from "../route.js";
 import type { OpenAction } from "./actions.js";
 import { Grid } from "./grid.js";
 import { PAGE_SIGNALS, type View } from "./load.js";
 import { ChosenMachine, MachineReport } from "./machine.js";
-import { mostTelling, standingNames, standings, totalsOf, type Standing } from "./machines.js";
+import { pickMostTelling, standingNames, standings, countStandings, type Standing } from "./machines.js";
 import { Roll } from "./roll.js";
 
 const GRID_CELLS = 400;
@@ -21,7 +21,7 @@ export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: s
   const { handle, details } = view;
   const [only, setOnly] = useState<Standing | null>(null);
   const [sought, setSought] = useState("");
-  const totals = totalsOf(handle, details.machines);
+  const totals = countStandings(handle, details.machines);
   const total = standings.reduce((sum, standing) => sum + totals[standing], 0);
 
   const showsNameless = handle.expect === null && sought === "" && (only ?? "missing") === "missing";
@@ -31,7 +31,7 @@ export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: s
     const matching = details.machines.filter(
       ({ id, standing }) => standing === (only ?? standing) && foldId(id).includes(foldId(sought)),
     );
-    return mostTelling(matching, room);
+    return pickMostTelling(matching, room);
   }, [details, only, sought, room]);
   const nameless = Math.min(allNameless, GRID_CELLS - cells.length);
   const named = cells.length + nameless <= (only === null && sought === "" ? NAMED_CELLS : NAMED_CELLS_WHEN_NARROWED);
@@ -50,7 +50,7 @@ export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: s
             onClick={() => setOnly(standing === only ? null : standing)}
           >
             <span class={`cell ${standing}`} />
-            <b>{figure(totals[standing])}</b> {standingNames[standing].toLowerCase()}
+            <b>{formatNumber(totals[standing])}</b> {standingNames[standing].toLowerCase()}
           </button>
         ))}
       </div>
@@ -58,11 +58,11 @@ export function MachinesCard({ view, chosenId, open }: { view: View; chosenId: s
       {cells.length + nameless === 0 && <p class="muted">None{total > GRID_CELLS && " among those loaded"}.</p>}
       {total > GRID_CELLS && (
         <p class="fine">
-          Showing {figure(cells.length + nameless)} of {figure(total)}.{" "}
+          Showing {formatNumber(cells.length + nameless)} of {formatNumber(total)}.{" "}
           {!details.allTrouble &&
-            `Only the first ${figure(PAGE_SIGNALS)} failed and in progress are loaded, so some of the missing may be in progress. `}
+            `Only the first ${formatNumber(PAGE_SIGNALS)} failed and in progress are loaded, so some of the missing may be in progress. `}
           {sought !== "" && (
-            <button class="quiet" onClick={() => amend({ machine: sought })}>
+            <button class="quiet" onClick={() => updateQuery({ machine: sought })}>
               Look up the id {sought}
             </button>
           )}

@@ -17,7 +17,7 @@ export interface Machine {
   readonly signal?: Signal;
 }
 
-export const standingOf = (signal: Signal | undefined): Standing =>
+export const getStanding = (signal: Signal | undefined): Standing =>
   signal === undefined
     ? "missing"
     : ({ SUCCESS: "succeeded", FAILURE: "failed", PROGRESS: "progress" } as const)[signal.status];
@@ -25,29 +25,29 @@ export const standingOf = (signal: Signal | undefined): Standing =>
 const naturalOrder = new Intl.Collator("en", { numeric: true });
 
 /** The expected ids in their own order, then the others. `signals` may be only some of a large handle's. */
-export function machinesOf({ expect, missing }: Handle, signals: readonly Signal[]): Machine[] {
+export function listMachines({ expect, missing }: Handle, signals: readonly Signal[]): Machine[] {
   const heard = new Map(signals.map((signal) => [signal.id, signal]));
   const expected = new Set(expect);
   const withoutResult = new Set(missing);
   const others = [...heard.keys()].filter((id) => !expected.has(id)).sort(naturalOrder.compare);
   return [...expected, ...others]
     .filter((id) => heard.has(id) || withoutResult.has(id))
-    .map((id) => ({ id, signal: heard.get(id), standing: standingOf(heard.get(id)) }));
+    .map((id) => ({ id, signal: heard.get(id), standing: getStanding(heard.get(id)) }));
 }
 
 /** Results are counted by the server, so those figures are exact whatever was loaded. */
-export function totalsOf(handle: Handle, machines: readonly Machine[]): Record<Standing, number> {
+export function countStandings(handle: Handle, machines: readonly Machine[]): Record<Standing, number> {
   const amount = (standing: Standing) => machines.filter((machine) => machine.standing === standing).length;
   const progress = amount("progress");
   const { count, received, failures, max_failures, expect } = handle;
   // A failure that is tolerated leaves its place for another machine to fill.
-  const accountedFor = received + progress + (failures > max_failures ? failures : 0);
-  const missing = expect === null ? Math.max(0, count - accountedFor) : amount("missing");
+  const accounted = received + progress + (failures > max_failures ? failures : 0);
+  const missing = expect === null ? Math.max(0, count - accounted) : amount("missing");
   return { failed: failures, missing, progress, succeeded: received };
 }
 
 /** All the machines if they fit. Otherwise trouble comes first, and each kind of it keeps a share of the room. */
-export function mostTelling(machines: readonly Machine[], limit: number): readonly Machine[] {
+export function pickMostTelling(machines: readonly Machine[], limit: number): readonly Machine[] {
   if (machines.length <= limit) return machines;
   const seen = { failed: 0, missing: 0, progress: 0, succeeded: machines.length };
   return machines

@@ -32,7 +32,7 @@ export function HandlePage({ name, query }: { name: string; query: URLSearchPara
         <div class="line">
           <h1>{handle.name}</h1>
           <StateBadge state={handle.state} />
-          <Labels labels={handle.labels} linkOf={(label) => linkTo("/", { label })} />
+          <Labels labels={handle.labels} buildLink={(label) => linkTo("/", { label })} />
         </div>
         <ActionButtons handle={handle} open={actions.open} />
       </div>

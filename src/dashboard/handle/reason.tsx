@@ -1,6 +1,6 @@
 import type { Handle } from "../../client/index.js";
 import { ProgressBar } from "../parts/state.js";
-import { figure } from "../parts/text.js";
+import { formatNumber } from "../parts/text.js";
 import { HandleClock } from "../parts/time.js";
 
 /** The tally, the clock and the reason, whose clauses are easier to scan as a list. */
@@ -12,8 +12,8 @@ export function Reason({ handle }: { handle: Handle }) {
     <section class="card stack overview" aria-label="Reason">
       <p class="figures">
         <span>
-          <b>{figure(received)}</b> of {figure(count)} received{" "}
-          {late > 0 && <span class="badge refused">{figure(late)} came late</span>}
+          <b>{formatNumber(received)}</b> of {formatNumber(count)} received{" "}
+          {late > 0 && <span class="badge refused">{formatNumber(late)} came late</span>}
         </span>
         <span>
           {settled_at !== null && "settled "}

@@ -1,4 +1,4 @@
-import { figure } from "../parts/text.js";
+import { formatNumber } from "../parts/text.js";
 import { RejectionEntry } from "../rejections/entry.js";
 import { linkTo } from "../route.js";
 import type { View } from "./load.js";
@@ -12,7 +12,7 @@ export function Refused({ handle, details }: View) {
   return (
     <section class="card refusals" aria-label="Refused">
       <h2>
-        Refused <small>{figure(handle.rejections)} did not count</small>
+        Refused <small>{formatNumber(handle.rejections)} did not count</small>
         <a href={linkTo("/rejections", { handle: handle.name })}>See all</a>
       </h2>
       <ul class="rows">

@@ -1,4 +1,4 @@
-import { figure } from "../parts/text.js";
+import { formatNumber } from "../parts/text.js";
 import { MachineLink } from "./machine-link.js";
 import { standingNames, standings, type Machine, type Standing } from "./machines.js";
 
@@ -26,7 +26,7 @@ export function Roll({ machines, totals, onMore }: Props) {
               ))}
               {totals[standing] > some.length && (
                 <button class="link muted" onClick={() => onMore(standing)}>
-                  and {figure(totals[standing] - some.length)} more
+                  and {formatNumber(totals[standing] - some.length)} more
                 </button>
               )}
             </dd>

@@ -2,7 +2,7 @@ import type { ComponentChildren } from "preact";
 import type { Handle } from "../../client/index.js";
 import { formatSettings } from "../../handles/settings-table.js";
 import { formatDuration } from "../../text/time.js";
-import { figure } from "../parts/text.js";
+import { formatNumber } from "../parts/text.js";
 import { Moment } from "../parts/time.js";
 
 const moment = (at: string | null) => at !== null && <Moment at={at} />;
@@ -17,7 +17,7 @@ export function Settings({ handle }: { handle: Handle }) {
     Settled: moment(handle.settled_at),
     ...formatSettings(handle),
     Timeout: formatDuration(handle.timeout) + (handle.start === "manual" ? ", from a manual start" : ""),
-    "Expected ids": expect === null ? "any" : figure(expect.length),
+    "Expected ids": expect === null ? "any" : formatNumber(expect.length),
     Generation: handle.generation,
   };
   return (

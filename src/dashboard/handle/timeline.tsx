@@ -20,7 +20,7 @@ function isRoutine(event: Event): boolean {
 }
 
 /** Runs of routine events fold into one line, so that hundreds of successes do not bury a failure. */
-function runsOf(events: readonly Event[]): Run[] {
+function groupIntoRuns(events: readonly Event[]): Run[] {
   const runs: Run[] = [];
   for (const event of events) {
     const run = runs.at(-1);
@@ -56,7 +56,7 @@ function Events({ page, cursor }: { page: Page<Event>; cursor: string | null }) 
   return (
     <>
       <ol>
-        {runsOf(page.items).map((run) =>
+        {groupIntoRuns(page.items).map((run) =>
           // A run grows at its newest end, so its oldest event is what keeps it open.
           run.length > 1 ? <Folded key={run.at(-1)?.seq} run={run} /> : <EventRow key={run[0].seq} event={run[0]} />,
         )}

@@ -2,8 +2,8 @@ import type { State } from "../../client/index.js";
 import { submitTo, type Fields } from "../parts/form.js";
 import { Search } from "../parts/search.js";
 import { stateNames } from "../parts/state.js";
-import { figure } from "../parts/text.js";
-import { amend, linkHere } from "../route.js";
+import { formatNumber } from "../parts/text.js";
+import { updateQuery, linkHere } from "../route.js";
 import { useSession } from "../session.js";
 
 export interface Filter {
@@ -16,7 +16,7 @@ const states = Object.keys(stateNames) as State[];
 /** A cursor belongs to the filter that it came from. */
 const FIRST_PAGES = { pending: null, settled: null };
 
-export function filterIn(query: URLSearchParams): Filter {
+export function readFilter(query: URLSearchParams): Filter {
   return {
     state: states.find((state) => state === query.get("state")) ?? null,
     prefix: query.get("name") ?? "",
@@ -40,12 +40,12 @@ export function Filters({ filter: { state: chosen, prefix, labels } }: { filter:
       <nav class="tabs" aria-label="States">
         {[null, ...states].map((state) => (
           <a key={state} href={linkHere({ ...FIRST_PAGES, state })} aria-current={state === chosen}>
-            {state === null ? "All" : stateNames[state]} <b>{figure(state === null ? total : handles[state])}</b>
+            {state === null ? "All" : stateNames[state]} <b>{formatNumber(state === null ? total : handles[state])}</b>
           </a>
         ))}
       </nav>
       <div class="fields">
-        <Search label="Name begins with" value={prefix} onSearch={(name) => amend({ ...FIRST_PAGES, name })} />
+        <Search label="Name begins with" value={prefix} onSearch={(name) => updateQuery({ ...FIRST_PAGES, name })} />
         <form onSubmit={submitTo(addLabel)}>
           <input
             name="label"

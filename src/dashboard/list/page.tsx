@@ -5,7 +5,7 @@ import { Pager } from "../parts/pager.js";
 import { useTitle } from "../parts/title.js";
 import { linkTo } from "../route.js";
 import { useSession } from "../session.js";
-import { filterIn, Filters, type Filter } from "./filters.js";
+import { readFilter, Filters, type Filter } from "./filters.js";
 import { FirstHandle } from "./first-handle.js";
 import { Row } from "./row.js";
 
@@ -66,7 +66,7 @@ function Groups({ groups }: { groups: Group[] }) {
 
 export function ListPage({ query }: { query: URLSearchParams }) {
   const { client, summary } = useSession();
-  const filter = filterIn(query);
+  const filter = readFilter(query);
   const { value: groups, error } = useLive(() => loadGroups(client, filter, query), [query.toString()]);
   const { pending } = summary.handles;
   useTitle(pending === 0 ? "Handles" : `${pending} pending`);

@@ -2,7 +2,7 @@ import type { HandleSummary } from "../../client/index.js";
 import { Icon } from "../parts/icon.js";
 import { Labels } from "../parts/labels.js";
 import { ProgressBar, StateBadge } from "../parts/state.js";
-import { figure } from "../parts/text.js";
+import { formatNumber } from "../parts/text.js";
 import { HandleClock } from "../parts/time.js";
 import { linkToHandle } from "../route.js";
 import { linkWithLabel } from "./filters.js";
@@ -20,16 +20,16 @@ export function Row({ handle }: { handle: HandleSummary }) {
           {rejections > 0 && (
             <span class="badge refused">
               <Icon shape="refused" />
-              {figure(rejections)} refused
+              {formatNumber(rejections)} refused
             </span>
           )}
-          <Labels labels={labels} linkOf={linkWithLabel} />
+          <Labels labels={labels} buildLink={linkWithLabel} />
         </p>
         <p class="reason muted">{reason}</p>
       </div>
       <div class="tally">
         <span>
-          <b>{figure(received)}</b> / {figure(count)}
+          <b>{formatNumber(received)}</b> / {formatNumber(count)}
         </span>
         <ProgressBar handle={handle} />
       </div>

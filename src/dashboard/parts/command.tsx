@@ -3,12 +3,12 @@ import { useRef, useState } from "preact/hooks";
 const COPIED_SHOWN_MS = 2000;
 
 /** The older clipboard call, because `navigator.clipboard` is absent on a server that is reached over plain HTTP. */
-function copy(text: string, shownIn: HTMLElement): boolean {
+function copy(text: string, element: HTMLElement): boolean {
   const supply = (event: ClipboardEvent) => {
     event.clipboardData?.setData("text/plain", text);
     event.preventDefault();
   };
-  getSelection()?.selectAllChildren(shownIn);
+  getSelection()?.selectAllChildren(element);
   document.addEventListener("copy", supply);
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- see above
   const copied = document.execCommand("copy");

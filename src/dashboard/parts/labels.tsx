@@ -1,12 +1,12 @@
 import { printable } from "../../text/sanitize.js";
 
-export function Labels({ labels, linkOf }: { labels: Record<string, string>; linkOf: (pair: string) => string }) {
+export function Labels({ labels, buildLink }: { labels: Record<string, string>; buildLink: (pair: string) => string }) {
   return (
     <>
       {Object.entries(labels)
         .map(([key, value]) => `${key}=${value}`)
         .map((pair) => (
-          <a key={pair} class="chip" href={linkOf(pair)} title="Show the handles with this label">
+          <a key={pair} class="chip" href={buildLink(pair)} title="Show the handles with this label">
             {printable(pair)}
           </a>
         ))}

@@ -3,12 +3,12 @@ import { oneLine, printable } from "../../text/sanitize.js";
 
 const ID_CHARACTERS = 60;
 
-export const shortId = (id: string) => oneLine(id, ID_CHARACTERS);
+export const shortenId = (id: string) => oneLine(id, ID_CHARACTERS);
 
-export const figure = (amount: number) => amount.toLocaleString("en");
+export const formatNumber = (amount: number) => amount.toLocaleString("en");
 
 /** Keeps the lines and tabs of senders' text, but no terminal sequence and no mark that reorders text on screen. */
-export const legible = (text: string) => text.replace(/\r\n?/g, "\n").replace(/[^\n\t]+/g, printable);
+export const toPrintableLines = (text: string) => text.replace(/\r\n?/g, "\n").replace(/[^\n\t]+/g, printable);
 
 /** A block of senders' text. A `tail` opens at its end, where a log says what went wrong. */
 export function Verbatim({ label, text, tail = false }: { label: string; text: string; tail?: boolean }) {
@@ -20,7 +20,7 @@ export function Verbatim({ label, text, tail = false }: { label: string; text: s
     <figure class="verbatim">
       <figcaption>{label}</figcaption>
       <pre ref={block} tabIndex={0}>
-        {legible(text)}
+        {toPrintableLines(text)}
       </pre>
     </figure>
   );

@@ -8,7 +8,7 @@ const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hour
 const dayAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
 
 /** Local time, with the day unless it is today. */
-export function localTime(ms: number): string {
+export function formatLocalTime(ms: number): string {
   const today = new Date(ms).toDateString() === new Date(nowMs()).toDateString();
   return (today ? timeOfDay : dayAndTime).format(ms);
 }
@@ -16,7 +16,7 @@ export function localTime(ms: number): string {
 export function Moment({ at }: { at: string }) {
   return (
     <time dateTime={at} title={at}>
-      {localTime(Date.parse(at))}
+      {formatLocalTime(Date.parse(at))}
     </time>
   );
 }

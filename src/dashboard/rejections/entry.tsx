@@ -1,7 +1,7 @@
 import type { Rejection } from "../../client/index.js";
 import { oneLine } from "../../text/sanitize.js";
 import { Refusal } from "../parts/refusal.js";
-import { figure } from "../parts/text.js";
+import { formatNumber } from "../parts/text.js";
 import { Ago } from "../parts/time.js";
 import { linkToHandle } from "../route.js";
 
@@ -17,7 +17,7 @@ export function RejectionEntry({ rejection, named }: { rejection: Rejection; nam
             {handle}
           </a>
         )}
-        {times > 1 && <span class="chip">{figure(times)} times</span>}
+        {times > 1 && <span class="chip">{formatNumber(times)} times</span>}
         {!good_token && <span class="chip">no good token</span>}
         <span class="muted last">
           <Ago at={at} />

@@ -3,7 +3,7 @@ import { Loading, ErrorNotice } from "../parts/error-notice.js";
 import { Pager } from "../parts/pager.js";
 import { Search } from "../parts/search.js";
 import { useTitle } from "../parts/title.js";
-import { amend, linkHere, linkTo } from "../route.js";
+import { updateQuery, linkHere, linkTo } from "../route.js";
 import { useSession } from "../session.js";
 import { RejectionEntry } from "./entry.js";
 
@@ -39,12 +39,16 @@ export function RejectionsPage({ query }: { query: URLSearchParams }) {
           ))}
         </nav>
         <div class="fields">
-          <Search label="Handle" value={handle ?? ""} onSearch={(name) => amend({ handle: name, cursor: null })} />
+          <Search
+            label="Handle"
+            value={handle ?? ""}
+            onSearch={(name) => updateQuery({ handle: name, cursor: null })}
+          />
           <Search
             label="Code"
             list="codes"
             value={code ?? ""}
-            onSearch={(typed) => amend({ code: typed, cursor: null })}
+            onSearch={(typed) => updateQuery({ code: typed, cursor: null })}
           />
           <datalist id="codes">
             {[...new Set(page?.items.map((rejection) => rejection.code))].map((seen) => (

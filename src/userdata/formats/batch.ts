@@ -1,4 +1,4 @@
-// Batch files: the user's, made ready for cmd.exe, and ours, which hands over to PowerShell.
+// Prepares the user's batch files for cmd.exe, and renders ours, which hands over to PowerShell.
 
 /** One command of a line: up to the next &, | or bracket outside quotes. */
 const COMMAND = /(?:"[^"\n]*"?|\^.|[^"&|()\n])+/g;
@@ -27,7 +27,7 @@ export const toBatchFile = (text: string) =>
     .join("\r\n");
 
 /** cmd.exe stops reading at `exit`. PowerShell reads the same file, from the first line that begins with #. */
-export const asBatch = (powershell: string) => String.raw`@set "WAITCOND_USERDATA=%~f0"
+export const renderBatchLauncher = (powershell: string) => String.raw`@set "WAITCOND_USERDATA=%~f0"
 @"%SystemRoot%\System32\WindowsPowerShell\v1.0\powershell.exe" -NoProfile -NonInteractive -ExecutionPolicy Bypass -Command "& ([scriptblock]::Create(([IO.File]::ReadAllText($env:WAITCOND_USERDATA) -replace '(?s)\A.*?\n(?=#)')))"
 @exit /b %errorlevel%
 ${powershell}`;

@@ -1,31 +1,30 @@
-// Userdata for cloud-init: their parts unchanged, and a boothook of ours that watches cloud-init and reports.
+// Wraps userdata for cloud-init. The user's parts stay unchanged, and a boothook of ours watches cloud-init and reports.
 // A boothook runs at every boot and before any module, and unlike a second cloud-config it can replace no key.
-import { checkCloudConfig, type Source } from "../cloud-config-checks.js";
+import { checkCloudConfig, checkParts, readParts, type Source } from "../cloud-init-checks.js";
 import { guestPrograms } from "../guest-programs.js";
 import { joinMime, makePart, type Part } from "../mime.js";
-import { checkParts, readParts } from "../part-checks.js";
 import { reportsItself } from "../shell-script.js";
 import { packIfLarge, type Plan, type Wrapping } from "../wrapping.js";
 import { prepareBootcmd } from "./cloud-config.js";
 import { renderInstaller } from "./linux-agent.js";
 
 /** What the watcher is told of their userdata. */
-interface Habits {
+interface ScriptTraits {
   readonly rebootDelaySeconds: number;
   readonly reportsItself: boolean;
 }
 
-function renderWatcher(wrapping: Wrapping, habits: Habits, isPacked: boolean): string {
+function renderWatcher(wrapping: Wrapping, traits: ScriptTraits, isPacked: boolean): string {
   const programs = { agent: guestPrograms["sh/cloud-init.sh"], "verdict.awk": guestPrograms["sh/cloud-init.awk"] };
   const settings = {
     ignore: wrapping.ignore.join(" ").replaceAll("-", "_"),
-    reboot_delay: habits.rebootDelaySeconds,
-    reports_itself: habits.reportsItself ? "yes" : "",
+    reboot_delay: traits.rebootDelaySeconds,
+    reports_itself: traits.reportsItself ? "yes" : "",
   };
   return renderInstaller(wrapping, { programs, settings }, isPacked);
 }
 
-const asBoothook = (installer: string) => `#cloud-boothook\n#!/bin/sh\n${installer}`;
+const renderBoothook = (installer: string) => `#cloud-boothook\n#!/bin/sh\n${installer}`;
 
 /**
  * Ours goes last, since cloud-init names a part that has no name by its place. But a boothook of theirs that calls a
@@ -40,7 +39,7 @@ function needsOursFirst(parts: readonly Part[]): boolean {
 export function planMime(parts: readonly Part[], skippedLines: number | null): Plan {
   const texts = readParts(parts, skippedLines);
   const findings = checkParts(texts);
-  const habits = {
+  const traits = {
     rebootDelaySeconds: Math.max(0, ...findings.map((each) => each.rebootDelaySeconds)),
     reportsItself: texts.some(({ source }) => reportsItself(source.text)),
   };
@@ -50,7 +49,7 @@ export function planMime(parts: readonly Part[], skippedLines: number | null): P
     warnings: findings.flatMap(({ warnings }) => warnings),
     render: (wrapping) =>
       packIfLarge((isPacked) => {
-        const boothook = asBoothook(renderWatcher(wrapping, habits, isPacked));
+        const boothook = renderBoothook(renderWatcher(wrapping, traits, isPacked));
         const ours = makePart("text/cloud-boothook", boothook, `waitcond-${wrapping.stateKey}`);
         return joinMime(needsOursFirst(parts) ? [ours, ...parts] : [...parts, ours]);
       }),
@@ -61,18 +60,18 @@ export const boothookPlan: Plan = {
   kind: "cloud-init",
   format: "boothook",
   warnings: [],
-  render: (wrapping) => asBoothook(renderWatcher(wrapping, { rebootDelaySeconds: 0, reportsItself: false }, false)),
+  render: (wrapping) => renderBoothook(renderWatcher(wrapping, { rebootDelaySeconds: 0, reportsItself: false }, false)),
 };
 
 /** `bootcmd` also runs at every boot, and is the first module that runs a command. */
 export function planOneDocument(source: Source): Plan {
   const { document, warnings, rebootDelaySeconds } = checkCloudConfig(source);
-  const habits = { rebootDelaySeconds, reportsItself: reportsItself(source.text) };
+  const traits = { rebootDelaySeconds, reportsItself: reportsItself(source.text) };
   const addInstaller = prepareBootcmd(source.text, document);
   return {
     kind: "cloud-init",
     format: "cloud-config",
     warnings,
-    render: (wrapping) => packIfLarge((isPacked) => addInstaller(renderWatcher(wrapping, habits, isPacked))),
+    render: (wrapping) => packIfLarge((isPacked) => addInstaller(renderWatcher(wrapping, traits, isPacked))),
   };
 }

@@ -1,8 +1,8 @@
-// Ignition: a config of ours that merges theirs unchanged, and adds the agent and a unit that starts it.
+// Wraps an Ignition config in one of ours, which merges the user's unchanged and adds the agent and a unit to start it.
 import { z } from "zod";
 import { guestPrograms } from "../guest-programs.js";
-import { gzip, lineAt } from "../text.js";
-import { alreadyWrapped, packIfLarge, unusable, type Plan, type Wrapping } from "../wrapping.js";
+import { gzip, findLineNumber } from "../text.js";
+import { alreadyWrapped, packIfLarge, invalidUserdata, type Plan, type Wrapping } from "../wrapping.js";
 import { renderInstaller } from "./linux-agent.js";
 
 /** What is read of their config. Ignition itself judges the rest. */
@@ -26,20 +26,20 @@ function readConfig(text: string): z.output<typeof theirConfig> {
   } catch (error) {
     // The parser's own message can quote the body.
     const offset = /at position (\d+)/.exec(String(error))?.[1];
-    const where = offset === undefined ? "" : `, on line ${lineAt(text, Number(offset))}`;
-    throw unusable("unsupported_kind", `This looks like Ignition, but is not valid JSON${where}.`, hint);
+    const where = offset === undefined ? "" : `, on line ${findLineNumber(text, Number(offset))}`;
+    throw invalidUserdata("unsupported_kind", `This looks like Ignition, but is not valid JSON${where}.`, hint);
   }
   const { data, error } = theirConfig.safeParse(json);
   if (data === undefined) {
     const path = error.issues[0]?.path.join(".") ?? "";
-    throw unusable(
+    throw invalidUserdata(
       "unsupported_kind",
       `This looks like Ignition, but its ${path} is missing or of the wrong type.`,
       hint,
     );
   }
   if (VERSION.test(data.ignition.version)) return data;
-  throw unusable(
+  throw invalidUserdata(
     "unsupported_kind",
     "This Ignition config is not of spec 3.",
     "Convert it to a version from 3.0.0 up.",
@@ -55,7 +55,7 @@ function listEnabledUnits({ systemd, storage }: z.output<typeof theirConfig>): s
   return [...enabled, ...linked].filter((name): name is string => name !== undefined && UNIT_NAME.test(name));
 }
 
-const asResource = (text: string, isPacked: boolean) => ({
+const renderResource = (text: string, isPacked: boolean) => ({
   source: `data:;base64,${(isPacked ? gzip(text) : Buffer.from(text)).toString("base64")}`,
   ...(isPacked && { compression: "gzip" }),
 });
@@ -94,8 +94,10 @@ export function planIgnition(text: string): Plan {
     const path = `/etc/waitcond/${name}.sh`;
     const ours = {
       // A merged config can be compressed from spec 3.1.
-      ignition: { version, config: { merge: [asResource(text, isPacked && !version.startsWith("3.0."))] } },
-      storage: { files: [{ path, mode: 0o600, contents: asResource(renderInstaller(wrapping, agent, true), true) }] },
+      ignition: { version, config: { merge: [renderResource(text, isPacked && !version.startsWith("3.0."))] } },
+      storage: {
+        files: [{ path, mode: 0o600, contents: renderResource(renderInstaller(wrapping, agent, true), true) }],
+      },
       systemd: { units: [{ name: `${name}.service`, enabled: true, contents: renderUnit(path) }] },
     };
     return `${JSON.stringify(ours)}\n`;

@@ -1,4 +1,4 @@
-// The shell text that installs one of the agents in guest/sh on a machine, and starts it.
+// Renders the shell text that installs one of the agents in guest/sh on a machine, and starts it.
 import { shellQuote } from "../../text/sanitize.js";
 import { guestPrograms } from "../guest-programs.js";
 import type { ReadyCheck } from "../ready.js";
@@ -16,11 +16,11 @@ export interface Agent {
 /** One word of the shell, in printable ASCII, with no line that could end a here-document. */
 function quoteValue(value: string | number): string {
   const bytes = Buffer.from(String(value)).toString("latin1");
-  const octal = (byte: string) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
+  const toOctal = (byte: string) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
   const isPrintable = /^[ -~]*$/.test(bytes);
   // MIME takes lines of up to 998 characters as they are, and an escaped byte takes up to five.
   const pieces = bytes.match(isPrintable && !bytes.includes("'") ? /[^]{1,600}/g : /[^]{1,120}/g) ?? [""];
-  const quoted = pieces.map((piece) => shellQuote(isPrintable ? piece : piece.replace(/[^ -[\]-~]/g, octal)));
+  const quoted = pieces.map((piece) => shellQuote(isPrintable ? piece : piece.replace(/[^ -[\]-~]/g, toOctal)));
   return isPrintable ? quoted.join("\\\n") : `"$(printf %b ${quoted.join("\\\n")})"`;
 }
 
@@ -45,7 +45,7 @@ function renderSettings(wrapping: Wrapping, agent: Agent): string {
   return `${assignments.join("")}ready_checks() {\n${wrapping.ready.map(renderCheck).join("")}:\n}\n`;
 }
 
-const asPem = (base64: string) =>
+const renderPem = (base64: string) =>
   `-----BEGIN CERTIFICATE-----\n${toBase64Lines(Buffer.from(base64, "base64"), 64)}-----END CERTIFICATE-----\n`;
 
 const saveFiles = (files: Readonly<Record<string, string>>) =>
@@ -56,7 +56,10 @@ const saveFiles = (files: Readonly<Record<string, string>>) =>
 
 /** What is particular to this userdata, as a function that writes it to the disk. */
 function renderUserFiles(wrapping: Wrapping, agent: Agent): string {
-  const files = saveFiles({ settings: renderSettings(wrapping, agent), ca: wrapping.certificates.map(asPem).join("") });
+  const files = saveFiles({
+    settings: renderSettings(wrapping, agent),
+    ca: wrapping.certificates.map(renderPem).join(""),
+  });
   // The script comes from quotes, since dash drops a byte from a here-document's line that begins like its delimiter
   // and goes on outside ASCII.
   const script = agent.script === undefined ? "" : `printf %s ${shellQuote(agent.script)} | save script\n`;

@@ -1,4 +1,4 @@
-// PowerShell or batch for cloudbase-init, wrapped in PowerShell.
+// Wraps PowerShell or batch for cloudbase-init, in PowerShell.
 import { hasBatchHeader } from "../kind.js";
 import type { Plan } from "../wrapping.js";
 import { refuseUnwatchable, renderStep, type ExitCodes, type WindowsJob } from "./windows-agent.js";

@@ -1,8 +1,8 @@
-// A script, wrapped in sh, alone or as the one runcmd entry of a cloud-config.
+// Wraps a script in sh, alone or as the one runcmd entry of a cloud-config.
 import { guestPrograms } from "../guest-programs.js";
 import { findOutputFile, findRebootDelay, readShebang, reportsItself, warnOfErrexit } from "../shell-script.js";
 import { packIfLarge, type Plan, type Warning } from "../wrapping.js";
-import { asRuncmd } from "./cloud-config.js";
+import { renderRuncmd } from "./cloud-config.js";
 import { renderInstaller, type Agent } from "./linux-agent.js";
 
 const outputRedirected: Warning = {
@@ -38,7 +38,7 @@ export function planScript(script: string, shebang: string | null, format: "sh" 
     render: (wrapping) =>
       packIfLarge((isPacked) => {
         const installer = renderInstaller(wrapping, agent, isPacked);
-        return format === "sh" ? `#!/bin/sh\n${installer}` : asRuncmd(installer);
+        return format === "sh" ? `#!/bin/sh\n${installer}` : renderRuncmd(installer);
       }),
   };
 }

@@ -1,11 +1,11 @@
-// The PowerShell text that installs the agent in guest/windows on a machine, and has it run the user's scripts.
+// Renders the PowerShell text that installs the agent in guest/windows on a machine, and has it run the user's scripts.
 // It is always packed, since the agent alone would fill EC2's 16 KB. So it holds none of the tags that EC2's agents look
 // for, and is all ASCII: 5.1 reads a file without a byte-order mark in the local code page.
 import { unescape } from "node:querystring";
 import { guestPrograms } from "../guest-programs.js";
 import { reportsItself } from "../shell-script.js";
 import { gzip, toBase64Lines } from "../text.js";
-import { alreadyWrapped, unusable, WRAPPER_MARK, type Wrapping } from "../wrapping.js";
+import { alreadyWrapped, invalidUserdata, WRAPPER_MARK, type Wrapping } from "../wrapping.js";
 import { isBatchComment, toBatchFile } from "./batch.js";
 
 /** `done` ends the script well. The others are the stage that the machine is in until the script runs again. */
@@ -38,7 +38,7 @@ export function refuseUnwatchable(scripts: readonly WindowsScript[]): void {
     if (language === "batch" || found === -1) continue;
     const place = `Line ${found + 1}${scripts.length > 1 ? ` of script ${index + 1}` : ""}`;
     const detail = `${place} calls SetShouldExit or [Environment]::Exit, whose code the wrapper cannot see.`;
-    throw unusable("hidden_exit", detail, "Use exit N instead.");
+    throw invalidUserdata("hidden_exit", detail, "Use exit N instead.");
   }
 }
 

@@ -1,4 +1,5 @@
-// Reads and writes JSON that keeps every number as it was written, such as a 19-digit instance id in a signal's data.
+// Reads and writes JSON that keeps every number as it was written, such as a 19-digit instance id in a signal's data,
+// and sizes up JSON before it is parsed.
 import { escapeControls } from "./sanitize.js";
 
 /** A number that a double would change travels as a string with this in front. No sender can guess it. */
@@ -19,4 +20,21 @@ export function formatJson(value: unknown, indent = 0): string {
 /** Gives text as it is, and any other value as JSON. */
 export function formatValue(value: unknown, indent = 0): string {
   return typeof value === "string" && !value.startsWith(MARK) ? value : formatJson(value, indent);
+}
+
+/**
+ * Estimates how many values a JSON text holds, without building any. Parsing costs by the value, not by the byte:
+ * a few MiB of brackets become hundreds in memory.
+ */
+export function countJsonValues(text: string): number {
+  let count = 1;
+  for (let at = 0; at < text.length; at++) {
+    const character = text[at];
+    if (character === '"') {
+      for (at++; at < text.length && text[at] !== '"'; at++) if (text[at] === "\\") at++;
+    } else if (character === "," || character === "[" || character === "{") {
+      count++;
+    }
+  }
+  return count;
 }

@@ -1,12 +1,12 @@
-// Finds the status, exit code and id in text that is neither JSON nor a form, so that a failure is seen in it.
-// Nothing found here can count as a success.
-//
-// The hard part is to tell a field from words in a reason whose quotes are broken or gone. Three facts decide:
-// a body writes all of its names in one style, an object that is pasted into a reason has its own braces, and a
-// script writes each field once. Time is linear in the text's length.
 import { unescape as decodePercent } from "node:querystring";
-import { fieldNamed, probablyMeant, verdictFieldNamed, type Field, type FieldName } from "./fields.js";
-import { looksUnexpanded } from "./quote.js";
+import {
+  findFieldName,
+  findVerdictField,
+  guessFieldName,
+  looksUnexpanded,
+  type Field,
+  type FieldName,
+} from "./fields.js";
 
 /** A name with its colon, and what stands between it and the value before. Blanks have been cut down to one. */
 const KEY = new RegExp(
@@ -130,7 +130,7 @@ class KeyFinder {
   }
 
   /** The name that follows the value of `key`. In free text, a blank alone does not separate two fields. */
-  after(key: Key, inFreeText: boolean): Key | undefined {
+  findNext(key: Key, inFreeText: boolean): Key | undefined {
     const { text } = this;
     VALUE_OPENING.lastIndex = key.end;
     const { quote: valueQuote, bracket } = VALUE_OPENING.exec(text)?.groups ?? {};
@@ -174,7 +174,7 @@ class KeyFinder {
     const { text } = this;
     STRUCTURE_OPENING.lastIndex = opening;
     // With its quotes gone, a reason or a log is still a text, whatever was pasted at its beginning.
-    const isProse = key.quote === "" && ["reason", "log"].includes(probablyMeant(key.name) ?? "");
+    const isProse = key.quote === "" && ["reason", "log"].includes(guessFieldName(key.name) ?? "");
     const isStructure = !isProse && STRUCTURE_OPENING.test(text);
     if (text[opening] === "{") return isStructure || !this.#lacksBrace ? skipNested(text, opening) : opening;
 
@@ -201,18 +201,18 @@ class KeyFinder {
 }
 
 /** An id that the text breaks off in is left out: "web-1" may be what is left of "web-12". */
-function idIn(value: string, mayBeCut: boolean): string | undefined {
+function extractId(value: string, mayBeCut: boolean): string | undefined {
   const quoted = /^\s?u?(["'])(.*?)\1/.exec(value)?.[2];
   return quoted ?? (mayBeCut && !/[,;&}]/.test(value) ? undefined : LONE_WORD.exec(value)?.[1]);
 }
 
 /** The first name, unless the text is more likely a log than an attempt at a signal. */
-function firstKey(text: string): { key: Key; inFreeText: boolean } | undefined {
+function findFirstKey(text: string): { key: Key; inFreeText: boolean } | undefined {
   const key = findKey(text, 0);
   if (key === undefined) return undefined;
   const isAtStart = !/\w/.test(text.slice(0, key.start).replace(/^b(?=')/, ""));
   if (/^(?:b'|[^\w{]){0,16}\{/.test(text)) return { key, inFreeText: !isAtStart };
-  const isField = (fieldNamed(key.name) ?? verdictFieldNamed(key.name)) !== undefined;
+  const isField = (findFieldName(key.name) ?? findVerdictField(key.name)) !== undefined;
   return isAtStart && isField ? { key, inFreeText: false } : undefined;
 }
 
@@ -263,17 +263,17 @@ class ObjectFields {
 }
 
 /** A text that is one word, in any quotes or brackets, or that begins with FAILURE. */
-function statusWordIn(text: string): string | undefined {
+function findStatusWord(text: string): string | undefined {
   const [whole = "", word] = /^[^\w{]{0,8}(FAILURE)\b/.exec(text) ?? /^\W{0,8}([a-z]+)\W{0,8}$/i.exec(text) ?? [];
   return looksUnexpanded(whole) ? undefined : word;
 }
 
 /** The fields `status`, `exit_code` and `id`, as far as they are legible. A value may have text after it. */
-export function legibleFields(sent: string): Field[] {
+export function salvageFields(sent: string): Field[] {
   const text = unwrap(sent);
-  const statusWord = statusWordIn(text);
+  const statusWord = findStatusWord(text);
   if (statusWord !== undefined) return [{ name: "status", text: statusWord }];
-  const first = firstKey(text);
+  const first = findFirstKey(text);
   if (first === undefined) return [];
 
   const finder = new KeyFinder(text);
@@ -285,14 +285,14 @@ export function legibleFields(sent: string): Field[] {
       found.push(object.finish());
       object = new ObjectFields(false);
     }
-    const name = verdictFieldNamed(key.name) ?? fieldNamed(key.name);
+    const name = findVerdictField(key.name) ?? findFieldName(key.name);
     const isSought = name === "status" || name === "exit_code" || name === "id";
     if (!isSought) object.addText(name);
-    const next = finder.after(key, object.inFreeText);
+    const next = finder.findNext(key, object.inFreeText);
     if (isSought) {
       const end = next === undefined ? text.length : next.start + next.closing.length;
       const value = text.slice(key.end, Math.min(end, key.end + VALUE_LIMIT_CHARACTERS));
-      const word = name === "id" ? idIn(value, hasBraces && next === undefined) : LONE_WORD.exec(value)?.[1];
+      const word = name === "id" ? extractId(value, hasBraces && next === undefined) : LONE_WORD.exec(value)?.[1];
       object.add(name, value, word, first.key.quote !== "" && !finder.hasPastedPiece);
     }
     key = next;
@@ -301,9 +301,9 @@ export function legibleFields(sent: string): Field[] {
 }
 
 /** The short fields with which a JSON object or a form ends, for a body whose middle was not kept. */
-export function fieldsAtEnd(ending: string): Field[] {
+export function salvageTrailingFields(ending: string): Field[] {
   const members = /(?:,\s*"[\w-]+"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)\s*)+\}\s*$/.exec(ending)?.[0];
-  if (members !== undefined) return legibleFields(`{${members.slice(1)}`);
+  if (members !== undefined) return salvageFields(`{${members.slice(1)}`);
   const pairs = /(?:&[\w-]+=[^&\s"]*)+\s*$/.exec(ending)?.[0];
   return [...new URLSearchParams(pairs?.trim())].map(([name, text]) => ({ name, text }));
 }
