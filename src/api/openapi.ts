@@ -5,7 +5,7 @@ import * as answers from "./responses.js";
 import { pathParameters, routes, type Route } from "./routes.js";
 import { changes, settings } from "./settings.js";
 
-/** For the document alone: the signal reader takes much that no schema can describe. */
+/** This schema is for the document alone: the signal reader takes much that no schema can describe. */
 const signalFields = z.object({
   status: z.string().optional().describe("SUCCESS, FAILURE or PROGRESS"),
   exit_code: z.union([z.int(), z.string()]).optional().describe("In place of status: 0 is success, all else failure"),

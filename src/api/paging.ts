@@ -15,7 +15,7 @@ function decodeCursor(cursor: string): unknown {
   }
 }
 
-/** The query parameters of a list whose items are sorted by `position`. */
+/** Gives the query parameters of a list whose items are sorted by `position`. */
 export function paging<Position>(position: z.ZodType<Position>) {
   const cursor = textUpTo(CURSOR_LIMIT_CHARACTERS, CURSOR_RULE)
     .describe("The next of the page before")

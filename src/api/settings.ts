@@ -33,7 +33,7 @@ function durationOrForever(leastSeconds: number) {
   );
 }
 
-/** A list in which no item comes twice. Ids match in any letter case, and names only as they are written. */
+/** Builds a list in which no item comes twice. Ids match in any letter case, and names only as they are written. */
 function distinctList({ of, min, max }: Extract<SettingRow, { kind: "list" }>) {
   const rule = `must be null, or a list of ${min} to ${max.toLocaleString("en")} ${of}`;
   const [item, fold, remark] = of === "ids" ? [signalId, foldId, " (letter case does not count)"] : [name, String, ""];

@@ -27,7 +27,7 @@ export function textOr<Plain, Value>(
     });
 }
 
-/** Not z.int(), whose own message about a huge number would take the place of ours. */
+/** z.int() is not used, since its own message about a huge number would take the place of ours. */
 const integer = z.number().meta({ type: "integer" });
 
 const keepIfWithin = (value: number | null, least: number, most: number) =>
@@ -74,7 +74,7 @@ const text = z.string({
   error: ({ input }) => (input === undefined ? "must be given" : "must be text, given once"),
 });
 
-/** Not zod's max, which reads a long text to count its characters. */
+/** zod's max is not used, since it reads a long text to count its characters. */
 export function textUpTo(characters: number, error = `must be up to ${characters.toLocaleString("en")} characters`) {
   return text.refine(({ length }) => length <= characters, { error, abort: true }).meta({ maxLength: characters });
 }
@@ -89,7 +89,7 @@ export const prose = text.transform((given) =>
 
 const NAME_RULE = "must be 1 to 200 of A-Z a-z 0-9 . _ : -, the first a letter or digit";
 
-/** Of a handle, a project, a key or a webhook. */
+/** The name of a handle, a project, a key or a webhook. */
 export const name = textUpTo(VALUE_LIMIT_CHARACTERS, NAME_RULE)
   .trim()
   .regex(/^[A-Za-z0-9][\w.:-]{0,199}$/, { error: NAME_RULE });
@@ -111,12 +111,12 @@ export const signalId = textOr(
   (given) => ((typeof given === "string" ? isValidId(given) : Number.isSafeInteger(given)) ? String(given) : undefined),
 );
 
-/** A parameter that may be left out. Forms and templates leave one that is not wanted empty. */
+/** Lets a parameter be left out. Forms and templates leave one that is not wanted empty. */
 export function filter<Value>(schema: z.ZodType<Value>) {
   return z.preprocess((given) => (given === "" ? undefined : given), schema.optional()).optional();
 }
 
-/** A filter that may be repeated. */
+/** Lets a filter be repeated. */
 export function repeatable<Item>(item: z.ZodType<Item>, separator?: string) {
   const split = (each: unknown) => (typeof each === "string" && separator ? each.split(separator) : [each]);
   return z.preprocess(

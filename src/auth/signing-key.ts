@@ -15,7 +15,7 @@ export function newSigningKey(secret: string | undefined): StoredSigningKey {
   return { material, secret_check: secret === undefined ? null : mix(secret, "check", material).toString("hex") };
 }
 
-/** Undefined when the key needs a secret, and this is not the one. */
+/** Gives undefined when the key needs a secret, and this is not the one. */
 export function unlock(
   { material, secret_check }: StoredSigningKey,
   secret: string | undefined,

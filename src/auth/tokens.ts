@@ -15,7 +15,10 @@ export function signToken({ handleId, tokenId, signingKeyId }: Claims, key: KeyO
   return jwt.sign(payload, key, { algorithm: "HS256", keyid: String(signingKeyId), noTimestamp: true });
 }
 
-/** The signing key that a token says it was made with. Undefined for anything that is not laid out like ours. */
+/**
+ * Reads the signing key that a token says it was made with. It gives undefined for anything that is not laid out like
+ * ours.
+ */
 export function readSigningKeyId(token: string): number | undefined {
   try {
     const kid: unknown = jwt.decode(token, { complete: true })?.header.kid;

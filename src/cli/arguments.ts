@@ -21,12 +21,12 @@ export function parseSeconds(text: string): number {
   return parsed;
 }
 
-/** For a flag that may be repeated. */
+/** Lets a flag be repeated. */
 export const repeatable =
   <Value>(read: (text: string) => Value) =>
   (text: string, earlier?: Value[] | false): Value[] => [...(earlier || []), read(text)];
 
-/** For a flag that may be repeated, and may hold several values with commas between. */
+/** Lets a flag be repeated, and hold several values with commas between. */
 export const commaList =
   <Value>(read: (text: string) => Value) =>
   (text: string, earlier?: Value[] | false): Value[] => [
@@ -57,7 +57,7 @@ export function parseLabel(text: string): [key: string, value: string] {
   return [key, text.slice(at + 1).trim()];
 }
 
-/** A file that the user named, or standard input for "-". */
+/** Reads a file that the user named, or standard input for "-". */
 export async function readBytes(path: string): Promise<Buffer<ArrayBuffer>> {
   try {
     return path === "-" ? Buffer.concat((await process.stdin.toArray()) as Buffer[]) : await readFile(path);

@@ -44,7 +44,7 @@ export function addClientCommand<Usage extends string>(
     .addHelpText("after", ["", "Examples:", ...examples.map((example) => `  ${example}`)].join("\n"));
 }
 
-/** Like commander's `action`, but `run` gets a session in front of the command's arguments and flags. */
+/** Works like commander's `action`, but `run` gets a session in front of the command's arguments and flags. */
 export function setAction<Args extends unknown[], Flags extends OptionValues>(
   command: Command<Args, Flags>,
   run: NoInfer<(session: Session, ...given: [...Args, Flags & OutputFlags]) => Promise<void>>,

@@ -29,7 +29,7 @@ function pickField(answer: unknown, field: string): unknown {
   throw new CommandError(`The answer has no field "${field}". It has ${clip(names, NAMES_CHARACTERS) || "none"}.`);
 }
 
-/** One of several answers. As JSON it takes a single line. */
+/** Prints one of several answers. As JSON it takes a single line. */
 export function printEach(flags: OutputFlags, answer: unknown, forPeople: () => Line[], indent = 0): void {
   if (flags.field !== undefined) printValue(pickField(answer, flags.field));
   else if (flags.json) process.stdout.write(`${formatJson(answer, indent)}\n`);

@@ -16,13 +16,13 @@ export class TimelineReader {
     private readonly name: string,
   ) {}
 
-  /** The last few, oldest first. Reading goes on from there. */
+  /** Reads the last few events, oldest first. Reading goes on from there. */
   async readRecent(limit: number): Promise<Event[]> {
     const { items } = await this.client.listEvents(this.name, { order: "desc", limit });
     return this.#advancePast(items.toReversed());
   }
 
-  /** Those that have come since the last reading. */
+  /** Yields the events that have come since the last reading. */
   async *readRest(): AsyncGenerator<Event[]> {
     for (;;) {
       const { items, next } = await this.client.listEvents(this.name, { after: this.#afterSeq, limit: LARGEST_PAGE });
@@ -31,7 +31,7 @@ export class TimelineReader {
     }
   }
 
-  /** Events as they come, until the signal aborts. */
+  /** Yields events as they come, until the signal aborts. */
   async *follow(outages: OutageReporter, signal?: AbortSignal): AsyncGenerator<Event[]> {
     // A retry is not held, since its answer is how the end of an outage is noticed.
     const read = (attempt: number) => {

@@ -29,13 +29,13 @@ export function pickWorstExitCode(codes: number[]): number {
   return worstFirst.find((code) => codes.includes(code)) ?? exitCodes.succeeded;
 }
 
-/** Undefined unless the awaited id is one that the handle would refuse. */
+/** Gives a warning if the awaited id is one that the handle would refuse. */
 export function describeUnexpected(handle: AwaitedHandle, id: string | undefined): string | undefined {
   if (id === undefined || handle.signal || !isUnexpected(handle, id)) return undefined;
   return `The id ${id} is not expected by ${handle.name}, which expects ${formatIds(handle.expect) ?? "none"}.`;
 }
 
-/** Undefined unless the wait for this id goes on after the handle's success, when no deadline is left to end it. */
+/** Gives a warning if the wait for this id goes on after the handle's success, when no deadline is left to end it. */
 export function describeEndless(handle: AwaitedHandle, id: string): string | undefined {
   if (handle.state !== "succeeded" || handle.signal || isUnexpected(handle, id)) return undefined;
   return `${handle.name} has succeeded without ${spokenId(id)}. The wait for it goes on, and only --timeout limits it.`;

@@ -27,7 +27,7 @@ export function isWaitOver({ state, signal }: api.AwaitedHandle, id: string | un
   return Boolean(signal) || !(state === "pending" || (state === "succeeded" && id !== undefined));
 }
 
-/** Whether the handle would refuse this id. Ids match as on the server, in any letter case and composition. */
+/** Tells whether the handle would refuse this id. Ids match as on the server, in any letter case and composition. */
 export function isUnexpected({ expect }: api.Handle, id: string): boolean {
   if (expect === null) return false;
   const fold = (text: string) => text.trim().toLowerCase().normalize("NFC");
@@ -97,7 +97,9 @@ export class Client {
     return this.#send<api.OwnedHandle>("POST", buildHandlePath(name, "/reset"), body, { signal });
   }
 
-  /** The handle once it has settled, well or badly, however long that takes and through restarts of the server. */
+  /**
+   * Gives the handle once it has settled, well or badly, however long that takes and through restarts of the server.
+   */
   async wait(name: string, { id, ...options }: WaitOptions = {}): Promise<api.AwaitedHandle> {
     const { signal } = options;
     let seconds = id === undefined ? POLL_SECONDS : 0;
@@ -114,22 +116,22 @@ export class Client {
     }
   }
 
-  /** One long poll: the handle as soon as it settles, or as it stands after `timeout`. */
+  /** Makes one long poll: the handle as soon as it settles, or as it stands after `timeout`. */
   async poll(name: string, { timeout = POLL_SECONDS, ...query }: ask.PollQuery = {}) {
     return this.#get<api.AwaitedHandle>(buildHandlePath(name, "/wait"), { ...query, timeout });
   }
 
-  /** One long poll that gives the handle with its data, and throws unless it has succeeded. */
+  /** Makes one long poll that gives the handle with its data, and throws unless it has succeeded. */
   async getResult(name: string, { timeout = POLL_SECONDS, ...query }: ask.PollQuery = {}) {
     return this.#get<api.Result>(buildHandlePath(name, "/result"), { ...query, timeout });
   }
 
-  /** Each result's data, by id. */
+  /** Gives each result's data, by id. */
   async getData(name: string, options?: ask.CallOptions) {
     return this.#get<Record<string, unknown>>(buildHandlePath(name, "/data"), options);
   }
 
-  /** The same as JSON text, with every number as it was sent. */
+  /** Gives the same as JSON text, with every number as it was sent. */
   async getDataText(name: string, options?: ask.CallOptions) {
     return this.#connection.text("GET", buildHandlePath(name, "/data"), options);
   }
@@ -138,7 +140,7 @@ export class Client {
     return this.#list<api.Signal>(buildHandlePath(name, "/signals"), query);
   }
 
-  /** An operator's signal, as fields or as their JSON text. A BigInt in `data` is sent as a number. */
+  /** Sends an operator's signal, as fields or as their JSON text. A BigInt in `data` is sent as a number. */
   async sendSignal(name: string, fields: ask.SignalFields | string, options?: ask.CallOptions) {
     return this.#send<api.SignalAnswer>("POST", buildHandlePath(name, "/signals"), renderSignal(fields), options);
   }
@@ -153,7 +155,7 @@ export class Client {
     return this.#list<api.Event>(buildHandlePath(name, "/events"), query);
   }
 
-  /** Credentials that can signal only as this id. */
+  /** Gives credentials that can signal only as this id. */
   async bindToken(name: string, id: string, options?: ask.CallOptions) {
     return this.#connection.json<api.BoundCredentials>(
       "PUT",
@@ -162,7 +164,9 @@ export class Client {
     );
   }
 
-  /** Userdata, wrapped so that it always reports. It is text, unless the query asks for JSON or for gzip's bytes. */
+  /**
+   * Wraps userdata so that it always reports. The answer is text, unless the query asks for JSON or for gzip's bytes.
+   */
   wrapUserdata(
     name: string,
     userdata: ask.Userdata,
@@ -191,7 +195,7 @@ export class Client {
     return Uint8Array.from(atob(base64), (character) => character.charCodeAt(0));
   }
 
-  /** The kind and the warnings that wrapping would give, or its refusal. */
+  /** Gives the kind and the warnings that wrapping would give, or its refusal. */
   async checkUserdata(userdata: ask.Userdata, query: ask.UserdataQuery = {}) {
     return this.#connection.json<api.UserdataCheck>("POST", "/v1/userdata/check", buildUserdataCall(userdata, query));
   }
@@ -204,12 +208,12 @@ export class Client {
     return this.#get<api.Caller>("/v1/whoami", options);
   }
 
-  /** How many handles are in each state, and the server's time. */
+  /** Gives how many handles are in each state, and the server's time. */
   async getSummary(options?: ask.CallOptions) {
     return this.#get<api.Summary>("/v1/summary", options);
   }
 
-  /** In Prometheus's text format. */
+  /** Gives the metrics in Prometheus's text format. */
   async getMetrics(options?: ask.CallOptions) {
     return this.#connection.text("GET", "/metrics", options);
   }

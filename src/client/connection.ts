@@ -46,7 +46,7 @@ export const toJsonBody = (value: object | string) => ({
   content: typeof value === "string" ? value : JSON.stringify(value),
 });
 
-/** A name or id as one part of a path. */
+/** Encodes a name or id as one part of a path. */
 export function encodeSegment(text: string): string {
   // URLs fold these away however they are escaped, so forgetting the id ".." would delete its handle.
   if (/^\.{0,2}$/.test(text)) throw new RangeError(`A name or id cannot be ${text === "" ? "empty" : `"${text}"`}.`);
@@ -54,7 +54,7 @@ export function encodeSegment(text: string): string {
 }
 
 export class Connection {
-  /** Truly private, so that logging a client does not print its key. */
+  /** This field is truly private, so that logging a client does not print its key. */
   readonly #options: ClientOptions;
 
   constructor(options: ClientOptions) {

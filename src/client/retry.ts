@@ -5,7 +5,7 @@ import type { CallOptions } from "./requests.js";
 export interface RetryOptions extends CallOptions {
   /** For how long the server may be unavailable at a stretch before the error is thrown. For ever unless given. */
   retrySeconds?: number;
-  /** Told of each error that will be followed by another attempt. */
+  /** This is called with each error that will be followed by another attempt. */
   onRetry?: (error: WaitcondError) => void;
 }
 

@@ -161,7 +161,7 @@ export type SettingInputs = {
     : SettingValues[Name];
 };
 
-/** The settings as a handle's summary has them. `count` is the one in effect, and `expect` is too long for a summary. */
+/** The settings in a handle's summary. `count` is the one in effect, and `expect` is too long to be there. */
 export type SummarySettings = Omit<SettingValues, "count" | "expect"> & { count: number };
 
 export const defaultValues = Object.fromEntries(settingRows.map(([, row]) => [row.key, row.default])) as StoredValues;

@@ -72,8 +72,8 @@ export function buildSpelling(expect: readonly string[] | null): Spelling {
 const WEIGHT = { PROGRESS: 0, SUCCESS: 1, FAILURE: 2 };
 
 /**
- * Gives the records that stay under a new `expect`, by their new ids. A failure that was outside the old list has not dropped
- * out of anything, so it stays. Where ids that differ only in case become one, a failure outranks a success.
+ * Gives the records that stay under a new `expect`, by their new ids. A failure that was outside the old list has not
+ * dropped out of anything, so it stays. Where ids that differ only in case become one, a failure outranks a success.
  */
 export function regroup(records: readonly SignalRecord[], spell: Spelling): Map<string, SignalRecord> {
   const kept = new Map<string, SignalRecord>();

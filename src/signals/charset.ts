@@ -4,7 +4,7 @@ import type { Findings } from "./findings.js";
 
 const CHARSET = /;[ \t]*charset[ \t]*=[ \t]*["']?([^\s;,"']+)/i;
 
-/** The encoding that a Content-Type names, `otherwise` if it names none, or null if it names an unknown one. */
+/** Gives the encoding that a Content-Type names, `otherwise` if it names none, or null if it names an unknown one. */
 export function findDeclaredEncoding(contentType: string | undefined, otherwise = "utf-8"): string | null {
   const label = contentType === undefined ? undefined : CHARSET.exec(contentType)?.[1];
   if (label === undefined) return otherwise;

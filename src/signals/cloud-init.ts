@@ -17,7 +17,7 @@ export interface Translation {
   /** It says that the machine has booted, which it does after a failure too. */
   readonly hasBooted: boolean;
   readonly fallbackIds: readonly string[];
-  /** For want of a `reason` field. */
+  /** This is the reason where there is no `reason` field. */
   readonly fallbackReason?: string;
 }
 
@@ -53,7 +53,7 @@ function mustBeRead({ name, text }: Field): boolean {
   return meant === "status" || meant === "exit_code" || parseStatus(text) === "FAILURE";
 }
 
-/** An event of the `reporting` webhook. */
+/** Translates an event of the `reporting` webhook. */
 export function translateReport(members: readonly Field[], findings: Findings): Translation | null {
   if (!members.some(({ name, text }) => name === "origin" && text === "cloudinit")) return null;
   const listValues = (key: string) => members.filter(({ name }) => foldName(name) === key).map(({ text }) => text);

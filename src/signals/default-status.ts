@@ -21,7 +21,7 @@ function isHeatJson({ form, fields }: Body): boolean {
 
 const hasQuery = ({ query, announcesQuery = false }: SignalRequest) => announcesQuery || query !== "";
 
-/** For a request in which nothing is at fault. */
+/** Tells whether a request with no status, and no other fault, is one of Heat's two forms. */
 export function standsForSuccess(request: SignalRequest, body: Body): boolean {
   return !hasQuery(request) && (isBareCurl(request) || isHeatJson(body));
 }
@@ -34,7 +34,7 @@ function buildQueryHint({ query, announcesQuery }: SignalRequest): string {
   return hint(advice, "query");
 }
 
-/** How each client loses a body. */
+/** Says how each client loses a body. */
 function buildEmptyBodyHint(request: SignalRequest): string {
   const { userAgent = "", contentType = "", body } = request;
   if (request.isOperator) {

@@ -8,7 +8,10 @@ const EXCERPT_LIMIT_BYTES = 2048;
 /** Enough to fill an excerpt from UTF-16, or after some tokens have been masked. */
 const SOURCE_LIMIT_BYTES = 4 * EXCERPT_LIMIT_BYTES;
 
-/** The beginning of a body as text, with tokens masked, for the rejection log. The cost does not grow with the body. */
+/**
+ * Gives the beginning of a body as text, with tokens masked, for the rejection log. The cost does not grow with the
+ * body.
+ */
 export function makeExcerpt({
   body,
   contentType,

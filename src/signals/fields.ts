@@ -27,7 +27,7 @@ export function findFieldName(name: string): FieldName | undefined {
   return EXACT.get(name) ?? FOLDED.get(foldName(name));
 }
 
-/** Whether a field holds any text that its sender likes, in which no other field is to be sought. */
+/** Tells whether a field holds any text that its sender likes, in which no other field is to be sought. */
 export const isFreeText = (name: FieldName | undefined): name is "reason" | "data" | "log" =>
   name === "reason" || name === "data" || name === "log";
 
@@ -41,7 +41,7 @@ const SYNONYMS: Record<FieldName, readonly string[]> = {
   log: ["output", "stdout", "stderr"],
 };
 
-/** Whether one letter added, dropped or changed, or two neighbours swapped, turns one word into the other. */
+/** Tells whether one letter added, dropped or changed, or two neighbours swapped, turns one word into the other. */
 export function isOneTypoApart(a: string, b: string): boolean {
   let same = 0;
   while (same < b.length && a[same] === b[same]) same++;
@@ -53,7 +53,7 @@ export function isOneTypoApart(a: string, b: string): boolean {
 /** "amp;" is what is left of an ampersand that a template escaped for HTML. */
 const foldLoosely = (name: string) => foldName(name).replace(/^amp;/, "");
 
-/** `status` or `exit_code`, for a name that is at most one typo from it. A synonym may mean something else. */
+/** Gives `status` or `exit_code`, for a name that is at most one typo from it. A synonym may mean something else. */
 export function findVerdictField(name: string): "status" | "exit_code" | undefined {
   const folded = foldLoosely(name);
   if (isOneTypoApart(folded, "status")) return "status";
@@ -122,7 +122,7 @@ export function sortFields(fields: readonly Field[], findings: Findings): Sorted
 
 const LISTED_LIMIT = 5;
 
-/** The first few of some items, described, and how many more there are. */
+/** Describes the first few of some items, and says how many more there are. */
 function listSome<Item>(items: readonly Item[], describe: (item: Item) => string): string {
   const listed = items.slice(0, LISTED_LIMIT).map(describe).join(", ");
   return items.length > LISTED_LIMIT ? `${listed} and ${items.length - LISTED_LIMIT} more` : listed;

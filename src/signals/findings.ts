@@ -4,8 +4,8 @@ import type { Field } from "./fields.js";
 import type { Note, SignalRequest } from "./signal.js";
 
 /**
- * Collects what is wrong or odd about one request. Reading goes on past a fault, since a failure found later turns every
- * fault into a note. Only the first of each code is kept, so no request can make either list long.
+ * Collects what is wrong or odd about one request. Reading goes on past a fault, since a failure found later turns
+ * every fault into a note. Only the first of each code is kept, so no request can make either list long.
  */
 export class Findings {
   readonly faults: Refusal[] = [];

@@ -14,7 +14,7 @@ export function looksGzipped(bytes: Buffer): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
 }
 
-/** The most that `gunzip` will give. Nothing is kept, so this can be asked before there is room for the body. */
+/** Gives the most that `gunzip` will give. Nothing is kept, so this can be asked before there is room for the body. */
 export function unpackedSize(body: Buffer): number {
   try {
     return gunzipSync(body, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: BODY_LIMIT_BYTES }).length;
@@ -23,7 +23,10 @@ export function unpackedSize(body: Buffer): number {
   }
 }
 
-/** The unpacked body, only its beginning if it is too large, or null if it is broken. Unpacking stops at the limit. */
+/**
+ * Gives the unpacked body, only its beginning if it is too large, or null if it is broken. Unpacking stops at the
+ * limit.
+ */
 export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer | null> {
   const chunks: Buffer[] = [];
   let sizeBytes = 0;
@@ -54,7 +57,7 @@ export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer |
 const PACKED_SIZES_BYTES = [8192, 128];
 const UNPACKED_LIMIT_BYTES = 256 * 1024;
 
-/** As much as a few kilobytes unpack to, also of a stream that is cut short. What is not gzip stays as it is. */
+/** Unpacks the first few kilobytes, also of a stream that is cut short. What is not gzip stays as it is. */
 export function unpackBeginning(body: Buffer): Buffer {
   for (const sizeBytes of PACKED_SIZES_BYTES) {
     try {

@@ -15,7 +15,7 @@ export const workingLines = {
   powershell: `Invoke-RestMethod -Method POST -Uri $URL -Body @{status='SUCCESS'; id='web-1'}`,
 } as const;
 
-/** Advice, and then a line to paste. The line comes last, so that no full stop is copied with it. */
+/** Joins advice and a line to paste. The line comes last, so that no full stop is copied with it. */
 export function hint(advice: string, line: keyof typeof workingLines): string {
   return `${advice} With the signal_url in URL, this works: ${workingLines[line]}`;
 }

@@ -2,12 +2,15 @@ export const ID_LIMIT_CHARACTERS = 255;
 
 const ID = new RegExp(`^[^\\p{Cc}\\p{Cs}]{1,${ID_LIMIT_CHARACTERS}}$`, "u");
 
-/** Whether a trimmed text can be a signal's id. What passes can be stored as it is in either database. */
+/** Tells whether a trimmed text can be a signal's id. What passes can be stored as it is in either database. */
 export function isValidId(id: string): boolean {
   return ID.test(id);
 }
 
-/** The form in which ids are matched against `expect`: letter case and the composition of accents make no difference. */
+/**
+ * Gives the form in which ids are matched against `expect`: letter case and the composition of accents make no
+ * difference.
+ */
 export function foldId(id: string): string {
   return id.toLowerCase().normalize("NFC");
 }

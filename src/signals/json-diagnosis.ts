@@ -151,7 +151,7 @@ function findStop(text: string): Stop {
   return stop;
 }
 
-/** What is wrong inside the string that opens at `start`, if anything. */
+/** Says what is wrong inside the string that opens at `start`, if anything. */
 function diagnoseString(text: string, start: number): Diagnosis | null {
   for (let at = start + 1; at < text.length; at++) {
     const character = text.charAt(at);

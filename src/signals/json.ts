@@ -12,7 +12,7 @@ interface Member {
   readonly depth: number;
 }
 
-/** Where the outermost object's members are. One that the text breaks off in is left out. */
+/** Finds where the outermost object's members are. One that the text breaks off in is left out. */
 function findMembers(text: string): Member[] {
   const members: Member[] = [];
   let [start, colon, depth, deepest] = [1, -1, 0, 1];
@@ -49,7 +49,7 @@ function isJson(text: string): boolean {
   }
 }
 
-/** The whole members of an object that the size limit cut off: they may say failure. */
+/** Gives the whole members of an object that the size limit cut off: they may say failure. */
 function keepWholeMembers(text: string): string {
   return `${text.slice(0, findMembers(text).at(-1)?.end ?? 1)}}`;
 }
@@ -72,12 +72,12 @@ function refuseOtherValue(json: string, findings: Findings): void {
   }
 }
 
-/** What begins with a brace, a bracket or a quote, and JSON's bare values besides null. */
+/** Recognises what begins with a brace, a bracket or a quote, and JSON's bare values besides null. */
 export function looksLikeJson(text: string): boolean {
   return /^(?:[{["'`\u2018-\u201f]|(?:true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?)$)/.test(text);
 }
 
-/** The members of a JSON object in the order sent, or null if the body is anything else. */
+/** Reads the members of a JSON object in the order sent, or null if the body is anything else. */
 export function readJson(body: string, findings: Findings): Field[] | null {
   const sent = body.trim();
   const text = findings.has("too_large") && sent.startsWith("{") ? keepWholeMembers(sent) : sent;

@@ -16,7 +16,7 @@ const BEFORE_VALUE = /^[\s="'`\\[(\u2018-\u201f]+/;
 const RUN_ON_LIMIT_CHARACTERS = 8192;
 const RUN_ONS_LIMIT = 16;
 
-/** A word for failure, what is left of one from "FAIL" on, or "FAILURE" with one typo. */
+/** Recognises a word for failure, what is left of one from "FAIL" on, or "FAILURE" with one typo. */
 function isFailingStatus(text: string): boolean {
   const word = /^[a-z]+(?![\w=-])/i.exec(text)?.[0].toLowerCase() ?? "";
   const isCut = word.startsWith("fail") && ["failure", "failed"].some((whole) => whole.startsWith(word));
@@ -25,7 +25,7 @@ function isFailingStatus(text: string): boolean {
 
 const isFailingExitCode = (text: string) => /^[+-]?(?:0x0*[1-9a-f]|0*[1-9])/i.test(text);
 
-/** Whether a field plainly says failure, whatever stands around its value and with one typo in its name. */
+/** Tells whether a field plainly says failure, whatever stands around its value and with one typo in its name. */
 export function saysFailure({ name, text }: Field): boolean {
   const field = findVerdictField(name);
   if (field === undefined) return false;
@@ -38,7 +38,7 @@ function restoreLineBreaks(text: string): string {
   return /^[\w.-]+=/.test(text) ? text.replace(/(?:status|exit_code|uniqueid|id|reason|data|log)=/gi, "\n$&") : text;
 }
 
-/** The text in which to look for further fields, if this value seems to hold some. */
+/** Gives the text in which to look for further fields, if this value seems to hold some. */
 function findRunOn({ name, text }: Field): string | undefined {
   const beginning = text.slice(0, RUN_ON_LIMIT_CHARACTERS);
   if (findFieldName(name) === "id" || findVerdictField(name) !== undefined) {
@@ -67,7 +67,7 @@ export function readPathFields(segment: string, hasStatus: boolean): Field[] {
   return hasStatus ? [] : [{ name: "exit_code", text: segment }];
 }
 
-/** The one valid id among some fields. Of two, neither can be blamed. */
+/** Gives the one valid id among some fields. Of two, neither can be blamed. */
 export function findSoleId(fields: readonly Field[]): string | null {
   const ids = fields
     .filter(({ name, json = '"' }) => findFieldName(name) === "id" && /^["\d-]/.test(json))
@@ -77,8 +77,8 @@ export function findSoleId(fields: readonly Field[]): string | null {
 }
 
 /**
- * What is stored beside the refusal. A reason is never guessed from damaged text, where it may run on into data that
- * read keys must not see. The body's beginning is kept as the log instead.
+ * Builds what is stored beside the refusal. A reason is never guessed from damaged text, where it may run on into data
+ * that read keys must not see. The body's beginning is kept as the log instead.
  */
 export function buildMalformedFailure(request: SignalRequest, refusal: Refusal, read: Omit<Signal, "status">): Signal {
   return {

@@ -13,7 +13,10 @@ const HYPHEN = 0x2d;
 const BOUNDARY_LINE = /^--([\w'()+,./:=? -]{1,200})\r?\ncontent-/im;
 const NAME_AND_LINE = /\bname=["']?([\w-]+).*\r?\n(?:content-.*\r?\n)*\s*(.*)(\r?\n)?/i;
 
-/** The boundary of a multipart body. It is taken from the body, since a Content-Type written by hand often lacks it. */
+/**
+ * Finds the boundary of a multipart body. It is taken from the body, since a Content-Type written by hand often lacks
+ * it.
+ */
 export function findBoundary(body: Buffer, contentType: string | undefined): string | undefined {
   const opens = body[0] === HYPHEN;
   // Only under the right Content-Type may a preamble come first.
@@ -28,7 +31,7 @@ interface Part {
   isWhole: boolean;
 }
 
-/** The parts in order, as bytes, and whether the body ended as it should. */
+/** Gives the parts in order, as bytes, and whether the body ended as it should. */
 function parseParts(body: Buffer, boundary: string) {
   return new Promise<{ parts: Part[]; ended: boolean }>((resolve) => {
     const parts: Part[] = [];
@@ -51,7 +54,10 @@ function parseParts(body: Buffer, boundary: string) {
   });
 }
 
-/** What stands between two boundaries, in a form that busboy passes on as bytes, and the encoding that it names. */
+/**
+ * Prepares what stands between two boundaries, in a form that busboy passes on as bytes, and the encoding that it
+ * names.
+ */
 function prepareSection(section: string, bodyEncoding: string) {
   const [head = ""] = section.split("\r\n\r\n", 1);
   const [type] = /\r\ncontent-type:.*/i.exec(head) ?? [];
@@ -66,7 +72,7 @@ function prepareSection(section: string, bodyEncoding: string) {
 /** Text before the first boundary and after the last is ignored, so it must not be a part that lost its boundary. */
 const holdsField = (ignored: string) => /content-disposition|\bname=/i.test(ignored) || containsStatusField(ignored);
 
-/** The name and first line of each part, whatever its line ends and whether or not the body is whole. */
+/** Finds the name and first line of each part, whatever its line ends and whether or not the body is whole. */
 export function salvageParts(body: Buffer, boundary: string): Field[] {
   const sections = `\n${body.toString("latin1")}`.split(`\n--${boundary}`, PARTS_LIMIT + 2).slice(1);
   return sections.flatMap((section) => {
@@ -76,7 +82,7 @@ export function salvageParts(body: Buffer, boundary: string): Field[] {
   });
 }
 
-/** Fields and uploaded files alike, as text. */
+/** Reads fields and uploaded files alike, as text. */
 export async function readMultipart(body: Buffer, boundary: string, bodyEncoding: string, findings: Findings) {
   const delimiter = `\r\n--${boundary}`;
   // One more than the limit leaves room for the closing boundary. A body with more parts never reaches it.

@@ -42,7 +42,7 @@ function hidesStatusInId({ status, exit_code, id }: SortedFields): boolean {
   return buried.length > 0 && (status.length + exit_code.length === 0 || splitRunOns(buried).some(saysFailure));
 }
 
-/** Never rejects, whatever the bytes. Time and memory are linear in their number. */
+/** The promise never rejects, whatever the bytes. Time and memory are linear in their number. */
 export async function readSignal(request: SignalRequest): Promise<Reading> {
   const findings = new Findings(request);
   const query = readQuery(request.query, findings);
@@ -96,7 +96,7 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
   return { signal: { ...read, status: "SUCCESS", mayComeTwice: request.userAgent?.startsWith("Wget/") } };
 }
 
-/** For a request whose HTTP is too broken to tell what its body is. It is refused whatever it says. */
+/** Reads a request whose HTTP is too broken to tell what its body is. It is refused whatever it says. */
 export async function readBrokenRequest(request: SignalRequest & { fault: Refusal }): Promise<Reading> {
   const reading = await readSignal(request);
   if ("refusal" in reading) return reading;

@@ -86,7 +86,7 @@ function findKey(text: string, from: number): Key | undefined {
   };
 }
 
-/** Where the object or array that opens at `from` ends, or Infinity if it never does. */
+/** Finds where the object or array that opens at `from` ends, or Infinity if it never does. */
 function skipNested(text: string, from: number, tokens = NESTED_TOKEN): number {
   tokens.lastIndex = from;
   let depth = 0;
@@ -124,12 +124,12 @@ class KeyFinder {
     return this.#hasSpareBrace || this.#hasUnclosedBrace || this.#hasNameInText;
   }
 
-  /** As in {"status":"SUCCESS"} {"status":"FAILURE"}. */
+  /** Tells whether a name opens a second object, as in {"status":"SUCCESS"} {"status":"FAILURE"}. */
   beginsNextObject({ gap }: Key, inFreeText: boolean): boolean {
     return /\}.*\{/s.test(gap) && !(inFreeText && this.#hasSpareBrace);
   }
 
-  /** The name that follows the value of `key`. In free text, a blank alone does not separate two fields. */
+  /** Finds the name that follows the value of `key`. In free text, a blank alone does not separate two fields. */
   findNext(key: Key, inFreeText: boolean): Key | undefined {
     const { text } = this;
     VALUE_OPENING.lastIndex = key.end;
@@ -167,8 +167,8 @@ class KeyFinder {
   }
 
   /**
-   * Where to look for the next name when a value begins with a bracket. An object or an array hides its names, even
-   * when it is cut short. A text that merely begins with a bracket hides nothing, since real fields follow it.
+   * Finds where to look for the next name when a value begins with a bracket. An object or an array hides its names,
+   * even when it is cut short. A text that merely begins with a bracket hides nothing, since real fields follow it.
    */
   #skipBracketed(key: Key, opening: number): number {
     const { text } = this;
@@ -206,7 +206,7 @@ function extractId(value: string, mayBeCut: boolean): string | undefined {
   return quoted ?? (mayBeCut && !/[,;&}]/.test(value) ? undefined : LONE_WORD.exec(value)?.[1]);
 }
 
-/** The first name, unless the text is more likely a log than an attempt at a signal. */
+/** Finds the first name, unless the text is more likely a log than an attempt at a signal. */
 function findFirstKey(text: string): { key: Key; inFreeText: boolean } | undefined {
   const key = findKey(text, 0);
   if (key === undefined) return undefined;
@@ -218,16 +218,20 @@ function findFirstKey(text: string): { key: Key; inFreeText: boolean } | undefin
 
 type Sought = "status" | "exit_code" | "id";
 
-/** Chooses the fields of one object among the names that it seems to have. A name that comes again is part of a text. */
+/**
+ * Chooses the fields of one object among the names that it seems to have. A name that comes again is part of a text.
+ */
 class ObjectFields {
   readonly #fields: Field[] = [];
   readonly #given = new Set<string>();
-  /** What stands after free text, and may be part of it. The last of a name is the field, since the text comes first. */
+  /**
+   * What stands after free text, and may be part of it. The last of a name is the field, since the text comes first.
+   */
   readonly #likely = new Map<string, Field | undefined>();
 
   constructor(public inFreeText: boolean) {}
 
-  /** For `reason`, `data`, `log` or an unknown name. */
+  /** Notes a field of free text: `reason`, `data`, `log` or an unknown name. */
   addText(name: FieldName | undefined): void {
     this.inFreeText = true;
     if (name === undefined || this.#given.has(name)) return;
@@ -262,13 +266,13 @@ class ObjectFields {
   }
 }
 
-/** A text that is one word, in any quotes or brackets, or that begins with FAILURE. */
+/** Finds a text that is one word, in any quotes or brackets, or that begins with FAILURE. */
 function findStatusWord(text: string): string | undefined {
   const [whole = "", word] = /^[^\w{]{0,8}(FAILURE)\b/.exec(text) ?? /^\W{0,8}([a-z]+)\W{0,8}$/i.exec(text) ?? [];
   return looksUnexpanded(whole) ? undefined : word;
 }
 
-/** The fields `status`, `exit_code` and `id`, as far as they are legible. A value may have text after it. */
+/** Finds the fields `status`, `exit_code` and `id`, as far as they are legible. A value may have text after it. */
 export function salvageFields(sent: string): Field[] {
   const text = unwrap(sent);
   const statusWord = findStatusWord(text);
@@ -300,7 +304,7 @@ export function salvageFields(sent: string): Field[] {
   return [...found, object.finish()].flat();
 }
 
-/** The short fields with which a JSON object or a form ends, for a body whose middle was not kept. */
+/** Finds the short fields with which a JSON object or a form ends, for a body whose middle was not kept. */
 export function salvageTrailingFields(ending: string): Field[] {
   const members = /(?:,\s*"[\w-]+"\s*:\s*(?:"(?:[^"\\]|\\.)*"|[\w.+-]+)\s*)+\}\s*$/.exec(ending)?.[0];
   if (members !== undefined) return salvageFields(`{${members.slice(1)}`);

@@ -15,12 +15,12 @@ export function parseStatus(word: string): Status | undefined {
   return WORDS.get(word.trim().toLowerCase());
 }
 
-/** Whether a status ended up inside this value, for want of an & before it. */
+/** Tells whether a status ended up inside this value, for want of an & before it. */
 export function containsStatusField(text: string): boolean {
   return /(?:status|exit.?code)["' ]{0,3}[=:]/i.test(text);
 }
 
-/** The rest of a sentence that begins "The status" or "The exit code". */
+/** Gives the rest of a sentence that begins "The status" or "The exit code". */
 function explainInvalid({ text, json }: Field, wanted: string): string {
   if (json === "null") return "is null, as when a variable is not set.";
   if (text.trim() === "") return "is empty, as when a variable is not set.";
@@ -50,7 +50,7 @@ function readStatus(field: Field, findings: Findings): Status | undefined {
   return status;
 }
 
-/** The exit code's digits without leading zeros. They stay text, since no length of them may round to another. */
+/** Gives the exit code's digits without leading zeros. They stay text, since no length of them may round to another. */
 function parseExitCode({ text }: Field): string | undefined {
   const [, sign, digits] = /^([+-]?)(\d+)(?:\.0+)?$/.exec(text.trim()) ?? [];
   const significant = digits?.replace(/^0+/, "");
@@ -59,7 +59,7 @@ function parseExitCode({ text }: Field): string | undefined {
 
 const EXIT_CODE_SHOWN_CHARACTERS = 24;
 
-/** The reason of a failure that gives none. */
+/** Gives the reason of a failure that gives none. */
 export function describeExitCode(exitCodes: readonly Field[]): string | null {
   const code = exitCodes.map(parseExitCode).find((each) => each !== undefined && each !== "0");
   return code === undefined ? null : `The script exited with code ${oneLine(code, EXIT_CODE_SHOWN_CHARACTERS)}`;
@@ -81,7 +81,7 @@ function readExitCode(field: Field, findings: Findings): string | undefined {
 }
 
 /**
- * The status on which all that is legible agrees, or null if nothing is legible or there is no agreement.
+ * Gives the status on which all that is legible agrees, or null if nothing is legible or there is no agreement.
  * `implied` is what the form of the body says by itself.
  */
 export function resolveStatus(fields: SortedFields, implied: readonly Status[], findings: Findings): Status | null {

@@ -16,7 +16,7 @@ export function refuseConflict(name: string): Refusal {
   });
 }
 
-/** Whether a field that came more than once had one value. If not, that is reported. */
+/** Tells whether a field that came more than once had one value. If not, that is reported. */
 function checkAgreement(name: FieldName, values: readonly string[], findings: Findings): boolean {
   if (values.every((value) => value === values[0])) return true;
   findings.add(refuseConflict(name));
@@ -33,7 +33,7 @@ function explainInvalidId({ json }: Field, id: string): string | null {
     : `The id ${quote(id)} is longer than ${ID_LIMIT_CHARACTERS} characters.`;
 }
 
-/** Null if there is none, it is not valid, or there are two. */
+/** Gives null if there is no id, it is not valid, or there are two. */
 export function readId(fields: readonly Field[], findings: Findings): string | null {
   const ids: string[] = [];
   for (const field of fields) {
@@ -58,7 +58,7 @@ export function readId(fields: readonly Field[], findings: Findings): string | n
   return id;
 }
 
-/** A text field's first value, masked. */
+/** Gives a text field's first value, masked. */
 function readText(name: FieldName, fields: readonly Field[], findings: Findings): string | null {
   const texts = fields.filter((field) => field.json !== "null").map((field) => field.text);
   checkAgreement(name, texts, findings);
@@ -93,17 +93,19 @@ export function readReasonAndLog(reasons: readonly Field[], logs: readonly Field
   return { reason, log };
 }
 
-/** As it was sent: not masked, not cut and not parsed. */
+/** Gives the data as it was sent: not masked, not cut and not parsed. */
 export function readDataJson(fields: readonly Field[], findings: Findings): string | null {
   const values = fields.map((field) => field.json ?? JSON.stringify(field.text));
   checkAgreement("data", values, findings);
   return values[0] ?? null;
 }
 
-/** What .NET writes for a collection that is turned into text, such as System.Collections.Hashtable or System.Object[]. */
+/**
+ * What .NET writes for a collection that is turned into text, such as System.Collections.Hashtable or System.Object[].
+ */
 const COLLECTION_TYPE = /^System\.(?:Collections\.\S+|Management\.Automation\.OrderedHashtable|[\w.]+\[,*\](?:\[\])*)$/;
 
-/** Why a success's data cannot be stored. Others will use it, so it is refused rather than kept damaged. */
+/** Says why a success's data cannot be stored. Others will use it, so it is refused rather than kept damaged. */
 export function findDataDamage([data]: readonly Field[], { notes }: Findings): Refusal | undefined {
   if (data === undefined) return undefined;
   if (COLLECTION_TYPE.test(data.text.trim())) {

@@ -12,7 +12,10 @@ export function parseJson(text: string): unknown {
   return JSON.parse(text.replace(STRING_OR_NUMBER, (token) => (isKept(token) ? token : `"${MARK}${token}"`)));
 }
 
-/** The text is safe for a terminal: JSON.stringify leaves some control codes as they are, and their escapes mean the same. */
+/**
+ * The text is safe for a terminal: JSON.stringify leaves some control codes as they are, and their escapes mean the
+ * same.
+ */
 export function formatJson(value: unknown, indent = 0): string {
   return JSON.stringify(value, null, indent).replace(MARKED, "$1").split("\n").map(escapeControls).join("\n");
 }

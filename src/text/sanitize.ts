@@ -18,7 +18,9 @@ export function maskSecrets(text: string): string {
 
 /** Control codes, line separators, and the marks that reorder text on screen. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
-/** These codes can begin a terminal sequence too, but more often they are text that was decoded in the wrong charset. */
+/**
+ * These codes can begin a terminal sequence too, but more often they are text that was decoded in the wrong charset.
+ */
 const C1_CONTROL = /[\u0080-\u009f]/g;
 
 /** Escapes one UTF-16 unit as JSON and YAML do. */
@@ -31,7 +33,10 @@ export const escapeControls = (text: string) => text.replace(UNPRINTABLE, escape
 const stripSequences = (text: string) =>
   text.includes("\u001b") ? stripAnsi(text.replace(C1_CONTROL, escapeUnit)) : text;
 
-/** Makes senders' text safe for a terminal: its sequences are dropped, and the control codes that remain are spelled out. */
+/**
+ * Makes senders' text safe for a terminal: its sequences are dropped, and the control codes that remain are spelled
+ * out.
+ */
 export function printable(text: string): string {
   return escapeControls(stripSequences(text));
 }

@@ -14,7 +14,7 @@ const PLAIN = new RegExp(`^${NUMBER}$`);
 const SHORT = new RegExp(`^${UNITS.map(([unit]) => `(?:${NUMBER} ?${unit} ?)?`).join("")}$`);
 const ISO_8601 = new RegExp(`^p(?:${NUMBER}d)?(?:t(?:${NUMBER}h)?(?:${NUMBER}m)?(?:${NUMBER}s)?)?$`);
 
-/** The seconds in "600", "10m", "1h30m" or "PT15M", or null for any other text. */
+/** Gives the seconds in "600", "10m", "1h30m" or "PT15M", or null for any other text. */
 export function parseDuration(text: string): number | null {
   if (text.length > LIMIT_CHARACTERS) return null;
   const written = text.trim().toLowerCase();
@@ -26,7 +26,7 @@ export function parseDuration(text: string): number | null {
   return Math.round(seconds * 1000) / 1000;
 }
 
-/** A span for people, in its two largest units: "45s", "10m", "1h30m". */
+/** Formats a span for people, in its two largest units: "45s", "10m", "1h30m". */
 export function formatDuration(seconds: number): string {
   let rest = Math.max(0, Math.round(seconds));
   const parts = UNITS.map(([unit, size]) => {
@@ -38,7 +38,7 @@ export function formatDuration(seconds: number): string {
   return largest === -1 ? "0s" : parts.slice(largest, largest + 2).join("");
 }
 
-/** RFC 3339 in UTC. */
+/** Formats a time as RFC 3339, in UTC. */
 export function formatTime(ms: number): string;
 export function formatTime(ms: number | null): string | null;
 export function formatTime(ms: number | null): string | null {

@@ -58,7 +58,7 @@ function warnOfDuplicates(document: Document.Parsed, { text, subject, skippedLin
   }));
 }
 
-/** The script that cloud-init makes of a list of commands. Of a key that stands twice, the last counts. */
+/** Builds the script that cloud-init makes of a list of commands. Of a key that stands twice, the last counts. */
 function extractScript(document: Document.Parsed, name: string): string {
   const resolve = (node: unknown) => (isAlias(node) ? node.resolve(document) : node);
   const pairs = isMap(document.contents) ? document.contents.items : [];

@@ -16,7 +16,7 @@ const CURL = "curl -fisS --connect-timeout 20 --max-time 60 -X POST";
 
 export const buildEndpoint = (publicUrl: string, handleId: string) => `${publicUrl}/signal/${handleId}`;
 
-/** Everything that a machine needs to signal. The same arguments always give the same bytes. */
+/** Builds everything that a machine needs to signal. The same arguments always give the same bytes. */
 export function buildCredentials(publicUrl: string, handleId: string, token: string): Credentials {
   const endpoint = buildEndpoint(publicUrl, handleId);
   return {

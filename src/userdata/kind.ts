@@ -13,7 +13,9 @@ const CLOUD_CONFIG_KEY = new RegExp(
   "m",
 );
 
-/** Not `update-alternatives` or `start-stop-daemon`: a cmdlet has capitals, or one of the nouns that scripts use most. */
+/**
+ * Not `update-alternatives` or `start-stop-daemon`: a cmdlet has capitals, or one of the nouns that scripts use most.
+ */
 const POWERSHELL_LINES = [
   /(^|\()(Add|Copy|Disable|Enable|Expand|Get|Import|Install|Invoke|Move|New|Out|Register|Remove|Rename|Restart|Set|Start|Stop|Test|Write)-[A-Z]/,
   /^(write-(host|output)|new-item|set-(executionpolicy|content|itemproperty)|invoke-(webrequest|expression))\b/i,
@@ -59,7 +61,7 @@ export function refuseMisplacedHeader(text: string, skippedLines: number, subjec
 
 const KNOWN_KINDS = "Send a script, a cloud-config, MIME, Ignition, PowerShell or EC2Launch's YAML.";
 
-/** What the text looks like, and what to do about it. */
+/** Says what the text looks like, and what to do about it. */
 function nameOtherKind(text: string, lines: readonly string[]): [string, string] | undefined {
   const [first = ""] = lines;
   if (first.startsWith("```")) return ["a block of Markdown", "Remove the lines of backticks around it."];

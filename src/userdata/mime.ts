@@ -65,7 +65,7 @@ function endHeaders(text: string): string {
   return lines.join("\n");
 }
 
-/** The parts that hold content, in order, at whatever depth. That is how cloud-init walks them. */
+/** Gives the parts that hold content, in order, at whatever depth. That is how cloud-init walks them. */
 export async function splitMime(text: string): Promise<Part[]> {
   const hint = "Check the boundary in its Content-Type against the lines between its parts.";
   const splitter = new Splitter({ ignoreEmbedded: true, maxChildNodes: PARTS_LIMIT });

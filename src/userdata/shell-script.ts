@@ -20,7 +20,7 @@ export function readShebang(line: string): Interpreter {
 
 const isShell = ({ program, argument }: Interpreter) => /(^|[/ ])(a|ba|da|k|z)?sh( |$)/.test(`${program} ${argument}`);
 
-/** The lines that hold commands: no comment, no blank line and nothing inside a here-document. */
+/** Lists the lines that hold commands: no comment, no blank line and nothing inside a here-document. */
 export function listCommandLines(script: string): string[] {
   const lines: string[] = [];
   let delimiter: string | undefined;
@@ -38,7 +38,7 @@ export function listCommandLines(script: string): string[] {
 
 const SETS_ERREXIT = /\bset (?:[-+]\w+ |pipefail |nounset |xtrace )*(?:-[a-zA-Z]*e|-\w*o errexit)|\btrap .*\bERR\b/;
 
-/** True when a command can fail and the script go on. */
+/** Tells whether a command can fail and the script go on. */
 export function ignoresErrors(script: string): boolean {
   const lines = listCommandLines(script);
   if (lines.some((line) => SETS_ERREXIT.test(line))) return false;
@@ -57,7 +57,7 @@ export function warnOfErrexit(subject: string, script: string, interpreter: Inte
   return [{ code: "no_errexit", detail }];
 }
 
-/** Where `exec` sends the script's output: a file's path, "unknown", or null if it stays where it was. */
+/** Finds where `exec` sends the script's output: a file's path, "unknown", or null if it stays where it was. */
 export function findOutputFile(script: string): string | null {
   const lines = listCommandLines(script);
   const redirection = lines.find(
@@ -74,7 +74,9 @@ export function findOutputFile(script: string): string | null {
   return file ?? (/>\( ?(\S*\/)?tee [^|>]*\)/.test(redirection) ? null : "unknown");
 }
 
-/** In how many seconds a reboot that the script leaves to a background job may begin. Nothing shows it until then. */
+/**
+ * Finds in how many seconds a reboot that the script leaves to a background job may begin. Nothing shows it until then.
+ */
 export function findRebootDelay(script: string): number {
   const delays = listCommandLines(script)
     .filter((line) => /\b(reboot|shutdown .*-r)\b/.test(line) && /[^&>]&(?![&>\d])|systemd-run/.test(line))

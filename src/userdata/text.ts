@@ -20,7 +20,7 @@ export function gunzip(bytes: Uint8Array, limitBytes = UNPACKED_LIMIT_BYTES): Bu
   }
 }
 
-/** Not zlib, whose bytes differ between builds. Userdata must have the same bytes on every node. */
+/** zlib is not used, since its bytes differ between builds. Userdata must have the same bytes on every node. */
 export function gzip(text: string): Buffer {
   // The best level can take seconds on a text that is too large for any cloud anyway.
   return Buffer.from(gzipSync(Buffer.from(text), { level: text.length > 128 * 1024 ? 3 : 9, mtime: 0 }));
@@ -45,10 +45,10 @@ export function decodeText(bytes: Uint8Array): string {
 /** Beside LF line ends, a lone CR is the text's own business. */
 export const unifyLineEnds = (text: string) => text.replace(text.includes("\n") ? /\r\n/g : /\r/g, "\n");
 
-/** The number of the line that an offset is in, from 1. */
+/** Gives the number of the line that an offset is in, from 1. */
 export const findLineNumber = (text: string, offset: number) => text.slice(0, offset).split("\n").length;
 
-/** The number of the column that an offset is in, from 1. */
+/** Gives the number of the column that an offset is in, from 1. */
 export const findColumnNumber = (text: string, offset: number) => offset - text.slice(0, offset).lastIndexOf("\n");
 
 function findCommonIndent(lines: readonly string[]): string {

@@ -51,7 +51,7 @@ export const WRAPPER_MARK = "# Wrapped by waitcond. Holds a secret token.";
 /** EC2's limit, the smallest among the clouds. */
 export const SIZE_LIMIT_BYTES = 16_384;
 
-/** The plain form where it fits, since people can read it. Otherwise the packed one, if that is any smaller. */
+/** Gives the plain form where it fits, since people can read it. Otherwise the packed one, if that is any smaller. */
 export function packIfLarge(render: (isPacked: boolean) => string): string {
   const plain = render(false);
   if (Buffer.byteLength(plain) <= SIZE_LIMIT_BYTES) return plain;
@@ -71,7 +71,7 @@ type Cause =
   | "invalid_yaml"
   | "unsupported_kind";
 
-/** The refusal of a body or a CA. Its detail quotes none of the body, which may hold secrets. */
+/** Builds the refusal of a body or a CA. Its detail quotes none of the body, which may hold secrets. */
 export function invalidUserdata(cause: Cause, detail: string, hint: string): ProblemError {
   return new ProblemError(problem("invalid_request", detail, { cause, hint }));
 }

@@ -14,7 +14,10 @@ export interface YamlMistake {
   readonly what: string;
 }
 
-/** The document's offsets are those of the text. With neither field, the text is too large, too deep or too odd to judge. */
+/**
+ * The document's offsets are those of the text. With neither field, the text is too large, too deep or too odd to
+ * judge.
+ */
 export interface YamlReading {
   readonly document?: Document.Parsed;
   readonly mistake?: YamlMistake;
@@ -94,7 +97,7 @@ function joinLines(text: string, start: number): string | undefined {
   return undefined;
 }
 
-/** What parses, but cannot be made into Python's values. */
+/** Finds what parses, but cannot be made into Python's values. */
 function findUnloadable(document: Document.Parsed): Found | undefined {
   const anchors = new Set<string>();
   let found: Found | undefined;

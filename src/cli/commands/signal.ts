@@ -21,7 +21,7 @@ const OUTCOMES: Record<SignalAnswer["outcome"], string> = {
   progress: "Noted as progress",
 };
 
-/** Boxed, since commander would turn a null into "". */
+/** The value is boxed, since commander would turn a null into "". */
 function parseDataFlag(text: string): { value: unknown } {
   try {
     JSON.parse(text);

@@ -95,7 +95,7 @@ async function waitForAll({ client, nowMs }: Session, names: string[], flags: Wa
   }
 }
 
-/** Like Promise.all, but the first error stops the others, and is thrown only when they have ended. */
+/** Works like Promise.all, but the first error stops the others, and is thrown only when they have ended. */
 async function awaitAllOrStop<Value>(waits: Promise<Value>[], stop: AbortController): Promise<Value[]> {
   try {
     return await Promise.all(waits);
@@ -209,7 +209,10 @@ async function streamEvents(
   }
 }
 
-/** The handle was deleted, or the server has gone. The verdict says so, and must not be lost because its events cannot be read. */
+/**
+ * The handle was deleted, or the server has gone. The verdict says so, and must not be lost because its events cannot
+ * be read.
+ */
 function skipApiFailure(error: unknown): void {
   if (!(error instanceof WaitcondError)) throw error;
 }

@@ -34,12 +34,12 @@ export function explainConnectionError(error: ConnectionError, { url }: Target):
   return `Cannot reach waitcond at ${url}: ${what}. ${error.status !== null && error.transient ? NOT_RUNNING : fix}`;
 }
 
-/** For a command that goes on trying. */
+/** Words an outage for a command that goes on trying. */
 function describeOutage(error: WaitcondError): string {
   return `The server is unavailable (${describeCause(error)[0].replace(/\.$/, "")}). Trying again.`;
 }
 
-/** Tells of each outage once, however many requests meet it, and of its end. */
+/** Reports each outage once, however many requests meet it, and its end. */
 export class OutageReporter {
   #down = false;
 

@@ -31,7 +31,7 @@ function cutToWidth(span: Span, columns: number): Span {
   return typeof span === "string" ? text : { ...span, text };
 }
 
-/** Rows with their cells in line. The last cell of each may be of any length. */
+/** Puts the cells of the rows in line. The last cell of each may be of any length. */
 function alignRows(rows: readonly (readonly Span[])[], lineColumns = Infinity): Line[] {
   const widths = (rows[0] ?? [])
     .slice(0, -1)
@@ -66,7 +66,9 @@ function wrapText(text: string, columns: number): string[] {
   return lines;
 }
 
-/** Names and values, one pair a line. A pair whose value is null is left out. On a terminal, long values wrap. */
+/**
+ * Renders names and values, one pair a line. A pair whose value is null is left out. On a terminal, long values wrap.
+ */
 export function renderFacts(pairs: Record<string, Span | null>): Line[] {
   const given = Object.entries(pairs).flatMap(([name, value]) => (value === null ? [] : [{ name, value }]));
   const room = getScreenColumns() - Math.max(...given.map(({ name }) => name.length)) - 2 * GAP.length;

@@ -14,7 +14,7 @@ export const dim = (text: string) => styled("dim", text);
 export const toSpans = (line: Line): Span[] => [line].flat();
 export const toPrintableText = (span: Span) => printable(typeof span === "string" ? span : span.text);
 
-/** Whether the stream is a terminal that can move its cursor. */
+/** Tells whether the stream is a terminal that can move its cursor. */
 export const isScreen = (stream: NodeJS.WriteStream) => stream.isTTY && process.env.TERM !== "dumb";
 
 export function render(line: Line, stream: NodeJS.WriteStream): string {
@@ -30,12 +30,12 @@ export function print(lines: readonly Line[], stream: NodeJS.WriteStream = proce
   if (lines.length > 0) stream.write(lines.map((line) => `${render(line, stream)}\n`).join(""));
 }
 
-/** A word for the person at the keyboard, which a pipe does not get. */
+/** Prints a word for the person at the keyboard, which a pipe does not get. */
 export function printRemark(text: string): void {
   print([dim(text)], process.stderr);
 }
 
-/** Text of several lines, such as a log. */
+/** Splits text of several lines, such as a log. */
 export function splitLines(text: string): string[] {
   return text
     .trimEnd()

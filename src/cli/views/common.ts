@@ -15,7 +15,9 @@ const STYLES: Record<State | Signal["status"], Style> = {
 
 export const colourWord = (word: keyof typeof STYLES, text: string = word): Span => styled(STYLES[word], text);
 
-/** A state with its reason, as in "timed out: 0 of 1 received". A cancellation's reason begins with that word. */
+/**
+ * Renders a state with its reason, as in "timed out: 0 of 1 received". A cancellation's reason begins with that word.
+ */
 export function renderState(state: State, reason: string): Span[] {
   const rest = state === "cancelled" && reason.startsWith("Cancelled") ? reason.slice(state.length) : `: ${reason}`;
   return [colourWord(state, state.replace("_", " ")), rest];
@@ -24,7 +26,7 @@ export function renderState(state: State, reason: string): Span[] {
 export const formatAgo = (time: string, nowMs: number) => `${formatDuration((nowMs - Date.parse(time)) / 1000)} ago`;
 export const formatUntil = (time: string, nowMs: number) => formatDuration((Date.parse(time) - nowMs) / 1000);
 
-/** In this machine's time zone, with the date unless that is today. */
+/** Formats a time in this machine's zone, with the date unless that is today. */
 export function formatClockTime(time: string): string {
   const toLocalIso = (date: Date) => new Date(date.getTime() - date.getTimezoneOffset() * 60_000).toISOString();
   const [day, clock] = toLocalIso(new Date(time)).split(/[T.]/) as [string, string];

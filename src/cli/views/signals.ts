@@ -44,8 +44,8 @@ export function renderSignalDetails(signal: Signal, nowMs: number): Line[] {
 }
 
 /**
- * The beginning of a failure's data, where Heat's own templates put the error. A read key gets none. The server masks
- * no token in data, and an error often quotes the command that failed.
+ * Renders the beginning of a failure's data, where Heat's own templates put the error. A read key gets none. The server
+ * masks no token in data, and an error often quotes the command that failed.
  */
 export function renderFailureData(name: string, { id, status, data = null }: Signal): Line[] {
   if (status !== "FAILURE" || data === null) return [];
@@ -65,7 +65,7 @@ export function renderRefusalFacts({ detail, hint, excerpt }: Pick<Rejection, "d
   return renderFacts({ why: detail, fix: hint, body: excerpt ? oneLine(excerpt, LINE_CHARACTERS) : null });
 }
 
-/** A paragraph each, since the explanation is the point and no column is wide enough for it. */
+/** Each rejection gets a paragraph, since the explanation is the point and no column is wide enough for it. */
 export function renderRejections(rejections: Rejection[], nowMs: number): Line[] {
   return rejections.flatMap((rejection, index) => {
     const { handle, at, times, source, user_agent } = rejection;
@@ -79,7 +79,7 @@ export function renderRejections(rejections: Rejection[], nowMs: number): Line[]
 /** As many as a handle's reason names. Each can hold a megabyte. */
 const SHOWN_FAILURES = 3;
 
-/** What the first machines that failed sent as data, for `show` and `wait`. */
+/** Reads what the first machines that failed sent as data, for `show` and `wait`. */
 export async function readFailureData(client: Client, { name, failures }: HandleSummary): Promise<Line[]> {
   if (failures === 0) return [];
   const { items } = await client.listSignals(name, { status: "FAILURE", limit: SHOWN_FAILURES });

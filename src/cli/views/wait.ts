@@ -65,7 +65,7 @@ export class WaitDisplay {
     this.screen.setStatus([]);
   }
 
-  /** A refusal is news whoever sent it, since its id may be what was wrong. The verdict tells how it settled. */
+  /** A refusal is shown whoever sent it, since its id may be what was wrong. The verdict tells how it settled. */
   #isWorthShowing(event: Event): boolean {
     if (event.type === "created" || event.type === "settled") return false;
     if (event.type !== "signal" && event.type !== "progress") return true;

@@ -12,7 +12,10 @@ const renderCommand = (installer: string) => `(\n${installer})\n`;
 
 const renderQuoted = (installer: string) => JSON.stringify(renderCommand(installer)).replace(NEEDS_ESCAPE, escapeUnit);
 
-/** An entry of a block list, whose dash has this indent. A block is used where it can be, since people can read it. */
+/**
+ * Renders an entry of a block list, whose dash has this indent. A block is used where it can be, since people can read
+ * it.
+ */
 function renderEntry(installer: string, indent: string): string {
   if (installer.search(NEEDS_ESCAPE) !== -1) return `- ${renderQuoted(installer)}\n`;
   return `- |\n${renderCommand(installer).replace(/^(?=.)/gm, `${indent}  `)}`;

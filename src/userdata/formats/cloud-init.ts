@@ -1,4 +1,4 @@
-// Wraps userdata for cloud-init. The user's parts stay unchanged, and a boothook of ours watches cloud-init and reports.
+// Wraps userdata for cloud-init. The user's parts stay unchanged, and a boothook of ours watches it and reports.
 // A boothook runs at every boot and before any module, and unlike a second cloud-config it can replace no key.
 import { checkCloudConfig, checkParts, readParts, type Source } from "../cloud-init-checks.js";
 import { guestPrograms } from "../guest-programs.js";

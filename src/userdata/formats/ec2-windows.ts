@@ -34,7 +34,9 @@ const TAGS_HINT =
 
 const refuseTags = (detail: string) => invalidUserdata("unsupported_kind", detail, TAGS_HINT);
 
-/** Gives the scripts in the order in which they run: batch first. EC2's agents search for each tag, so this is not XML. */
+/**
+ * Gives the scripts in the order in which they run: batch first. EC2's agents search for each tag, so this is not XML.
+ */
 function findTaggedScripts(text: string): Slot[] {
   const slots: Slot[] = [];
   const seen = new Set<string>();

@@ -13,7 +13,7 @@ export interface Agent {
   readonly script?: string;
 }
 
-/** One word of the shell, in printable ASCII, with no line that could end a here-document. */
+/** Quotes a value as one word of the shell, in printable ASCII, with no line that could end a here-document. */
 function quoteValue(value: string | number): string {
   const bytes = Buffer.from(String(value)).toString("latin1");
   const toOctal = (byte: string) => `\\0${byte.charCodeAt(0).toString(8).padStart(3, "0")}`;
@@ -54,7 +54,7 @@ const saveFiles = (files: Readonly<Record<string, string>>) =>
     .map(([name, text]) => `save ${name} <<'END' || return\n${text}END\n`)
     .join("");
 
-/** What is particular to this userdata, as a function that writes it to the disk. */
+/** Renders what is particular to this userdata, as a function that writes it to the disk. */
 function renderUserFiles(wrapping: Wrapping, agent: Agent): string {
   const files = saveFiles({
     settings: renderSettings(wrapping, agent),
@@ -66,7 +66,7 @@ function renderUserFiles(wrapping: Wrapping, agent: Agent): string {
   return `save_userdata() {\n${files}${script}}\n`;
 }
 
-/** Lines that run `text`. They are long, since a line end and an indent would cost a twentieth of the room. */
+/** Renders lines that run `text`. They are long, since a line end and an indent would cost a twentieth of the room. */
 const renderPacked = (text: string) =>
   `waitcond=$(base64 -d <<'END' | gzip -dc\n${toBase64Lines(gzip(text), 960)}END\n) && eval "$waitcond"\n`;
 
@@ -80,8 +80,8 @@ function packOnce(programs: string): string {
 }
 
 /**
- * Lines of sh that replace their shell with the agent. Without a script, they are printable ASCII. Our programs are
- * always packed, since they alone would fill the room. The settings and the script are only when `isPacked`.
+ * Renders lines of sh that replace their shell with the agent. Without a script, they are printable ASCII. Our programs
+ * are always packed, since they alone would fill the room. The settings and the script are only when `isPacked`.
  */
 export function renderInstaller(wrapping: Wrapping, agent: Agent, isPacked: boolean): string {
   const userFiles = renderUserFiles(wrapping, agent);

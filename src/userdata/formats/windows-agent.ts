@@ -103,8 +103,8 @@ const pack = (program: string) =>
   `$packed = '\n${toBase64Lines(gzip(program), 900)}'\n${guestPrograms["windows/unpack.ps1"]}`;
 
 /**
- * The PowerShell that stands in for one script. That for the first carries the agent and all the scripts, so that they
- * are packed together. The blank line ends what cloudbase-init searches for a MIME header.
+ * Renders the PowerShell that stands in for one script. That for the first carries the agent and all the scripts, so
+ * that they are packed together. The blank line ends what cloudbase-init searches for a MIME header.
  */
 export function renderStep(wrapping: Wrapping, job: WindowsJob, index: number): string {
   const givesAgent =
