@@ -132,9 +132,7 @@ export const changes = fields
   })
   .describe("Null stands for a setting's default, and a setting that is left out stays as it is");
 
-/** An answer is the caller's own copy, so its types are not read-only. */
-type Writable<Value> = { -readonly [Key in keyof Value]: Value[Key] };
-type AnswerShape = { [Name in Exclude<keyof SummarySettings, "count">]: z.ZodType<Writable<SummarySettings[Name]>> };
+type AnswerShape = { [Name in Exclude<keyof SummarySettings, "count">]: z.ZodType<SummarySettings[Name]> };
 
 /** The settings in a handle's summary. `count` and `expect` have places of their own in an answer. */
 export const answerShape = Object.fromEntries(

@@ -161,13 +161,19 @@ export type SettingInputs = {
     : SettingValues[Name];
 };
 
+/** An answer is the caller's own copy, so its lists and labels are not read-only. */
+type Writable<Value> = { -readonly [Key in keyof Value]: Value[Key] };
+
 /** The settings in a handle's summary. `count` is the one in effect, and `expect` is too long to be there. */
-export type SummarySettings = Omit<SettingValues, "count" | "expect"> & { count: number };
+export type SummarySettings = { count: number } & {
+  [Name in Exclude<SettingName, "count" | "expect">]: Writable<SettingValues[Name]>;
+};
 
 export const defaultValues = Object.fromEntries(settingRows.map(([, row]) => [row.key, row.default])) as StoredValues;
 
-function formatSetting({ kind }: SettingRow, value: SettingValues[SettingName]): string | null {
-  if (value === null || value === false) return null;
+function formatSetting({ kind }: SettingRow, value: SettingValues[SettingName] | undefined): string | null {
+  // An older server leaves out the settings that it does not know.
+  if (value === undefined || value === null || value === false) return null;
   if (value === true) return "yes";
   if (typeof value === "string") return value;
   if (typeof value === "number") return kind === "integer" ? value.toLocaleString("en") : formatDuration(value);
