@@ -4,14 +4,14 @@ import { initdb } from "./test/support/postgres.js";
 
 /** The files that run on SQLite, and again on PostgreSQL. */
 const ON_BOTH_DATABASES = [
-  "{http,simulation,store,webhooks}/*.test.ts",
+  "{engine,http,simulation,store,webhooks}/*.test.ts",
   "release/data.test.ts",
   "limits/{api-fuzz,breakouts,cursors}.test.ts",
-  "operating/{flood,metrics,retention,secret-files}.test.ts",
+  "operating/{flood,metrics,secret-files}.test.ts",
   "serving/restart*.test.ts",
 ];
 /** Among those, the files that choose their database themselves. */
-const ON_ONE_DATABASE = "store/{sqlite,trips,*.real}.test.ts";
+const ON_ONE_DATABASE = "{engine,store}/{sqlite,*.real}.test.ts";
 
 const project = (displayName, testMatch, DATABASE) => ({
   displayName,

@@ -105,7 +105,7 @@ function addSettingDefaults(schemas: ReturnType<Components["schemas"]>) {
   return schemas;
 }
 
-export function openApiDocument(version: string, publicUrl: string) {
+export function buildOpenApiDocument(version: string, publicUrl: string) {
   const components = new Components({ ...answers, settings, changes, signalFields });
   const describeOpenRoute = (operationId: string, summary: string, content: object) => ({
     get: { operationId, summary, security: [], responses: describeResponses(components, content) },

@@ -7,6 +7,8 @@ import { filter, textUpTo, wholeNumber } from "./values.js";
 const CURSOR_LIMIT_CHARACTERS = 2048;
 const CURSOR_RULE = "must be the next of an earlier page";
 
+export const encodeCursor = (position: unknown) => Buffer.from(JSON.stringify(position)).toString("base64url");
+
 function decodeCursor(cursor: string): unknown {
   try {
     return JSON.parse(Buffer.from(cursor, "base64url").toString());
@@ -35,6 +37,6 @@ export function buildPage<Found, Item>(
   view: (found: Found) => Item,
 ): Page<Item> {
   const last = found.length > limit ? found[limit - 1] : undefined;
-  const next = last === undefined ? null : Buffer.from(JSON.stringify(getPosition(last))).toString("base64url");
+  const next = last === undefined ? null : encodeCursor(getPosition(last));
   return { items: found.slice(0, limit).map(view), next };
 }

@@ -6,7 +6,7 @@ export function newWebhookSecret(): string {
   return `whsec_${randomBytes(32).toString("base64")}`;
 }
 
-export function signatureHeaders(secret: string, id: string, payload: string, nowMs: number) {
+export function buildSignatureHeaders(secret: string, id: string, payload: string, nowMs: number) {
   return {
     "webhook-id": id,
     "webhook-timestamp": String(Math.floor(nowMs / 1000)),

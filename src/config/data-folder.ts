@@ -9,7 +9,7 @@ export function findDefaultDataFolder(env: NodeJS.ProcessEnv): string {
 }
 
 /** Gives the paths in a data folder. The last two are how the CLI of the same user finds the server. */
-export function dataFiles(folder: string) {
+export function locateDataFiles(folder: string) {
   return {
     database: join(folder, "waitcond.db"),
     adminKey: join(folder, "admin-key"),

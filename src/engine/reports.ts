@@ -1,8 +1,8 @@
 // Puts together what is told about a handle: its reason line, and the ids that it expects and misses.
 import type { Handle } from "../handles/handle.js";
-import { roundBeganMs } from "../handles/outages.js";
-import { missingCount, NAMED, renderReason, renderVerdict, type Evidence } from "../handles/reason.js";
-import { tallyWith } from "../handles/tally.js";
+import { getRoundStartMs } from "../handles/outages.js";
+import { countMissing, NAMED, renderReason, renderVerdict, type Evidence } from "../handles/reason.js";
+import { updateTally } from "../handles/tally.js";
 import type { Sql } from "../store/database.js";
 import { readExpect, readMissing } from "../store/tables/expected.js";
 import type { StoredHandle } from "../store/tables/handles.js";
@@ -29,14 +29,14 @@ export async function updateFirstMissing(sql: Sql, signals: SignalCache, stored:
   if ((handle.settings.expected ?? 0) <= SHORT_EXPECT || stored.tasks.length > 0) return;
   const { ids = [], nextPosition = 0 } = handle.tally.firstMissing ?? {};
   const kept = ids.filter((id) => !signals.has(pk, id) || (signals.get(pk, id)?.status ?? "PROGRESS") === "PROGRESS");
-  const lacking = Math.min(NAMED.missing, missingCount(handle)) - kept.length;
+  const lacking = Math.min(NAMED.missing, countMissing(handle)) - kept.length;
   if (lacking <= 0 && kept.length === ids.length) return;
   const found = lacking > 0 ? await readMissing(sql, pk, lacking, nextPosition) : [];
   const firstMissing = {
     ids: [...kept, ...found.map(({ id }) => id)],
     nextPosition: (found.at(-1)?.position ?? nextPosition - 1) + 1,
   };
-  stored.handle = { ...handle, tally: tallyWith(handle.tally, { firstMissing }) };
+  stored.handle = { ...handle, tally: updateTally(handle.tally, { firstMissing }) };
 }
 
 async function readMissingIds(sql: Sql, handlePk: number, limit: number): Promise<string[]> {
@@ -47,7 +47,7 @@ async function readMissingIds(sql: Sql, handlePk: number, limit: number): Promis
 async function readEvidence(sql: Sql, { pk, handle }: StoredHandle): Promise<Evidence> {
   const isWaiting = handle.state === "pending" || handle.state === "timed_out";
   const { failures, inProgress, firstMissing } = handle.tally;
-  const named = Math.min(NAMED.missing, missingCount(handle));
+  const named = Math.min(NAMED.missing, countMissing(handle));
   return {
     missing: isWaiting ? (firstMissing?.ids ?? (await readMissingIds(sql, pk, named))) : [],
     failed: failures > 0 ? await readNamedSignals(sql, pk, "failed", NAMED.failed) : [],
@@ -63,7 +63,7 @@ export async function readVerdict(sql: Sql, stored: StoredHandle, nowMs: number)
 export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
   const { pk, handle } = stored;
   const outages =
-    handle.state === "timed_out" ? await readOutages(sql, roundBeganMs(handle), handle.settledMs ?? nowMs) : [];
+    handle.state === "timed_out" ? await readOutages(sql, getRoundStartMs(handle), handle.settledMs ?? nowMs) : [];
   const mayHaveFailedLate = handle.state === "succeeded" && handle.tally.late > 0 && handle.tally.failures > 0;
   const lateFailures = mayHaveFailedLate ? await readNamedSignals(sql, pk, "failedLate", NAMED.failed + 1) : [];
   return renderReason(handle, await readVerdict(sql, stored, nowMs), { outages, lateFailures });
@@ -71,7 +71,7 @@ export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number):
 
 export async function readIdLists(sql: Sql, stored: StoredHandle): Promise<IdLists> {
   const expect = await readExpect(sql, stored);
-  const count = missingCount(stored.handle);
+  const count = countMissing(stored.handle);
   const missing = expect === null || count === expect.length ? expect : await readMissingIds(sql, stored.pk, count);
   return { expect, missing };
 }

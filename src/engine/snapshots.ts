@@ -2,7 +2,7 @@
 // reset, a reopening or a forgotten id may have undone that verdict. So such a change first leaves a snapshot, which
 // waiters read with the same code as any handle.
 import { DELETED_REASON } from "../handles/lifecycle.js";
-import { tallyWith } from "../handles/tally.js";
+import { updateTally } from "../handles/tally.js";
 import type { Sql } from "../store/database.js";
 import { copyExpect } from "../store/tables/expected.js";
 import type { StoredHandle } from "../store/tables/handles.js";
@@ -33,7 +33,7 @@ export async function keepForWaiters(sql: Sql, stored: StoredHandle, nowMs: numb
     await copyExpect(sql, stored.pk, snapshotPk);
     stored.tasks.push({ kind: "copySignals", snapshotPk });
   }
-  stored.handle = { ...handle, tally: tallyWith(handle.tally, { concludedMs: undefined }) };
+  stored.handle = { ...handle, tally: updateTally(handle.tally, { concludedMs: undefined }) };
 }
 
 /** Of handles that are being deleted, keeps those whose waiters may have news to hear. Gives the others. */

@@ -5,7 +5,7 @@ import { NO_ID } from "../handles/admit.js";
 import type { Settings, SignalRecord } from "../handles/handle.js";
 import { forget, start, update, without } from "../handles/lifecycle.js";
 import { regroup, type Spelling } from "../handles/settings.js";
-import { retally, tallyWith } from "../handles/tally.js";
+import { retally, updateTally } from "../handles/tally.js";
 import type { Task } from "../handles/tasks.js";
 import { readSpellings } from "../store/tables/expected.js";
 import type { StoredHandle } from "../store/tables/handles.js";
@@ -18,7 +18,7 @@ type Respelling = Extract<Task, { hasExpect: boolean }>;
 
 export function countBoundTokens(transaction: Transaction, stored: StoredHandle, change: number): void {
   const { handle } = stored;
-  stored.handle = { ...handle, tally: tallyWith(handle.tally, { boundTokens: handle.tally.boundTokens + change }) };
+  stored.handle = { ...handle, tally: updateTally(handle.tally, { boundTokens: handle.tally.boundTokens + change }) };
   transaction.touch(stored);
 }
 

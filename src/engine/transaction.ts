@@ -5,7 +5,7 @@ import { eventLimits, type Entry, type EventGroup, type Step } from "../handles/
 import type { Handle } from "../handles/handle.js";
 import { expire, judge } from "../handles/judge.js";
 import { buildNotice, type Notice } from "../handles/notices.js";
-import { tallyWith } from "../handles/tally.js";
+import { updateTally } from "../handles/tally.js";
 import type { FindOptions, Sql } from "../store/database.js";
 import { deleteHandleRows, insertDeletedNames } from "../store/tables/deleted-handles.js";
 import { insertEvents, trimEvents, type NewEvent } from "../store/tables/events.js";
@@ -116,7 +116,7 @@ export class Transaction {
     // The verdict names failures from their stored records. A plain success has none, and keeps the batch in one piece.
     if (stored.handle.tally.failures > 0) await this.signals.flush();
     const verdict = await readVerdict(this.sql, stored, this.nowMs);
-    stored.handle = { ...stored.handle, verdict, tally: tallyWith(stored.handle.tally, { concludedMs: this.nowMs }) };
+    stored.handle = { ...stored.handle, verdict, tally: updateTally(stored.handle.tally, { concludedMs: this.nowMs }) };
     const { project, name, state, startedMs, settledMs } = stored.handle;
     this.#settled.push({ project, name, state, startedMs, settledMs });
     this.addEvent(stored, "life", { type: "settled", state, reason: await readReason(this.sql, stored, this.nowMs) });

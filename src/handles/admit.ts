@@ -19,7 +19,7 @@ export interface Admission {
   readonly stray: boolean;
 }
 
-function strictRefusal(notes: readonly Note[]): Refusal | undefined {
+function findStrictRefusal(notes: readonly Note[]): Refusal | undefined {
   for (const code of STRICT_CODES) {
     const note = notes.find((candidate) => candidate.code === code);
     if (note !== undefined) return problem(code, note.detail);
@@ -28,12 +28,12 @@ function strictRefusal(notes: readonly Note[]): Refusal | undefined {
 }
 
 /** The ids that the sender may go by, best first. */
-export function candidateIds(signal: Signal, boundId: string | null): readonly string[] {
+export function listCandidateIds(signal: Signal, boundId: string | null): readonly string[] {
   const id = boundId ?? signal.id;
   return id === null ? signal.fallbackIds : [id];
 }
 
-function idFault(signal: Signal, boundId: string | null, id: string | null, stray: boolean): Refusal | undefined {
+function findIdFault(signal: Signal, boundId: string | null, id: string | null, stray: boolean): Refusal | undefined {
   if (boundId !== null && signal.id !== null && foldId(signal.id) !== foldId(boundId)) {
     const detail = `The token is bound to the id ${quote(boundId)}, but the signal gave ${quote(signal.id)}.`;
     return problem("unexpected_id", detail, {
@@ -61,17 +61,17 @@ export function admit(
   boundId: string | null,
   spell: Spelling,
 ): Admission | Refusal {
-  const candidates = candidateIds(signal, boundId);
+  const candidates = listCandidateIds(signal, boundId);
   const spelled = candidates.map(spell).find((id) => id !== undefined);
   const id = spelled ?? candidates[0] ?? null;
   const stray = settings.expected !== null && spelled === undefined;
-  const fault = idFault(signal, boundId, id, stray);
+  const fault = findIdFault(signal, boundId, id, stray);
 
   if (signal.status === "FAILURE") {
     if (fault === undefined) return { signal, id, stray };
     return { signal: { ...signal, notes: [...signal.notes, { code: fault.code, detail: fault.detail }] }, id, stray };
   }
-  const refusal = (settings.strict ? strictRefusal(signal.notes) : undefined) ?? fault;
+  const refusal = (settings.strict ? findStrictRefusal(signal.notes) : undefined) ?? fault;
   if (refusal !== undefined) return refusal;
   if (id === null && signal.mayComeTwice && getRequiredCount(settings) > 1) return needsId;
   return { signal, id: id ?? (signal.status === "PROGRESS" ? NO_ID : null), stray };

@@ -3,7 +3,7 @@ import type { Handle } from "./handle.js";
 
 const toMs = (seconds: number) => Math.round(seconds * 1000);
 
-export function timeoutEndsMs({ timeoutFromMs, settings }: Handle): number | null {
+export function computeTimeoutEndMs({ timeoutFromMs, settings }: Handle): number | null {
   return timeoutFromMs === null ? null : timeoutFromMs + toMs(settings.timeoutSeconds);
 }
 
@@ -18,7 +18,7 @@ function idleEndsMs(handle: Handle): number {
 }
 
 export function computeDeadlineMs(handle: Handle): number | null {
-  const endsMs = timeoutEndsMs(handle);
+  const endsMs = computeTimeoutEndMs(handle);
   return endsMs === null ? null : Math.min(endsMs, idleEndsMs(handle));
 }
 

@@ -5,7 +5,7 @@ import { oneLine, quote } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
 import type { Entry, Step } from "./events.js";
 import { getRequiredCount, type Handle, type Outcome, type SignalRecord, type Tally } from "./handle.js";
-import { countBytes, countResults, retally, tallyWith } from "./tally.js";
+import { countBytes, countResults, retally, updateTally } from "./tally.js";
 
 export const HANDLE_LIMIT_IDS = 110_000;
 export const HANDLE_LIMIT_BYTES = 64 * 1024 * 1024;
@@ -34,7 +34,7 @@ export interface Counted extends Step {
 }
 
 /** As in Heat, an automatic id is the signal's number. The caller passes over those that are in use. */
-export function firstAutomaticId(tally: Tally): number {
+export function getFirstAutomaticId(tally: Tally): number {
   return Math.max(tally.nextAutomaticId, countResults(tally) + 1);
 }
 
@@ -140,15 +140,15 @@ export function count(
   if (fitted !== undefined && "code" in fitted) return fitted;
 
   const notes = [...(fitted ?? signal).notes];
-  let tally = tallyWith(fitted ? retally(before.tally, previous, fitted) : before.tally, { lastSignalMs: nowMs });
+  let tally = updateTally(fitted ? retally(before.tally, previous, fitted) : before.tally, { lastSignalMs: nowMs });
   const shared = sharing(sent, previous);
   if (shared !== undefined) {
     const detail = `The id ${quote(id)} came before ${shared}, so several machines may share it. They count as one.`;
     notes.push({ code: "id_shared", detail });
-    tally = tallyWith(tally, { sharedIds: withSharedId(tally, id) });
+    tally = updateTally(tally, { sharedIds: withSharedId(tally, id) });
   }
-  if (sent.automatic) tally = tallyWith(tally, { nextAutomaticId: Number(id) + 1 });
-  if (outcome === "late") tally = tallyWith(tally, { lastLateMs: nowMs });
+  if (sent.automatic) tally = updateTally(tally, { nextAutomaticId: Number(id) + 1 });
+  if (outcome === "late") tally = updateTally(tally, { lastLateMs: nowMs });
 
   const reason = oneLine(givenReason(signal) ?? (fitted ?? previous)?.reason ?? plainReason, ENTRY_REASON_CHARACTERS);
   const entry: Entry =

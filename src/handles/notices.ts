@@ -40,7 +40,7 @@ const TRIED_FOR_MS = 24 * HOUR * 1000;
 const ASKED_LIMIT_MS = HOUR * 1000;
 
 /** The pause that a Retry-After asks for, in seconds or as a date. 0 when it is absent or makes no sense. */
-export function askedPauseMs(retryAfter: string | undefined, nowMs: number): number {
+export function parseRetryAfterMs(retryAfter: string | undefined, nowMs: number): number {
   if (retryAfter === undefined) return 0;
   const ms = /^\d+$/.test(retryAfter) ? Number(retryAfter) * 1000 : Date.parse(retryAfter) - nowMs;
   return ms > 0 ? Math.min(ms, ASKED_LIMIT_MS) : 0;
@@ -50,7 +50,7 @@ export function askedPauseMs(retryAfter: string | undefined, nowMs: number): num
  * When to try again after this many attempts, or null to give up. Restarts add attempts and outages add age, so a
  * delivery is given up only when it has had its share of both.
  */
-export function nextAttemptMs(attempts: number, createdMs: number, nowMs: number, askedMs = 0): number | null {
+export function scheduleRetryMs(attempts: number, createdMs: number, nowMs: number, askedMs = 0): number | null {
   const seconds = RETRY_SECONDS[attempts - 1];
   if (seconds === undefined && nowMs - createdMs >= TRIED_FOR_MS) return null;
   return nowMs + Math.max((seconds ?? HOUR) * 1000, askedMs);

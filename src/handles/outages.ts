@@ -23,7 +23,7 @@ export interface Outage {
 }
 
 /** Since when machines have been able to signal: a held clock starts later than that, and a reopening later still. */
-export function roundBeganMs({ tally, createdMs }: Handle): number {
+export function getRoundStartMs({ tally, createdMs }: Handle): number {
   return tally.resetMs ?? createdMs;
 }
 

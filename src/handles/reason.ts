@@ -5,11 +5,11 @@ import { formatDuration } from "../text/time.js";
 import { plural, spokenId } from "../text/wording.js";
 import { oneLine } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
-import { timeoutEndsMs } from "./clock.js";
+import { computeTimeoutEndMs } from "./clock.js";
 import { isDefaultReason } from "./count.js";
 import { getRequiredCount, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
 import { tooFewLeft } from "./judge.js";
-import { describeOutages, roundBeganMs, type Outage } from "./outages.js";
+import { describeOutages, getRoundStartMs, type Outage } from "./outages.js";
 import { countResults } from "./tally.js";
 
 /** How many of each kind the line names. */
@@ -38,7 +38,7 @@ const span = (ms: number) => (ms < 1000 ? "under 1s" : formatDuration(ms / 1000)
 const andMore = (total: number, named: number) => (total > named ? ` and ${total - named} more` : "");
 const line = (...parts: (string | false)[]) => parts.filter((part) => part !== false).join("; ");
 
-export function missingCount({ settings, tally }: Handle): number {
+export function countMissing({ settings, tally }: Handle): number {
   return settings.expected === null ? 0 : settings.expected - (countResults(tally) - tally.strays);
 }
 
@@ -95,13 +95,13 @@ export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number)
     );
   }
   const timedOut = state === "timed_out" && deadlineMs !== null;
-  const idle = timedOut && deadlineMs !== timeoutEndsMs(handle);
+  const idle = timedOut && deadlineMs !== computeTimeoutEndMs(handle);
   const { missing } = evidence;
   return line(
     received,
     state === "pending" && handle.startedMs === null && "the clock has not been started",
     idle && `no signal for ${formatDuration(settings.idleTimeoutSeconds ?? 0)}, the idle timeout`,
-    missing.length > 0 && `missing ${missing.map(name).join(", ")}${andMore(missingCount(handle), missing.length)}`,
+    missing.length > 0 && `missing ${missing.map(name).join(", ")}${andMore(countMissing(handle), missing.length)}`,
     failures(handle, evidence, 150),
     progress(evidence, (atMs) =>
       timedOut ? `${span(deadlineMs - atMs)} before the deadline` : `${span(nowMs - atMs)} ago`,
@@ -121,7 +121,7 @@ function silence(handle: Handle, outages: readonly Outage[]): string | false {
   const during = describeOutages(outages, startedMs, settledMs);
   if (during !== undefined) return `during the wait ${during}, ${lost}`;
   if (tally.lastSignalMs !== undefined || tally.rejections > 0) return false;
-  const before = describeOutages(outages, roundBeganMs(handle), startedMs);
+  const before = describeOutages(outages, getRoundStartMs(handle), startedMs);
   if (before !== undefined) return `before the clock started ${before}, ${lost}`;
   return "nothing ever reached this handle, so check that the script ran and that the machine can reach the endpoint";
 }

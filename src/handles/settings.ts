@@ -44,7 +44,7 @@ export function toSettings({ expect, ...rest }: Choices): Settings {
 const summaryRows = settingRows.filter(([name]) => name !== "expect");
 
 /** Gives the settings under the API's names, with the `count` that is in effect. */
-export function namedSettings(settings: Settings): SummarySettings {
+export function toApiSettings(settings: Settings): SummarySettings {
   const named: Record<string, unknown> = {};
   for (const [name, { key }] of summaryRows) named[name] = settings[key as keyof Settings];
   named.count = getRequiredCount(settings);
@@ -52,8 +52,8 @@ export function namedSettings(settings: Settings): SummarySettings {
 }
 
 /** Lists the API's names of the settings that differ. */
-export function differences(before: Choices, after: Choices): string[] {
-  const named = (choices: Choices) => ({ ...namedSettings(toSettings(choices)), expect: choices.expect?.join("\n") });
+export function listDifferences(before: Choices, after: Choices): string[] {
+  const named = (choices: Choices) => ({ ...toApiSettings(toSettings(choices)), expect: choices.expect?.join("\n") });
   const old = new Map(Object.entries(named(before)));
   return Object.entries(named(after))
     .filter(([name, value]) => !isDeepStrictEqual(value, old.get(name)))

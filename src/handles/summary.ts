@@ -1,11 +1,11 @@
 import { formatTime } from "../text/time.js";
 import type { Handle } from "./handle.js";
-import { namedSettings } from "./settings.js";
+import { toApiSettings } from "./settings.js";
 
 /** A handle under the API's names, as lists and webhooks show it. It holds no credentials and no data. */
 export function summarizeHandle({ handle, reason }: { readonly handle: Handle; readonly reason: string }) {
   const { name, id, project, generation, state, tally } = handle;
-  const { count, ...settings } = namedSettings(handle.settings);
+  const { count, ...settings } = toApiSettings(handle.settings);
   const { received, failures, late, rejections } = tally;
   return {
     ...{ name, id, project, generation, state, reason, count, received, failures, late, rejections },

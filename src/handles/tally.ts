@@ -5,7 +5,7 @@ export function countBytes({ reason, dataJson, log }: Pick<SignalRecord, "reason
 }
 
 /** On Node 20, a spread of a spread makes a new hidden class each time, at ten times the cost of this. */
-export function tallyWith(tally: Tally, changes: Partial<Tally>): Tally {
+export function updateTally(tally: Tally, changes: Partial<Tally>): Tally {
   return Object.assign({}, tally, changes);
 }
 
@@ -13,7 +13,7 @@ export function tallyWith(tally: Tally, changes: Partial<Tally>): Tally {
 export function retally(tally: Tally, before: SignalRecord | undefined, after: SignalRecord | undefined): Tally {
   const change = (measure: (record: SignalRecord) => number | boolean) =>
     Number(after === undefined ? 0 : measure(after)) - Number(before === undefined ? 0 : measure(before));
-  return tallyWith(tally, {
+  return updateTally(tally, {
     received: tally.received + change(({ status }) => status === "SUCCESS"),
     failures: tally.failures + change(({ status }) => status === "FAILURE"),
     inProgress: tally.inProgress + change(({ status }) => status === "PROGRESS"),

@@ -15,7 +15,7 @@ import type { Service } from "../service/service.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
 import { sendAnswer } from "./api-answer.js";
 import { readBody } from "./api-body.js";
-import { bearerToken } from "./headers.js";
+import { readBearerToken } from "./headers.js";
 
 /** Room for 10,000 long ids. */
 const SETTINGS_LIMIT_BYTES = 8 * 1024 * 1024;
@@ -66,7 +66,7 @@ function createHandler(service: Service, operationId: OperationId) {
   const operate = operations[operationId] as (call: Call) => Promise<unknown>;
 
   async function handle(request: Request, response: Response, reservation: Reservation, lease: Lease): Promise<void> {
-    const authorize = () => service.apiKeys.authorize(bearerToken(request.headers.authorization), route.role);
+    const authorize = () => service.apiKeys.authorize(readBearerToken(request.headers.authorization), route.role);
     const caller = await authorize();
     const authorizedMs = performance.now();
     const { name, id } = parse(pathParameters, request.params, "parameter");

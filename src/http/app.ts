@@ -2,7 +2,7 @@
 import { fileURLToPath } from "node:url";
 import express, { Router, type ErrorRequestHandler, type Express, type Response } from "express";
 import helmet from "helmet";
-import { openApiDocument } from "../api/openapi.js";
+import { buildOpenApiDocument } from "../api/openapi.js";
 import { problem, ProblemError, type Problem } from "../problems/problem.js";
 import { logFault } from "../service/telemetry/log.js";
 import type { Service } from "../service/service.js";
@@ -47,7 +47,9 @@ function createPublicRouter(service: Service): Router {
 function createOperatorRouter(site: Site, version: string): Router {
   let document: object | undefined;
   return Router({ caseSensitive: true })
-    .get("/openapi.json", (_, response) => sendJson(response, (document ??= openApiDocument(version, site.publicUrl))))
+    .get("/openapi.json", (_, response) =>
+      sendJson(response, (document ??= buildOpenApiDocument(version, site.publicUrl))),
+    )
     .use(express.static(built("dashboard")));
 }
 

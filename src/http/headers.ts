@@ -4,13 +4,14 @@ import type { SignalRequest } from "../signals/signal.js";
 import { maskSecrets, oneLine } from "../text/sanitize.js";
 import type { SignalUrl } from "./site.js";
 
-export const bearerToken = (authorization: string | undefined) => /^bearer(?: +|$)(.*)/i.exec(authorization ?? "")?.[1];
+export const readBearerToken = (authorization: string | undefined) =>
+  /^bearer(?: +|$)(.*)/i.exec(authorization ?? "")?.[1];
 
 export function listTokens(url: Pick<SignalUrl, "token">, headers: IncomingHttpHeaders): string[] {
   // Node joins a repeated header with commas.
   const inHeader = headers["x-auth-token"]?.toString().split(", ", 2) ?? [];
   const inUrl = url.token?.replace(/^%24/, "$").replace(/^%7B%7B/i, "{{");
-  return [inUrl, ...inHeader, bearerToken(headers.authorization)].filter((token) => token !== undefined);
+  return [inUrl, ...inHeader, readBearerToken(headers.authorization)].filter((token) => token !== undefined);
 }
 
 export function readUserAgent(headers: IncomingHttpHeaders): string | null {

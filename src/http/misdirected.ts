@@ -6,7 +6,7 @@ import { rateLimited } from "../service/auth/token-check.js";
 import type { Service } from "../service/service.js";
 import { buildEndpoint } from "../userdata/credentials.js";
 import { getRequestId } from "./api.js";
-import { bearerToken, isSignalMethod, listTokens, readUserAgent } from "./headers.js";
+import { readBearerToken, isSignalMethod, listTokens, readUserAgent } from "./headers.js";
 import type { Site } from "./site.js";
 
 const TOKEN_IN_PATH = /\/(eyJ[\w.-]+)/;
@@ -14,7 +14,7 @@ const TOKEN_IN_PATH = /\/(eyJ[\w.-]+)/;
 /** Passes on every request that has an API key, or no token of this server's. */
 export function refuseMisdirected(service: Service, site: Site): RequestHandler {
   return async ({ method, headers, originalUrl, socket }, response, next) => {
-    const hasApiKey = service.apiKeys.looksLikeKey(bearerToken(headers.authorization) ?? "");
+    const hasApiKey = service.apiKeys.looksLikeKey(readBearerToken(headers.authorization) ?? "");
     const mayBeSignal = isSignalMethod(method) && !hasApiKey;
     for (const token of mayBeSignal ? listTokens({ token: TOKEN_IN_PATH.exec(originalUrl)?.[1] }, headers) : []) {
       const claims = await service.keyring.verify(token);

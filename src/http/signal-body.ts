@@ -4,7 +4,7 @@ import type { IncomingMessage } from "node:http";
 import { problem, type Refusal } from "../problems/problem.js";
 import { behind } from "../service/ingest/ingest.js";
 import type { Reservation } from "../service/limits/request-memory.js";
-import { parseContentEncoding, unpackedSize } from "../signals/gzip.js";
+import { parseContentEncoding, measureUnpacked } from "../signals/gzip.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
 import { GrowingBuffer } from "./growing-buffer.js";
 
@@ -96,7 +96,7 @@ export class SignalBody {
     this.#finish = undefined;
     const { bytes } = this.#kept;
     const unpacks = goodToken && parseContentEncoding(request.headers["content-encoding"]) === "gzip";
-    if (unpacks && !this.reservation.add(unpackedSize(bytes))) this.fault = behind;
+    if (unpacks && !this.reservation.add(measureUnpacked(bytes))) this.fault = behind;
     return this.fault === behind ? Buffer.alloc(0) : bytes;
   }
 

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { closeSync, fsyncSync, lstatSync, openSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import type { Config } from "../config/config.js";
-import { dataFiles } from "../config/data-folder.js";
+import { locateDataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
 import { StartError } from "../problems/problem.js";
 import { writeBackup } from "../store/drivers/sqlite/backup.js";
@@ -52,7 +52,7 @@ function write(source: string, target: string) {
 export function backUp({ dataFolder, databaseUrl }: Pick<Config, "dataFolder" | "databaseUrl">, file: string) {
   if (databaseUrl !== undefined)
     throw badSetting("databaseUrl", "selects PostgreSQL, and this command backs up SQLite alone. Use pg_dump.");
-  const [source, target] = [dataFiles(dataFolder).database, resolve(file)];
+  const [source, target] = [locateDataFiles(dataFolder).database, resolve(file)];
   try {
     checkEnds(source, target);
     return write(source, target);

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import type { Config } from "../config/config.js";
-import { dataFiles } from "../config/data-folder.js";
+import { locateDataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
 import { StartError } from "../problems/problem.js";
 import { copyDatabase } from "../store/copy.js";
@@ -10,7 +10,7 @@ import { openSqlite } from "../store/drivers/sqlite/open.js";
 
 /** Holds the SQLite file as a server does, so no server can take a signal that the copy would lack. */
 export async function copyToPostgres({ dataFolder, databaseUrl }: Pick<Config, "dataFolder" | "databaseUrl">) {
-  const file = dataFiles(dataFolder).database;
+  const file = locateDataFiles(dataFolder).database;
   if (databaseUrl === undefined) throw badSetting("databaseUrl", "must name the PostgreSQL database to copy into.");
   if (!existsSync(file)) throw badSetting("dataDir", `must be a server's data folder, and there is no ${file}.`);
   const sqlite = openSqlite(file);

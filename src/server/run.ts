@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { isLoopback } from "../config/addresses.js";
 import { readConfig, type Config } from "../config/config.js";
-import { dataFiles } from "../config/data-folder.js";
+import { locateDataFiles } from "../config/data-folder.js";
 import type { Given } from "../config/settings.js";
 import { version } from "../config/version.js";
 import { StandardOutput } from "../service/telemetry/log-output.js";
@@ -19,7 +19,7 @@ function listNextSteps({ adminKey, dataFolder }: Config, { url }: RunningServer)
   return [
     ...(url.startsWith("http") ? [`The dashboard is at ${url}/`] : []),
     adminKey === undefined
-      ? `The admin key is in ${dataFiles(dataFolder).adminKey}, where the commands find it.`
+      ? `The admin key is in ${locateDataFiles(dataFolder).adminKey}, where the commands find it.`
       : "The commands need the admin key in WAITCOND_API_KEY.",
     `Next, in another terminal: ${command} create demo && ${command} wait demo`,
   ];

@@ -2,7 +2,7 @@
 import { accessSync, constants, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { newApiKey } from "../auth/api-keys.js";
 import { checkAdminKey, type Config } from "../config/config.js";
-import { dataFiles } from "../config/data-folder.js";
+import { locateDataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
 import type { Engine } from "../engine/engine.js";
 import { openPostgresEngine, openSqliteEngine } from "../engine/open.js";
@@ -28,13 +28,13 @@ export function openEngine({ databaseUrl, dataFolder }: Config, log: Log, clock?
     mkdirSync(dataFolder, { recursive: true, mode: 0o700 });
     accessSync(dataFolder, constants.W_OK);
   });
-  return openSqliteEngine(dataFiles(dataFolder).database, clock);
+  return openSqliteEngine(locateDataFiles(dataFolder).database, clock);
 }
 
 /** Gives the key that was given, or else the data folder's, which is made if need be. */
 export function loadAdminKey({ adminKey, dataFolder }: Config): string {
   if (adminKey !== undefined) return adminKey;
-  const file = dataFiles(dataFolder).adminKey;
+  const file = locateDataFiles(dataFolder).adminKey;
   return inDataFolder(() => {
     if (!existsSync(file)) writeFileSync(file, `${newApiKey()}\n`, { mode: 0o600, flush: true });
     return checkAdminKey(readFileSync(file, "utf8").trim());
@@ -44,5 +44,5 @@ export function loadAdminKey({ adminKey, dataFolder }: Config): string {
 /** Leaves the server's address where the CLI of the same user looks. On PostgreSQL a node keeps nothing. */
 export function writeUrlFile({ databaseUrl, dataFolder }: Config, url: string): void {
   if (databaseUrl === undefined)
-    inDataFolder(() => writeFileSync(dataFiles(dataFolder).url, `${url}\n`, { mode: 0o600 }));
+    inDataFolder(() => writeFileSync(locateDataFiles(dataFolder).url, `${url}\n`, { mode: 0o600 }));
 }

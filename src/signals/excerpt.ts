@@ -21,6 +21,8 @@ export function makeExcerpt({
   const decoded = legacyHookDecode(bytes.subarray(0, SOURCE_LIMIT_BYTES), findDeclaredEncoding(contentType) ?? "utf-8");
   // In UTF-16 without a mark, NULs stand between a token's letters and would hide it from the mask.
   const text = maskSecrets(decoded.replaceAll("\0", ""));
+  // No character takes more than three bytes for each of its UTF-16 units.
+  if (text.length * 3 <= EXCERPT_LIMIT_BYTES) return text;
   const { read } = new TextEncoder().encodeInto(text, new Uint8Array(EXCERPT_LIMIT_BYTES));
   return text.slice(0, read);
 }

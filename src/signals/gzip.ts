@@ -15,7 +15,7 @@ export function looksGzipped(bytes: Buffer): boolean {
 }
 
 /** Gives the most that `gunzip` will give. Nothing is kept, so this can be asked before there is room for the body. */
-export function unpackedSize(body: Buffer): number {
+export function measureUnpacked(body: Buffer): number {
   try {
     return gunzipSync(body, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: BODY_LIMIT_BYTES }).length;
   } catch {

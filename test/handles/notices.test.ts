@@ -1,4 +1,4 @@
-import { askedPauseMs, nextAttemptMs, buildNotice } from "../../src/handles/notices.js";
+import { parseRetryAfterMs, scheduleRetryMs, buildNotice } from "../../src/handles/notices.js";
 import { badJson, isoAt, pending, SECOND, settled } from "./fixtures.js";
 
 const HOUR_MS = 3600 * SECOND;
@@ -42,23 +42,23 @@ it.each([
   ["soon", 0],
   ["86400", HOUR_MS],
 ])("takes a Retry-After of %j for a pause of %i ms", (retryAfter, pauseMs) => {
-  expect(askedPauseMs(retryAfter, NOW_MS)).toBe(pauseMs);
+  expect(parseRetryAfterMs(retryAfter, NOW_MS)).toBe(pauseMs);
 });
 
 describe("a delivery", () => {
   it("is tried again first within 5 s, and then for over a day", () => {
     const times = [0];
-    while (times.at(-1) !== null) times.push(nextAttemptMs(times.length, 0, times.at(-1)));
+    while (times.at(-1) !== null) times.push(scheduleRetryMs(times.length, 0, times.at(-1)));
     expect(times[1]).toBeLessThan(5000);
     expect(times.at(-2) / HOUR_MS).toBeCloseTo(25.9, 1);
   });
 
   it("is given up neither for many restarts in a short time, nor for one long outage", () => {
-    expect(nextAttemptMs(50, 0, HOUR_MS)).toBe(2 * HOUR_MS);
-    expect(nextAttemptMs(1, 0, 100 * HOUR_MS)).toBe(100 * HOUR_MS + 2000);
+    expect(scheduleRetryMs(50, 0, HOUR_MS)).toBe(2 * HOUR_MS);
+    expect(scheduleRetryMs(1, 0, 100 * HOUR_MS)).toBe(100 * HOUR_MS + 2000);
   });
 
   it("waits longer when its receiver asks, but never less", () => {
-    expect([1, 90 * SECOND].map((askedMs) => nextAttemptMs(1, 0, 0, askedMs))).toEqual([2 * SECOND, 90 * SECOND]);
+    expect([1, 90 * SECOND].map((askedMs) => scheduleRetryMs(1, 0, 0, askedMs))).toEqual([2 * SECOND, 90 * SECOND]);
   });
 });

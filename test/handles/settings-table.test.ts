@@ -1,4 +1,4 @@
-import { openApiDocument } from "../../src/api/openapi.js";
+import { buildOpenApiDocument } from "../../src/api/openapi.js";
 import { readChoices, settings } from "../../src/api/settings.js";
 import { defaultSettings } from "../../src/handles/handle.js";
 import { defaultValues, formatSettings, settingRows } from "../../src/handles/settings-table.js";
@@ -27,7 +27,7 @@ it("takes each default in a request, and null in its place", () => {
 });
 
 it("gives the defaults in the OpenAPI document, but not for a PATCH, which leaves other settings alone", () => {
-  const { components, paths } = openApiDocument("0", "https://wait.example");
+  const { components, paths } = buildOpenApiDocument("0", "https://wait.example");
   const { Settings, Changes } = components.schemas;
   for (const [name, value] of Object.entries(defaults)) {
     expect(Settings.properties[name].default).toEqual(value);

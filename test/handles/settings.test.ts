@@ -1,7 +1,7 @@
 import {
   toChoices,
   defaultChoices,
-  differences,
+  listDifferences,
   regroup,
   toSettings,
   buildSpelling,
@@ -35,7 +35,7 @@ it.each([
   [{}, { maxFailures: 1, strict: true }, ["max_failures", "strict"]],
   [{}, { failOnMalformed: true, keepSeconds: "forever" }, ["fail_on_malformed", "keep"]],
 ])("a change from %j to %j is one of %j", (before, after, names) => {
-  expect(differences(choices(before), choices(after))).toEqual(names);
+  expect(listDifferences(choices(before), choices(after))).toEqual(names);
 });
 
 it("spells an id as expect does, and takes any id as it is without expect", () => {

@@ -1,9 +1,9 @@
 // The first promise: programs written against a release keep working. Anything may be added, and nothing taken away.
-import { openApiDocument } from "../../src/api/openapi.js";
+import { buildOpenApiDocument } from "../../src/api/openapi.js";
 import { releases, savedBy } from "./frozen.js";
 import { apiBreaks, otherFacts } from "./surface.js";
 
-const current = () => JSON.parse(JSON.stringify(openApiDocument("0", "https://wait.example")));
+const current = () => JSON.parse(JSON.stringify(buildOpenApiDocument("0", "https://wait.example")));
 
 it("would notice a route, field or value that has gone, and a field that has become required", () => {
   const changed = current();

@@ -1,5 +1,5 @@
 import { newSigningKey } from "../../src/auth/signing-key.js";
-import { addSigningKey } from "../../src/store/signing-keys.js";
+import { clientOn } from "../engine/support.js";
 import { postgresAt, sqliteAt, sqliteFile } from "../store/support.js";
 import { databaseSettings } from "../support/database.js";
 import { simulate } from "./world.js";
@@ -20,10 +20,11 @@ it(
     const time = { nowMs: 1_800_000_000_000 };
     const clock = () => time.nowMs;
     const { WAITCOND_DATABASE_URL: url } = await databaseSettings();
-    const nodes = url
+    const databases = url
       ? [await postgresAt(url, { clock }), await postgresAt(url, { clock })]
       : [sqliteAt(sqliteFile(), clock)];
-    await addSigningKey(nodes[0], 1, newSigningKey(undefined));
+    const nodes = databases.map(clientOn);
+    await nodes[0].run("addSigningKey", { id: 1, ...newSigningKey(undefined) });
     const seen = new Set();
     for (let seed = firstSeed; seed < firstSeed + seeds; seed++)
       for (const kind of await simulate(nodes, time, seed, STEPS)) seen.add(kind);

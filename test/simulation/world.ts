@@ -1,14 +1,6 @@
-// Takes random steps on the store and on the model alike, and compares what each says.
+// Takes random steps on the engine and on the model alike, and compares what each says.
 import { problem } from "../../src/problems/problem.js";
-import { storeArrivals } from "../../src/engine/ingest.js";
-import { createHandle, patchHandle, putHandle } from "../../src/engine/configure.js";
-import { bindToken, cancelHandle, deleteHandle, forgetId, resetHandle, startHandle } from "../../src/engine/lifecycle.js";
-import type { Database } from "../../src/store/database.js";
-import { expireAllDue } from "../../src/store/deadlines.js";
-import { listHandles } from "../../src/store/listing.js";
-import { lookAt, report } from "../../src/engine/reports.js";
-import { dataOf } from "../../src/store/tables/signals.js";
-import { eventsOf } from "../../src/store/tables/events.js";
+import type { EngineClient } from "../../src/service/engine-client.js";
 import { seeded } from "../support/random.js";
 import { defaults, Model, type Token } from "./model.js";
 
@@ -27,7 +19,7 @@ const STATUSES = [...Array(7).fill("SUCCESS"), "FAILURE", "PROGRESS", "PROGRESS"
 const WHOLE_TIMELINE = { afterSeq: 0, beforeSeq: 1e9, newestFirst: false, limit: 1e6 };
 
 /** Runs one seed, in a project of its own. Each step goes through any of `nodes`. Gives the kinds of thing that happened. */
-export async function simulate(nodes: Database[], clock: { nowMs: number }, seed: number, steps: number) {
+export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, seed: number, steps: number) {
   const { pick, chance } = seeded(seed);
   const project = `seed-${seed}`;
   const node = () => pick(nodes);
@@ -50,7 +42,10 @@ export async function simulate(nodes: Database[], clock: { nowMs: number }, seed
     const settings = { timeoutSeconds: 20, ...someSettings(0.7) };
     if (settings.count > settings.expect?.length) delete settings.count;
     tell("create", name, settings);
-    const { token } = await pick([createHandle, putHandle])(node(), { project, name }, settings);
+    const { token } = await node().run(pick(["createHandle", "putHandle"]), {
+      named: { project, name },
+      choices: settings,
+    });
     models.set(name, new Model(settings, () => clock.nowMs));
     claims.set(models.get(name).token(null), token);
   }
@@ -68,9 +63,8 @@ export async function simulate(nodes: Database[], clock: { nowMs: number }, seed
       for (let tries = chance(0.2) ? 2 : 1; tries > 0; tries--) batch.push({ name, token, sent });
     } while (chance(0.55));
     tell("signals", batch);
-    const receipts = await storeArrivals(
-      node(),
-      batch.map(({ token, sent: { status, id, data } }) => ({
+    const receipts = await node().run("ingestSignals", {
+      arrivals: batch.map(({ token, sent: { status, id, data } }) => ({
         handleId: claims.get(token).handleId,
         sender: claims.get(token),
         reading:
@@ -80,76 +74,82 @@ export async function simulate(nodes: Database[], clock: { nowMs: number }, seed
         source: "192.0.2.1",
         userAgent: null,
         requestId: "request",
-        excerpt: () => "",
+        excerpt: "",
       })),
-    );
+    });
     batch.forEach(({ name, token, sent }, index) => {
-      const { outcome, rejection, handle, id } = receipts[index];
+      const { outcome, refusal, state, id } = receipts[index];
       const model = models.get(name);
       const expected = model.signal(token, sent, id);
-      expect([index, outcome ?? rejection.refusal.code, handle.state]).toEqual([index, expected, model.state]);
+      expect([index, outcome ?? refusal.code, state]).toEqual([index, expected, outcome && model.state]);
       seen.add(expected);
     });
+    // A refusal's receipt has no state, though it can fail the handle.
+    for (const { name } of batch.filter((_, index) => "refusal" in receipts[index])) await compare(name);
   }
 
   async function compare(name: string) {
-    const view = await lookAt(node(), { project, name }, async (sql, stored, nowMs) => {
-      const { handle, missing, reason } = await report(sql, stored, nowMs);
-      const { state, generation, startedMs, settledMs } = handle;
-      const { received, failures, late, rejections } = handle.tally;
-      const events = await eventsOf(sql, stored.pk, WHOLE_TIMELINE);
-      expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
-      return {
-        ...{ state, generation, received, failures, late, rejections, missing, startedMs, settledMs },
-        deadlineMs: state === "pending" ? handle.deadlineMs : undefined,
-        progress: /^\d+ of \d+ received/.exec(reason)?.[state === "pending" || state === "timed_out" ? 0 : 1],
-        data: Object.fromEntries((await dataOf(sql, stored.pk)).map(({ id, data }) => [id, data])),
-        settlements: events.flatMap(({ entry, generation }) =>
-          entry.type === "settled" ? `${generation} ${entry.state}` : [],
-        ),
-      };
-    });
+    const ref = { project, name };
+    const waits = [{ isLast: true, data: "always" }];
+    const { views } = await node().query("readWaits", { ref, waits, held: {}, roomBytes: Infinity });
+    const [{ handle, reason, lists, data }] = views;
+    const { state, generation, startedMs, settledMs } = handle;
+    const { received, failures, late, rejections } = handle.tally;
+    const { events } = await node().query("listEvents", { ref, range: WHOLE_TIMELINE });
+    expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
+    const results = Object.entries(JSON.parse(Buffer.concat(data).toString()));
+    const view = {
+      ...{ state, generation, received, failures, late, rejections, missing: lists.missing, startedMs, settledMs },
+      deadlineMs: state === "pending" ? handle.deadlineMs : undefined,
+      progress: /^\d+ of \d+ received/.exec(reason)?.[state === "pending" || state === "timed_out" ? 0 : 1],
+      data: Object.fromEntries(results.map(([id, value]) => [id, value === null ? null : JSON.stringify(value)])),
+      settlements: events.flatMap(({ entry, generation }) =>
+        entry.type === "settled" ? `${generation} ${entry.state}` : [],
+      ),
+    };
     expect({ name, ...view }).toEqual({ name, ...models.get(name).view() });
     seen.add(view.state);
   }
 
   const owner: Record<string, (key: { project: string; name: string }, model: Model) => Promise<unknown>> = {
-    start: async (key, model) => model.start(await startHandle(node(), key)),
-    cancel: async (key, model) => model.cancel(await cancelHandle(node(), key, null)),
+    start: async (key, model) => model.start(await node().run("startHandle", { named: key })),
+    cancel: async (key, model) => model.cancel(await node().run("cancelHandle", { named: key, reason: null })),
     async patch(key, model) {
       const changes = someSettings(0.25);
       tell(changes);
-      expect(await isRefused(patchHandle(node(), key, changes))).toBe(!model.update(changes));
+      expect(await isRefused(node().run("patchHandle", { named: key, changes }))).toBe(!model.update(changes));
     },
     async put(key, model) {
       const settings = someSettings(0.8);
       tell(settings);
-      expect(await isRefused(putHandle(node(), key, settings))).toBe(!model.update({ ...defaults, ...settings }));
+      expect(await isRefused(node().run("putHandle", { named: key, choices: settings }))).toBe(
+        !model.update({ ...defaults, ...settings }),
+      );
     },
     async forget(key, model) {
       const id = pick([...IDS, ...model.heard.keys()]);
       tell(id);
-      await forgetId(node(), key, id);
+      await node().run("forgetId", { named: key, id, keepToken: false });
       model.forget(id);
     },
     async reset(key, model) {
       const options = { keepToken: chance(0.5), generation: pick([null, model.generation, model.generation - 1]) };
       tell(options);
-      const { token } = await resetHandle(node(), key, options);
+      const { token } = await node().run("resetHandle", { named: key, ...options });
       if (options.generation !== model.generation - 1) model.reset(options.keepToken);
       claims.set(model.token(null), token);
     },
     async bind(key, model) {
       const id = pick(model.settings.expect ?? IDS);
       tell(id);
-      const { token } = await bindToken(node(), key, id);
+      const { token } = await node().run("bindToken", { named: key, id });
       if (model.token(id) === undefined)
         claims.set(model.tokens[model.tokens.push({ boundId: id, good: true }) - 1], token);
       expect(token).toEqual(claims.get(model.token(id)));
     },
     async replace(key) {
       await compare(key.name);
-      expect(await deleteHandle(node(), key)).toBe(true);
+      expect(await node().run("deleteHandle", { named: key })).toBe(true);
       await create(key.name);
     },
   };
@@ -164,7 +164,7 @@ export async function simulate(nodes: Database[], clock: { nowMs: number }, seed
       seen.add(`reopened by ${action}`);
   }
 
-  /** Often to a deadline itself, or to the millisecond before. Nothing tells the store that time has passed. */
+  /** Often to a deadline itself, or to the millisecond before. Nothing tells the engine that time has passed. */
   function passTime() {
     const { state, deadlineMs } = models.get(pick(NAMES));
     const toDeadline = state === "pending" && deadlineMs !== null && deadlineMs - clock.nowMs < 100_000 && chance(0.4);
@@ -174,12 +174,18 @@ export async function simulate(nodes: Database[], clock: { nowMs: number }, seed
 
   async function list() {
     tell("list");
-    const listed = await listHandles(node(), { project, states: ["pending"], labels: [], sort: "newest", limit: 9 });
+    const listed = await node().query("listHandles", {
+      project,
+      states: ["pending"],
+      labels: [],
+      sort: "newest",
+      limit: 9,
+    });
     const pending = NAMES.filter((name) => models.get(name).state === "pending");
     expect(listed.map(({ handle }) => handle.name).sort()).toEqual(pending.sort());
   }
 
-  const sweep = () => expireAllDue(node());
+  const sweep = async () => node().run("advanceHandles", { ids: (await node().query("findOverdue")).ids, wait: false });
   const look = () => compare(pick(NAMES));
   try {
     for (const name of NAMES) await create(name);

@@ -17,7 +17,7 @@ describe(`a transaction`, () => {
       await sql.insert(TABLE, [row("c", 7)], "(id) DO UPDATE SET deleted_ms = excluded.deleted_ms");
       await sql.update(TABLE, "id", [{ id: "a", deleted_ms: Number.MAX_SAFE_INTEGER }]);
       await sql.remove(TABLE, [{ id: "b" }]);
-      return sql.find(TABLE, [{ id: "c" }, { id: "b" }, { id: "a" }], { lock: true });
+      return sql.find(TABLE, [{ id: "c" }, { id: "b" }, { id: "a" }], { lock: "wait" });
     });
     expect(found).toEqual([row("c", 7), row("a", Number.MAX_SAFE_INTEGER)]);
   });
@@ -45,32 +45,20 @@ describe(`a transaction`, () => {
     });
   });
 
-  it("stores and announces nothing when its work throws or a statement fails", async () => {
+  it("stores nothing when its work throws or a statement fails", async () => {
     const database = await openStore();
-    const heard = [];
-    database.onChange((ids) => heard.push(ids));
     const thrown = database.write(async (sql) => {
       await sql.insert(TABLE, [row("a")]);
-      sql.announce(["a"]);
       throw new Error("changed its mind");
     });
     await expect(thrown).rejects.toThrow("changed its mind");
     const failed = database.write(async (sql) => {
-      sql.announce(["b"]);
       await sql.insert(TABLE, [row("b")]);
       await sql.insert(TABLE, [row("b")]);
       await sql.insert(TABLE, [row("c")]);
     });
     await expect(failed).rejects.toMatchObject({ message: expect.stringMatching(/unique/i) });
-    expect([await storedIds(database), heard]).toEqual([[], []]);
-  });
-
-  it("tells its own listeners of a commit", async () => {
-    const database = await openStore();
-    const heard = [];
-    database.onChange((ids) => heard.push(ids));
-    await database.write(async (sql) => sql.announce(["a", "b"]));
-    expect(heard).toEqual([["a", "b"]]);
+    expect(await storedIds(database)).toEqual([]);
   });
 
   it("finishes before the database closes, after which none begins", async () => {

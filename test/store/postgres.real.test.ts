@@ -15,7 +15,7 @@ const lockIsAwaited = (url: string) => eventually(async () => (await queryAt(url
 
 function heardBy(database: Database) {
   const heard = [];
-  database.onChange((ids) => heard.push(ids));
+  database.onRemoteChange((ids) => heard.push(ids));
   return heard;
 }
 
@@ -117,9 +117,9 @@ describeWithPostgres()("a transaction on PostgreSQL", () => {
     await put(database, "a");
     let second: Promise<number>;
     const releasedMs = await database.write(async (sql) => {
-      await sql.find(TABLE, [{ id: "a" }], { lock: true });
+      await sql.find(TABLE, [{ id: "a" }], { lock: "wait" });
       second = database.write(async (sql) => {
-        await sql.find(TABLE, [{ id: "a" }], { lock: true });
+        await sql.find(TABLE, [{ id: "a" }], { lock: "wait" });
         return sql.now();
       });
       await lockIsAwaited(url);
@@ -147,10 +147,10 @@ describeWithPostgres()("a transaction on PostgreSQL", () => {
     const lock = (first: string, second: string) =>
       database.write(async (sql) => {
         tries++;
-        await sql.find(TABLE, [{ id: first }], { lock: true });
+        await sql.find(TABLE, [{ id: first }], { lock: "wait" });
         holding++;
         await eventually(() => holding >= 2);
-        await sql.find(TABLE, [{ id: second }], { lock: true });
+        await sql.find(TABLE, [{ id: second }], { lock: "wait" });
         await sql.insert(TABLE, [row(first + second)]);
       });
     await Promise.all([lock("a", "b"), lock("b", "a")]);
@@ -199,7 +199,7 @@ describeWithPostgres()("a transaction on PostgreSQL", () => {
 });
 
 describeWithPostgres()("another node on PostgreSQL", () => {
-  it("hears once of each commit, and of too many handles as any", async () => {
+  it("hears once of each commit but its own, and of too many handles as any", async () => {
     const url = await freshDatabase();
     const [one, other] = [await postgresAt(url), await postgresAt(url)];
     const heard = heardBy(other);
@@ -210,7 +210,7 @@ describeWithPostgres()("another node on PostgreSQL", () => {
       Array.from({ length: 500 }, (_, index) => String(index).padStart(32, "0")),
     );
     await eventually(() => heard.includes("any"));
-    expect(heard).toEqual([["own"], ["a", "b"], "any"]);
+    expect(heard).toEqual([["a", "b"], "any"]);
   });
 
   it("says any when it listens again after a cut, and reports the cut", async () => {
@@ -261,9 +261,9 @@ describeWithPostgres()("PostgreSQL is unavailable, and recovers by itself,", () 
   it.concurrent("when another transaction keeps a row locked, which a frozen one cannot do for ever", async () => {
     const database = await postgresAt(await freshDatabase());
     await put(database, "a");
-    const lock = () => database.write((sql) => sql.find(TABLE, [{ id: "a" }], { lock: true }));
+    const lock = () => database.write((sql) => sql.find(TABLE, [{ id: "a" }], { lock: "wait" }));
     const frozen = database.write(async (sql) => {
-      await sql.find(TABLE, [{ id: "a" }], { lock: true });
+      await sql.find(TABLE, [{ id: "a" }], { lock: "wait" });
       await expect(lock()).rejects.toThrow(/lock timeout/);
       await eventually(lock);
       await sql.insert(TABLE, [row("b")]);

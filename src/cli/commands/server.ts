@@ -1,7 +1,7 @@
 // The commands that run a server or work on its database: serve, backup and copy. Each loads the server's code only
 // when it runs.
 import { Option, type Command } from "commander";
-import { dataFiles } from "../../config/data-folder.js";
+import { locateDataFiles } from "../../config/data-folder.js";
 import { serverSettings, toFlagName, toVariableName, type Given, type ServerSetting } from "../../config/settings.js";
 import { StartError } from "../../problems/problem.js";
 import { plural } from "../../text/wording.js";
@@ -75,7 +75,7 @@ async function runCopy(given: Given & { json?: true }): Promise<void> {
   print([
     `Copied ${plural(rows.handles ?? 0, "handle")}, ${plural(rows.signals ?? 0, "signal")} and all that goes with them.`,
     "Start the nodes with the old server's WAITCOND_PUBLIC_URL and WAITCOND_SECRET, and its tokens stay good.",
-    `They also need WAITCOND_ADMIN_KEY. If the old server made its own, it is in ${dataFiles(storage.dataFolder).adminKey}.`,
+    `They also need WAITCOND_ADMIN_KEY. If the old server made its own, it is in ${locateDataFiles(storage.dataFolder).adminKey}.`,
   ]);
 }
 

@@ -1,6 +1,6 @@
 // Finds which server to ask, and with which key. The local admin key goes to the local server and to no other.
 import { existsSync, readFileSync } from "node:fs";
-import { dataFiles, findDefaultDataFolder } from "../../config/data-folder.js";
+import { locateDataFiles, findDefaultDataFolder } from "../../config/data-folder.js";
 import { serverSettings } from "../../config/settings.js";
 import { CommandError } from "../errors.js";
 import { readText } from "../arguments.js";
@@ -30,7 +30,7 @@ export const readVariable = (name: string) => process.env[name]?.trim() || undef
 
 export async function findTarget(flags: TargetFlags): Promise<Target> {
   const folder = flags.dataDir ?? readVariable("WAITCOND_DATA_DIR") ?? findDefaultDataFolder(process.env);
-  const files = dataFiles(folder);
+  const files = locateDataFiles(folder);
   const urlText = flags.url ?? readVariable("WAITCOND_URL");
   const url = urlText === undefined ? undefined : parseUrl(urlText);
   const given =

@@ -4,13 +4,13 @@ import { create, requirePending } from "../../handles/lifecycle.js";
 import {
   applyChanges,
   defaultChoices,
-  differences,
+  listDifferences,
   toChoices,
   toSettings,
   type Changes,
   type Choices,
 } from "../../handles/settings.js";
-import { tallyWith } from "../../handles/tally.js";
+import { updateTally } from "../../handles/tally.js";
 import { noSuchHandle, problem, ProblemError } from "../../problems/problem.js";
 import type { ProjectName } from "../../store/database.js";
 import { readExpect, replaceExpect } from "../../store/tables/expected.js";
@@ -45,7 +45,7 @@ async function change(transaction: Transaction, stored: StoredHandle, changes: C
   const before = toChoices(stored.handle.settings, await readExpect(sql, stored));
   const after = applyChanges(before, changes);
   const settings = toSettings(after);
-  const changed = differences(before, after);
+  const changed = listDifferences(before, after);
   const changesExpect = changed.includes("expect");
 
   if (isReset || changesExpect) await transaction.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
@@ -62,7 +62,7 @@ async function change(transaction: Transaction, stored: StoredHandle, changes: C
   }
   if (changesExpect) {
     const hasExpect = after.expect !== null;
-    stored.handle = { ...stored.handle, tally: tallyWith(stored.handle.tally, { firstMissing: undefined }) };
+    stored.handle = { ...stored.handle, tally: updateTally(stored.handle.tally, { firstMissing: undefined }) };
     stored.tasks.push({ kind: "respellSignals", hasExpect }, { kind: "respellTokens", hasExpect });
   }
   if (changed.length > 0) stored.tasks.push({ kind: "applySettings", settings, changed });

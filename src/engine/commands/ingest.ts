@@ -1,7 +1,7 @@
 // The write path: a batch of requests to signal URLs becomes signals and rejections in one transaction.
 import type { Claims } from "../../auth/tokens.js";
-import { admit, candidateIds, NO_ID, type Admission } from "../../handles/admit.js";
-import { count, firstAutomaticId, hasRoomForId, noRoomForId, OVERFLOW_ID } from "../../handles/count.js";
+import { admit, listCandidateIds, NO_ID, type Admission } from "../../handles/admit.js";
+import { count, getFirstAutomaticId, hasRoomForId, noRoomForId, OVERFLOW_ID } from "../../handles/count.js";
 import { getRequiredCount, type Outcome, type State } from "../../handles/handle.js";
 import { refuse, type Rejection } from "../../handles/refuse.js";
 import { problem, type Refusal } from "../../problems/problem.js";
@@ -103,7 +103,7 @@ async function admitAll({ sql }: Transaction, batch: Verified[]): Promise<Admitt
   const questions = batch
     .filter((each) => "signal" in each)
     .filter(({ stored }) => hasExpect(stored))
-    .map(({ stored, signal, boundId }) => ({ handlePk: stored.pk, ids: candidateIds(signal, boundId) }));
+    .map(({ stored, signal, boundId }) => ({ handlePk: stored.pk, ids: listCandidateIds(signal, boundId) }));
   const spelling = await readSpellings(sql, questions);
   return batch.map((each) => {
     if ("refusal" in each) return each;
@@ -121,7 +121,7 @@ function preloadSignals({ signals }: Transaction, batch: Admitted[]): Promise<vo
     .filter((each) => "admission" in each)
     .map(({ stored, admission }) => {
       if (admission.id !== null) return { handle_pk: stored.pk, id: admission.id };
-      const number = numbers.get(stored) ?? firstAutomaticId(stored.handle.tally);
+      const number = numbers.get(stored) ?? getFirstAutomaticId(stored.handle.tally);
       numbers.set(stored, number + 1);
       return { handle_pk: stored.pk, id: String(number) };
     });
@@ -130,7 +130,7 @@ function preloadSignals({ signals }: Transaction, batch: Admitted[]): Promise<vo
 
 async function chooseAutomaticId({ signals, sql }: Transaction, stored: StoredHandle): Promise<string> {
   const { pk, handle } = stored;
-  for (let number = firstAutomaticId(handle.tally); ; number++) {
+  for (let number = getFirstAutomaticId(handle.tally); ; number++) {
     const id = String(number);
     if (!signals.has(pk, id)) {
       await signals.load(

@@ -1,6 +1,6 @@
 // Registers webhooks, and works their queues. A node holds a delivery only for a while, so each is made at least once,
 // whatever dies.
-import { nextAttemptMs } from "../../handles/notices.js";
+import { scheduleRetryMs } from "../../handles/notices.js";
 import { invalid } from "../../problems/problem.js";
 import type { ProjectName } from "../../store/database.js";
 import { leaseDeliveries, saveAttempt, type DeliveryRow } from "../../store/tables/deliveries.js";
@@ -57,7 +57,7 @@ export async function recordAttempts(
   const nowMs = await sql.now();
   const states: DeliveryRow["state"][] = [];
   for (const { id, attempts: made, created_ms, error, askedMs, gone } of attempts) {
-    const nextMs = error === null || gone ? null : nextAttemptMs(made, created_ms, nowMs, askedMs);
+    const nextMs = error === null || gone ? null : scheduleRetryMs(made, created_ms, nowMs, askedMs);
     const ended = error === null ? "delivered" : "abandoned";
     const state = nextMs === null ? ended : "pending";
     await saveAttempt(sql, id, { state, nextMs, error });

@@ -1,5 +1,5 @@
 // What a handle has heard and refused, and an operator's own signal.
-import { buildPage } from "../../api/paging.js";
+import { buildPage, encodeCursor } from "../../api/paging.js";
 import { hasRole } from "../../auth/roles.js";
 import { operatorSource } from "../../handles/count.js";
 import { noSuchHandle, ProblemError } from "../../problems/problem.js";
@@ -20,8 +20,7 @@ interface ListPosition {
 
 /** Gives the text that ends a list, with the cursor after this id, or none. */
 function closeList(afterId: string | undefined): string {
-  const { next } = buildPage(afterId === undefined ? [] : [afterId, afterId], 1, String, String);
-  return `],"next":${JSON.stringify(next)}}`;
+  return `],"next":${JSON.stringify(afterId === undefined ? null : encodeCursor(afterId))}}`;
 }
 
 /** Gives the next piece of a list's JSON, and where the list goes on, if it does. */
@@ -37,7 +36,7 @@ async function readListPiece({ service, caller, named, query }: RouteCall<"listS
 
   const { records, generation, nextAfterId } = page;
   const items = records.map((record) => encodeJson(showSignal(caller, record, brief)).join(""));
-  const opening = handleId === undefined ? '{"items":[' : ",".repeat(Math.sign(items.length));
+  const opening = handleId === undefined ? '{"items":[' : items.length > 0 ? "," : "";
   const goesOn = nextAfterId !== undefined && records.length < left;
   const next = { handleId: page.handleId, generation, afterId: nextAfterId, left: left - records.length };
   return {

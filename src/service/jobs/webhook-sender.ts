@@ -2,8 +2,8 @@
 import { setMaxListeners } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { signatureHeaders } from "../../auth/webhook-signature.js";
-import { askedPauseMs } from "../../handles/notices.js";
+import { buildSignatureHeaders } from "../../auth/webhook-signature.js";
+import { parseRetryAfterMs } from "../../handles/notices.js";
 import type { Attempt, DeliveryRow, Webhook } from "../../engine/engine.js";
 import { isUnavailable } from "../../problems/problem.js";
 import { oneLine } from "../../text/sanitize.js";
@@ -23,7 +23,7 @@ function readAttempt({ statusCode: status = 0, headers }: IncomingMessage): Atte
   if (status >= 200 && status < 300) return { error: null };
   return {
     error: `The receiver answered ${status}.${status >= 300 && status < 400 ? " Redirects are not followed." : ""}`,
-    askedMs: askedPauseMs(headers["retry-after"], Date.now()),
+    askedMs: parseRetryAfterMs(headers["retry-after"], Date.now()),
     gone: status === 410,
   };
 }
@@ -32,7 +32,7 @@ async function post({ target, secret }: Webhook, { id, payload }: DeliveryRow, s
   const headers = {
     "content-type": "application/json",
     "user-agent": "waitcond",
-    ...signatureHeaders(secret, id, payload, Date.now()),
+    ...buildSignatureHeaders(secret, id, payload, Date.now()),
   };
   let timer: NodeJS.Timeout | undefined;
   try {

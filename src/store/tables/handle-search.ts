@@ -43,7 +43,14 @@ function buildConditions({ project, labels, prefix }: HandleFilter, isWidePrefix
   // An expression keeps the index of names out of the plan, so the index of the sort order is read instead.
   const name = isWidePrefix ? "name || ''" : "name";
   if (prefix !== undefined) where.add(`${name} >= ? AND ${name} < ?`, ...toNameRange(prefix));
-  for (const pair of labels) where.add("pk IN (SELECT handle_pk FROM labels WHERE pair = ?)", JSON.stringify(pair));
+  // SQLite would try every combination of two lists, so only the first label is one.
+  for (const [index, pair] of labels.entries()) {
+    const test =
+      index === 0
+        ? "pk IN (SELECT handle_pk FROM labels WHERE pair = ?)"
+        : "EXISTS (SELECT 1 FROM labels WHERE handle_pk = pk AND pair = ?)";
+    where.add(test, JSON.stringify(pair));
+  }
   return where;
 }
 

@@ -1,7 +1,7 @@
 // The handles table: a row for each handle, which is also the lock on everything else that belongs to it.
 import { computeExpiryMs } from "../../handles/clock.js";
 import type { EventGroup } from "../../handles/events.js";
-import type { Handle, Settings, State, Tally } from "../../handles/handle.js";
+import { defaultSettings, type Handle, type Settings, type State, type Tally } from "../../handles/handle.js";
 import type { Task } from "../../handles/tasks.js";
 import type { FindOptions, ProjectName, Sql, Value } from "../database.js";
 import { insertIfNew } from "../statements.js";
@@ -54,7 +54,8 @@ export interface StoredHandle {
 }
 
 export function parseHandleRow(row: HandleRow): StoredHandle {
-  const settings = JSON.parse(row.settings) as Settings;
+  // A setting that was added after the handle was stored has its default.
+  const settings = Object.assign({}, defaultSettings, JSON.parse(row.settings) as Settings);
   const handle: Handle = {
     id: row.id,
     project: row.project,

@@ -1,17 +1,9 @@
-// Retention on the store itself, with a clock that the test moves.
-import { randomUUID } from "node:crypto";
-import { problem } from "../../src/problems/problem.js";
-import { readSignal } from "../../src/signals/read.js";
-import { storeArrivals } from "../../src/engine/ingest.js";
-import { foldCensus } from "../../src/store/tables/handle-counts.js";
-import { createHandle, patchHandle } from "../../src/engine/configure.js";
-import { bindToken, cancelHandle, deleteHandle, resetHandle, startHandle } from "../../src/engine/lifecycle.js";
+// Retention on the engine itself, with a clock that the test moves.
+import { rowLimits } from "../../src/engine/limits.js";
+import type { EngineClient } from "../../src/service/engine-client.js";
 import type { Database } from "../../src/store/database.js";
-import { countHandles, listHandles } from "../../src/store/listing.js";
-import { listRejections } from "../../src/store/tables/rejections.js";
-import * as retention from "../../src/engine/retention.js";
-import { onSettled } from "../../src/store/settlements.js";
-import { openStore } from "../store/support.js";
+import { clientOn, countRows, openEngine, origin, sendSignals } from "./support.js";
+import { problem } from "../../src/problems/problem.js";
 
 const DAY_MS = 86_400_000;
 const project = "p";
@@ -27,50 +19,35 @@ async function toTheEnd(batch: () => Promise<number>) {
 }
 
 describe(`retention`, () => {
-  let database: Database;
+  let database: Database, client: EngineClient;
   beforeEach(async () => {
     nowMs += DAY_MS;
-    database = await openStore(() => nowMs);
-    await database.write((sql) => sql.insert("signing_keys", [{ id: 1, material: "m", created_ms: 0 }]));
+    ({ database, client } = await openEngine(() => nowMs));
   });
   afterEach(() => database.close());
 
-  const create = async (name: string, choices = {}) => (await createHandle(database, key(name), choices)).token;
-  const rowsIn = async (from: string) =>
-    (await database.read((sql) => sql.query<{ n: number }>(`SELECT count(*) AS n FROM ${from}`)))[0].n;
+  const create = async (name: string, choices = {}) =>
+    (await client.run("createHandle", { named: key(name), choices })).token;
+  const rowsIn = (from: string) => countRows(database, from);
   const names = async () =>
-    (await listHandles(database, { project, states: [], labels: [], sort: "newest", limit: 1000 }))
+    (await client.query("listHandles", { project, states: [], labels: [], sort: "newest", limit: 1000 }))
       .map(({ handle }) => handle.name)
       .sort();
-  const expire = () => toTheEnd(() => retention.deleteExpiredHandles(database));
-  const origin = (excerpt = "") => ({
-    source: "127.0.0.1",
-    userAgent: null,
-    requestId: randomUUID(),
-    excerpt: () => excerpt,
-  });
-
-  async function signal(token, ...queries: string[]) {
-    const arrivals = queries.map(async (query) => ({
-      ...origin(),
-      handleId: token.handleId,
-      sender: token,
-      reading: await readSignal({ query, body: Buffer.alloc(0) }),
-    }));
-    return storeArrivals(database, await Promise.all(arrivals));
-  }
+  const expire = () => toTheEnd(() => client.run("deleteExpiredHandles"));
+  const signal = (token, ...queries: string[]) => sendSignals(client, token, ...queries);
 
   function refuse(handleId: string | null, sender, excerpts: string[]) {
     nowMs += 1000;
-    const reading = { refusal: problem(sender === "stranger" ? "token_invalid" : "invalid_json", "No."), id: null };
-    return storeArrivals(
-      database,
-      excerpts.map((excerpt) => ({ ...origin(excerpt), handleId, sender, reading })),
-    );
+    const reading = { refusal: problem(sender === "unverified" ? "token_invalid" : "invalid_json", "No."), id: null };
+    return client.run("ingestSignals", {
+      arrivals: excerpts.map((excerpt) => ({ ...origin, excerpt, handleId, sender, reading })),
+    });
   }
 
   const excerpts = async () =>
-    (await listRejections(database, { project, unnamed: true, limit: 5000 })).map(({ details }) => details.excerpt);
+    (await client.query("listRejections", { project, unnamed: true, limit: 5000 })).map(
+      ({ details }) => details.excerpt,
+    );
 
   it("deletes a settled handle once its keep has passed, with all that hangs on it", async () => {
     await signal(await create("a", { keepSeconds: 60, labels: { k: "v" }, expect: ["x"] }), "status=ok&id=x");
@@ -87,8 +64,8 @@ describe(`retention`, () => {
     await create("held", { keepSeconds: 1, start: "manual" });
     await create("running", { keepSeconds: 1, timeoutSeconds: 7 * 86_400 });
     await create("reopened", { keepSeconds: 1, timeoutSeconds: 7 * 86_400 });
-    await cancelHandle(database, key("reopened"), null);
-    await startHandle(database, key("reopened"));
+    await client.run("cancelHandle", { named: key("reopened"), reason: null });
+    await client.run("startHandle", { named: key("reopened") });
     await signal(await create("forever", { keepSeconds: "forever" }), "status=ok");
     nowMs += 6 * DAY_MS;
     await expire();
@@ -97,36 +74,44 @@ describe(`retention`, () => {
 
   it.each([
     ["signalled", (token) => signal(token, "status=ok&id=late")],
-    ["reset", () => resetHandle(database, key("a"), { keepToken: true, generation: null })],
-    ["given a longer keep", () => patchHandle(database, key("a"), { keepSeconds: "forever" })],
+    ["reset", () => client.run("resetHandle", { named: key("a"), keepToken: true, generation: null })],
+    ["given a longer keep", () => client.run("patchHandle", { named: key("a"), changes: { keepSeconds: "forever" } })],
   ])("spares a handle that is %s between the look and the lock", async (_, meanwhile) => {
     const token = await create("a", { keepSeconds: 60 });
     await signal(token, "status=ok");
     nowMs += 61_000;
-    const interrupted = {
-      read: (work) => database.read(work),
-      write: (work) => meanwhile(token).then(() => database.write(work)),
-    };
-    expect(await retention.deleteExpiredHandles(interrupted as Database)).toBe(0);
+    // The search finds the handle as it was before, as it can on PostgreSQL, where it holds no lock.
+    const found = await database.read((sql) => sql.query("SELECT * FROM handles"));
+    await meanwhile(token);
+    const withOldSearch = (sql) =>
+      new Proxy(sql, {
+        get:
+          (_, name) =>
+          (text, ...rest) =>
+            /expires_ms <=/.test(text) ? found : sql[name](text, ...rest),
+      });
+    const late = clientOn({ write: (work) => database.write((sql) => work(withOldSearch(sql))) });
+    expect(found).toHaveLength(1);
+    expect(await late.run("deleteExpiredHandles")).toBe(0);
     expect(await names()).toEqual(["a"]);
   });
 
   it("takes a large handle away at once, and its rows in small batches", async () => {
     const ids = times(1200, (index) => `m${index}`);
     const token = await create("big", { keepSeconds: 1, expect: ids });
-    await bindToken(database, key("big"), "m1");
+    await client.run("bindToken", { named: key("big"), id: "m1" });
     await signal(token, ...ids.map((id) => `status=ok&id=${id}`));
     nowMs += 1000;
     await expire();
     expect(await names()).toEqual([]);
     expect(await signal(token, "status=ok&id=m1")).toMatchObject([
-      { handle: { name: "big" }, rejection: { refusal: { code: "handle_gone" } } },
+      { handle: { name: "big" }, refusal: { code: "handle_gone" } },
     ]);
 
     await signal(await create("big"), "status=ok");
     nowMs += 60_000;
-    await retention.deleteOldSnapshots(database);
-    const sizes = await toTheEnd(() => retention.deleteRemains(database));
+    await client.run("deleteOldSnapshots");
+    const sizes = await toTheEnd(() => client.run("purgeDeletedHandles"));
     expect(Math.max(...sizes)).toBe(500);
     expect(sizes.reduce((sum, size) => sum + size)).toBeGreaterThan(3600);
     expect(await Promise.all(["handles", "signals", "tokens", "expected"].map(rowsIn))).toEqual([1, 1, 1, 0]);
@@ -137,31 +122,29 @@ describe(`retention`, () => {
     nowMs += 1000;
     const sizes = (await Promise.all(times(3, expire))).flat();
     expect(sizes.reduce((sum, size) => sum + size)).toBe(30);
-    expect((await countHandles(database, project)).counts.succeeded).toBe(0);
+    expect((await client.query("countHandles", { project })).counts.succeeded).toBe(0);
   });
 
   it("deletes rejections by when they last came", async () => {
     const token = await create("a", { start: "manual" });
     await refuse(token.handleId, token, ["old", "again"]);
-    await refuse(null, "stranger", ["unnamed"]);
+    await refuse(null, "unverified", ["unnamed"]);
     nowMs += 20 * DAY_MS;
     await refuse(token.handleId, token, ["again"]);
     nowMs += 11 * DAY_MS;
-    expect(await retention.deleteOldRejections(database, Infinity)).toBe(0);
-    await retention.deleteOldRejections(database, 30 * DAY_MS);
+    expect(await client.run("deleteOldRejections", { keepMs: Infinity })).toBe(0);
+    await client.run("deleteOldRejections", { keepMs: 30 * DAY_MS });
     expect(await excerpts()).toEqual(["again"]);
   });
 
   it("forgets a deleted handle's name after 30 days, and still says that it is gone", async () => {
     const token = await create("a");
-    await deleteHandle(database, key("a"));
+    await client.run("deleteHandle", { named: key("a") });
     nowMs += 29 * DAY_MS;
-    expect(await retention.deleteOldNames(database)).toBe(0);
+    expect(await client.run("deleteOldNames")).toBe(0);
     nowMs += DAY_MS;
-    expect(await retention.deleteOldNames(database)).toBe(1);
-    expect(await signal(token, "status=ok")).toMatchObject([
-      { handle: undefined, rejection: { refusal: { code: "handle_gone" } } },
-    ]);
+    expect(await client.run("deleteOldNames")).toBe(1);
+    expect(await signal(token, "status=ok")).toMatchObject([{ handle: undefined, refusal: { code: "handle_gone" } }]);
   });
 
   it("caps each kind overall, oldest first, and lets no kind push out another", async () => {
@@ -171,10 +154,13 @@ describe(`retention`, () => {
       await refuse(token.handleId, token, [`good ${round}`]);
       await signal(token, `status=PROGRESS&reason=${round}`);
     }
-    for (const round of [1, 2, 3]) await refuse(b.handleId, "stranger", [`named ${round}`]);
-    for (const round of [1, 2, 3, 4, 5, 6]) await refuse(null, "stranger", [`unnamed ${round}`]);
-    for (const [name, cap] of Object.entries(retention.overallCaps))
-      await toTheEnd(() => retention.deletePastCap(database, { ...cap, most: name === "strangersRejections" ? 4 : 2 }));
+    for (const round of [1, 2, 3]) await refuse(b.handleId, "unverified", [`named ${round}`]);
+    for (const round of [1, 2, 3, 4, 5, 6]) await refuse(null, "unverified", [`unnamed ${round}`]);
+    for (const [limit, { kept }] of Object.entries(rowLimits)) {
+      rowLimits[limit].kept = limit === "rejectionsWithoutToken" ? 4 : 2;
+      const surpluses = await client.query("findSurplusRows").finally(() => (rowLimits[limit].kept = kept));
+      for (const surplus of surpluses) await toTheEnd(() => client.run("deleteSurplusRows", surplus));
+    }
 
     expect(await excerpts()).toEqual(["unnamed 6", "unnamed 5", "named 3", "named 2", "good 3", "good 2"]);
     for (const lane of ["life", "chatter", "refusal", "stranger"])
@@ -191,10 +177,10 @@ describe(`retention`, () => {
     );
     await refuse(
       token.handleId,
-      "stranger",
+      "unverified",
       times(500, (index) => `bad ${index}`),
     );
-    const receipts = await signal(token, ...times(1200, (index) => `status=PROGRESS&id=m&reason=${index}`));
+    await signal(token, ...times(1200, (index) => `status=PROGRESS&id=m&reason=${index}`));
 
     const kept = await excerpts();
     expect([kept.length, kept[0], kept[99], kept[100], kept[1099]]).toEqual([
@@ -206,7 +192,7 @@ describe(`retention`, () => {
     ]);
     const lanes = ["result", "chatter", "refusal", "stranger"].map((lane) => rowsIn(`events WHERE lane = '${lane}'`));
     expect(await Promise.all(lanes)).toEqual([1, 1000, 1000, 100]);
-    expect(receipts.at(-1).handle).toMatchObject({ tally: { rejections: 1700 } });
+    expect((await client.query("readHandle", key("a"))).report.handle).toMatchObject({ tally: { rejections: 1700 } });
   });
 
   it("keeps the count of handles in each state exact through every change and fold", async () => {
@@ -214,37 +200,39 @@ describe(`retention`, () => {
       () => undefined,
       (name, token) => signal(token, "status=ok"),
       (name, token) => signal(token, "status=fail"),
-      (name, token) => signal(token, "status=fail").then(() => startHandle(database, key(name))),
-      (name, token) => signal(token, "status=ok").then(() => patchHandle(database, key(name), { count: 2 })),
-      (name) => cancelHandle(database, key(name), null),
-      (name) => deleteHandle(database, key(name)),
-      (name) => patchHandle(database, key(name), { timeoutSeconds: 1 }),
+      (name, token) => signal(token, "status=fail").then(() => client.run("startHandle", { named: key(name) })),
+      (name, token) =>
+        signal(token, "status=ok").then(() => client.run("patchHandle", { named: key(name), changes: { count: 2 } })),
+      (name) => client.run("cancelHandle", { named: key(name), reason: null }),
+      (name) => client.run("deleteHandle", { named: key(name) }),
+      (name) => client.run("patchHandle", { named: key(name), changes: { timeoutSeconds: 1 } }),
     ];
-    await createHandle(database, { project: "another", name: "a" }, {});
+    await client.run("createHandle", { named: { project: "another", name: "a" }, choices: {} });
     await Promise.all(
       [...lives, ...lives].map(async (live, index) => {
         await live(`h${index}`, await create(`h${index}`));
-        await foldCensus(database);
+        await client.run("compactHandleCounts");
       }),
     );
     nowMs += 1000;
-    const { counts } = await countHandles(database, project);
+    const { counts } = await client.query("countHandles", { project });
     expect(counts).toEqual({ pending: 4, succeeded: 2, failed: 4, timed_out: 2, cancelled: 2 });
-    await foldCensus(database);
+    await client.run("compactHandleCounts");
     expect(await rowsIn("census")).toBe(6);
-    expect((await countHandles(database, project)).counts).toEqual(counts);
+    expect((await client.query("countHandles", { project })).counts).toEqual(counts);
   });
 
   it("tells of a settlement only once it is committed", async () => {
     await create("a");
-    const failing = {
+    const failing = clientOn({
       write: (work) => database.write((sql) => work(sql).then(() => Promise.reject(new Error("disk full")))),
-    } as Database;
+    });
     const told = [];
-    for (const each of [failing, database]) onSettled(each, ({ state }) => told.push(state));
-    await expect(cancelHandle(failing, key("a"), null)).rejects.toThrow("disk full");
+    for (const each of [failing, client])
+      each.onCommit(({ settled }) => told.push(...settled.map(({ state }) => state)));
+    await expect(failing.run("cancelHandle", { named: key("a"), reason: null })).rejects.toThrow("disk full");
     expect(told).toEqual([]);
-    await cancelHandle(database, key("a"), null);
+    await client.run("cancelHandle", { named: key("a"), reason: null });
     expect(told).toEqual(["cancelled"]);
   });
 });

@@ -1,13 +1,13 @@
 import { jest } from "@jest/globals";
-import { SlowLane } from "../../src/service/limits/pacer.js";
+import { Pacer } from "../../src/service/limits/pacer.js";
 
-let lane: SlowLane, passed: string[];
-const join = (...names: string[]) => names.forEach((name) => void lane.wait().then(() => passed.push(name)));
+let pacer: Pacer, passed: string[];
+const join = (...names: string[]) => names.forEach((name) => void pacer.wait().then(() => passed.push(name)));
 const afterTurn = () => new Promise(setImmediate).then(() => passed.splice(0));
 
 beforeEach(() => {
   jest.useFakeTimers({ doNotFake: ["setImmediate", "nextTick"] });
-  lane = new SlowLane();
+  pacer = new Pacer(1000);
   passed = [];
 });
 afterEach(() => jest.useRealTimers());
@@ -29,4 +29,12 @@ it("lets all pass that have waited a second", async () => {
   expect([await afterTurn(), await afterTurn()]).toEqual([["a", "b", "c"], ["d"]]);
   jest.advanceTimersByTime(500);
   expect(await afterTurn()).toEqual(["e", "f"]);
+});
+
+it("leaves the turns to new connections while they keep coming, but for one in every 2 ms", async () => {
+  const afterBusyTurn = () => (pacer.noteConnection(), afterTurn());
+  join("a", "b", "c");
+  expect([await afterTurn(), await afterBusyTurn(), await afterBusyTurn()]).toEqual([["a"], [], []]);
+  jest.advanceTimersByTime(2);
+  expect([await afterBusyTurn(), await afterBusyTurn(), await afterTurn()]).toEqual([["b"], [], ["c"]]);
 });

@@ -1,14 +1,11 @@
 // PostgreSQL plans by statistics, which know nothing of a handle that is new. Work is counted in pages, not timed.
 import { newSigningKey } from "../../src/auth/signing-key.js";
-import { createHandle } from "../../src/engine/configure.js";
 import type { Database, Sql } from "../../src/store/database.js";
-import { missingIds } from "../../src/store/evidence.js";
-import { readSpellings } from "../../src/store/tables/expected.js";
-import { lookAt } from "../../src/engine/reports.js";
-import { recordToRow, type StoredHandle } from "../../src/store/tables/handles.js";
-import { addSigningKey } from "../../src/store/signing-keys.js";
+import { readMissing, readSpelling } from "../../src/store/tables/expected.js";
+import { findHandles, type StoredHandle } from "../../src/store/tables/handles.js";
 import { describeWithPostgres, freshDatabase } from "../support/postgres.js";
-import { postgresAt } from "./support.js";
+import { postgresAt } from "../store/support.js";
+import { clientOn, sendSignals } from "./support.js";
 
 const PAGES = `SELECT sum(pg_stat_get_xact_blocks_fetched(oid)) AS pages FROM pg_class WHERE relnamespace = 'public'::regnamespace`;
 const PAGES_PER_ID = 8;
@@ -18,30 +15,14 @@ describeWithPostgres()("a large fleet, in a database that has known only single 
   let database: Database;
 
   async function addFinished(name: string, expect: string[]) {
-    await createHandle(database, { project: "p", name }, { expect });
-    const pk = await lookAt(database, { project: "p", name }, async (_, stored) => stored.pk);
-    const record = {
-      status: "SUCCESS",
-      reason: "",
-      notes: [],
-      source: "",
-      atMs: 1,
-      late: false,
-      automatic: false,
-      stray: false,
-      dataJson: null,
-      log: null,
-    };
-    await database.write((sql) =>
-      sql.insert(
-        "signals",
-        expect.map((id) => recordToRow(pk, { ...record, id })),
-      ),
-    );
+    const client = clientOn(database);
+    const { token } = await client.run("createHandle", { named: { project: "p", name }, choices: { expect } });
+    await sendSignals(client, token, ...expect.map((id) => `status=SUCCESS&id=${id}`));
   }
 
   const pagesRead = (work: (sql: Sql, stored: StoredHandle) => Promise<unknown>) =>
-    lookAt(database, { project: "p", name: "fleet" }, async (sql, stored) => {
+    database.read(async (sql) => {
+      const [stored] = await findHandles(sql, [{ project: "p", name: "fleet" }]);
       const [before] = await sql.query<{ pages: number }>(PAGES);
       await work(sql, stored);
       const [after] = await sql.query<{ pages: number }>(PAGES);
@@ -51,7 +32,7 @@ describeWithPostgres()("a large fleet, in a database that has known only single 
 
   beforeAll(async () => {
     database = await postgresAt(await freshDatabase());
-    await addSigningKey(database, 1, newSigningKey(undefined));
+    await clientOn(database).run("addSigningKey", { id: 1, ...newSigningKey(undefined) });
     for (let index = 0; index < 60; index++) await addFinished(`single-${index}`, [`single-${index}`]);
     await database.write((sql) => sql.query("ANALYZE"));
     await addFinished("fleet", ids);
@@ -59,12 +40,10 @@ describeWithPostgres()("a large fleet, in a database that has known only single 
 
   it("has each signal's id found in a few pages", async () => {
     const last = ids.slice(-100);
-    expect(await pagesRead((sql, stored) => readSpellings(sql, [{ stored, ids: last }]))).toBeLessThan(
-      last.length * PAGES_PER_ID,
-    );
+    expect(await pagesRead((sql, stored) => readSpelling(sql, stored, last))).toBeLessThan(last.length * PAGES_PER_ID);
   });
 
   it("has its missing ids found in a few pages each", async () => {
-    expect(await pagesRead((sql, { pk }) => missingIds(sql, pk, ids.length))).toBeLessThan(ids.length * PAGES_PER_ID);
+    expect(await pagesRead((sql, { pk }) => readMissing(sql, pk, ids.length))).toBeLessThan(ids.length * PAGES_PER_ID);
   });
 });
