@@ -102,7 +102,7 @@ export async function copySignal(database: Database, name: string, copies: numbe
       entry,
     }),
     `UPDATE handles SET last_seq = last_seq + ${copies},
-       tally = '${JSON.stringify({ ...tally, received: signals, bytes: Number(tally?.bytes) * signals })}',
+       tally = '${JSON.stringify({ ...tally, firstMissing: undefined, received: signals, bytes: Number(tally?.bytes) * signals })}',
        lanes = '${JSON.stringify({ ...lanes, result: signals })}' WHERE pk = ${pk}`,
   ]);
 }

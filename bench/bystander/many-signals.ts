@@ -48,10 +48,11 @@ export const nearlyFullList: HeavyWork = {
   title: "a list of 50 handles that each miss the last of 10,000 ids",
   async prepare(server) {
     await createFleet(server, { expect: listSeededIds(EXPECTED) });
-    await server.seed(async (database) => {
-      await copySignal(database, "fleet", EXPECTED - 2);
-      await copyHandles(database, ["fleet"], LISTED - 1);
-    });
+    await server.seed((database) => copySignal(database, "fleet", EXPECTED - 3));
+    // The last signal is a real one, so that the handle is copied as the server leaves it.
+    const signal = { status: "SUCCESS", id: makeSeededId(EXPECTED - 2) };
+    await server.call("POST", "/v1/handles/fleet/signals", signal);
+    await server.seed((database) => copyHandles(database, ["fleet"], LISTED - 1));
     return {
       async run() {
         const { ms, reply } = await timeRequest(() => server.send("GET", `/v1/handles?limit=${LISTED}`));

@@ -16,19 +16,23 @@ async function measureIdleMiB(server: Waitcond): Promise<number> {
 }
 
 export async function measureMemory(): Promise<void> {
-  const [idle, otherIdle, waiting] = [[] as number[], [] as number[], [] as number[]];
+  const [idle, otherIdle, later, waiting] = [[] as number[], [] as number[], [] as number[], [] as number[]];
   while (idle.length < RUNS) {
     const other = await startOtherBuild();
     if (other !== undefined) otherIdle.push(await measureIdleMiB(other));
     await other?.stop();
     const server = await Waitcond.start();
     idle.push(await measureIdleMiB(server));
+    // By now V8 has given back what it needed to load the code.
+    await sleep(27_000);
+    later.push(server.readResidentMiB());
     await parkWaiters(server);
     waiting.push(server.readResidentMiB());
     await server.stop();
   }
   judge("Resident memory, idle", "3 s after the start", idle, " MiB", { under: 110 });
   judgeAgainst("Resident memory, idle", idle, otherIdle, " MiB");
+  judge("Resident memory, idle", "30 s after the start", later, " MiB", { under: 110 });
   judge("Resident memory with 10,000 waiters", "Once all are parked", waiting, " MiB", { most: 300 });
 }
 

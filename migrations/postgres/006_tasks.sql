@@ -4,3 +4,6 @@ CREATE INDEX handles_with_tasks ON handles (pk) WHERE tasks IS NOT NULL;
 
 -- Lists a large handle's failures or progress without reading its successes.
 CREATE INDEX signals_by_status ON signals (handle_pk, status, id) WHERE status <> 'SUCCESS';
+
+-- An outage that only one handle has met names that handle.
+ALTER TABLE outages ADD COLUMN handle_id TEXT COLLATE "C";

@@ -5,6 +5,9 @@ import { Thread, unwrap } from "../threads/calls.js";
 import type { Engine } from "./engine.js";
 import type { ReaderRequest, Role, WriterRequest } from "./worker.js";
 
+/** Nothing that these threads allocate lives long, and the default is eight times this. */
+const YOUNG_GENERATION_MIB = 6;
+
 export async function openPostgresEngine(url: string, options: PostgresOptions): Promise<Engine> {
   const { openPostgres } = await import("../store/drivers/postgres/open.js");
   const { LocalEngine } = await import("./local.js");
@@ -14,8 +17,8 @@ export async function openPostgresEngine(url: string, options: PostgresOptions):
 /** No function can cross to another thread. So with a `clock`, the worker's code runs in this one, behind the same port. */
 async function startThread<Request>(role: Role, clock: (() => number) | undefined): Promise<Thread<Request>> {
   const name = `database's ${role} thread`;
-  if (clock === undefined)
-    return new Thread(name, new Worker(new URL("worker.js", import.meta.url), { workerData: role }));
+  const options = { workerData: role, resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MIB } };
+  if (clock === undefined) return new Thread(name, new Worker(new URL("worker.js", import.meta.url), options));
   const { port1, port2 } = new MessageChannel();
   (await import("./worker.js")).serve[role](port2, clock);
   return new Thread(name, port1);

@@ -63,7 +63,9 @@ export async function readVerdict(sql: Sql, stored: StoredHandle, nowMs: number)
 export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
   const { pk, handle } = stored;
   const outages =
-    handle.state === "timed_out" ? await readOutages(sql, getRoundStartMs(handle), handle.settledMs ?? nowMs) : [];
+    handle.state === "timed_out"
+      ? await readOutages(sql, handle.id, getRoundStartMs(handle), handle.settledMs ?? nowMs)
+      : [];
   const mayHaveFailedLate = handle.state === "succeeded" && handle.tally.late > 0 && handle.tally.failures > 0;
   const lateFailures = mayHaveFailedLate ? await readNamedSignals(sql, pk, "failedLate", NAMED.failed + 1) : [];
   return renderReason(handle, await readVerdict(sql, stored, nowMs), { outages, lateFailures });

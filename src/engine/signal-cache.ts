@@ -1,6 +1,13 @@
 import type { SignalRecord } from "../handles/handle.js";
 import type { Sql } from "../store/database.js";
-import { deleteSignals, findSignals, saveSignals, type SignalKey } from "../store/tables/signals.js";
+import {
+  deleteSignals,
+  findSignals,
+  findSignalSizes,
+  saveSignals,
+  takePage,
+  type SignalKey,
+} from "../store/tables/signals.js";
 
 const toCacheKey = (handlePk: number, id: string) => `${handlePk} ${id}`;
 
@@ -21,6 +28,14 @@ export class SignalCache {
     for (const { handle_pk, id } of unknown) this.#known.set(toCacheKey(handle_pk, id), undefined);
     for (const { handlePk, record } of await findSignals(this.sql, unknown))
       this.#known.set(toCacheKey(handlePk, record.id), record);
+  }
+
+  /** Loads records up to a page's bytes. `has` says which are known afterwards. */
+  async loadSome(keys: readonly SignalKey[]): Promise<void> {
+    const sizes = await findSignalSizes(this.sql, keys);
+    for (const { handle_pk, id } of keys) this.#known.set(toCacheKey(handle_pk, id), undefined);
+    for (const { handle_pk, id } of sizes) this.#known.delete(toCacheKey(handle_pk, id));
+    await this.load(takePage(sizes).map(({ handle_pk, id }) => ({ handle_pk, id })));
   }
 
   get(handlePk: number, id: string): SignalRecord | undefined {

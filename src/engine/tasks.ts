@@ -8,6 +8,7 @@ import { regroup, type Spelling } from "../handles/settings.js";
 import { retally, updateTally } from "../handles/tally.js";
 import type { Task } from "../handles/tasks.js";
 import { readSpellings } from "../store/tables/expected.js";
+import { replaceLabels } from "../store/tables/handle-search.js";
 import type { StoredHandle } from "../store/tables/handles.js";
 import { clearSomeLateFlags, copySomeSignals, deleteSomeSignals, readSignalPage } from "../store/tables/signals.js";
 import { lockSnapshot } from "../store/tables/snapshots.js";
@@ -110,7 +111,8 @@ async function forgetSignal(transaction: Transaction, stored: StoredHandle, id: 
 }
 
 async function applySettings(transaction: Transaction, stored: StoredHandle, settings: Settings, changed: string[]) {
-  const { nowMs } = transaction;
+  const { sql, nowMs } = transaction;
+  if (changed.includes("labels")) await replaceLabels(sql, stored.pk, settings.labels);
   await transaction.apply(stored, update(stored.handle, settings, changed, nowMs));
   const started = stored.handle.state === "pending" && settings.start === "now" ? start(stored.handle, nowMs) : null;
   if (started !== null) await transaction.apply(stored, started);
@@ -148,14 +150,19 @@ async function runStep(transaction: Transaction, stored: StoredHandle, task: Tas
 
 /** Runs tasks until one needs another step. Says whether all are done. */
 export async function runTasks(transaction: Transaction, stored: StoredHandle): Promise<boolean> {
+  const { nowMs } = transaction;
+  // The whole change happens at the moment when it began, however long its steps take.
+  transaction.nowMs = stored.tasksAtMs ?? nowMs;
   for (let task = stored.tasks[0]; task !== undefined; task = stored.tasks[0]) {
     transaction.touch(stored);
     const afterId = await runStep(transaction, stored, task);
     if (afterId !== undefined) {
       Object.assign(task, { afterId });
-      return false;
+      break;
     }
     stored.tasks.shift();
   }
-  return true;
+  stored.tasksAtMs = stored.tasks.length === 0 ? undefined : transaction.nowMs;
+  transaction.nowMs = nowMs;
+  return stored.tasks.length === 0;
 }

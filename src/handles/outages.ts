@@ -7,6 +7,7 @@ const WORDS = {
   no_server: "no server was up",
   storage: "storage was down or full",
   behind: "the server was behind with storing signals",
+  busy: "the handle was locked or behind with its signals",
   connections: "the server had no room for more connections",
   fault: "the server failed to store signals",
 };

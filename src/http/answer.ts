@@ -15,16 +15,14 @@ export interface Answer {
   readonly body: string | Buffer;
 }
 
-/** Without a `length`, the answer is sent in chunks. */
-export function buildHeaders(type: string, length: number | undefined, requestId: string): OutgoingHttpHeaders {
-  const headers: OutgoingHttpHeaders = {
+export function buildHeaders(type: string, length: number, requestId: string): OutgoingHttpHeaders {
+  return {
     "Content-Type": type,
+    "Content-Length": length,
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
     "X-Request-Id": requestId,
   };
-  if (length !== undefined) headers["Content-Length"] = length;
-  return headers;
 }
 
 export function buildSuccess(value: object, requestId: string): Answer {

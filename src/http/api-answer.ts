@@ -55,13 +55,16 @@ async function writeChunks({ service, response, lease }: Exchange, chunks: reado
 function begin(
   { service, response, requestId, lease, mayRefuse }: Exchange,
   type: string,
-  chunks: Uint8Array[],
+  chunks: readonly Uint8Array[],
   length?: number,
 ) {
   lease.hold(chunks);
   if (mayRefuse) service.memory.answers.requireRoom();
   else service.memory.answers.makeRoom(0);
-  response.writeHead(200, buildHeaders(type, length, requestId));
+  const headers = buildHeaders(type, length ?? 0, requestId);
+  // Without a length, the answer is sent in chunks.
+  if (length === undefined) delete headers["Content-Length"];
+  response.writeHead(200, headers);
 }
 
 async function sendParts(exchange: Exchange, type: string, parts: (string | Uint8Array)[]): Promise<void> {
@@ -79,14 +82,14 @@ async function sendParts(exchange: Exchange, type: string, parts: (string | Uint
 
 async function sendStream(exchange: Exchange, { first, rest }: JsonStream): Promise<void> {
   const { service, response, lease } = exchange;
-  begin(exchange, JSON_TYPE, [first]);
-  await writeChunks(exchange, [first]);
+  begin(exchange, JSON_TYPE, first);
+  await writeChunks(exchange, first);
   for await (const piece of rest) {
     if (response.destroyed) return;
-    lease.hold([piece]);
+    lease.hold(piece);
     service.memory.answers.makeRoom(0);
-    await writeChunks(exchange, [piece]);
-    lease.drop([piece]);
+    await writeChunks(exchange, piece);
+    lease.drop(piece);
   }
   response.end(NEWLINE);
 }

@@ -128,14 +128,10 @@ async function record(
     const checked = await service.tokens.check(url.handleId, listTokens(url, headers), source);
     if ("refusal" in checked && checked.refusal === rateLimited) return rateLimited;
     const maySignal = "claims" in checked && isSignalMethod(method);
-    const result = await service.receive(checked, {
-      ...origin,
-      reading: maySignal
-        ? await readBrokenRequest({ ...sent, fault, bodyIsWhole: isWhole })
-        : { refusal: fault, id: null },
-      userAgent: readUserAgent(headers),
-      excerpt: makeExcerpt(sent),
-    });
+    const reading = maySignal
+      ? await readBrokenRequest({ ...sent, fault, bodyIsWhole: isWhole })
+      : { refusal: fault, id: null };
+    const result = await service.receive(checked, origin, reading, readUserAgent(headers), makeExcerpt(sent));
     return "code" in result ? result : fault;
   } catch (error) {
     return service.ingest.fail(origin, error);

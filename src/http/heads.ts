@@ -5,24 +5,40 @@ import type { Socket } from "node:net";
 import { Server as TlsServer } from "node:tls";
 import { GrowingBuffer } from "./growing-buffer.js";
 
+/**
+ * Node's parser reads from the socket itself, and calls `kOnExecute` after each packet. That is not documented. But the
+ * documented way to see packets, a "data" listener, takes them all through JavaScript, and costs a tenth of the rate.
+ */
+interface Parser {
+  readonly constructor: { readonly kOnExecute: number };
+  [callback: number]: ((result: number | Error) => void) | undefined;
+  getCurrentBuffer(): Buffer;
+}
+
 export class Heads {
   /** A connection's head so far, or the request whose body is still coming. */
   readonly #reading = new WeakMap<Socket, GrowingBuffer | IncomingMessage>();
 
   constructor(server: Server) {
-    // The parser's own listener is there first, so each packet has been parsed when it comes here.
     server.on(server instanceof TlsServer ? "secureConnection" : "connection", (socket: Socket) => {
-      socket.on("data", (packet: Buffer) => this.#add(socket, packet));
+      const { parser } = socket as Socket & { parser: Parser };
+      const { kOnExecute } = parser.constructor;
+      const afterPacket = parser[kOnExecute];
+      parser[kOnExecute] = (result) => {
+        // A packet with a mistake comes with its error.
+        if (typeof result === "number") this.#add(socket, parser);
+        afterPacket?.(result);
+      };
     });
   }
 
-  #add(socket: Socket, packet: Buffer): void {
+  #add(socket: Socket, parser: Parser): void {
     const reading = this.#reading.get(socket) ?? new GrowingBuffer();
     if (reading instanceof GrowingBuffer) {
       // A socket forgets its peer when it is reset, unless it was asked before.
       // eslint-disable-next-line @typescript-eslint/no-unused-expressions -- the getter keeps the address
       if (reading.length === 0) socket.remoteAddress;
-      if (reading.length < maxHeaderSize) reading.add(packet);
+      if (reading.length < maxHeaderSize) reading.add(parser.getCurrentBuffer());
       this.#reading.set(socket, reading);
     } else if (reading.complete) {
       this.#reading.delete(socket);

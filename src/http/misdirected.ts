@@ -30,14 +30,8 @@ export function refuseMisdirected(service: Service, site: Site): RequestHandler 
           hint: `Send it in X-Auth-Token to the handle's endpoint: ${buildEndpoint(site.publicUrl, handleId)}`,
         },
       );
-      const result = await service.receive(checked, {
-        handleId,
-        source,
-        requestId: getRequestId(response),
-        reading: { refusal, id: null },
-        userAgent: readUserAgent(headers),
-        excerpt: "",
-      });
+      const origin = { handleId, source, requestId: getRequestId(response) };
+      const result = await service.receive(checked, origin, { refusal, id: null }, readUserAgent(headers), "");
       throw new ProblemError("code" in result ? result : refusal);
     }
     next();

@@ -26,7 +26,7 @@ const hiddenBody = problem("bad_http", "The request asks for an Upgrade but has 
   hint: "Send a body or Content-Length: 0, or leave out curl's --http2.",
 });
 
-/** Some services take a word after the URL for a status. Ignoring it here would turn /fail into a buildSuccess. */
+/** Some services take a word after the URL for a status. Ignoring it here would turn /fail into a success. */
 const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle's endpoint or signal_url.", {
   cause: "extra_path",
   hint: "Give fields in the query, as in ?status=FAILURE. With curl -T, end the URL without a slash.",
@@ -63,20 +63,21 @@ async function readAsSent(
   body: SignalBody,
 ): Promise<Reading> {
   const { fault, ending } = body;
-  const reading = await readSignal({
-    ...sent,
+  const wire = {
     wordAfterUrl,
     fault: fault ?? findWireFault(request, wordAfterUrl),
     bodyIsWhole: fault === undefined,
     ending,
-  });
+  };
+  // The request is completed in place, since to add keys to a spread takes V8 longer than to read the signal.
+  const reading = await readSignal(Object.assign(sent, wire));
   if (fault === undefined || "signal" in reading || body.strayBytes === undefined) return reading;
   const withStray = await readBrokenRequest({
     ...sent,
-    wordAfterUrl,
     fault,
     body: body.withStrayBytes(),
     bodyIsWhole: true,
+    ending: undefined,
   });
   return "failure" in withStray ? withStray : reading;
 }
@@ -143,6 +144,6 @@ export class SignalRoute {
     const reading = await readRequest(request, url, sent, body, checked);
     const { contentType, contentEncoding } = sent;
     const excerpt = makeExcerpt({ body: body.withStrayBytes(), contentType, contentEncoding });
-    return this.service.receive(checked, { reading, excerpt, userAgent: readUserAgent(request.headers), ...origin });
+    return this.service.receive(checked, origin, reading, readUserAgent(request.headers), excerpt);
   }
 }

@@ -5,7 +5,7 @@ import { unwrap } from "../threads/calls.js";
 import { recordSafely, type Log } from "./telemetry/log.js";
 
 export class EngineClient {
-  /** No handle is timed out for a query or a job until this resolves. */
+  /** A timeout's reason tells of outages. Until this resolves after a start, their record may hold a false one. */
   timeoutsAllowed: Promise<void> = Promise.resolve();
   readonly #listeners: ((effects: Effects) => void)[] = [];
   readonly #advancing = new Map<string, Promise<void>>();

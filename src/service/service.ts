@@ -1,12 +1,13 @@
 // All that runs in a server between HTTP and the engine, put together.
 import { isUnavailable, problem, ProblemError, type Problem } from "../problems/problem.js";
+import type { Reading } from "../signals/signal.js";
 import { unwrap } from "../threads/calls.js";
 import { ApiKeyCheck } from "./auth/api-keys.js";
 import type { Keyring } from "./auth/keyring.js";
 import { RateLimit } from "./auth/rate-limit.js";
 import { TokenCheck, type TokenResult } from "./auth/token-check.js";
 import type { EngineClient } from "./engine-client.js";
-import { Ingest, type Accepted, type Arrival } from "./ingest/ingest.js";
+import { Ingest, type Accepted, type Origin } from "./ingest/ingest.js";
 import { startDeadlines } from "./jobs/deadlines.js";
 import type { Job } from "./jobs/repeat.js";
 import { startRetention } from "./jobs/retention.js";
@@ -79,8 +80,8 @@ export class Service {
     this.#rateLimit = new RateLimit(log, this.metrics);
     this.apiKeys = new ApiKeyCheck(client, this.reads, settings.adminKey);
     this.tokens = new TokenCheck(keyring, this.apiKeys, this.#rateLimit);
-    this.ingest = new Ingest(client, log, this.metrics, (cause, waitedMs) => {
-      this.uptime.noteOutage(cause, waitedMs);
+    this.ingest = new Ingest(client, log, this.metrics, (cause, waitedMs, handleId) => {
+      this.uptime.noteOutage(cause, waitedMs, handleId);
       // The last check came before this failure.
       if (cause === "storage") this.#check = undefined;
     });
@@ -99,11 +100,15 @@ export class Service {
   }
 
   /** Stores what came to a signal URL, as sent by whoever its token shows it to be from. */
-  async receive(checked: TokenResult, arrival: Omit<Arrival, "sender">): Promise<Accepted | Problem> {
-    const result = await this.ingest.submit({
-      sender: "claims" in checked ? checked.claims : "unverified",
-      ...arrival,
-    });
+  async receive(
+    checked: TokenResult,
+    { handleId, source, requestId }: Origin,
+    reading: Reading,
+    userAgent: string | null,
+    excerpt: string,
+  ): Promise<Accepted | Problem> {
+    const sender = "claims" in checked ? checked.claims : "unverified";
+    const result = await this.ingest.submit({ handleId, sender, reading, source, userAgent, requestId, excerpt });
     if ("claims" in checked && "code" in result) this.tokens.noteRefusal(checked.claims, result);
     return result;
   }

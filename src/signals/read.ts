@@ -9,7 +9,7 @@ import { Findings } from "./findings.js";
 import { hint } from "./hints.js";
 import { readPathFields, buildMalformedFailure, findSoleId, saysFailure, splitRunOns } from "./malformed-failure.js";
 import { readQuery, type Query } from "./urlencoded.js";
-import type { Reading, SignalRequest } from "./signal.js";
+import type { Reading, SignalRequest, Status } from "./signal.js";
 import { resolveStatus, containsStatusField, describeExitCode } from "./status.js";
 import { findDataDamage, readDataJson, readId, readReasonAndLog } from "./values.js";
 
@@ -60,13 +60,23 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
   const { reason, log } = readReasonAndLog(fields.reason, fields.log, findings);
   const dataJson = readDataJson(fields.data, findings);
   const { faults, notes } = findings;
-  const read = { id, fallbackIds, reason, dataJson, log, notes };
+  // This is spelled out, since to add keys to a spread takes V8 as long as all the rest of this function.
+  const toSignal = (status: Status, mayComeTwice = false) => ({
+    status,
+    id,
+    fallbackIds,
+    reason,
+    dataJson,
+    log,
+    notes,
+    mayComeTwice,
+  });
 
   if (stated === "FAILURE") {
     for (const { code, detail } of faults) findings.note(code, detail);
     const ownId = fields.id.length > 0 ? (id ?? findSoleId(query.fields)) : findSoleId(salvagedFromBody);
     const ownReason = reason?.trim() ? reason : describeExitCode(fields.exit_code);
-    return { signal: { ...read, status: stated, id: ownId, reason: ownReason } };
+    return { signal: { ...toSignal(stated), id: ownId, reason: ownReason } };
   }
 
   if (faults[0] !== undefined) {
@@ -82,7 +92,11 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
       // An id that runs on into other fields may hold their data.
       return { refusal, id: id !== null && containsStatusField(id) ? ownId : id };
     }
-    return { refusal, id: ownId, failure: buildMalformedFailure(request, refusal, { ...read, id: ownId }) };
+    return {
+      refusal,
+      id: ownId,
+      failure: buildMalformedFailure(request, refusal, { ...toSignal("FAILURE"), id: ownId }),
+    };
   }
 
   if (stated === null) {
@@ -90,10 +104,10 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
     if (!standsForSuccess(request, body)) return { refusal: refuseMissingStatus(request, body), id };
     findings.note("status_defaulted", "The signal has no status, which stands for SUCCESS.");
   }
-  if (stated === "PROGRESS") return { signal: { ...read, status: stated } };
+  if (stated === "PROGRESS") return { signal: toSignal(stated) };
   const refusal = findDataDamage(fields.data, findings);
   if (refusal !== undefined) return { refusal, id };
-  return { signal: { ...read, status: "SUCCESS", mayComeTwice: request.userAgent?.startsWith("Wget/") } };
+  return { signal: toSignal("SUCCESS", request.userAgent?.startsWith("Wget/")) };
 }
 
 /** Reads a request whose HTTP is too broken to tell what its body is. It is refused whatever it says. */

@@ -1,5 +1,5 @@
 // What the tables need from a database. Their SQL is written once, against these interfaces.
-import { problem, ProblemError } from "../problems/problem.js";
+import { problem, ProblemError, type Problem } from "../problems/problem.js";
 
 export type Value = string | number | null;
 export type Row = Readonly<Record<string, Value>>;
@@ -72,8 +72,9 @@ export interface Database extends ReadOnlyDatabase {
 
 /** Storage is down, full or locked, which passes. If it happened during a commit, the outcome is unknown. */
 export class Unavailable extends ProblemError {
-  constructor(detail: string, cause?: unknown) {
-    super(problem("unavailable", detail), { cause });
+  /** `cause` is the driver's error, and `more` is for the caller. */
+  constructor(detail: string, cause?: unknown, more?: Pick<Problem, "cause">) {
+    super(problem("unavailable", detail, more), { cause });
   }
 }
 

@@ -50,12 +50,12 @@ async function change(transaction: Transaction, stored: StoredHandle, changes: C
 
   if (isReset || changesExpect) await transaction.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
   if (changesExpect) await replaceExpect(sql, stored.pk, after.expect);
-  if (changed.includes("labels")) await replaceLabels(sql, stored.pk, after.labels);
 
   if (isReset) {
     // Both happen in one step, so that the old round's signals are never judged by the new settings.
     if (changed.length > 0)
       transaction.addEvent(stored, "life", { type: "updated", settings: changed, reopened: false });
+    if (changed.includes("labels")) await replaceLabels(sql, stored.pk, settings.labels);
     stored.handle = { ...stored.handle, settings };
     await beginRound(transaction, stored, false);
     return true;

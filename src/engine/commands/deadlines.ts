@@ -4,9 +4,9 @@ import { runTasks } from "../tasks.js";
 import type { Transaction } from "../transaction.js";
 
 /**
- * Times out those of the handles that are overdue, and does one step of the tasks that any has left. Any number of nodes
- * may do this at once, since each handle is judged under its lock. It skips locked handles, but with `wait` it waits
- * for the first if all are locked.
+ * Times out those of the handles that are overdue, and does one step for the first that has tasks left. Any number of
+ * nodes may do this at once, since each handle is judged under its lock. It skips locked handles, but with `wait` it
+ * waits for the first if all are locked.
  */
 export async function advanceHandles(
   transaction: Transaction,

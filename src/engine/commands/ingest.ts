@@ -47,7 +47,8 @@ interface Refused {
   readonly failure?: Accepted;
 }
 
-export type Receipt = Accepted | Refused;
+/** An arrival that is "delayed" was left alone, as were those after it for the same handle. It has to be sent again. */
+export type Receipt = Accepted | Refused | "delayed";
 
 /** An arrival that has passed the checks so far. */
 interface Passing {
@@ -125,7 +126,7 @@ function preloadSignals({ signals }: Transaction, batch: Admitted[]): Promise<vo
       numbers.set(stored, number + 1);
       return { handle_pk: stored.pk, id: String(number) };
     });
-  return signals.load(keys);
+  return signals.loadSome(keys);
 }
 
 async function chooseAutomaticId({ signals, sql }: Transaction, stored: StoredHandle): Promise<string> {
@@ -211,7 +212,19 @@ async function ingest(transaction: Transaction, arrivals: readonly Arrival[], lo
   }
 
   const receipts: Receipt[] = [];
+  const delayed = new Set<StoredHandle | undefined>();
   for (const each of batch) {
+    // A short signal can replace a record of a mebibyte, and one transaction takes on only so many of those.
+    if (
+      "admission" in each &&
+      each.admission.id !== null &&
+      !transaction.signals.has(each.stored.pk, each.admission.id)
+    )
+      delayed.add(each.stored);
+    if (delayed.has(each.stored)) {
+      receipts.push("delayed");
+      continue;
+    }
     if ("refusal" in each) {
       receipts.push(await reject(each));
       continue;
@@ -232,28 +245,25 @@ async function ingest(transaction: Transaction, arrivals: readonly Arrival[], lo
   return receipts;
 }
 
-/**
- * Stores a batch without waiting for any handle. An arrival whose handle is locked elsewhere, or has tasks left, is left
- * alone and gets "busy" in place of a receipt.
- */
+/** Stores a batch without waiting for any handle. One that is locked elsewhere, or has tasks left, is delayed. */
 export async function ingestSignals(
   transaction: Transaction,
   { arrivals }: { arrivals: readonly Arrival[] },
-): Promise<(Receipt | "busy")[]> {
-  const otherIds = new Set<string>();
-  for (const { handleId } of arrivals) if (handleId !== null) otherIds.add(handleId);
-  const keys = [...otherIds].map((id) => ({ id }));
+): Promise<Receipt[]> {
+  const ids = [...new Set(arrivals.map(({ handleId }) => handleId))].filter((id) => id !== null);
+  const keys = ids.map((id) => ({ id }));
   const locked = (await transaction.lockAll(keys, "skip")).filter(({ tasks }) => tasks.length === 0);
-  for (const { handle } of locked) otherIds.delete(handle.id);
-  const busyIds = new Set<string | null>(await findHandleIds(transaction.sql, [...otherIds]));
-  if (busyIds.size === 0) return ingest(transaction, arrivals, locked);
+  if (locked.length === ids.length) return ingest(transaction, arrivals, locked);
 
-  const others = arrivals.filter(({ handleId }) => !busyIds.has(handleId));
-  const receipts = (await ingest(transaction, others, locked)).reverse();
-  return arrivals.map(({ handleId }) => (busyIds.has(handleId) ? undefined : receipts.pop()) ?? "busy");
+  const lockedIds = new Set(locked.map(({ handle }) => handle.id));
+  const otherIds = ids.filter((id) => !lockedIds.has(id));
+  const busyIds = new Set<string | null>(await findHandleIds(transaction.sql, otherIds));
+  const ready = arrivals.filter(({ handleId }) => !busyIds.has(handleId));
+  const receipts = (await ingest(transaction, ready, locked)).reverse();
+  return arrivals.map(({ handleId }) => (busyIds.has(handleId) ? undefined : receipts.pop()) ?? "delayed");
 }
 
-/** Stores the arrivals for one handle that was busy, and waits for it. */
+/** Stores the arrivals for one handle that were delayed, and waits for that handle. */
 export async function ingestDelayedSignals(
   transaction: Transaction,
   { handleId, arrivals }: { handleId: string; arrivals: readonly Arrival[] },

@@ -12,6 +12,7 @@ import { readSnapshots } from "../../store/tables/snapshots.js";
 import { readOwnToken } from "../../store/tables/tokens.js";
 import { findCurrent, requireCurrent, requireNoneOverdue, toHandleKey, type HandleRef } from "../current.js";
 import { readReason, readReport } from "../reports.js";
+import { Blocked } from "../transaction.js";
 
 export async function readHandle(sql: Sql, ref: HandleRef) {
   const { stored, nowMs } = await requireCurrent(sql, ref);
@@ -26,8 +27,11 @@ export async function readToken(sql: Sql, ref: HandleRef) {
 export async function listHandles(sql: Sql, filter: HandleFilter) {
   const nowMs = await sql.now();
   await requireNoneOverdue(sql, filter.project, nowMs);
+  const found = await searchHandles(sql, filter);
+  const halfChanged = found.find(({ stored }) => stored.tasks.length > 0);
+  if (halfChanged !== undefined) throw new Blocked([halfChanged.stored.handle.id]);
   const listed = [];
-  for (const { stored, position } of await searchHandles(sql, filter))
+  for (const { stored, position } of found)
     listed.push({ handle: stored.handle, reason: await readReason(sql, stored, nowMs), position });
   return listed;
 }

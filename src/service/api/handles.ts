@@ -1,6 +1,5 @@
 // A handle's life, from create to delete.
 import { randomBytes } from "node:crypto";
-import { buildPage } from "../../api/paging.js";
 import { readChanges, readChoices } from "../../api/settings.js";
 import type { ChangedHandle, RoundOptions } from "../../engine/engine.js";
 import { summarizeHandle } from "../../handles/summary.js";
@@ -8,6 +7,7 @@ import { invalid } from "../../problems/problem.js";
 import { formatTime } from "../../text/time.js";
 import { hideFromReadKeys } from "../auth/api-keys.js";
 import type { Call, Operations, RouteCall } from "./call.js";
+import { buildPiece, readList } from "./lists.js";
 import { showCredentials, showHandle } from "./views.js";
 
 /** A large change is not done when its command returns, and reading the handle then waits for the rest. */
@@ -61,16 +61,21 @@ export const handleOperations = {
   },
 
   async listHandles({ service, named: { project }, query }) {
-    const { state: states, label: labels, prefix, sort, cursor: after, limit } = query;
+    const { state: states, label: labels, prefix, sort } = query;
     if (sort === "deadline" && states.some((state) => state !== "pending"))
       throw invalid("sort=deadline lists only pending handles.");
-    const filter = { project, states, labels, prefix, sort, after, limit: limit + 1 };
-    return buildPage(
-      await service.client.query("listHandles", filter),
-      limit,
-      ({ position }) => position,
-      summarizeHandle,
-    );
+    return readList<readonly [number, number]>(query, async (after, count) => {
+      const found = await service.client.query("listHandles", {
+        project,
+        states,
+        labels,
+        prefix,
+        sort,
+        after,
+        limit: count + 1,
+      });
+      return buildPiece(found, count, ({ position }) => position, summarizeHandle);
+    });
   },
 
   async getSummary({ service, named: { project } }) {

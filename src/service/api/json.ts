@@ -9,8 +9,8 @@ export class RawJson {
 /** An answer of any length, whose JSON is built a piece at a time as its caller takes it. */
 export class JsonStream {
   constructor(
-    readonly first: Uint8Array,
-    readonly rest: AsyncIterable<Uint8Array>,
+    readonly first: readonly Uint8Array[],
+    readonly rest: AsyncIterable<readonly Uint8Array[]>,
   ) {}
 }
 

@@ -1,69 +1,32 @@
 // What a handle has heard and refused, and an operator's own signal.
-import { buildPage, encodeCursor } from "../../api/paging.js";
 import { hasRole } from "../../auth/roles.js";
 import { operatorSource } from "../../handles/count.js";
+import type { SignalRecord } from "../../handles/handle.js";
 import { noSuchHandle, ProblemError } from "../../problems/problem.js";
 import { makeExcerpt } from "../../signals/excerpt.js";
 import { readSignal } from "../../signals/read.js";
-import type { Operations, RouteCall } from "./call.js";
-import { encodeJson, JsonStream, RawJson } from "./json.js";
+import type { Operations } from "./call.js";
+import { buildPiece, continueList, encodePiece, readList } from "./lists.js";
 import { showAccepted, showRejection, showSignal } from "./views.js";
 
-/** How far a list of signals has been read. */
-interface ListPosition {
-  readonly handleId?: string;
-  readonly generation?: number;
-  readonly afterId: string | undefined;
-  /** How many more signals the caller has asked for. */
-  readonly left: number;
-}
-
-/** Gives the text that ends a list, with the cursor after this id, or none. */
-function closeList(afterId: string | undefined): string {
-  return `],"next":${JSON.stringify(afterId === undefined ? null : encodeCursor(afterId))}}`;
-}
-
-/** Gives the next piece of a list's JSON, and where the list goes on, if it does. */
-async function readListPiece({ service, caller, named, query }: RouteCall<"listSignals">, from: ListPosition) {
-  const { handleId, afterId, left } = from;
-  const brief = query.brief || !hasRole(caller, "write");
-  const range = { afterId, status: query.status, brief, limit: left };
-  const page = await service.client.query("listSignals", { ref: { ...named, id: handleId }, range });
-  if (handleId === undefined && page === undefined) throw noSuchHandle(named);
-  // A list never mixes two rounds. It ends early with a cursor, as a page of its own.
-  if (page === undefined || page.generation !== (from.generation ?? page.generation))
-    return { bytes: Buffer.from(closeList(afterId)) };
-
-  const { records, generation, nextAfterId } = page;
-  const items = records.map((record) => encodeJson(showSignal(caller, record, brief)).join(""));
-  const opening = handleId === undefined ? '{"items":[' : items.length > 0 ? "," : "";
-  const goesOn = nextAfterId !== undefined && records.length < left;
-  const next = { handleId: page.handleId, generation, afterId: nextAfterId, left: left - records.length };
-  return {
-    bytes: Buffer.from(opening + items.join() + (goesOn ? "" : closeList(nextAfterId))),
-    next: goesOn ? next : undefined,
-  };
-}
-
-async function* streamList(call: RouteCall<"listSignals">, from: ListPosition | undefined): AsyncGenerator<Uint8Array> {
-  for (let position = from; position !== undefined;) {
-    const { bytes, next } = await readListPiece(call, position);
-    yield bytes;
-    position = next;
-  }
-}
-
 export const signalOperations = {
-  /** A thousand signals can hold 64 MiB, so a long list is read in pieces as its caller takes them. */
-  async listSignals(call) {
-    const { service, caller, named, query } = call;
-    const { id, status, brief, cursor, limit } = query;
+  async listSignals({ service: { client }, caller, named, query }) {
+    const { id, status, cursor, limit } = query;
+    const brief = query.brief || !hasRole(caller, "write");
+    const show = (record: SignalRecord) => showSignal(caller, record, brief);
     if (id !== undefined) {
-      const record = await service.client.query("findSignal", { ref: named, id, status });
-      return { items: record === undefined ? [] : [showSignal(caller, record, brief)], next: null };
+      const record = await client.query("findSignal", { ref: named, id, status });
+      return { items: record === undefined ? [] : [show(record)], next: null };
     }
-    const { bytes, next } = await readListPiece(call, { afterId: cursor, left: limit });
-    return next === undefined ? new RawJson([bytes]) : new JsonStream(bytes, streamList(call, next));
+    const first = await client.query("listSignals", { ref: named, range: { afterId: cursor, status, brief, limit } });
+    if (first === undefined) throw noSuchHandle(named);
+    const { handleId, generation } = first;
+    const ref = { ...named, id: handleId };
+    return continueList(encodePiece(first.records.map(show), first.nextAfterId), limit, async (afterId, count) => {
+      const page = await client.query("listSignals", { ref, range: { afterId, status, brief, limit: count } });
+      // A page never mixes two rounds.
+      return page?.generation === generation ? encodePiece(page.records.map(show), page.nextAfterId) : undefined;
+    });
   },
 
   async sendSignal({ service, caller, named, body, requestId, header }) {
@@ -90,14 +53,25 @@ export const signalOperations = {
     return showAccepted(result);
   },
 
-  async listRejections({ service, caller, named: { project }, query }) {
-    const { handle, code, since, cursor: before, limit } = query;
-    const filter = { project, unnamed: hasRole(caller, "admin"), handle, code, since, before, limit: limit + 1 };
-    return buildPage(
-      await service.client.query("listRejections", filter),
-      limit,
-      (row) => [row.position, row.fingerprint],
-      (row) => showRejection(caller, row),
-    );
+  listRejections({ service: { client }, caller, named: { project }, query }) {
+    const { handle, code, since } = query;
+    const unnamed = hasRole(caller, "admin");
+    return readList<readonly [number, string]>(query, async (before, count) => {
+      const found = await client.query("listRejections", {
+        project,
+        unnamed,
+        handle,
+        code,
+        since,
+        before,
+        limit: count + 1,
+      });
+      return buildPiece(
+        found,
+        count,
+        (row) => [row.position, row.fingerprint],
+        (row) => showRejection(caller, row),
+      );
+    });
   },
 } satisfies Partial<Operations>;

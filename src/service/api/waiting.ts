@@ -1,5 +1,4 @@
 // The long polls: read, park until there is news, and read again.
-import { buildPage } from "../../api/paging.js";
 import { hasRole } from "../../auth/roles.js";
 import type { StoredEvent, Wait } from "../../engine/engine.js";
 import { endedBadly } from "../../handles/handle.js";
@@ -11,7 +10,8 @@ import { spokenId } from "../../text/wording.js";
 import type { WaitResult } from "../waiting/wait-reader.js";
 import type { Interest } from "../waiting/waiters.js";
 import type { Call, Operations, RouteCall } from "./call.js";
-import { RawJson, shareJson } from "./json.js";
+import { RawJson } from "./json.js";
+import { buildPiece, continueList, PIECE_ITEMS } from "./lists.js";
 import { showEvent, showSignal } from "./views.js";
 
 /** How far a handle had come when it was last read. */
@@ -103,36 +103,47 @@ export const waitingOperations = {
     return data;
   },
 
-  listEvents(call) {
+  async listEvents(call) {
     const { service, caller, named, query } = call;
-    const { after, timeout, order, cursor, limit } = query;
-    const newestFirst = order === "desc";
-    const afterSeq = newestFirst ? after : Math.max(after, cursor ?? 0);
-    const beforeSeq = (newestFirst ? cursor : undefined) ?? Number.MAX_SAFE_INTEGER;
-    const range = { afterSeq, beforeSeq, newestFirst, limit: limit + 1 };
-    const showPage = (events: StoredEvent[]) =>
-      shareJson(
-        buildPage(
-          events,
-          limit,
-          ({ seq }) => seq,
-          (event) => showEvent(caller, event),
-        ),
+    const { after, timeout, cursor, limit } = query;
+    const newestFirst = query.order === "desc";
+    const toRange = (position: number | undefined, count: number) => ({
+      afterSeq: newestFirst ? after : Math.max(after, position ?? 0),
+      beforeSeq: (newestFirst ? position : undefined) ?? Number.MAX_SAFE_INTEGER,
+      newestFirst,
+      limit: count + 1,
+    });
+    const toPiece = (events: StoredEvent[], count: number) =>
+      buildPiece(
+        events,
+        count,
+        ({ seq }) => seq,
+        (event) => showEvent(caller, event),
       );
-    return poll(call, {
+
+    const firstCount = Math.min(limit, PIECE_ITEMS);
+    const { piece, id, seenSeq } = await poll(call, {
       interest: "event",
       seconds: timeout,
       read(seen, isLast) {
-        const input = { ref: { ...named, id: seen?.id }, range, seenSeq: seen?.lastSeq };
+        const input = { ref: { ...named, id: seen?.id }, range: toRange(cursor, firstCount), seenSeq: seen?.lastSeq };
         return service.reads.readOnce(`events ${caller.role} ${isLast} ${JSON.stringify(input)}`, async () => {
           const { events, current } = await service.client.query("listEvents", input);
-          return { current, result: events.length > 0 || (isLast && current) ? showPage(events) : undefined };
+          if (events.length === 0 && !(isLast && current)) return { current };
+          return {
+            current,
+            result: { piece: toPiece(events, firstCount), id: (current ?? seen)?.id, seenSeq: seen?.lastSeq },
+          };
         });
       },
-      onDeleted({ generation, lastSeq }) {
+      onDeleted({ id, generation, lastSeq }) {
         const entry = { type: "settled", state: "cancelled", reason: DELETED_REASON } as const;
-        return showPage([{ seq: lastSeq + 1, atMs: Date.now(), generation, entry }]);
+        return { piece: toPiece([{ seq: lastSeq + 1, atMs: Date.now(), generation, entry }], 1), id, seenSeq: lastSeq };
       },
+    });
+    return continueList(piece, limit, async (position, count) => {
+      const input = { ref: { ...named, id }, range: toRange(position, count), seenSeq };
+      return toPiece((await service.client.query("listEvents", input)).events, count);
     });
   },
 } satisfies Partial<Operations>;

@@ -1,13 +1,20 @@
-// Work that arrives together is done together, so that it shares one sync to disk. One batch is under way at a time.
+// Work that arrives together is done together, so that it shares one sync to disk. One batch is under way at a time, and
+// the next is collected meanwhile.
 const BATCH_LIMIT = 500;
 /** A batch passes this only when it has a single item. */
 const BATCH_LIMIT_BYTES = 2 * 1024 * 1024;
-/** New connections come in one to a turn of the event loop, so a batch collects while its queue grows, for this long. */
+/** So many items are worth a sync, and go at once: the database then works on them while more requests are read. */
+const WORTHWHILE_BATCH = 24;
+/** New connections come in one to a turn of the event loop, so a smaller batch waits while it grows, for this long. */
 const COLLECT_MS = 5;
 
 export class Batcher<Item extends { readonly bytes: number }> {
   readonly #queue: Item[] = [];
   #running: Promise<void> | undefined;
+  /** Ends the collecting of a batch early. */
+  #go: (() => void) | undefined;
+  /** The last item came alone, so the next one is not kept waiting for others. */
+  #isQuiet = true;
 
   /** `work` must not reject. `onIdle` is called each time that the last batch is done. */
   constructor(
@@ -20,7 +27,7 @@ export class Batcher<Item extends { readonly bytes: number }> {
   }
 
   add(item: Item): void {
-    this.#queue.push(item);
+    if (this.#queue.push(item) >= WORTHWHILE_BATCH) this.#go?.();
     this.#running ??= this.#run();
   }
 
@@ -35,11 +42,13 @@ export class Batcher<Item extends { readonly bytes: number }> {
 
   async #collect(): Promise<void> {
     const endMs = performance.now() + COLLECT_MS;
-    let before = 0;
-    while (this.#queue.length > before && this.#queue.length < BATCH_LIMIT && performance.now() < endMs) {
-      before = this.#queue.length;
-      await new Promise(setImmediate);
+    // A request is read in the turn after its connection is accepted, so one turn without growth shows nothing.
+    for (let quietTurns = 0; quietTurns < 2 && this.#queue.length < WORTHWHILE_BATCH && performance.now() < endMs;) {
+      const before = this.#queue.length;
+      await new Promise<void>((go) => setImmediate((this.#go = go)));
+      quietTurns = this.#queue.length > before ? 0 : quietTurns + 1;
     }
+    this.#go = undefined;
   }
 
   #takeBatch(): Item[] {
@@ -52,9 +61,10 @@ export class Batcher<Item extends { readonly bytes: number }> {
 
   async #run(): Promise<void> {
     do {
-      await new Promise(setImmediate);
-      await this.#collect();
-      await this.work(this.#takeBatch());
+      if (!this.#isQuiet) await this.#collect();
+      const batch = this.#takeBatch();
+      await this.work(batch);
+      this.#isQuiet = batch.length + this.#queue.length === 1;
     } while (this.#queue.length > 0);
     this.#running = undefined;
     this.onIdle?.();

@@ -4,12 +4,12 @@ import type { Accepted, Arrival, Receipt } from "../../engine/engine.js";
 import type { OutageCause } from "../../handles/outages.js";
 import { isUnavailable, problem, ProblemError, type Problem } from "../../problems/problem.js";
 import type { EngineClient } from "../engine-client.js";
-import { fitToHeap, MIB, RequestMemory } from "../limits/request-memory.js";
+import { fitToHeap, MIB, RequestMemory, type Reservation } from "../limits/request-memory.js";
 import { logFault, recordSafely, type Log } from "../telemetry/log.js";
 import type { Metrics } from "../telemetry/metrics.js";
 import { Batcher } from "./batcher.js";
 
-export type { Accepted, Arrival };
+export type { Accepted };
 
 /** This is twice a storm of 10,000. */
 const QUEUE_LIMIT = 20_000;
@@ -18,6 +18,8 @@ export const behind = problem("unavailable", "More signals are waiting to be sto
   cause: "behind",
 });
 
+const handleBehind = { ...behind, detail: "More signals are waiting for this handle than the server can hold." };
+
 export type Origin = Pick<Arrival, "handleId" | "source" | "requestId">;
 
 interface Queued {
@@ -25,6 +27,8 @@ interface Queued {
   readonly bytes: number;
   /** By performance.now(). */
   readonly queuedMs: number;
+  /** Counts it against the share of busy handles. */
+  delayed?: Reservation;
   readonly answer: (result: Accepted | Problem) => void;
 }
 
@@ -39,6 +43,9 @@ export class Ingest {
   /** The arrivals that have no answer yet. */
   queued = 0;
   readonly #memory = new RequestMemory(fitToHeap(128 * MIB, 1 / 4));
+  /** Busy handles may take only a part of the queue and of its memory. */
+  readonly #delayedMemory = new RequestMemory(this.#memory.limitBytes / 4);
+  #delayedCount = 0;
   readonly #batcher = new Batcher<Queued>((batch) => this.#store(batch));
   readonly #delayed = new Map<string, Batcher<Queued>>();
 
@@ -46,35 +53,44 @@ export class Ingest {
     private readonly client: Pick<EngineClient, "run">,
     private readonly log: Log,
     private readonly metrics: Metrics,
-    /** Is told of each signal that left no trace on its handle, and how long it had waited. */
-    private readonly onLost: (cause: OutageCause, waitedMs: number) => void,
+    /** Is told of each signal that left no trace on its handle, how long it had waited, and whether that handle was the cause. */
+    private readonly onLost: (cause: OutageCause, waitedMs: number, handleId?: string) => void,
   ) {}
 
   submit(arrival: Arrival): Promise<Accepted | Problem> {
     return new Promise((resolve) => {
       const bytes = measureArrival(arrival);
       const reservation = this.#memory.reserve();
-      const answer = (result: Accepted | Problem) => {
-        this.queued--;
-        reservation.release();
-        resolve(result);
+      const queued: Queued = {
+        arrival,
+        bytes,
+        queuedMs: performance.now(),
+        answer: (result) => {
+          this.queued--;
+          reservation.release();
+          if (queued.delayed !== undefined) this.#delayedCount--;
+          queued.delayed?.release();
+          resolve(result);
+        },
       };
-      if (++this.queued > QUEUE_LIMIT || !reservation.add(bytes)) answer(this.turnAway(arrival, behind));
-      else this.#batcher.add({ arrival, bytes, answer, queuedMs: performance.now() });
+      if (++this.queued > QUEUE_LIMIT || !reservation.add(bytes)) queued.answer(this.turnAway(arrival, behind));
+      else this.#batcher.add(queued);
     });
   }
 
-  /** Logs a refusal that cannot be stored. */
-  turnAway(origin: Origin, refusal: Problem, waitedMs = 0): Problem {
-    if (refusal.code === "unavailable") this.onLost(refusal === behind ? "behind" : "storage", waitedMs);
-    if (refusal.code === "internal_error") this.onLost("fault", waitedMs);
+  /** Logs a refusal that cannot be stored. `busyId` is the handle to blame, so that no other's timeout tells of it. */
+  turnAway(origin: Origin, refusal: Problem, waitedMs = 0, busyId?: string): Problem {
+    if (busyId !== undefined) this.onLost("busy", waitedMs, busyId);
+    else if (refusal.code === "unavailable") this.onLost(refusal === behind ? "behind" : "storage", waitedMs);
+    else if (refusal.code === "internal_error") this.onLost("fault", waitedMs);
     recordSafely(this.log, () => this.#logRefusal(origin, refusal, undefined));
     return refusal;
   }
 
   /** Does the same for whatever was thrown on a signal's way. */
-  fail(origin: Origin, error: unknown, waitedMs = 0): Problem {
-    if (error instanceof ProblemError) return this.turnAway(origin, error.problem, waitedMs);
+  fail(origin: Origin, error: unknown, waitedMs = 0, delayedId?: string): Problem {
+    if (error instanceof ProblemError)
+      return this.turnAway(origin, error.problem, waitedMs, error.problem.cause === "locked" ? delayedId : undefined);
     logFault(this.log, error, { request_id: origin.requestId });
     return this.turnAway(origin, problem("internal_error", "The signal was not stored."), waitedMs);
   }
@@ -84,10 +100,10 @@ export class Ingest {
     await Promise.all([...this.#delayed.values()].map((batcher) => batcher.finished()));
   }
 
-  /** Busy handles may fill only half of the queue. */
   #delay(queued: Queued, handleId: string): void {
-    if (this.queued - this.#batcher.length > QUEUE_LIMIT / 2) {
-      queued.answer(this.turnAway(queued.arrival, behind));
+    queued.delayed = this.#delayedMemory.reserve();
+    if (++this.#delayedCount > QUEUE_LIMIT / 2 || !queued.delayed.add(queued.bytes)) {
+      queued.answer(this.turnAway(queued.arrival, handleBehind, 0, handleId));
       return;
     }
     const work = (batch: Queued[]) => this.#store(batch, handleId);
@@ -112,7 +128,7 @@ export class Ingest {
     if (batch.length === 0) return;
     const arrivals = batch.map(({ arrival }) => arrival);
     const beganMs = performance.now();
-    let receipts: (Receipt | "busy")[];
+    let receipts: Receipt[];
     try {
       receipts = await (handleId === undefined
         ? this.client.run("ingestSignals", { arrivals })
@@ -121,15 +137,15 @@ export class Ingest {
       return this.#recover(batch, handleId, error);
     }
     recordSafely(this.log, () => this.metrics.countBatch(batch.length, performance.now() - beganMs));
-    batch.forEach((queued, index) => {
-      const receipt = receipts[index] ?? "busy";
-      if (receipt === "busy") {
-        this.#delay(queued, queued.arrival.handleId ?? "");
-        return;
-      }
+    const delayed = batch.filter((queued, index) => {
+      const receipt = receipts[index] ?? "delayed";
+      if (receipt === "delayed") return true;
       recordSafely(this.log, () => this.#logReceipt(queued.arrival, receipt));
       queued.answer("refusal" in receipt ? receipt.refusal : receipt);
+      return false;
     });
+    if (handleId !== undefined) return this.#store(delayed, handleId);
+    for (const queued of delayed) this.#delay(queued, queued.arrival.handleId ?? "");
   }
 
   /** Deals with a batch whose transaction failed. Any error but an outage is a definite rollback. */
@@ -143,10 +159,10 @@ export class Ingest {
     // Those behind would each wait out the same outage in turn.
     const batcher = handleId === undefined ? this.#batcher : this.#delayed.get(handleId);
     for (const { arrival, answer, queuedMs } of isOutage ? [...batch, ...(batcher?.clear() ?? [])] : batch)
-      answer(this.fail(arrival, error, performance.now() - queuedMs));
+      answer(this.fail(arrival, error, performance.now() - queuedMs, handleId));
   }
 
-  #logReceipt(arrival: Arrival, receipt: Receipt): void {
+  #logReceipt(arrival: Arrival, receipt: Exclude<Receipt, "delayed">): void {
     if ("refusal" in receipt) {
       if (receipt.failure !== undefined) this.#logReceipt(arrival, receipt.failure);
       this.#logRefusal(arrival, receipt.refusal, receipt.handle);

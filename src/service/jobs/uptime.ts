@@ -2,6 +2,7 @@
 // While no handle is pending, it writes nothing.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
+import QuickLRU from "quick-lru";
 import type { NamedOutage, Run, UptimeRecord } from "../../engine/engine.js";
 import { NEW_RUN, type OutageCause } from "../../handles/outages.js";
 import { isUnavailable } from "../../problems/problem.js";
@@ -16,6 +17,8 @@ const SHARE_WITHIN_MS = 200;
 const HEARTBEAT_MS = 5000;
 /** Failures that are no further apart than this are one outage. */
 const SAME_OUTAGE_MS = 3000;
+/** Each busy handle has an outage of its own. */
+const OUTAGES_AT_ONCE = 1000;
 /** This is time enough for another node to say that it was up, even one that gets no notifications. */
 const ANSWER_WITHIN_MS = 2 * POLL_MS;
 const ANSWER_POLL_MS = 50;
@@ -27,7 +30,7 @@ export class Uptime implements Job {
   readonly trusted: Promise<void>;
   readonly #job: Job;
   readonly #run: Run;
-  readonly #latest = new Map<OutageCause, NamedOutage>();
+  readonly #latest = new QuickLRU<string, NamedOutage>({ maxSize: OUTAGES_AT_ONCE });
   readonly #unsaved = new Map<string, NamedOutage>();
   /** These two are by performance.now(). */
   #polledMs = 0;
@@ -60,13 +63,16 @@ export class Uptime implements Job {
   }
 
   /** Notes that something which began `tookMs` ago has failed just now. */
-  noteOutage(cause: OutageCause, tookMs = 0): void {
+  noteOutage(cause: OutageCause, tookMs = 0, handleId?: string): void {
     const toMs = this.clock() + this.aheadMs;
     const fromMs = toMs - Math.ceil(tookMs);
-    const last = this.#latest.get(cause);
+    const key = `${cause} ${handleId ?? ""}`;
+    const last = this.#latest.get(key);
     const goesOn = last !== undefined && fromMs - last.toMs <= SAME_OUTAGE_MS;
-    const outage = goesOn ? { ...last, toMs: Math.max(last.toMs, toMs) } : { id: randomUUID(), cause, fromMs, toMs };
-    this.#latest.set(cause, outage);
+    const outage = goesOn
+      ? { ...last, toMs: Math.max(last.toMs, toMs) }
+      : { id: randomUUID(), cause, fromMs, toMs, handleId };
+    this.#latest.set(key, outage);
     this.#unsaved.set(outage.id, outage);
     this.#shareWithEngine();
   }

@@ -1,6 +1,7 @@
 // Wraps userdata in a thread of its own, since a large YAML document takes seconds to parse. The thread runs only while
 // it is in use, so an idle server does not hold the parsers in memory.
 import { Worker } from "node:worker_threads";
+import { problem, ProblemError } from "../../problems/problem.js";
 import { Thread, unwrap } from "../../threads/calls.js";
 import type { Recipient, UserdataOptions, Wrapped } from "../../userdata/wrap.js";
 import { logFault, type Log } from "../telemetry/log.js";
@@ -11,6 +12,7 @@ const IDLE_MS = 30_000;
 export class UserdataWrapper {
   #thread: Thread<UserdataRequest> | undefined;
   #calls = 0;
+  #isStopped = false;
   #idleTimer: NodeJS.Timeout | undefined;
 
   constructor(private readonly log: Log) {}
@@ -25,7 +27,12 @@ export class UserdataWrapper {
     return { ...wrapped, userdata: Buffer.from(wrapped.userdata) };
   }
 
-  async stop(): Promise<void> {
+  stop(): Promise<void> {
+    this.#isStopped = true;
+    return this.#endThread();
+  }
+
+  async #endThread(): Promise<void> {
     const thread = this.#thread;
     this.#thread = undefined;
     clearTimeout(this.#idleTimer);
@@ -43,10 +50,11 @@ export class UserdataWrapper {
   }
 
   async #call<Value>(request: UserdataRequest): Promise<Value> {
+    if (this.#isStopped) throw new ProblemError(problem("unavailable", "The server is stopping."));
     clearTimeout(this.#idleTimer);
     this.#calls++;
     const outcome = await (this.#thread ??= this.#start()).call<Value>(request);
-    if (--this.#calls === 0) this.#idleTimer = setTimeout(() => void this.stop(), IDLE_MS).unref();
+    if (--this.#calls === 0) this.#idleTimer = setTimeout(() => void this.#endThread(), IDLE_MS).unref();
     return unwrap(outcome);
   }
 }

@@ -47,8 +47,9 @@ export interface StoredHandle {
   lastSeq: number;
   /** How many events of each group have been written so far. */
   readonly eventCounts: Partial<Record<EventGroup, number>>;
-  /** What is left of a large change. */
+  /** What is left of a large change, and when that change began. */
   readonly tasks: Task[];
+  tasksAtMs?: number | undefined;
   /** The row as it was last read or written, and the settings that it holds. */
   saved?: { readonly row: HandleRow; readonly settings: Settings };
 }
@@ -73,17 +74,19 @@ export function parseHandleRow(row: HandleRow): StoredHandle {
     settledMs: row.settled_ms,
     verdict: row.verdict,
   };
+  const left = row.tasks === null ? undefined : (JSON.parse(row.tasks) as { atMs: number; tasks: Task[] });
   return {
     pk: row.pk,
     handle,
     lastSeq: row.last_seq,
     eventCounts: JSON.parse(row.lanes) as StoredHandle["eventCounts"],
-    tasks: row.tasks === null ? [] : (JSON.parse(row.tasks) as Task[]),
+    tasks: left?.tasks ?? [],
+    tasksAtMs: left?.atMs,
     saved: { row, settings },
   };
 }
 
-function toHandleRow({ pk, handle, lastSeq, eventCounts, tasks, saved }: StoredHandle): HandleRow {
+function toHandleRow({ pk, handle, lastSeq, eventCounts, tasks, tasksAtMs, saved }: StoredHandle): HandleRow {
   return {
     pk,
     id: handle.id,
@@ -105,7 +108,7 @@ function toHandleRow({ pk, handle, lastSeq, eventCounts, tasks, saved }: StoredH
     verdict: handle.verdict,
     due_ms: handle.state === "pending" ? (handle.deadlineMs ?? NEVER_DUE_MS) : null,
     expires_ms: computeExpiryMs(handle),
-    tasks: tasks.length === 0 ? null : JSON.stringify(tasks),
+    tasks: tasks.length === 0 ? null : JSON.stringify({ atMs: tasksAtMs, tasks }),
   };
 }
 

@@ -15,6 +15,8 @@ export interface Run {
 
 export interface NamedOutage extends Outage {
   readonly id: string;
+  /** Set when only this handle has met it. */
+  readonly handleId?: string;
 }
 
 /** Takes a run's `startedMs` twice, and its id. The test of `to_ms` is what lets the index serve. */
@@ -23,16 +25,22 @@ const DISPROVED = "outages WHERE cause = 'no_server' AND to_ms >= ? AND from_ms 
 export function saveOutages(sql: Sql, outages: readonly NamedOutage[]): Promise<void> {
   return sql.insert(
     "outages",
-    outages.map(({ id, cause, fromMs, toMs }) => ({ id, cause, from_ms: fromMs, to_ms: toMs })),
+    outages.map(({ id, cause, fromMs, toMs, handleId = null }) => ({
+      id,
+      cause,
+      from_ms: fromMs,
+      to_ms: toMs,
+      handle_id: handleId,
+    })),
     "(id) DO UPDATE SET to_ms = excluded.to_ms WHERE excluded.to_ms > outages.to_ms",
   );
 }
 
-/** Gives the outages that reach into the time between the two. */
-export async function readOutages(sql: Sql, fromMs: number, toMs: number): Promise<Outage[]> {
+/** Gives a handle's outages that reach into the time between the two. */
+export async function readOutages(sql: Sql, handleId: string, fromMs: number, toMs: number): Promise<Outage[]> {
   const rows = await sql.query<{ cause: OutageCause; from_ms: number; to_ms: number }>(
-    "SELECT cause, from_ms, to_ms FROM outages WHERE to_ms >= ? AND from_ms < ?",
-    [fromMs, toMs],
+    "SELECT cause, from_ms, to_ms FROM outages WHERE to_ms >= ? AND from_ms < ? AND (handle_id IS NULL OR handle_id = ?)",
+    [fromMs, toMs, handleId],
   );
   return rows.map(({ cause, from_ms, to_ms }) => ({ cause, fromMs: from_ms, toMs: to_ms }));
 }

@@ -92,8 +92,8 @@ export function deleteSignals(sql: Sql, keys: readonly SignalKey[]): Promise<voi
 }
 
 export function findSignalSizes(sql: Sql, keys: readonly SignalKey[]) {
-  const columns = `id, status, ${BYTES} AS bytes`;
-  return sql.find<{ id: string; status: Status; bytes: number }>("signals", keys, { columns });
+  const columns = `handle_pk, id, status, ${BYTES} AS bytes`;
+  return sql.find<SignalKey & { status: Status; bytes: number }>("signals", keys, { columns });
 }
 
 /** Gives as many of the first rows as make a page, and at least one if there is any. */

@@ -23,7 +23,7 @@ export function toFault(error: unknown): Error {
   }
   const { code = "", message, routine = "" } = error;
   const detail = `PostgreSQL says: ${message}.`;
-  if (code === DEADLOCK || code === LOCK_TIMEOUT) return new LockConflict(detail);
+  if (code === DEADLOCK || code === LOCK_TIMEOUT) return new LockConflict(detail, undefined, { cause: "locked" });
   if (NO_ROOM.test(code) || EXTENDS_A_FILE.test(routine)) return new NoRoom(detail);
   // The problem's detail is for senders, and the message for the log.
   if (LOGIN.test(code)) return Object.assign(new Unavailable("PostgreSQL refuses the login."), { message: detail });

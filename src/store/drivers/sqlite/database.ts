@@ -22,6 +22,12 @@ const READ_CONNECTIONS = 4;
 /** The write-ahead log passes this only while a long reader, such as a backup, keeps it from being reused. */
 const WAL_LIMIT_BYTES = 64 * 1024 * 1024;
 
+/**
+ * A commit that finds this many pages in the log copies them into the database's file, and every write waits for that.
+ * Signals put it off, since the longer the log, the more pages are copied only once. Other work does it in small steps.
+ */
+const CHECKPOINT_PAGES = { signals: 8000, high: 8000, normal: 500 };
+
 /** An error of the commit itself is no proof of a rollback, whatever its code. */
 function toFault(error: unknown, isOfCommit = false): unknown {
   if (!(error instanceof BetterSqlite.SqliteError)) return error;
@@ -121,6 +127,7 @@ export class SqliteDatabase implements Database {
   readonly #sql: SqliteSql;
   readonly #turns = new Turns(1);
   #hasRoom = false;
+  #checkpointPages = 0;
 
   constructor(
     private readonly connection: BetterSqlite.Database,
@@ -132,11 +139,7 @@ export class SqliteDatabase implements Database {
   }
 
   write<Result>(work: Work<Result>, { priority = "normal" }: WriteOptions = {}): Promise<Result> {
-    const noteNoRoom = (error: unknown) => {
-      if (error instanceof NoRoom) this.#hasRoom = false;
-      throw error;
-    };
-    return this.#turns.run(() => transact(this.#sql, "BEGIN IMMEDIATE", work).catch(noteNoRoom), priority !== "normal");
+    return this.#turns.run(() => this.#write(work, CHECKPOINT_PAGES[priority]), priority !== "normal");
   }
 
   read<Result>(work: Work<Result>): Promise<Result> {
@@ -178,6 +181,17 @@ export class SqliteDatabase implements Database {
   async close(): Promise<void> {
     await Promise.all([this.readers.close(), this.#turns.close()]);
     this.release();
+  }
+
+  async #write<Result>(work: Work<Result>, checkpointPages: number): Promise<Result> {
+    if (checkpointPages !== this.#checkpointPages) this.connection.pragma(`wal_autocheckpoint = ${checkpointPages}`);
+    this.#checkpointPages = checkpointPages;
+    try {
+      return await transact(this.#sql, "BEGIN IMMEDIATE", work);
+    } catch (error) {
+      if (error instanceof NoRoom) this.#hasRoom = false;
+      throw error;
+    }
   }
 
   /** Writes so much more than the cache holds that the rest goes to the disk, and takes it back. */

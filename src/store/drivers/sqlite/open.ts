@@ -7,8 +7,6 @@ import { SqliteDatabase, SqliteReaders } from "./database.js";
 
 /** SQLite waits for a lock with its whole thread stopped, so it may not wait long. */
 const BUSY_TIMEOUT_MS = 100;
-/** 32 MiB of log. A batch dirties pages all over, and the longer the log, the more of them are copied back only once. */
-const CHECKPOINT_PAGES = 8000;
 /** A commit that has split a page walks the whole cache, and the system's own cache is nearly as quick. */
 const CACHE_KIB = 4000;
 
@@ -62,7 +60,6 @@ export function openSqlite(file: string, clock: () => number = Date.now): Databa
     // On macOS a plain sync leaves the data in the drive's cache. Other systems ignore this.
     connection.pragma("fullfsync = ON");
     connection.pragma("foreign_keys = ON");
-    connection.pragma(`wal_autocheckpoint = ${CHECKPOINT_PAGES}`);
     connection.pragma(`cache_size = -${CACHE_KIB}`);
     migrate(connection);
     return new SqliteDatabase(connection, openSqliteReaders(file, clock), clock, closeAll);
