@@ -4,7 +4,7 @@ import { deadlines, webhooks } from "./deadlines.js";
 import { lockedRow } from "./locked-row.js";
 import { backup, labelFilters, retention } from "./many-handles.js";
 import { failureFilter, nearlyFullList, newExpect, reset, results } from "./many-signals.js";
-import { cloudConfig, userdataCalls } from "./userdata.js";
+import { cloudConfig, describeUserdataCalls } from "./userdata.js";
 import type { HeavyWork } from "./work.js";
 
 export const cases: Record<string, HeavyWork> = {
@@ -14,7 +14,8 @@ export const cases: Record<string, HeavyWork> = {
   labels: labelFilters,
   retention,
   backup,
-  userdata: userdataCalls,
+  userdata: describeUserdataCalls(false),
+  "userdata-connected": describeUserdataCalls(true),
   lock: lockedRow,
   unread: idleReaders,
   list: nearlyFullList,

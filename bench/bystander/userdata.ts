@@ -9,11 +9,17 @@ const SCRIPT = "#!/bin/sh\necho configured\n";
 /** Larger YAML is not parsed, so this is the dearest size. */
 const CLOUD_CONFIG_BYTES = 256 * 1024;
 
-export const userdataCalls: HeavyWork = {
-  title: "2,000 calls at once wrap userdata for one handle",
+/** With `isConnected`, the calls come over connections that are open already, as they do from a proxy. */
+export const describeUserdataCalls = (isConnected: boolean): HeavyWork => ({
+  title: `2,000 calls at once wrap userdata for one handle, over ${isConnected ? "open" : "new"} connections`,
   async prepare(server) {
     const { endpoint } = await server.createOne({ name: "fleet", count: CALLS, timeout: "1d" });
-    const wrap = () => server.send("POST", `/v1/handles/fleet/userdata?id=${makeFreshId()}`, { body: SCRIPT });
+    const wires = isConnected ? Array.from({ length: CALLS }, () => server.connect()) : [];
+    await Promise.all(wires.map((wire) => wire.ask(server.formatRequest("GET", "/healthz"))));
+    const wrap = () =>
+      (wires.pop() ?? server.connect()).ask(
+        server.formatRequest("POST", `/v1/handles/fleet/userdata?id=${makeFreshId()}`, SCRIPT),
+      );
     return {
       async run() {
         const replies = await Promise.all(Array.from({ length: CALLS }, wrap));
@@ -32,7 +38,7 @@ export const userdataCalls: HeavyWork = {
       },
     };
   },
-};
+});
 
 /** It has many short entries, since YAML costs by the node. */
 function buildCloudConfig(): string {

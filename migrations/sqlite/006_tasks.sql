@@ -7,3 +7,6 @@ CREATE INDEX signals_by_status ON signals (handle_pk, status, id) WHERE status <
 
 -- An outage that only one handle has met names that handle.
 ALTER TABLE outages ADD COLUMN handle_id TEXT;
+
+-- Finds the oldest of an owner's changes without reading a large handle's results.
+CREATE INDEX events_of_owners ON events (handle_pk, seq) WHERE lane = 'life';

@@ -8,7 +8,7 @@ import { buildNotice, type Notice } from "../handles/notices.js";
 import { updateTally } from "../handles/tally.js";
 import type { FindOptions, Sql } from "../store/database.js";
 import { deleteHandleRows, insertDeletedNames } from "../store/tables/deleted-handles.js";
-import { insertEvents, trimEvents, type NewEvent } from "../store/tables/events.js";
+import { getTrimInterval, insertEvents, trimEvents, type NewEvent } from "../store/tables/events.js";
 import { HandleCountChanges } from "../store/tables/handle-counts.js";
 import {
   findHandles,
@@ -40,7 +40,7 @@ export class Transaction {
   readonly #events: NewEvent[] = [];
   readonly #notices: Notice[] = [];
   readonly #counts = new HandleCountChanges();
-  readonly #overfull = new Map<string, { stored: StoredHandle; group: EventGroup }>();
+  readonly #overfull = new Map<string, { stored: StoredHandle; group: EventGroup; intervals: number }>();
   readonly #changedIds: string[] = [];
   readonly #settled: Settlement[] = [];
 
@@ -130,9 +130,9 @@ export class Transaction {
     this.#events.push({ handlePk: stored.pk, seq, group, atMs: this.nowMs, generation, entry });
     const notice = buildNotice(stored.handle, group, entry, this.nowMs);
     if (notice !== undefined) this.#notices.push(notice);
-    // Trimming at every tenth of the limit spreads its cost thin.
-    if (written > eventLimits[group] && written % (eventLimits[group] / 10) === 0)
-      this.#overfull.set(`${stored.pk} ${group}`, { stored, group });
+    if (written <= eventLimits[group] || written % getTrimInterval(group) !== 0) return;
+    const key = `${stored.pk} ${group}`;
+    this.#overfull.set(key, { stored, group, intervals: 1 + (this.#overfull.get(key)?.intervals ?? 0) });
   }
 
   /** Deletes handles with all that belongs to them. Their rejections stay in the log. */
@@ -172,8 +172,8 @@ export class Transaction {
     await updateHandles(sql, touched);
     await queueDeliveries(sql, this.#notices.splice(0), this.nowMs);
     await this.#counts.flush(sql);
-    for (const { stored, group } of this.#overfull.values()) {
-      await trimEvents(sql, stored.pk, group);
+    for (const { stored, group, intervals } of this.#overfull.values()) {
+      await trimEvents(sql, stored.pk, group, intervals);
       if (group === "refusal" || group === "stranger")
         await trimRejections(sql, stored.handle.id, group === "refusal", eventLimits[group]);
     }

@@ -88,7 +88,10 @@ function createHandler(service: Service, operationId: OperationId) {
     const answer = await operate(call).finally(
       () => isRead && performance.now() - authorizedMs > AUTHORIZED_FOR_MS && authorize(),
     );
-    if (!isRead) logChange(call, operationId, answer);
+    if (!isRead) {
+      logChange(call, operationId, answer);
+      await service.pacer.wait();
+    }
     await sendAnswer({ service, response, requestId, lease, mayRefuse: isRead }, answer);
   }
 

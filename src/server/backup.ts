@@ -2,6 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { closeSync, fsyncSync, lstatSync, openSync, renameSync, rmSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
+import { Worker } from "node:worker_threads";
 import type { Config } from "../config/config.js";
 import { locateDataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
@@ -17,6 +18,17 @@ function sync(path: string): void {
     fsyncSync(descriptor);
   } finally {
     closeSync(descriptor);
+  }
+}
+
+function keepSyncing<Result>(file: string, work: () => Result): Result {
+  const done = new Int32Array(new SharedArrayBuffer(Int32Array.BYTES_PER_ELEMENT));
+  // The backup is synced again at its end, so it does not matter if this thread fails.
+  new Worker(new URL("backup-sync.js", import.meta.url), { workerData: { file, done } }).on("error", () => undefined);
+  try {
+    return work();
+  } finally {
+    Atomics.store(done, 0, 1);
   }
 }
 
@@ -37,7 +49,7 @@ function write(source: string, target: string) {
   const partial = `${target}.${randomBytes(4).toString("hex")}.partial`;
   createPrivately(partial);
   try {
-    const counts = writeBackup(source, partial);
+    const counts = keepSyncing(partial, () => writeBackup(source, partial));
     sync(partial);
     // A rename would replace a file that came meanwhile, and network shares often have no hard links.
     createPrivately(target);

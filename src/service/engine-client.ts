@@ -2,13 +2,21 @@
 // asks again once a handle that was in the way has timed out or had its tasks done.
 import type { CommandName, Effects, Engine, Input, Output, QueryName } from "../engine/engine.js";
 import { unwrap } from "../threads/calls.js";
+import { Pacer } from "./limits/pacer.js";
 import { recordSafely, type Log } from "./telemetry/log.js";
 
+/** This bounds the memory of results that wait for their turn. */
+const QUERIES_AT_ONCE = 16;
+
 export class EngineClient {
+  /** All work for the API goes through this, so that signals never wait behind it. */
+  readonly pacer = new Pacer();
   /** A timeout's reason tells of outages. Until this resolves after a start, their record may hold a false one. */
   timeoutsAllowed: Promise<void> = Promise.resolve();
   readonly #listeners: ((effects: Effects) => void)[] = [];
   readonly #advancing = new Map<string, Promise<void>>();
+  readonly #queuedQueries: (() => void)[] = [];
+  #queries = 0;
 
   constructor(
     readonly engine: Engine,
@@ -36,10 +44,20 @@ export class EngineClient {
 
   async query<Name extends QueryName>(name: Name, input: Input<Name>): Promise<Output<Name>> {
     for (;;) {
-      const reply = unwrap(await this.engine.query(name, input));
+      const reply = unwrap(await this.#paceQuery(() => this.engine.query(name, input)));
       if ("output" in reply) return reply.output;
       await this.#unblock(reply.blockedBy);
     }
+  }
+
+  /** Gives each result in a turn of its own, in which it can be rendered. `query` must not reject. */
+  async #paceQuery<Result>(query: () => Promise<Result>): Promise<Result> {
+    if (this.#queries++ >= QUERIES_AT_ONCE) await new Promise<void>((go) => this.#queuedQueries.push(go));
+    const result = await query();
+    await this.pacer.wait();
+    this.#queries--;
+    this.#queuedQueries.shift()?.();
+    return result;
   }
 
   /** Callers who are blocked by the same handles share the work. */

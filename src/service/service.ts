@@ -14,7 +14,7 @@ import { startRetention } from "./jobs/retention.js";
 import { Uptime } from "./jobs/uptime.js";
 import { WebhookSender } from "./jobs/webhook-sender.js";
 import { AnswerMemory } from "./limits/answer-memory.js";
-import { Pacer } from "./limits/pacer.js";
+import type { Pacer } from "./limits/pacer.js";
 import { fitToHeap, MIB, RequestMemory } from "./limits/request-memory.js";
 import { SharedReads } from "./limits/shared-reads.js";
 import type { Log } from "./telemetry/log.js";
@@ -40,9 +40,8 @@ export interface ServiceSettings {
 }
 
 export class Service {
-  /** All work for the API goes through this, so that signals never wait behind it. */
-  readonly pacer = new Pacer();
-  readonly reads = new SharedReads(this.pacer);
+  readonly pacer: Pacer;
+  readonly reads: SharedReads;
   readonly memory = {
     signalBodies: new RequestMemory(128 * MIB),
     apiBodies: new RequestMemory(fitToHeap(64 * MIB, 1 / 8)),
@@ -67,6 +66,8 @@ export class Service {
     readonly log: Log,
     readonly settings: ServiceSettings,
   ) {
+    this.pacer = client.pacer;
+    this.reads = new SharedReads(this.pacer);
     this.metrics = new Metrics(settings.version);
     client.onCommit(({ settled }) => {
       for (const settlement of settled) {

@@ -31,10 +31,13 @@ it("lets all pass that have waited a second", async () => {
   expect(await afterTurn()).toEqual(["e", "f"]);
 });
 
-it("leaves the turns to new connections while they keep coming, but for one in every 2 ms", async () => {
+it("leaves the turns to new connections for a second, and then takes one in every 2 ms", async () => {
   const afterBusyTurn = () => (pacer.noteConnection(), afterTurn());
-  join("a", "b", "c");
+  pacer = new Pacer();
+  join("a", "b", "c", "d");
   expect([await afterTurn(), await afterBusyTurn(), await afterBusyTurn()]).toEqual([["a"], [], []]);
+  jest.advanceTimersByTime(1000);
+  expect([await afterBusyTurn(), await afterBusyTurn()]).toEqual([["b"], []]);
   jest.advanceTimersByTime(2);
-  expect([await afterBusyTurn(), await afterBusyTurn(), await afterTurn()]).toEqual([["b"], [], ["c"]]);
+  expect([await afterBusyTurn(), await afterBusyTurn(), await afterTurn()]).toEqual([["c"], [], ["d"]]);
 });

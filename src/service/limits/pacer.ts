@@ -1,7 +1,9 @@
 // Node accepts one new connection in each turn of its event loop, and serves every open one that is ready. So a crowd
 // of requests makes each turn long, and machines queue to connect. A pacer lets that work through one piece to a turn.
 
-/** While new connections keep coming, one piece of work is let through this often, and the other turns accept them. */
+/** A crowd of new connections has all turns to itself for this long, since a signal may be at the end of its queue. */
+const ACCEPTING_ALONE_MS = 1000;
+/** If they still keep coming, one piece of work is let through this often. */
 const WHILE_ACCEPTING_MS = 2;
 
 interface Queued {
@@ -14,7 +16,8 @@ export class Pacer {
   /** The line is read by this index, since taking the first of a long array moves all the others. */
   #next = 0;
   #isAccepting = false;
-  #releasedMs = 0;
+  /** While connections are being accepted, nothing is let through before this time. */
+  #heldUntilMs: number | undefined;
 
   /** Work that has waited for `longestWaitMs` goes all at once. That bounds the line to what can come in that time. */
   constructor(private readonly longestWaitMs = Infinity) {}
@@ -32,8 +35,9 @@ export class Pacer {
 
   #advance(): void {
     const nowMs = performance.now();
-    if (!this.#isAccepting || nowMs - this.#releasedMs >= WHILE_ACCEPTING_MS) {
-      this.#releasedMs = nowMs;
+    this.#heldUntilMs = this.#isAccepting ? (this.#heldUntilMs ?? nowMs + ACCEPTING_ALONE_MS) : undefined;
+    if (nowMs >= (this.#heldUntilMs ?? nowMs)) {
+      if (this.#isAccepting) this.#heldUntilMs = nowMs + WHILE_ACCEPTING_MS;
       do this.#line[this.#next++]?.go();
       while ((this.#line[this.#next]?.dueMs ?? Infinity) <= nowMs);
     }

@@ -1,7 +1,7 @@
 // The events table: each handle's timeline. The column `lane` holds an event's group.
 import { eventLimits, type Entry, type EventGroup } from "../../handles/events.js";
 import type { Sql } from "../database.js";
-import type { AgingRows } from "../statements.js";
+import { BATCH_ROWS, type AgingRows } from "../statements.js";
 
 export interface StoredEvent {
   readonly seq: number;
@@ -66,11 +66,17 @@ export async function readResultIds(sql: Sql, handlePk: number, afterSeq: number
   return rows.map(({ entry }) => (JSON.parse(entry) as { id: string }).id);
 }
 
-/** Deletes a handle's oldest events of one group, past that group's limit. */
-export async function trimEvents(sql: Sql, handlePk: number, group: EventGroup): Promise<void> {
-  const where = `handle_pk = ? AND lane = ? ${group === "life" || group === "result" ? "" : `AND ${FLOODABLE}`}`;
+/** Gives how many new events a group takes between two trims, which spreads their cost thin. */
+export const getTrimInterval = (group: EventGroup) => Math.min(eventLimits[group] / 10, BATCH_ROWS);
+
+/** Deletes a handle's oldest events of one group, past that group's limit. `intervals` have passed since the last trim. */
+export async function trimEvents(sql: Sql, handlePk: number, group: EventGroup, intervals: number): Promise<void> {
+  const where = `handle_pk = ? AND lane = '${group}' ${group === "life" || group === "result" ? "" : `AND ${FLOODABLE}`}`;
+  // It would take long to count back over all results. Nothing else deletes them, so as many go as have come.
+  const [order, offset] =
+    group === "result" ? ["ASC", intervals * getTrimInterval(group) - 1] : ["DESC", eventLimits[group]];
   await sql.query(
-    `DELETE FROM events WHERE ${where} AND seq <= (SELECT seq FROM events WHERE ${where} ORDER BY seq DESC LIMIT 1 OFFSET ?)`,
-    [handlePk, group, handlePk, group, eventLimits[group]],
+    `DELETE FROM events WHERE ${where} AND seq <= (SELECT seq FROM events WHERE ${where} ORDER BY seq ${order} LIMIT 1 OFFSET ?)`,
+    [handlePk, handlePk, offset],
   );
 }

@@ -4,10 +4,12 @@ import type { SignalRecord } from "../../handles/handle.js";
 import type { Heard } from "../../handles/reason.js";
 import type { Note, Status } from "../../signals/signal.js";
 import type { Sql } from "../database.js";
-import { BATCH_ROWS, Conditions } from "../statements.js";
+import { Conditions } from "../statements.js";
 
 /** A page passes this only when it has a single row. */
 export const PAGE_BYTES = 512 * 1024;
+/** In the order of their ids, rows lie all over the file, so each that is changed costs a page of its own. */
+const PAGE_ROWS = 200;
 
 export type SignalKey = { readonly handle_pk: number; readonly id: string };
 
@@ -148,7 +150,7 @@ function buildConditions(handlePk: number, { afterId, status }: SignalRange): Co
 
 /** Finds the next page in the order of the ids. `nextAfterId` is undefined when it is the last. */
 async function findPage(sql: Sql, handlePk: number, range: SignalRange) {
-  const limit = Math.min(range.limit ?? BATCH_ROWS, BATCH_ROWS);
+  const limit = Math.min(range.limit ?? PAGE_ROWS, PAGE_ROWS);
   const where = buildConditions(handlePk, range);
   const sizes = await sql.query<{ id: string; bytes: number }>(
     `SELECT id, ${range.brief ? BRIEF_BYTES : BYTES} AS bytes FROM signals WHERE ${where.text} ORDER BY id LIMIT ?`,
