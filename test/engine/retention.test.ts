@@ -2,13 +2,13 @@
 import { rowLimits } from "../../src/engine/limits.js";
 import type { EngineClient } from "../../src/service/engine-client.js";
 import type { Database } from "../../src/store/database.js";
+import { times } from "../support/lists.js";
 import { clientOn, countRows, openEngine, origin, sendSignals } from "./support.js";
 import { problem } from "../../src/problems/problem.js";
 
 const DAY_MS = 86_400_000;
 const project = "p";
 const key = (name: string) => ({ project, name });
-const times = <T>(length: number, each: (index: number) => T) => Array.from({ length }, (_, index) => each(index));
 /** It only moves on, from test to test too, as the rejection log expects of a clock. */
 let nowMs = Date.UTC(2030, 0);
 

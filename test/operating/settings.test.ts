@@ -99,7 +99,11 @@ it("takes a flag over its variable, and an empty variable for none", async () =>
 });
 
 it("logs refusals, but no accepted signal, at the level warn", async () => {
-  const server = await spawnServer({ WAITCOND_LOG_LEVEL: "WARN", WAITCOND_PUBLIC_URL: "https://wait.example" });
+  const server = await spawnServer({
+    WAITCOND_LOG_LEVEL: "WARN",
+    WAITCOND_MAX_WAITERS: "100",
+    WAITCOND_PUBLIC_URL: "https://wait.example",
+  });
   const handle = await server.create();
   for (const body of ["{", "SUCCESS"]) await server.signal(handle, body);
   const lines = (await server.stop()).stdout.trim().split("\n");

@@ -109,6 +109,7 @@ export async function spawnServer(given: Settings = {}) {
   return {
     ...accessTo(settings, () => runs.map(({ output }) => output.stdout).join("")),
     launch,
+    finished: () => runs.at(-1).finished,
     pid: () => runs.at(-1).child.pid,
     stop(signal: NodeJS.Signals = "SIGTERM") {
       runs.at(-1).child.kill(signal);
