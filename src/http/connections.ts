@@ -50,7 +50,9 @@ export class Connections {
   admitApiRequest(): (() => void) | undefined {
     if (this.#apiRequests >= this.limits.maxApiRequests) return undefined;
     this.#apiRequests++;
-    return () => void this.#apiRequests--;
+    return () => {
+      this.#apiRequests--;
+    };
   }
 
   /** Closes the connection that has been idle for longest, or else the new one. */

@@ -4,7 +4,6 @@ import BetterSqlite from "better-sqlite3";
 
 const COMMIT_EVERY_MS = 1000;
 const STAND_INS = {
-  BEGIN: "SAVEPOINT work",
   "BEGIN IMMEDIATE": "SAVEPOINT work",
   COMMIT: "RELEASE work",
   ROLLBACK: "ROLLBACK TO work; RELEASE work",
@@ -14,7 +13,7 @@ const { prepare } = BetterSqlite.prototype;
 let committer;
 
 BetterSqlite.prototype.prepare = function (text) {
-  if (!(text in STAND_INS)) return prepare.call(this, text);
+  if (this.readonly || !(text in STAND_INS)) return prepare.call(this, text);
   // Until the first tick commits are real, so that the server keeps its signing key.
   committer ??= setInterval(() => this.exec(this.inTransaction ? "COMMIT; BEGIN" : "BEGIN"), COMMIT_EVERY_MS).unref();
   return { run: () => this.exec(STAND_INS[text]) };

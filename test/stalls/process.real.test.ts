@@ -67,8 +67,8 @@ describe("with few open files", () => {
     const handle = await server.create();
     const request = `GET /v1/handles/${handle.name}/wait?timeout=50 HTTP/1.0\r\nAuthorization: Bearer ${KEY}\r\n\r\n`;
     const waits = [];
-    for (let round = 0; round < 12; round++) {
-      waits.push(...times(50, () => sendBytes(server.url, request)));
+    for (let round = 0; round < 40; round++) {
+      waits.push(...times(15, () => sendBytes(server.url, request)));
       expect(await probe(server)).toBe(200);
     }
     await server.untilParked(135);
