@@ -11,6 +11,8 @@ export interface Setup {
   readonly command?: string;
   /** The cap on the heap, unless --heap gives one. By default, it is Node's own. */
   readonly heapMiB?: number;
+  /** Whether machines get a listener of their own, which the handles' URLs then name. */
+  readonly hasSignalListener?: boolean;
 }
 
 let scenarioProfiles: string | undefined;

@@ -48,6 +48,7 @@ export class Waitcond {
     const folder = makeScratchFolder();
     const env = {
       WAITCOND_LISTEN: "127.0.0.1:0",
+      WAITCOND_SIGNAL_LISTEN: this.setup.hasSignalListener ? "127.0.0.1:0" : undefined,
       WAITCOND_DATA_DIR: this.database.folder,
       WAITCOND_ADMIN_KEY: adminKey,
       WAITCOND_DATABASE_URL: this.database.url,

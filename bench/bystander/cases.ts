@@ -4,7 +4,7 @@ import { deadlines, webhooks } from "./deadlines.js";
 import { lockedRow } from "./locked-row.js";
 import { backup, labelFilters, retention } from "./many-handles.js";
 import { failureFilter, nearlyFullList, newExpect, reset, results } from "./many-signals.js";
-import { cloudConfig, describeUserdataCalls } from "./userdata.js";
+import { cloudConfig, describeUserdataCalls, userdataBesideSignalListener } from "./userdata.js";
 import type { HeavyWork } from "./work.js";
 
 export const cases: Record<string, HeavyWork> = {
@@ -16,6 +16,7 @@ export const cases: Record<string, HeavyWork> = {
   backup,
   userdata: describeUserdataCalls(false),
   "userdata-connected": describeUserdataCalls(true),
+  "userdata-signal-listen": userdataBesideSignalListener,
   lock: lockedRow,
   unread: idleReaders,
   list: nearlyFullList,

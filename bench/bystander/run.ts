@@ -59,13 +59,14 @@ async function checkBystanders(server: Waitcond, { name }: Handle, report: Repor
   requireEqual("The bystanders in the database", (await server.ask(query)) - warmUps, timesMs.length);
 }
 
-async function runOnce({ prepare }: HeavyWork, postgresUrl?: string): Promise<Run> {
-  const server = await Waitcond.start(await createDatabase(postgresUrl), { heapMiB: HEAP_MIB });
+async function runOnce({ prepare, hasSignalListener }: HeavyWork, postgresUrl?: string): Promise<Run> {
+  const server = await Waitcond.start(await createDatabase(postgresUrl), { heapMiB: HEAP_MIB, hasSignalListener });
   const target = await server.createOne({ name: "bystander", count: 100_000, timeout: "1d" });
   const preparing = await attempt(() => prepare(server), STEP_LIMIT_SECONDS);
   if (preparing.failure !== undefined) throw new Error(`While setting up: ${preparing.failure}`);
   const { dueMs, run } = preparing.result;
-  const sender = await startSender({ port: server.port, target });
+  const port = hasSignalListener ? Number(new URL(target.endpoint).port) : server.port;
+  const sender = await startSender({ port, target });
   if (dueMs !== undefined) await sleepUntil(dueMs - MARGIN_MS);
   const readPeakMiB = watchPeakMiB(server);
 

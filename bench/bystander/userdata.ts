@@ -40,6 +40,12 @@ export const describeUserdataCalls = (isConnected: boolean): HeavyWork => ({
   },
 });
 
+export const userdataBesideSignalListener: HeavyWork = {
+  ...describeUserdataCalls(false),
+  title: `${describeUserdataCalls(false).title}, with --signal-listen`,
+  hasSignalListener: true,
+};
+
 /** It has many short entries, since YAML costs by the node. */
 function buildCloudConfig(): string {
   let text = "#cloud-config\nwrite_files:\n";

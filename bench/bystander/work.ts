@@ -23,6 +23,8 @@ export interface Prepared {
 export interface HeavyWork {
   readonly title: string;
   readonly postgresOnly?: true;
+  /** Whether the bystanders come to a listener of their own, as with `--signal-listen`. */
+  readonly hasSignalListener?: true;
   /** Sets a new server up for the work. It is not measured. */
   readonly prepare: (server: Waitcond) => Promise<Prepared>;
 }
