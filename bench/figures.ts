@@ -14,8 +14,11 @@ type Rounding = Intl.NumberFormatOptions["roundingMode"];
 const formatNumber = (value: number, roundingMode?: Rounding) =>
   value.toLocaleString("en", { maximumSignificantDigits: 3, roundingMode });
 
+/** It is rounded outwards, so it holds the median however that is rounded. */
 const formatRange = (values: readonly number[]) =>
-  values.length > 1 ? ` (${formatNumber(Math.min(...values))} to ${formatNumber(Math.max(...values))})` : "";
+  values.length > 1
+    ? ` (${formatNumber(Math.min(...values), "floor")} to ${formatNumber(Math.max(...values), "ceil")})`
+    : "";
 
 /** Gives the median, with the least and the greatest in brackets. */
 export function formatSpread(values: readonly number[], unit = ""): string {

@@ -52,6 +52,8 @@ export interface UptimeRecord {
 /** No call rejects. An outage is a failure with the code `unavailable`, and any other failure is a definite rollback. */
 export interface Engine {
   readonly hasOtherNodes: boolean;
+  /** So many signals are worth a transaction at once, while more are still being read. */
+  readonly worthwhileBatch: number;
   /** Resolves with the cause if a thread of the engine dies. It does not recover from that. */
   readonly died: Promise<Error>;
   run<Name extends CommandName>(name: Name, input: Input<Name>): Promise<Outcome<Reply<Output<Name>>>>;

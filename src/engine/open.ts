@@ -49,6 +49,8 @@ export async function openSqliteEngine(file: string, clock?: () => number): Prom
   }
   return {
     hasOtherNodes: false,
+    // The writer works on these while the server's thread reads the next.
+    worthwhileBatch: 24,
     died,
     run: (name, input) => writer.call(["run", name, input]),
     query: (name, input) => reader.call(["query", name, input]),

@@ -3,9 +3,7 @@
 const BATCH_LIMIT = 500;
 /** A batch passes this only when it has a single item. */
 const BATCH_LIMIT_BYTES = 2 * 1024 * 1024;
-/** So many items are worth a sync, and go at once: the database then works on them while more requests are read. */
-const WORTHWHILE_BATCH = 24;
-/** New connections come in one to a turn of the event loop, so a smaller batch waits while it grows, for this long. */
+/** New connections come in one to a turn of the event loop, so a small batch waits while it grows, for this long. */
 const COLLECT_MS = 5;
 
 export class Batcher<Item extends { readonly bytes: number }> {
@@ -16,8 +14,12 @@ export class Batcher<Item extends { readonly bytes: number }> {
   /** The last item came alone, so the next one is not kept waiting for others. */
   #isQuiet = true;
 
-  /** `work` must not reject. `onIdle` is called each time that the last batch is done. */
+  /**
+   * A batch of `worthwhile` items goes without waiting for more. `work` must not reject. `onIdle` is called each time that
+   * the last batch is done.
+   */
   constructor(
+    private readonly worthwhile: number,
     private readonly work: (batch: Item[]) => Promise<void>,
     private readonly onIdle?: () => void,
   ) {}
@@ -26,8 +28,13 @@ export class Batcher<Item extends { readonly bytes: number }> {
     return this.#queue.length;
   }
 
+  get #isFullEnough(): boolean {
+    return this.#queue.length >= Math.min(this.worthwhile, BATCH_LIMIT);
+  }
+
   add(item: Item): void {
-    if (this.#queue.push(item) >= WORTHWHILE_BATCH) this.#go?.();
+    this.#queue.push(item);
+    if (this.#isFullEnough) this.#go?.();
     this.#running ??= this.#run();
   }
 
@@ -43,7 +50,7 @@ export class Batcher<Item extends { readonly bytes: number }> {
   async #collect(): Promise<void> {
     const endMs = performance.now() + COLLECT_MS;
     // A request is read in the turn after its connection is accepted, so one turn without growth shows nothing.
-    for (let quietTurns = 0; quietTurns < 2 && this.#queue.length < WORTHWHILE_BATCH && performance.now() < endMs;) {
+    for (let quietTurns = 0; quietTurns < 2 && !this.#isFullEnough && performance.now() < endMs;) {
       const before = this.#queue.length;
       await new Promise<void>((go) => setImmediate((this.#go = go)));
       quietTurns = this.#queue.length > before ? 0 : quietTurns + 1;

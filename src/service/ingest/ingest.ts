@@ -46,16 +46,18 @@ export class Ingest {
   /** Busy handles may take only a part of the queue and of its memory. */
   readonly #delayedMemory = new RequestMemory(this.#memory.limitBytes / 4);
   #delayedCount = 0;
-  readonly #batcher = new Batcher<Queued>((batch) => this.#store(batch));
+  readonly #batcher: Batcher<Queued>;
   readonly #delayed = new Map<string, Batcher<Queued>>();
 
   constructor(
-    private readonly client: Pick<EngineClient, "run">,
+    private readonly client: Pick<EngineClient, "run" | "engine">,
     private readonly log: Log,
     private readonly metrics: Metrics,
     /** Is told of each signal that left no trace on its handle, how long it had waited, and whether that handle was the cause. */
     private readonly onLost: (cause: OutageCause, waitedMs: number, handleId?: string) => void,
-  ) {}
+  ) {
+    this.#batcher = new Batcher(client.engine.worthwhileBatch, (batch) => this.#store(batch));
+  }
 
   submit(arrival: Arrival): Promise<Accepted | Problem> {
     return new Promise((resolve) => {
@@ -107,7 +109,9 @@ export class Ingest {
       return;
     }
     const work = (batch: Queued[]) => this.#store(batch, handleId);
-    const batcher = this.#delayed.get(handleId) ?? new Batcher(work, () => this.#delayed.delete(handleId));
+    const batcher =
+      this.#delayed.get(handleId) ??
+      new Batcher(this.client.engine.worthwhileBatch, work, () => this.#delayed.delete(handleId));
     this.#delayed.set(handleId, batcher);
     batcher.add(queued);
   }
