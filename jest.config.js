@@ -7,7 +7,7 @@ const ON_BOTH_DATABASES = [
   "{engine,http,simulation,store,webhooks}/*.test.ts",
   "release/data.test.ts",
   "limits/{api-fuzz,breakouts,cursors}.test.ts",
-  "operating/{flood,metrics,secret-files}.test.ts",
+  "operating/{flood.real,metrics,secret-files}.test.ts",
   "serving/restart*.test.ts",
 ];
 /** Among those, the files that choose their database themselves. */
