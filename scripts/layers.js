@@ -4,7 +4,7 @@ import { dirname, relative, resolve, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 
 /** The rules, which touch no disk, network or database. */
-const RULES = ["text/", "problems/", "signals/", "handles/", "userdata/"];
+const RULES = ["text/", "problems/", "signals/", "machines/", "handles/", "userdata/"];
 
 /** Small files of the server's fixed words, which the command shares. They are bundled into it. */
 export const VOCABULARY = [
@@ -12,6 +12,7 @@ export const VOCABULARY = [
   "handles/events.js",
   "handles/handle.js",
   "handles/settings-table.js",
+  "machines/vocabulary.js",
   "signals/id.js",
   "signals/signal.js",
   "userdata/vocabulary.js",
@@ -22,7 +23,8 @@ const mayImport = {
   text: [],
   problems: ["text/"],
   signals: ["text/", "problems/"],
-  handles: ["text/", "problems/", "signals/"],
+  machines: ["text/", "problems/", "signals/"],
+  handles: ["text/", "problems/", "signals/", "machines/"],
   userdata: ["text/", "problems/"],
   auth: RULES,
   api: [...RULES, "auth/"],

@@ -17,8 +17,8 @@ function decodeCursor(cursor: string): unknown {
   }
 }
 
-/** Gives the query parameters of a list whose items are sorted by `position`. */
-export function paging<Position>(position: z.ZodType<Position>) {
+/** Gives the query parameter that stands for a `position`. */
+export function cursorOf<Position>(position: z.ZodType<Position>) {
   const cursor = textUpTo(CURSOR_LIMIT_CHARACTERS, CURSOR_RULE)
     .describe("The next of the page before")
     .transform((given, context) => {
@@ -26,7 +26,12 @@ export function paging<Position>(position: z.ZodType<Position>) {
       if (data === undefined) context.addIssue({ code: "custom", message: CURSOR_RULE });
       return data ?? z.NEVER;
     });
-  return { limit: filter(wholeNumber(1, 1000)).default(100), cursor: filter(cursor) };
+  return filter(cursor);
+}
+
+/** Gives the query parameters of a list whose items are sorted by `position`. */
+export function paging<Position>(position: z.ZodType<Position>) {
+  return { limit: filter(wholeNumber(1, 1000)).default(100), cursor: cursorOf(position) };
 }
 
 /** `found` holds one more than the limit, if there are more. */

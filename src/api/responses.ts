@@ -4,6 +4,7 @@ import { roles } from "../auth/roles.js";
 import { webhookEvents } from "../handles/events.js";
 import { outcomes, states } from "../handles/handle.js";
 import { deliveryStates } from "../handles/notices.js";
+import { machineStates } from "../machines/vocabulary.js";
 import { statuses } from "../signals/signal.js";
 import { userdataFormats, userdataKinds } from "../userdata/vocabulary.js";
 import { answerShape } from "./settings.js";
@@ -108,8 +109,87 @@ export const event = z.discriminatedUnion("type", [
     request_id: z.string(),
     excerpt: z.string().optional().describe("Never for a read key"),
   }),
+  eventBase.extend({ type: z.literal("lost"), id: z.string(), stage: z.string().nullable(), last_seen_at: time }),
+  eventBase.extend({
+    type: z.literal("read"),
+    name: z.string().describe("The handle whose data was read"),
+    id: z.string().nullable().describe("The machine whose data was read, or null for all of them"),
+    field: z.string().nullable(),
+    by: z.string().nullable().describe("The machine that read it, if its token is bound to an id"),
+    source: z.string(),
+  }),
   eventBase.extend({ type: z.literal("settled"), state, reason: z.string() }),
 ]);
+
+export const beatAnswer = z.object({
+  next: z.int().describe("The offset at which the next beat's output begins"),
+  every: z.number().describe("Seconds until the next beat, or 0 to stop"),
+});
+
+export const machine = z.object({
+  id: z.string(),
+  state: z.enum(machineStates),
+  stage: z.string().nullable().describe("The stage that it is in, or ended in"),
+  stages: z
+    .array(z.object({ name: z.string(), at: time, seconds: z.number() }))
+    .describe("Oldest first. The last runs until the result, the last contact of a lost machine, or now"),
+  reason: z.string().nullable().describe("The reason of its result"),
+  beats: z.boolean().describe("Whether it has ever beaten. One that only signals is never lost"),
+  first_seen_at: time.nullable(),
+  last_seen_at: time.nullable(),
+  lost_at: time.nullable(),
+  seconds: z.number().nullable().describe("From its first contact to where its last stage runs"),
+});
+
+export const machineLog = z.object({
+  text: z.string(),
+  next: z.int().describe("Give this as after, to go on"),
+  dropped: z.int().describe("Bytes of output since after that are not in the text"),
+  state: z.enum(machineStates).describe("The machine's. No more output is due once it has a result"),
+});
+
+export const fleet = z.object({
+  handle: handleSummary,
+  now: time.describe("The server's clock"),
+  machines: z.record(z.enum(machineStates), z.int()),
+  stages: z
+    .array(
+      z.object({
+        name: z.string(),
+        finished: z.int().describe("Machines that are past it"),
+        current: z.int().describe("Machines with no result that are in it"),
+        failed: z.int().describe("Machines that failed in it"),
+        usual_seconds: z.number().nullable().describe("The median of the machines that are past it"),
+        slowest_seconds: z.number().describe("Of all its machines"),
+        slowest_id: z.string(),
+      }),
+    )
+    .describe("In the order of a boot"),
+  other_stages: z.boolean().describe("Whether there are more stages than are listed"),
+  stragglers: z
+    .array(machine.extend({ usual_seconds: z.number().nullable() }))
+    .describe("The first 10 machines that are lost, or far longer in their stage than is usual"),
+  straggler_count: z.int(),
+  failures: z
+    .array(z.object({ cause: z.string(), count: z.int(), ids: z.array(z.string()).describe("The first 5") }))
+    .describe("Commonest first"),
+  other_failures: z.int().describe("Failed machines whose cause is not listed"),
+  at_fault: z
+    .array(machine.extend({ log: z.string().optional().describe("Its last lines. Never for a read key") }))
+    .describe("The first 5 machines that explain a bad end"),
+  cursor: z.string().describe("Where the feed goes on from this moment"),
+});
+
+export const feed = z.object({
+  handle: handleSummary,
+  now: time.describe("The server's clock"),
+  events: z.array(event),
+  machines: z.array(machine).describe("Those whose state or stage has changed, as they are now"),
+  removed: z.array(z.string()).describe("Ids that are no machines any more"),
+  output: z.array(z.object({ id: z.string(), text: z.string(), dropped: z.int() })).describe("In the order it came"),
+  next: z.string().describe("Give this as cursor, to go on"),
+  more: z.boolean().describe("Whether the next request will be answered at once"),
+});
 
 export const rejection = z.object({
   at: time.describe("When it last happened"),
@@ -201,6 +281,11 @@ export type Result = z.infer<typeof result>;
 export type Signal = z.infer<typeof signal>;
 export type SignalAnswer = z.infer<typeof signalAnswer>;
 export type Event = z.infer<typeof event>;
+export type BeatAnswer = z.infer<typeof beatAnswer>;
+export type Machine = z.infer<typeof machine>;
+export type MachineLog = z.infer<typeof machineLog>;
+export type Fleet = z.infer<typeof fleet>;
+export type Feed = z.infer<typeof feed>;
 export type Rejection = z.infer<typeof rejection>;
 export type Caller = z.infer<typeof caller>;
 export type ApiKey = z.infer<typeof apiKey>;

@@ -3,10 +3,11 @@ import { z } from "zod";
 import { roles, type Role } from "../auth/roles.js";
 import { webhookEvents } from "../handles/events.js";
 import { states } from "../handles/handle.js";
+import { feedParts, machineStates } from "../machines/vocabulary.js";
 import { isValidId } from "../signals/id.js";
 import { statuses } from "../signals/signal.js";
 import { parseDuration } from "../text/time.js";
-import { paging } from "./paging.js";
+import { cursorOf, paging } from "./paging.js";
 import * as answers from "./responses.js";
 import { changes, settings } from "./settings.js";
 import { userdataParameters } from "./userdata.js";
@@ -262,6 +263,48 @@ export const routes = {
       ...paging(z.int()),
     }),
     answer: answers.page(answers.event),
+  },
+  listMachines: {
+    method: "get",
+    path: `${HANDLE}/machines`,
+    role: "read",
+    summary: "Each machine's state and stages, in the order of the ids",
+    query: query({
+      id: signalId.optional(),
+      state: repeatable(oneOf(machineStates), ",").default([]),
+      ...paging(z.string().refine(isValidId)),
+    }),
+    answer: answers.page(answers.machine),
+  },
+  getMachineLog: {
+    method: "get",
+    path: `${HANDLE}/machines/{id}/log`,
+    role: "write",
+    summary: "A machine's output; with timeout, waits for more",
+    query: query({ after: filter(wholeNumber(0)).default(0), timeout: waitSeconds.default(0) }),
+    answer: answers.machineLog,
+  },
+  getFleet: {
+    method: "get",
+    path: `${HANDLE}/fleet`,
+    role: "read",
+    summary: "All machines at a glance: counts, stages' times, stragglers, and failures by cause",
+    query: noQuery,
+    answer: answers.fleet,
+  },
+  getFeed: {
+    method: "get",
+    path: `${HANDLE}/feed`,
+    role: "read",
+    summary: "Events, machines' changes and output since a cursor; with timeout, waits for more",
+    query: query({
+      include: repeatable(oneOf(feedParts), ",")
+        .default([])
+        .describe("events and machines by default. output is not for a read key"),
+      timeout: waitSeconds.default(0),
+      cursor: cursorOf(z.tuple([word, z.int().min(0), z.int().min(0)])),
+    }),
+    answer: answers.feed,
   },
   bindToken: {
     method: "put",

@@ -33,7 +33,7 @@ export const userdataParameters = {
   ready: repeatable(readyCheck).default([]).describe("Success waits until each of these holds on the machine"),
   ready_timeout: filter(duration(1, 43_200)).transform((given) => Math.ceil(given ?? DEFAULT_READY_SECONDS)),
   ignore: repeatable(moduleName, ",").default([]).describe("The cloud-init modules whose failure is tolerated"),
-  logs: filter(oneOf(logModes)).transform((given) => given ?? "failure"),
+  logs: filter(oneOf(logModes)).transform((given) => given ?? "live"),
   proxy: filter(proxy).describe("For the wrapper's own requests"),
   encoding: filter(encoding),
   as: filter(oneOf(["json"])).describe("Answer with the userdata, its kind and the warnings, as JSON"),

@@ -8,6 +8,7 @@ export const webhookEvents = [
   "handle.timed_out",
   "handle.cancelled",
   "signal.rejected",
+  "machine.lost",
 ] as const;
 export type WebhookEvent = (typeof webhookEvents)[number];
 
@@ -36,6 +37,8 @@ export type Entry =
       request_id: string;
       excerpt: string;
     }
+  | { type: "lost"; id: string; stage: string | null; last_seen_at: string }
+  | { type: "read"; name: string; id: string | null; field: string | null; by: string | null; source: string }
   | { type: "settled"; state: State; reason: string };
 
 /** How many entries of each kind a handle keeps. Each kind has its own cap, so a flood of one pushes out no other. */
@@ -50,6 +53,10 @@ export const eventLimits = {
   refusal: 1000,
   /** Refusals that came without one. */
   stranger: 100,
+  /** Machines that were lost. */
+  loss: 1000,
+  /** Reads of other handles' data. */
+  read: 1000,
 } as const;
 export type EventGroup = keyof typeof eventLimits;
 

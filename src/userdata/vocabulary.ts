@@ -14,7 +14,7 @@ export const userdataFormats = [
 ] as const;
 export type UserdataFormat = (typeof userdataFormats)[number];
 
-export const logModes = ["failure", "none"] as const;
+export const logModes = ["live", "keep", "failure", "none"] as const;
 export type LogMode = (typeof logModes)[number];
 
 export const userdataEncodings = ["gzip", "base64", "gzip+base64"] as const;
