@@ -98,6 +98,40 @@ function describeSignalOperations(components: Components, suffix: string, inPath
   return { post: describeMethod("post"), put: describeMethod("put") };
 }
 
+/** These schemas too are for the document alone. */
+function describeCallOperations(components: Components) {
+  const security = [{ token: [] }, { bearerToken: [] }];
+  const inPath = (...names: string[]) =>
+    describeParameters(Object.fromEntries(names.map((name) => [name, z.string()])), "path");
+  const beatQuery = {
+    id: z.string().optional().describe("The machine. A bound token names it"),
+    offset: z.int().min(0).optional().describe("Where the body begins in the stream. Without it, the body is appended"),
+    stream: z.string().max(64).optional().describe("Random for each boot"),
+    logs: z.enum(["live", "keep"]).optional().describe("keep keeps the output after the machine's success"),
+  };
+  const dataQuery = {
+    id: z.string().optional().describe("One of that handle's machines"),
+    field: z.string().optional().describe("One key of the data"),
+    timeout: z.number().min(0).max(43_200).default(25),
+  };
+  const beat = {
+    operationId: "postBeat",
+    summary: "Beat as a machine, with its output since the last beat",
+    security,
+    parameters: [...inPath("id"), ...describeParameters(beatQuery, "query")],
+    requestBody: { content: plainText },
+    responses: describeResponses(components, components.content(answers.beatAnswer)),
+  };
+  const data = {
+    operationId: "getOthersData",
+    summary: "Wait, as a machine, for the data of a handle that reads names",
+    security,
+    parameters: [...inPath("id", "name"), ...describeParameters(dataQuery, "query")],
+    responses: describeResponses(components, { ...plainText, "application/json": { schema: {} } }),
+  };
+  return { "/signal/{id}/beat": { post: beat }, "/signal/{id}/data/{name}": { get: data } };
+}
+
 /** Only `Settings` gets the defaults. In `Changes` they would mislead, since a setting that is left out stays. */
 function addSettingDefaults(schemas: ReturnType<Components["schemas"]>) {
   const properties = schemas.Settings?.properties ?? {};
@@ -113,6 +147,7 @@ export function buildOpenApiDocument(version: string, publicUrl: string) {
   const paths: Record<string, object> = {
     "/signal/{id}": describeSignalOperations(components, "", ["id"], [{ token: [] }, { bearerToken: [] }]),
     "/signal/{id}/{token}": describeSignalOperations(components, "ToUrl", ["id", "token"], []),
+    ...describeCallOperations(components),
     "/healthz": describeOpenRoute("getHealth", "Whether the process is up", components.content(answers.health)),
     "/readyz": describeOpenRoute("getReadiness", "Whether signals can be stored", components.content(answers.health)),
     "/openapi.json": describeOpenRoute("getOpenApi", "This document", {

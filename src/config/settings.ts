@@ -42,6 +42,11 @@ function parseRetentionMs(text: string): number {
   throw new RangeError("must be a time from 1s up, like 30d or 12h, or forever.");
 }
 
+function parseSwitch(text: string): boolean {
+  if (/^(on|off|true|false)$/i.test(text)) return /^(on|true)$/i.test(text);
+  throw new RangeError("must be on or off.");
+}
+
 function parseLogLevel(text: string): string {
   if (/^(info|warn)$/i.test(text)) return text.toLowerCase();
   throw new RangeError("must be info or warn. Refusals are always logged.");
@@ -81,6 +86,18 @@ export const serverSettings = {
     help: "requests that may wait at once",
     default: "20000",
     parse: parsePositiveInteger,
+  },
+  maxDataWaiters: {
+    value: "number",
+    help: "machines that may wait for another handle's data at once",
+    default: "5000",
+    parse: parsePositiveInteger,
+  },
+  liveLogs: {
+    value: "on|off",
+    help: "whether machines' output is stored as they boot",
+    default: "on",
+    parse: parseSwitch,
   },
   keepRejections: {
     value: "time",

@@ -4,13 +4,17 @@ import * as deliveries from "../store/tables/deliveries.js";
 import * as keys from "../store/tables/keys.js";
 import { listRejections } from "../store/tables/rejections.js";
 import { deleteWebhook, listWebhooks } from "../store/tables/webhooks.js";
+import * as calls from "./commands/calls.js";
 import * as configure from "./commands/configure.js";
 import * as deadlines from "./commands/deadlines.js";
 import * as ingest from "./commands/ingest.js";
 import * as lifecycle from "./commands/lifecycle.js";
 import * as retention from "./commands/retention.js";
 import * as webhooks from "./commands/webhooks.js";
+import * as feed from "./queries/feed.js";
 import * as handles from "./queries/handles.js";
+import * as machines from "./queries/machines.js";
+import * as reads from "./queries/reads.js";
 import * as upkeep from "./queries/upkeep.js";
 import * as waits from "./queries/waits.js";
 import * as webhookQueries from "./queries/webhooks.js";
@@ -23,6 +27,7 @@ function toCommand<Input extends unknown[], Output>(statement: (sql: Sql, ...inp
 
 export const commands = {
   ...ingest,
+  ...calls,
   ...configure,
   ...lifecycle,
   ...deadlines,
@@ -39,6 +44,9 @@ export const commands = {
 export const queries = {
   ...handles,
   ...waits,
+  ...machines,
+  ...feed,
+  ...reads,
   ...webhookQueries,
   ...upkeep,
   listRejections,

@@ -33,6 +33,7 @@ export async function finishChange(transaction: Transaction, stored: StoredHandl
 export async function beginRound(transaction: Transaction, stored: StoredHandle, keepToken: boolean): Promise<void> {
   const { sql, nowMs } = transaction;
   stored.tasks.push({ kind: "deleteSignals" });
+  if (stored.handle.machines.known > 0) stored.tasks.push({ kind: "deleteMachines" });
   if (!keepToken) {
     stored.tasks.push({ kind: "deleteBoundTokens" });
     await deleteTokens(sql, await findTokens(sql, stored, [UNBOUND]));

@@ -27,8 +27,14 @@ async function listResults(sql: Sql, handlePk: number, count: number): Promise<R
 }
 
 /** Gives the JSON in chunks, each with a buffer of its own. */
-export async function buildDataMap(sql: Sql, handle_pk: number, handle: Handle): Promise<Uint8Array<ArrayBuffer>[]> {
-  const results = await listResults(sql, handle_pk, countResults(handle.tally));
+export async function buildDataMap(
+  sql: Sql,
+  handle_pk: number,
+  handle: Handle,
+  of: "results" | "successes" = "results",
+): Promise<Uint8Array<ArrayBuffer>[]> {
+  const all = await listResults(sql, handle_pk, countResults(handle.tally));
+  const results = of === "results" ? all : all.filter(({ status }) => status === "SUCCESS");
   const encoder = new TextEncoder();
   const chunks = [];
   let done = 0;

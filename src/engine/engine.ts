@@ -6,11 +6,14 @@ import type { NamedOutage, Run } from "../store/tables/outages.js";
 import type { Outcome } from "../threads/calls.js";
 import type { commands, queries } from "./catalog.js";
 
-export type { Accepted, Arrival, Receipt } from "./commands/ingest.js";
+export type { Arrival, Delayed, Refused } from "./arrivals.js";
+export type { Taken } from "./commands/calls.js";
+export type { Accepted, Receipt } from "./commands/ingest.js";
 export type { ChangedHandle } from "./changes.js";
 export type { RoundOptions } from "./commands/configure.js";
 export type { Attempt } from "./commands/webhooks.js";
 export type { HandleRef } from "./current.js";
+export type { DataAnswer } from "./queries/reads.js";
 export type { Wait, WaitAnswer, WaitView } from "./queries/waits.js";
 export type { IdLists, Report } from "./reports.js";
 export type { ProjectName } from "../store/database.js";
@@ -32,10 +35,14 @@ export type Output<Name extends keyof Operations> = Awaited<ReturnType<Operation
 
 export type Settlement = Pick<Handle, "project" | "name" | "state" | "startedMs" | "settledMs">;
 
+/** A machine that was lost, and its handle. */
+export type Loss = Pick<Handle, "project" | "name"> & { readonly id: string };
+
 /** What a command has committed. Each settlement is in the effects of one command, on one node. */
 export interface Effects {
   readonly changedIds: readonly string[];
   readonly settled: readonly Settlement[];
+  readonly lost: readonly Loss[];
 }
 
 export type Reply<Value> =

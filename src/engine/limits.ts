@@ -2,6 +2,7 @@
 import type { AgingRows } from "../store/statements.js";
 import type { DeliveryKind } from "../store/tables/deliveries.js";
 import { selectEvents } from "../store/tables/events.js";
+import { stoppedStreamRows } from "../store/tables/machines.js";
 import { outageRows, runRows } from "../store/tables/outages.js";
 import { rejectionRows } from "../store/tables/rejections.js";
 
@@ -12,6 +13,9 @@ export const rowLimits = {
   refusalEventsWithoutToken: { rows: selectEvents("stranger"), kept: 50_000 },
   refusalEventsWithToken: { rows: selectEvents("refusal"), kept: 100_000 },
   progressEvents: { rows: selectEvents("chatter"), kept: 200_000 },
+  lossEvents: { rows: selectEvents("loss"), kept: 100_000 },
+  readEvents: { rows: selectEvents("read"), kept: 100_000 },
+  stoppedStreams: { rows: stoppedStreamRows, kept: 500_000 },
   outages: { rows: outageRows, kept: 10_000 },
   runs: { rows: runRows, kept: 1000 },
 } satisfies Record<string, { rows: AgingRows; kept: number }>;
@@ -23,5 +27,6 @@ export const deliveryLimits: readonly (readonly [DeliveryKind, number])[] = [
   ["delivered", 1000],
   ["abandoned", 1000],
   ["pendingRefusals", 10_000],
+  ["pendingLosses", 20_000],
   ["pendingSettlements", 200_000],
 ];

@@ -1,11 +1,12 @@
 // Puts together what is told about a handle: its reason line, and the ids that it expects and misses.
 import type { Handle } from "../handles/handle.js";
 import { getRoundStartMs } from "../handles/outages.js";
-import { countMissing, NAMED, renderReason, renderVerdict, type Evidence } from "../handles/reason.js";
-import { updateTally } from "../handles/tally.js";
+import { NAMED, renderReason, renderVerdict, type Evidence } from "../handles/reason.js";
+import { countMissing, updateTally } from "../handles/tally.js";
 import type { Sql } from "../store/database.js";
 import { readExpect, readMissing } from "../store/tables/expected.js";
 import type { StoredHandle } from "../store/tables/handles.js";
+import { readLongestInStage } from "../store/tables/machines.js";
 import { readOutages } from "../store/tables/outages.js";
 import { readNamedSignals } from "../store/tables/signals.js";
 import type { SignalCache } from "./signal-cache.js";
@@ -43,8 +44,18 @@ async function readMissingIds(sql: Sql, handlePk: number, limit: number): Promis
   return limit > 0 ? (await readMissing(sql, handlePk, limit)).map(({ id }) => id) : [];
 }
 
+async function readNamedMachines(sql: Sql, { pk, handle: { machines } }: StoredHandle) {
+  const read = async (state: "booting" | "lost", limit: number) =>
+    limit > 0 ? (await readLongestInStage(sql, pk, state, limit)).map(({ machine }) => machine) : [];
+  return {
+    lost: await read("lost", Math.min(NAMED.lost, machines.lost)),
+    watched: await read("booting", Math.min(NAMED.watched, machines.watched)),
+  };
+}
+
 /** Asks only for what the tally says is there, so most handles cost no query at all. */
-async function readEvidence(sql: Sql, { pk, handle }: StoredHandle): Promise<Evidence> {
+async function readEvidence(sql: Sql, stored: StoredHandle): Promise<Evidence> {
+  const { pk, handle } = stored;
   const isWaiting = handle.state === "pending" || handle.state === "timed_out";
   const { failures, inProgress, firstMissing } = handle.tally;
   const named = Math.min(NAMED.missing, countMissing(handle));
@@ -52,6 +63,7 @@ async function readEvidence(sql: Sql, { pk, handle }: StoredHandle): Promise<Evi
     missing: isWaiting ? (firstMissing?.ids ?? (await readMissingIds(sql, pk, named))) : [],
     failed: failures > 0 ? await readNamedSignals(sql, pk, "failed", NAMED.failed) : [],
     inProgress: isWaiting && inProgress > 0 ? await readNamedSignals(sql, pk, "inProgress", NAMED.inProgress) : [],
+    machines: isWaiting ? await readNamedMachines(sql, stored) : undefined,
   };
 }
 

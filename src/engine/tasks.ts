@@ -10,9 +10,18 @@ import type { Task } from "../handles/tasks.js";
 import { readSpellings } from "../store/tables/expected.js";
 import { replaceLabels } from "../store/tables/handle-search.js";
 import type { StoredHandle } from "../store/tables/handles.js";
-import { clearSomeLateFlags, copySomeSignals, deleteSomeSignals, readSignalPage } from "../store/tables/signals.js";
+import { replaceReads } from "../store/tables/reads.js";
+import {
+  clearSomeLateFlags,
+  copySomeSignals,
+  deleteSomeSignals,
+  findSignalSizes,
+  readSignalPage,
+} from "../store/tables/signals.js";
 import { lockSnapshot } from "../store/tables/snapshots.js";
 import { deleteTokens, findTokens, readBoundTokenPage, rebindTokens, type TokenRow } from "../store/tables/tokens.js";
+import { findLosses, retimeMachines } from "./losses.js";
+import { deleteSomeMachines, forgetMachines, matchResults, readDeletablePage, respell } from "./machine-changes.js";
 import type { Transaction } from "./transaction.js";
 
 type Respelling = Extract<Task, { hasExpect: boolean }>;
@@ -36,6 +45,35 @@ function addForgotten(transaction: Transaction, stored: StoredHandle, ids: reado
 async function readNewSpelling({ sql }: Transaction, { pk }: StoredHandle, task: Respelling, ids: readonly string[]) {
   const asGiven: Spelling = (id) => id;
   return task.hasExpect ? (await readSpellings(sql, [{ handlePk: pk, ids }]))(pk) : asGiven;
+}
+
+async function revokeForgotten(transaction: Transaction, stored: StoredHandle, ids: readonly string[]): Promise<void> {
+  if (stored.handle.tally.boundTokens > 0)
+    await revokeTokens(transaction, stored, await findTokens(transaction.sql, stored, ids));
+  addForgotten(transaction, stored, ids);
+}
+
+/** Moves a page of machines to their new spellings. The ids that have signals are forgotten with those, afterwards. */
+async function respellMachines(transaction: Transaction, stored: StoredHandle, task: Respelling) {
+  const { page, nextAfterId } = await readDeletablePage(transaction, stored, task.afterId);
+  const machines = transaction.machines.adopt(page);
+  const spell = await readNewSpelling(
+    transaction,
+    stored,
+    task,
+    machines.map(({ id }) => id),
+  );
+  const removed = await respell(transaction, stored, machines, spell);
+  const signals = await findSignalSizes(
+    transaction.sql,
+    removed.map((id) => ({ handle_pk: stored.pk, id })),
+  );
+  await revokeForgotten(
+    transaction,
+    stored,
+    removed.filter((id) => !signals.some((signal) => signal.id === id)),
+  );
+  return nextAfterId;
 }
 
 /** Moves a page of records to their new spellings, and forgets the ids that are no longer expected. */
@@ -63,11 +101,14 @@ async function respellSignals(transaction: Transaction, stored: StoredHandle, ta
     signals.set(pk, record.id, record);
   }
   await signals.flush();
+  await matchResults(
+    transaction,
+    stored,
+    [...kept.values()].filter((record) => !unchanged.has(record)).map(({ id }) => id),
+  );
 
   const forgotten = gone.map(({ id }) => id).filter((id) => id !== NO_ID && spell(id) === undefined);
-  if (stored.handle.tally.boundTokens > 0)
-    await revokeTokens(transaction, stored, await findTokens(sql, stored, forgotten));
-  addForgotten(transaction, stored, forgotten);
+  await revokeForgotten(transaction, stored, forgotten);
   return nextAfterId;
 }
 
@@ -107,12 +148,14 @@ async function forgetSignal(transaction: Transaction, stored: StoredHandle, id: 
   const record = signals.get(stored.pk, id);
   signals.set(stored.pk, id, undefined);
   await signals.flush();
+  await forgetMachines(transaction, stored, [id]);
   await transaction.apply(stored, forget(stored.handle, id, record, transaction.nowMs));
 }
 
 async function applySettings(transaction: Transaction, stored: StoredHandle, settings: Settings, changed: string[]) {
   const { sql, nowMs } = transaction;
   if (changed.includes("labels")) await replaceLabels(sql, stored.pk, settings.labels);
+  if (changed.includes("reads")) await replaceReads(sql, stored, settings.reads);
   await transaction.apply(stored, update(stored.handle, settings, changed, nowMs));
   const started = stored.handle.state === "pending" && settings.start === "now" ? start(stored.handle, nowMs) : null;
   if (started !== null) await transaction.apply(stored, started);
@@ -128,6 +171,14 @@ async function runStep(transaction: Transaction, stored: StoredHandle, task: Tas
       return copySomeSignals(sql, stored.pk, task.snapshotPk, task.afterId);
     case "deleteSignals":
       return (await deleteSomeSignals(sql, stored.pk, task.afterId)).nextAfterId;
+    case "deleteMachines":
+      return deleteSomeMachines(transaction, stored, task.afterId);
+    case "retimeMachines":
+      return retimeMachines(transaction, stored, task.afterId);
+    case "findLosses":
+      return (await findLosses(transaction, stored)) ? undefined : "";
+    case "respellMachines":
+      return respellMachines(transaction, stored, task);
     case "deleteBoundTokens": {
       const { tokens, nextAfterId } = await readBoundTokenPage(sql, stored, task.afterId);
       await deleteTokens(sql, tokens);

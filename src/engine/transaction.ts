@@ -3,7 +3,8 @@
 import { isOverdue } from "../handles/clock.js";
 import { eventLimits, type Entry, type EventGroup, type Step } from "../handles/events.js";
 import type { Handle } from "../handles/handle.js";
-import { expire, judge } from "../handles/judge.js";
+import { expire, expireByLoss, judge } from "../handles/judge.js";
+import { isSilenceDue } from "../handles/machines.js";
 import { buildNotice, type Notice } from "../handles/notices.js";
 import { updateTally } from "../handles/tally.js";
 import type { FindOptions, Sql } from "../store/database.js";
@@ -18,12 +19,15 @@ import {
   type StoredHandle,
 } from "../store/tables/handles.js";
 import { saveOutages, saveRun } from "../store/tables/outages.js";
+import { replaceReads } from "../store/tables/reads.js";
 import { trimRejections } from "../store/tables/rejections.js";
-import type { Effects, Settlement, UptimeRecord } from "./engine.js";
+import type { Effects, Loss, Settlement, UptimeRecord } from "./engine.js";
+import { MachineCache } from "./machine-cache.js";
 import { queueDeliveries } from "./outbox.js";
 import { readReason, readVerdict, updateFirstMissing } from "./reports.js";
 import { SignalCache } from "./signal-cache.js";
 import { keepDeletedForWaiters, keepForWaiters } from "./snapshots.js";
+import { runTasks } from "./tasks.js";
 
 /** Abandons a command or a query until these handles have timed out, or have had their tasks done. */
 export class Blocked extends Error {
@@ -34,6 +38,7 @@ export class Blocked extends Error {
 
 export class Transaction {
   readonly signals: SignalCache;
+  readonly machines: MachineCache;
   /** The time at which the last lock was taken. */
   nowMs = 0;
   readonly #touched = new Set<StoredHandle>();
@@ -43,12 +48,14 @@ export class Transaction {
   readonly #overfull = new Map<string, { stored: StoredHandle; group: EventGroup; intervals: number }>();
   readonly #changedIds: string[] = [];
   readonly #settled: Settlement[] = [];
+  readonly #lost: Loss[] = [];
 
   constructor(
     readonly sql: Sql,
     private readonly getUptime: () => UptimeRecord | undefined,
   ) {
     this.signals = new SignalCache(sql);
+    this.machines = new MachineCache(sql, (stored) => this.touch(stored));
   }
 
   /** Waits for one handle's lock. Gives undefined if there is no such handle, and is blocked if it has tasks left. */
@@ -59,16 +66,25 @@ export class Transaction {
   }
 
   /**
-   * Locks handles, and times out those that are overdue. One that has tasks left is given as it is, and may be changed
-   * by those tasks alone. Never wait for more than one, or two nodes could deadlock.
+   * Locks handles, finds their lost machines, and times out those that are overdue. One that has tasks left is given as
+   * it is, and may be changed by those tasks alone. Never wait for more than one, or two nodes could deadlock.
    */
   async lockAll(keys: readonly HandleKey[], mode: NonNullable<FindOptions["lock"]>): Promise<StoredHandle[]> {
     const locked = await findHandles(this.sql, keys, mode);
     const nowMs = (this.nowMs = await this.sql.now());
-    const overdue = locked.filter(({ handle, tasks }) => isOverdue(handle, nowMs) && tasks.length === 0);
+    const due = locked.filter(
+      ({ handle, tasks }) => (isOverdue(handle, nowMs) || isSilenceDue(handle, nowMs)) && tasks.length === 0,
+    );
     const uptime = this.getUptime();
-    if (overdue.length > 0 && uptime !== undefined) await this.saveUptime(uptime, nowMs);
-    for (const stored of overdue) await this.change(stored, expire(stored.handle, nowMs));
+    if (due.length > 0 && uptime !== undefined) await this.saveUptime(uptime, nowMs);
+    for (const stored of due) {
+      if (isSilenceDue(stored.handle, nowMs)) {
+        stored.tasks.push({ kind: "findLosses" });
+        await runTasks(this, stored);
+      } else {
+        await this.change(stored, expire(stored.handle, nowMs));
+      }
+    }
     return locked;
   }
 
@@ -99,8 +115,19 @@ export class Transaction {
     if (isReopened) await this.keepForWaiters(stored);
     if (isReopened && before.tally.late > 0) stored.tasks.push({ kind: "clearLateFlags" });
     stored.handle = judge(changed, this.nowMs);
+    if (changed.machines.watched + changed.machines.lost > 0) this.#judgeMachines(stored, before, isReopened);
     this.touch(stored);
     if ((isReopened || before.state === "pending") && stored.handle.state !== "pending") await this.#settle(stored);
+  }
+
+  /** A start or a new `lost_after` can make a lost machine a booting one again. Until that is done, no loss counts. */
+  #judgeMachines(stored: StoredHandle, before: Handle, isReopened: boolean): void {
+    const { handle, tasks } = stored;
+    const isOpened = isReopened || handle.startedMs !== before.startedMs;
+    if (isOpened) stored.handle = { ...handle, machines: { ...handle.machines, openedMs: this.nowMs } };
+    if ((isOpened && handle.machines.lost > 0) || handle.settings.lostAfterSeconds !== before.settings.lostAfterSeconds)
+      tasks.push({ kind: "retimeMachines" }, { kind: "findLosses" });
+    if (!tasks.some(({ kind }) => kind === "findLosses")) stored.handle = expireByLoss(stored.handle, this.nowMs);
   }
 
   /** Has the handle's row written when the transaction is saved. */
@@ -115,11 +142,19 @@ export class Transaction {
   async #settle(stored: StoredHandle): Promise<void> {
     // The verdict names failures from their stored records. A plain success has none, and keeps the batch in one piece.
     if (stored.handle.tally.failures > 0) await this.signals.flush();
+    if (stored.handle.state === "timed_out" && stored.handle.machines.lost > 0) await this.#writeEvidence(stored);
+    if (stored.handle.state === "timed_out") await this.machines.flush();
     const verdict = await readVerdict(this.sql, stored, this.nowMs);
     stored.handle = { ...stored.handle, verdict, tally: updateTally(stored.handle.tally, { concludedMs: this.nowMs }) };
     const { project, name, state, startedMs, settledMs } = stored.handle;
     this.#settled.push({ project, name, state, startedMs, settledMs });
     this.addEvent(stored, "life", { type: "settled", state, reason: await readReason(this.sql, stored, this.nowMs) });
+  }
+
+  /** A loss can end the wait in the middle of a batch. */
+  async #writeEvidence(stored: StoredHandle): Promise<void> {
+    await this.signals.flush();
+    await updateFirstMissing(this.sql, this.signals, stored);
   }
 
   /** Adds an entry to the handle's timeline, and a delivery for each webhook that wants to hear of it. */
@@ -130,6 +165,8 @@ export class Transaction {
     this.#events.push({ handlePk: stored.pk, seq, group, atMs: this.nowMs, generation, entry });
     const notice = buildNotice(stored.handle, group, entry, this.nowMs);
     if (notice !== undefined) this.#notices.push(notice);
+    if (entry.type === "lost")
+      this.#lost.push({ project: stored.handle.project, name: stored.handle.name, id: entry.id });
     if (written <= eventLimits[group] || written % getTrimInterval(group) !== 0) return;
     const key = `${stored.pk} ${group}`;
     this.#overfull.set(key, { stored, group, intervals: 1 + (this.#overfull.get(key)?.intervals ?? 0) });
@@ -138,6 +175,7 @@ export class Transaction {
   /** Deletes handles with all that belongs to them. Their rejections stay in the log. */
   async remove(removed: readonly StoredHandle[]): Promise<void> {
     await this.#write();
+    for (const stored of removed) if (stored.handle.settings.reads !== null) await replaceReads(this.sql, stored, null);
     await deleteHandleRows(this.sql, await keepDeletedForWaiters(this.sql, removed, this.nowMs));
     const handles = removed.map(({ handle }) => handle);
     await insertDeletedNames(this.sql, handles, this.nowMs);
@@ -151,7 +189,7 @@ export class Transaction {
   async save(): Promise<Effects> {
     await this.#write();
     this.sql.announce(this.#changedIds);
-    return { changedIds: this.#changedIds, settled: this.#settled };
+    return { changedIds: this.#changedIds, settled: this.#settled, lost: this.#lost };
   }
 
   async #write(): Promise<void> {
@@ -159,6 +197,7 @@ export class Transaction {
     const touched = [...this.#touched];
     this.#touched.clear();
     await this.signals.flush();
+    await this.machines.flush();
     await insertEvents(sql, this.#events.splice(0));
     for (const stored of touched) {
       const { handle, saved } = stored;

@@ -33,9 +33,14 @@ export function listCandidateIds(signal: Signal, boundId: string | null): readon
   return id === null ? signal.fallbackIds : [id];
 }
 
-function findIdFault(signal: Signal, boundId: string | null, id: string | null, stray: boolean): Refusal | undefined {
-  if (boundId !== null && signal.id !== null && foldId(signal.id) !== foldId(boundId)) {
-    const detail = `The token is bound to the id ${quote(boundId)}, but the signal gave ${quote(signal.id)}.`;
+function findIdFault(
+  given: string | null,
+  boundId: string | null,
+  id: string | null,
+  stray: boolean,
+): Refusal | undefined {
+  if (boundId !== null && given !== null && foldId(given) !== foldId(boundId)) {
+    const detail = `The token is bound to the id ${quote(boundId)}, but the signal gave ${quote(given)}.`;
     return problem("unexpected_id", detail, {
       cause: "bound_to_another",
       hint: "Leave the id out: the token names it.",
@@ -65,7 +70,7 @@ export function admit(
   const spelled = candidates.map(spell).find((id) => id !== undefined);
   const id = spelled ?? candidates[0] ?? null;
   const stray = settings.expected !== null && spelled === undefined;
-  const fault = findIdFault(signal, boundId, id, stray);
+  const fault = findIdFault(signal.id, boundId, id, stray);
 
   if (signal.status === "FAILURE") {
     if (fault === undefined) return { signal, id, stray };
@@ -75,4 +80,22 @@ export function admit(
   if (refusal !== undefined) return refusal;
   if (id === null && signal.mayComeTwice && getRequiredCount(settings) > 1) return needsId;
   return { signal, id: id ?? (signal.status === "PROGRESS" ? NO_ID : null), stray };
+}
+
+/** Gives the id of the machine that a beat is from. A beat gets no automatic one, which its result could never match. */
+export function admitBeat(
+  settings: Settings,
+  given: string | null,
+  boundId: string | null,
+  spell: Spelling,
+): string | Refusal {
+  const id = boundId ?? given;
+  const spelled = id === null || settings.expected === null ? id : spell(id);
+  const fault = findIdFault(given, boundId, id, settings.expected !== null && typeof spelled !== "string");
+  const noId = () =>
+    problem("invalid_id", "The beat has no id.", {
+      cause: "no_id",
+      hint: "Give the id that the machine's result will have.",
+    });
+  return fault ?? spelled ?? noId();
 }

@@ -1,4 +1,5 @@
 // The stored facts about a handle. `Settings` and `Tally` are stored as JSON, so their keys are part of the data format.
+import type { MachineTally } from "../machines/machine.js";
 import type { RefusalCode } from "../problems/refusals.js";
 import type { Note, Status } from "../signals/signal.js";
 import { defaultValues, type StoredValues } from "./settings-table.js";
@@ -63,6 +64,7 @@ export interface Handle {
   readonly state: State;
   readonly settings: Settings;
   readonly tally: Tally;
+  readonly machines: MachineTally;
   readonly createdMs: number;
   /** The last signal or change, from which `keep` runs. */
   readonly touchedMs: number;

@@ -1,4 +1,4 @@
-// The one rule that takes a pending handle to a settled state by itself.
+// The rules that take a pending handle to a settled state by itself.
 import { computeDeadlineMs, isOverdue } from "./clock.js";
 import { getRequiredCount, type Handle, type SettledState } from "./handle.js";
 
@@ -20,6 +20,14 @@ function hasFailed(handle: Handle): boolean {
 /** Settles a handle whose time has run out. This comes before anything else that happens to it. */
 export function expire(handle: Handle, nowMs: number): Handle {
   return isOverdue(handle, nowMs) ? settle(handle, "timed_out", handle.deadlineMs ?? nowMs) : handle;
+}
+
+/** With `lost_after`, times a running handle out once its lost and failed machines are more than it tolerates. */
+export function expireByLoss(handle: Handle, atMs: number): Handle {
+  const { state, startedMs, settings, tally, machines } = handle;
+  if (state !== "pending" || startedMs === null || settings.lostAfterSeconds === null) return handle;
+  const hasLostTooMany = machines.lost > 0 && machines.lost + tally.failures > settings.maxFailures;
+  return hasLostTooMany ? settle(handle, "timed_out", atMs) : handle;
 }
 
 /** Brings a pending handle's deadline and state in line with its facts, after any change to them. */

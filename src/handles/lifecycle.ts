@@ -1,4 +1,5 @@
 // What an owner can do to a handle. Each step is judged afterwards, so none of these looks at the count to settle it.
+import { noMachines } from "../machines/machine.js";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { maskSecrets, oneLine } from "../text/sanitize.js";
 import { formatTime } from "../text/time.js";
@@ -17,7 +18,14 @@ function pendingFrom(startedMs: number | null) {
 const ownStart = (settings: Settings, nowMs: number) => (settings.start === "now" ? nowMs : null);
 
 export function create(identity: Pick<Handle, "id" | "project" | "name">, settings: Settings, nowMs: number): Step {
-  const facts = { generation: 1, settings, tally: emptyTally, createdMs: nowMs, touchedMs: nowMs };
+  const facts = {
+    generation: 1,
+    settings,
+    tally: emptyTally,
+    machines: noMachines,
+    createdMs: nowMs,
+    touchedMs: nowMs,
+  };
   const handle = { ...identity, ...facts, ...pendingFrom(ownStart(settings, nowMs)) };
   return { handle, group: "life", entry: { type: "created" } };
 }
@@ -79,6 +87,7 @@ export function reset(before: Handle, keepsTokens: boolean, nowMs: number): Step
     ...pendingFrom(ownStart(before.settings, nowMs)),
     generation: before.generation + 1,
     tally: { ...emptyTally, boundTokens: keepsTokens ? before.tally.boundTokens : 0, resetMs: nowMs },
+    machines: { ...noMachines, seq: before.machines.seq },
     touchedMs: nowMs,
   };
   return { handle, group: "life", entry: { type: "reset" } };

@@ -25,10 +25,23 @@ export function buildNotice(handle: Handle, group: EventGroup, entry: Entry, now
       summarizeHandle({ handle, reason: entry.reason }),
     );
   }
+  const describeHandle = () => ({ handle: handle.name, project: handle.project, labels: handle.settings.labels });
+  if (entry.type === "lost") {
+    const { id, stage, last_seen_at } = entry;
+    return notice("machine.lost", nowMs, () => ({ ...describeHandle(), id, stage, last_seen_at }));
+  }
   if (entry.type !== "rejected" || group !== "refusal") return undefined;
   const { id, code, cause, detail, hint, source, request_id } = entry;
-  const about = { handle: handle.name, project: handle.project, labels: handle.settings.labels };
-  return notice("signal.rejected", nowMs, () => ({ ...about, id, code, cause, detail, hint, source, request_id }));
+  return notice("signal.rejected", nowMs, () => ({
+    ...describeHandle(),
+    id,
+    code,
+    cause,
+    detail,
+    hint,
+    source,
+    request_id,
+  }));
 }
 
 const HOUR = 3600;

@@ -15,7 +15,8 @@ const WORDS = {
 /** A node that starts announces this in place of a handle's id, so that the other nodes answer at once. */
 export const NEW_RUN = "new-run";
 
-export type OutageCause = keyof typeof WORDS;
+/** A server that was "slow" may have heard beats late. It lost no signal by that, so no timeout tells of it. */
+export type OutageCause = keyof typeof WORDS | "slow";
 
 export interface Outage {
   readonly cause: OutageCause;

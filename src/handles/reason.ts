@@ -1,7 +1,7 @@
 // The reason line. Its beginning, the verdict, is fixed when the handle settles; what follows stays up to date.
 // Every part is bounded, so the line is.
 import { problemTypes } from "../problems/problem.js";
-import { formatDuration } from "../text/time.js";
+import { formatDuration, formatSpan as span } from "../text/time.js";
 import { plural, spokenId } from "../text/wording.js";
 import { oneLine } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
@@ -9,11 +9,12 @@ import { computeTimeoutEndMs } from "./clock.js";
 import { isDefaultReason } from "./count.js";
 import { getRequiredCount, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
 import { tooFewLeft } from "./judge.js";
+import { describeMachines, wasEndedByLoss, type NamedMachines } from "./machines.js";
 import { describeOutages, getRoundStartMs, type Outage } from "./outages.js";
-import { countResults } from "./tally.js";
+import { countMissing } from "./tally.js";
 
 /** How many of each kind the line names. */
-export const NAMED = { missing: 5, failed: 3, inProgress: 2 };
+export const NAMED = { missing: 5, failed: 3, inProgress: 2, lost: 3, watched: 3 };
 
 const DETAIL_CHARACTERS = 280;
 
@@ -24,6 +25,7 @@ export interface Evidence {
   readonly missing: readonly string[];
   readonly failed: readonly Heard[];
   readonly inProgress: readonly Heard[];
+  readonly machines?: NamedMachines;
 }
 
 /** What has become known since the verdict. */
@@ -34,13 +36,10 @@ export interface Aftermath {
 }
 
 const name = (id: string) => oneLine(id, 40);
-const span = (ms: number) => (ms < 1000 ? "under 1s" : formatDuration(ms / 1000));
 const andMore = (total: number, named: number) => (total > named ? ` and ${total - named} more` : "");
 const line = (...parts: (string | false)[]) => parts.filter((part) => part !== false).join("; ");
-
-export function countMissing({ settings, tally }: Handle): number {
-  return settings.expected === null ? 0 : settings.expected - (countResults(tally) - tally.strays);
-}
+const nameEnd = (handle: Handle) =>
+  handle.state === "timed_out" && !wasEndedByLoss(handle) ? "the deadline" : "the end";
 
 function describeFailures(failed: readonly Heard[], roomCharacters: number): string[] {
   return failed.map(({ id, reason }) => {
@@ -61,7 +60,7 @@ function describeLateFailures({ tally }: Handle, failed: readonly Heard[]): stri
   return `afterwards ${line(...each, failed.length > each.length && `more failed, ${tally.failures} in all`)}`;
 }
 
-function progress({ inProgress }: Evidence, age: (atMs: number) => string): string | false {
+function progress(inProgress: readonly Heard[], age: (atMs: number) => string): string | false {
   const each = inProgress.map(({ id, reason, atMs }) => {
     return `"${oneLine(reason, 80)}"${id === NO_ID ? "" : ` from ${name(id)}`}, ${age(atMs)}`;
   });
@@ -80,7 +79,7 @@ function refusal({ code, cause, detail, id }: RefusalDigest): string {
 
 /** The line up to its refusals, for a handle that is pending or is settling at this moment. */
 export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number): string {
-  const { state, settings, tally, deadlineMs } = handle;
+  const { state, settings, tally, deadlineMs, settledMs } = handle;
   const received = `${tally.received} of ${getRequiredCount(settings)} received`;
   if (state === "failed") {
     return line(
@@ -94,22 +93,29 @@ export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number)
       received,
     );
   }
-  const timedOut = state === "timed_out" && deadlineMs !== null;
-  const idle = timedOut && deadlineMs !== computeTimeoutEndMs(handle);
-  const { missing } = evidence;
+  const endMs = state === "timed_out" ? settledMs : null;
+  const isByLoss = wasEndedByLoss(handle);
+  const idle = endMs !== null && !isByLoss && deadlineMs !== computeTimeoutEndMs(handle);
+  const age = (atMs: number) =>
+    endMs === null ? `${span(nowMs - atMs)} ago` : `${span(endMs - atMs)} before ${nameEnd(handle)}`;
+  const { missing, machines = { lost: [], watched: [] } } = evidence;
+  const namedIds = [...machines.lost, ...machines.watched].map(({ id }) => id);
+  const inProgress = evidence.inProgress.filter(({ id }) => !namedIds.includes(id));
+  // Where machines beat, the latest progress adds something only if there are others that do not.
+  const isProgressTold = namedIds.length > 0 && handle.machines.booting === handle.machines.watched;
   return line(
     received,
     state === "pending" && handle.startedMs === null && "the clock has not been started",
     idle && `no signal for ${formatDuration(settings.idleTimeoutSeconds ?? 0)}, the idle timeout`,
+    isByLoss && `ended early by lost_after of ${formatDuration(settings.lostAfterSeconds ?? 0)}`,
     missing.length > 0 && `missing ${missing.map(name).join(", ")}${andMore(countMissing(handle), missing.length)}`,
     failures(handle, evidence, 150),
-    progress(evidence, (atMs) =>
-      timedOut ? `${span(deadlineMs - atMs)} before the deadline` : `${span(nowMs - atMs)} ago`,
-    ),
-    timedOut &&
+    ...describeMachines(handle, machines, endMs ?? nowMs),
+    progress(isProgressTold ? inProgress.filter(({ id }) => id === NO_ID) : inProgress, age),
+    endMs !== null &&
       evidence.inProgress.length === 0 &&
       tally.lastSignalMs !== undefined &&
-      `last signal ${span(deadlineMs - tally.lastSignalMs)} before the deadline`,
+      `last signal ${age(tally.lastSignalMs)}`,
   );
 }
 
@@ -120,7 +126,7 @@ function silence(handle: Handle, outages: readonly Outage[]): string | false {
   const lost = "so a signal may have been lost";
   const during = describeOutages(outages, startedMs, settledMs);
   if (during !== undefined) return `during the wait ${during}, ${lost}`;
-  if (tally.lastSignalMs !== undefined || tally.rejections > 0) return false;
+  if (tally.lastSignalMs !== undefined || tally.rejections > 0 || handle.machines.known > 0) return false;
   const before = describeOutages(outages, getRoundStartMs(handle), startedMs);
   if (before !== undefined) return `before the clock started ${before}, ${lost}`;
   return "nothing ever reached this handle, so check that the script ran and that the machine can reach the endpoint";
@@ -134,7 +140,6 @@ export function renderReason(
   const { state, tally, settledMs } = handle;
   const { rejections, lastRefusal, sharedIds = [], late, lastLateMs } = tally;
   const toldAlready = state === "failed" && tally.malformed !== undefined && rejections === 1;
-  const end = state === "timed_out" ? "the deadline" : "the end";
   return line(
     verdict,
     lateFailures.length > 0 && describeLateFailures(handle, lateFailures),
@@ -146,7 +151,7 @@ export function renderReason(
     late > 0 &&
       lastLateMs !== undefined &&
       settledMs !== null &&
-      `${plural(late, "signal")} came late, ${late > 1 ? "the last " : ""}${span(lastLateMs - settledMs)} after ${end}`,
+      `${plural(late, "signal")} came late, ${late > 1 ? "the last " : ""}${span(lastLateMs - settledMs)} after ${nameEnd(handle)}`,
     state === "timed_out" && silence(handle, outages),
   );
 }

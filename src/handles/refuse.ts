@@ -15,7 +15,8 @@ export interface Rejection {
   readonly excerpt: string;
 }
 
-export function refuse(handle: Handle, rejection: Rejection): Step {
+/** Only a signal can fail a handle by being malformed. A beat or a read of data cannot. */
+export function refuse(handle: Handle, rejection: Rejection, isSignal = true): Step {
   const { refusal, goodToken, source, requestId, excerpt } = rejection;
   const { code, cause = null, detail, hint } = refusal;
   const id = goodToken ? rejection.id : null;
@@ -24,7 +25,7 @@ export function refuse(handle: Handle, rejection: Rejection): Step {
   const { rejections, lastRefusal, malformed } = handle.tally;
   const outranked = !goodToken && typeof lastRefusal?.detail === "string";
   // An operator sees the refusal and tries again, where a machine's script would stay broken until the timeout.
-  const fromMachine = goodToken && !isOperator(source);
+  const fromMachine = isSignal && goodToken && !isOperator(source);
   const fatal =
     fromMachine && problemTypes[code].malformed && handle.settings.failOnMalformed && handle.state === "pending";
   const tally = {

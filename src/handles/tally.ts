@@ -1,4 +1,4 @@
-import type { SignalRecord, Tally } from "./handle.js";
+import type { Handle, SignalRecord, Tally } from "./handle.js";
 
 export function countBytes({ reason, dataJson, log }: Pick<SignalRecord, "reason" | "dataJson" | "log">): number {
   return Buffer.byteLength(reason) + Buffer.byteLength(dataJson ?? "") + Buffer.byteLength(log ?? "");
@@ -25,4 +25,9 @@ export function retally(tally: Tally, before: SignalRecord | undefined, after: S
 
 export function countResults(tally: Tally): number {
   return tally.received + tally.failures;
+}
+
+/** Counts the ids of `expect` that have no result. */
+export function countMissing({ settings, tally }: Handle): number {
+  return settings.expected === null ? 0 : settings.expected - (countResults(tally) - tally.strays);
 }

@@ -9,9 +9,11 @@ interface Paged {
 
 export type Task =
   | ({ readonly kind: "copySignals"; readonly snapshotPk: number } & Paged)
-  | ({ readonly kind: "deleteSignals" | "deleteBoundTokens" | "clearLateFlags" } & Paged)
-  /** These two bring ids in line with a new `expect`, which is stored already. */
-  | ({ readonly kind: "respellSignals" | "respellTokens"; readonly hasExpect: boolean } & Paged)
+  | ({ readonly kind: "deleteSignals" | "deleteMachines" | "deleteBoundTokens" | "clearLateFlags" } & Paged)
+  /** These bring ids in line with a new `expect`, which is stored already. */
+  | ({ readonly kind: "respellMachines" | "respellSignals" | "respellTokens"; readonly hasExpect: boolean } & Paged)
+  /** The first applies a new start or `lost_after` to each machine, and the second finds those that are lost. */
+  | ({ readonly kind: "retimeMachines" | "findLosses" } & Paged)
   | { readonly kind: "forget"; readonly id: string }
   /** `changed` holds the API's names of the settings that differ. */
   | { readonly kind: "applySettings"; readonly settings: Settings; readonly changed: string[] };

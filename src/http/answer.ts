@@ -5,6 +5,7 @@ import { problemTypes, type Problem } from "../problems/problem.js";
 
 const PROBLEM_JSON = "application/problem+json; charset=utf-8";
 export const JSON_TYPE = "application/json; charset=utf-8";
+export const TEXT_TYPE = "text/plain; charset=utf-8";
 const RETRY_AFTER_SECONDS = 1;
 
 export interface Answer {

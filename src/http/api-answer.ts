@@ -4,7 +4,7 @@ import type { ServerResponse } from "node:http";
 import { encodeJson, JsonStream, toBytes } from "../service/api/json.js";
 import type { Lease } from "../service/limits/answer-memory.js";
 import type { Service } from "../service/service.js";
-import { buildHeaders, JSON_TYPE, send } from "./answer.js";
+import { buildHeaders, JSON_TYPE, send, TEXT_TYPE } from "./answer.js";
 
 /** The system takes an answer of up to this size at once. */
 const SMALL_ANSWER_BYTES = 64 * 1024;
@@ -67,7 +67,7 @@ function begin(
   response.writeHead(200, headers);
 }
 
-async function sendParts(exchange: Exchange, type: string, parts: (string | Uint8Array)[]): Promise<void> {
+export async function sendParts(exchange: Exchange, type: string, parts: (string | Uint8Array)[]): Promise<void> {
   const { response, requestId } = exchange;
   const chunks = parts.map(toBytes);
   const length = chunks.reduce((sum, chunk) => sum + chunk.length, 0);
@@ -96,7 +96,7 @@ async function sendStream(exchange: Exchange, { first, rest }: JsonStream): Prom
 
 /** Rejects if the answer cannot be built. Once it has begun, the caller can be told only by cutting the connection. */
 export function sendAnswer(exchange: Exchange, answer: unknown): Promise<void> {
-  if (typeof answer === "string") return sendParts(exchange, "text/plain; charset=utf-8", [answer]);
+  if (typeof answer === "string") return sendParts(exchange, TEXT_TYPE, [answer]);
   if (Buffer.isBuffer(answer)) return sendParts(exchange, "application/gzip", [answer]);
   if (answer instanceof JsonStream) return sendStream(exchange, answer);
   return sendParts(exchange, JSON_TYPE, [...encodeJson(answer), NEWLINE]);

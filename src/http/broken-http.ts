@@ -127,6 +127,10 @@ async function record(
   try {
     const checked = await service.tokens.check(url.handleId, listTokens(url, headers), source);
     if ("refusal" in checked && checked.refusal === rateLimited) return rateLimited;
+    if (url.call !== undefined) {
+      const result = await service.receiveCall(checked, origin, { refusal: fault, id: null }, readUserAgent(headers));
+      return "code" in result ? result : fault;
+    }
     const maySignal = "claims" in checked && isSignalMethod(method);
     const reading = maySignal
       ? await readBrokenRequest({ ...sent, fault, bodyIsWhole: isWhole })

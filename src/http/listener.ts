@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type RequestListener, type Server, 
 import { createServer as createTlsServer } from "node:https";
 import type { Socket } from "node:net";
 import { problem } from "../problems/problem.js";
+import { Pacer } from "../service/limits/pacer.js";
 import type { Service } from "../service/service.js";
 import { buildFailure, send } from "./answer.js";
 import {
@@ -15,11 +16,12 @@ import {
   strayBytes,
   type ClientError,
 } from "./broken-http.js";
+import { CallRoute } from "./call-route.js";
 import type { Connections } from "./connections.js";
 import { Heads } from "./heads.js";
 import { SignalBody } from "./signal-body.js";
 import { SignalRoute } from "./signal-route.js";
-import type { Site } from "./site.js";
+import { isCallUrl, type Site } from "./site.js";
 
 const options = {
   headersTimeout: 20_000,
@@ -34,6 +36,9 @@ const options = {
 const STALLED_LIMIT_MS = 60_000;
 /** Requests on one connection that have no answer yet. Node sets no bound, and one packet can hold thousands. */
 const PIPELINED_LIMIT = 32;
+
+/** A flood without a good token is answered one request to a turn, and none waits longer than this. */
+const FLOOD_WAIT_LIMIT_MS = 1000;
 
 const pipelined = problem(
   "bad_http",
@@ -77,7 +82,9 @@ interface Parts {
 
 /** Serves the signal URLs, and hands all other requests to `app`. */
 export function serve(server: Server, { service, site, connections, app }: Parts): void {
-  const route = new SignalRoute(service, site);
+  const floods = new Pacer(FLOOD_WAIT_LIMIT_MS);
+  const signals = new SignalRoute(service, site, floods);
+  const calls = new CallRoute(service, site, floods);
   const unanswered = new WeakMap<Socket, Unanswered>();
   const broken = new WeakMap<Socket, BrokenRequest>();
   const heads = new Heads(server);
@@ -101,7 +108,9 @@ export function serve(server: Server, { service, site, connections, app }: Parts
       unanswered.delete(socket);
       connections.noteIdle(socket);
     });
-    if (url && body) void route.serve(request, response, url, body);
+    if (url) service.overload.noteRequest(isCallUrl(url));
+    if (url && body)
+      void (isCallUrl(url) ? calls.serve(request, response, url, body) : signals.serve(request, response, url, body));
     else if (response.socket !== null) void serveOther(request, response);
     // These answers can be large, so each is made only when the one before it has been taken.
     else response.once("socket", () => void serveOther(request, response));

@@ -15,9 +15,6 @@ import { hasNoLength, isSignalMethod, toSignalRequest, listTokens, readUserAgent
 import { LATE_BYTES_MS, type SignalBody } from "./signal-body.js";
 import type { SignalUrl, Site } from "./site.js";
 
-/** A flood without a good token is answered one request to a turn, and none waits longer than this. */
-const FLOOD_WAIT_LIMIT_MS = 1000;
-
 const noHost = problem("bad_http", "The request is HTTP/1.1 but has no Host header.", { cause: "no_host" });
 
 /** Node discards whatever follows such a request, so a body that said failure would go unseen. */
@@ -102,12 +99,13 @@ async function readRequest(
 }
 
 export class SignalRoute {
-  readonly #floods = new Pacer(FLOOD_WAIT_LIMIT_MS);
   readonly #largeBodies = new Pacer();
 
+  /** `floods` is where requests without a good token wait for their answer. */
   constructor(
     private readonly service: Service,
     private readonly site: Site,
+    private readonly floods: Pacer,
   ) {}
 
   /** Never rejects. */
@@ -135,7 +133,7 @@ export class SignalRoute {
     const checked = await tokens.check(url.handleId, listTokens(url, request.headers), origin.source);
     if ("refusal" in checked && checked.refusal === rateLimited) {
       await body.read(false);
-      await this.#floods.wait();
+      await this.floods.wait();
       return rateLimited;
     }
     const sent = toSignalRequest(request.method ?? "", url, request.headers, await body.read("claims" in checked));

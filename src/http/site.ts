@@ -1,15 +1,22 @@
 // What a request's URL and addresses mean, given how the server is deployed.
+import { unescape } from "node:querystring";
 import { isIP, type BlockList, type Socket } from "node:net";
 
 export interface SignalUrl {
   /** Null when the URL holds nothing like a handle's id. */
   readonly handleId: string | null;
   readonly token: string | undefined;
-  /** What the path goes on with after the token. */
+  /** Set where the path names a beat or a read of data in place of a token. */
+  readonly call: "beat" | "data" | undefined;
+  /** What the path goes on with after the token, or after the call. */
   readonly more: string | undefined;
   /** Undefined when the URL has none, not even an empty one. */
   readonly query: string | undefined;
 }
+
+export type CallUrl = SignalUrl & { readonly call: "beat" | "data" };
+
+export const isCallUrl = (url: SignalUrl): url is CallUrl => url.call !== undefined;
 
 export interface TrustedProxies {
   readonly addresses: BlockList;
@@ -41,11 +48,13 @@ export class Site {
   signalUrl(url: string): SignalUrl | undefined {
     const match = this.#signalUrl.exec(url);
     if (match === null) return undefined;
-    const [id = "", token, more] = (match[1] ?? "").split("/").filter((segment) => segment !== "");
+    const [id = "", second, ...rest] = (match[1] ?? "").split("/").filter((segment) => segment !== "");
+    const call = second === "beat" || second === "data" ? second : undefined;
     return {
       handleId: /^[0-9a-f]{32}$/.test(id) ? id : null,
-      token,
-      more,
+      token: call === undefined ? second : undefined,
+      call,
+      more: call === undefined || rest.length === 0 ? rest[0] : unescape(rest.join("/")),
       query: match[2],
     };
   }

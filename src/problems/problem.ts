@@ -41,6 +41,11 @@ const apiProblems = {
     hint: "Start the handle again to give slow machines more time.",
   },
   cancelled: { status: 409, title: "The wait was cancelled", hint: "Start the handle again to reopen it." },
+  field_not_found: {
+    status: 404,
+    title: "The data has no such key",
+    hint: "Check the key. Only a JSON object has keys, as from waitcond-data --json.",
+  },
   pending: { status: 503, title: "The wait is not over yet", hint: "Ask again." },
   too_many_waiters: {
     status: 503,

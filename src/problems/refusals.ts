@@ -45,6 +45,16 @@ export const refusals = {
     "The id is not expected",
     "Send one of the ids that the handle expects, or the id that the token is bound to.",
   ),
+  invalid_query: {
+    status: 400,
+    title: "The query is not valid",
+    hint: "See /openapi.json for what a beat and a read of data take.",
+  },
+  read_not_allowed: {
+    status: 403,
+    title: "This handle may not read that one",
+    hint: "Add the name to this handle's setting reads. Both must be in one project.",
+  },
   token_missing: {
     status: 401,
     title: "The token is missing",

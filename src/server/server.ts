@@ -40,7 +40,7 @@ export interface Host {
 
 export async function startServer(config: Config, log: Log, host: Host = {}): Promise<RunningServer> {
   const { clock = Date.now, openFileLimit = Infinity, countDroppedLines = () => 0 } = host;
-  const { maxWaiters, ...connectionLimits } = shareOpenFiles(openFileLimit, config.maxWaiters);
+  const { maxWaiters, maxDataWaiters, ...connectionLimits } = shareOpenFiles(openFileLimit, config);
   const engine = await openEngine(config, log, host.clock);
   const listeners: Server[] = [];
   const tls = config.tls && new TlsListeners(config.tls, log);
@@ -77,7 +77,17 @@ export async function startServer(config: Config, log: Log, host: Host = {}): Pr
     const first = await (signalsOnly ? open("signalListen", config.signalListen) : open("listen"));
     const publicUrl = config.publicUrl ?? first.url;
     const site = new Site(publicUrl, config.trustedProxies);
-    const settings = { ...config, adminKey, publicUrl, maxWaiters, version, clock, aheadMs, countDroppedLines };
+    const settings = {
+      ...config,
+      adminKey,
+      publicUrl,
+      maxWaiters,
+      maxDataWaiters,
+      version,
+      clock,
+      aheadMs,
+      countDroppedLines,
+    };
     service = new Service(client, keyring, log, settings);
     const connections = new Connections(service, connectionLimits);
     first.begin(service, site, connections);

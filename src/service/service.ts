@@ -1,4 +1,6 @@
 // All that runs in a server between HTTP and the engine, put together.
+import type { Taken } from "../engine/engine.js";
+import type { Call } from "../machines/calls.js";
 import { isUnavailable, problem, ProblemError, type Problem } from "../problems/problem.js";
 import type { Reading } from "../signals/signal.js";
 import { unwrap } from "../threads/calls.js";
@@ -7,7 +9,9 @@ import type { Keyring } from "./auth/keyring.js";
 import { RateLimit } from "./auth/rate-limit.js";
 import { TokenCheck, type TokenResult } from "./auth/token-check.js";
 import type { EngineClient } from "./engine-client.js";
+import { CallIngest } from "./ingest/calls.js";
 import { Ingest, type Accepted, type Origin } from "./ingest/ingest.js";
+import { OverloadWatch } from "./ingest/overload.js";
 import { startDeadlines } from "./jobs/deadlines.js";
 import type { Job } from "./jobs/repeat.js";
 import { startRetention } from "./jobs/retention.js";
@@ -20,6 +24,7 @@ import { SharedReads } from "./limits/shared-reads.js";
 import type { Log } from "./telemetry/log.js";
 import { Metrics } from "./telemetry/metrics.js";
 import { UserdataWrapper } from "./userdata/wrapper.js";
+import { DataWaits } from "./waiting/data-waits.js";
 import { WaitReader } from "./waiting/wait-reader.js";
 import { Waiters } from "./waiting/waiters.js";
 
@@ -29,6 +34,8 @@ export interface ServiceSettings {
   readonly publicUrl: string;
   readonly adminKey: string;
   readonly maxWaiters: number;
+  readonly maxDataWaiters: number;
+  readonly liveLogs: boolean;
   readonly keepRejectionsMs: number;
   readonly version: string;
   /** This is embedded in userdata when the request gives no CA. */
@@ -50,11 +57,14 @@ export class Service {
   readonly apiKeys: ApiKeyCheck;
   readonly tokens: TokenCheck;
   readonly ingest: Ingest;
+  readonly calls: CallIngest;
+  readonly overload: OverloadWatch;
   readonly metrics: Metrics;
   readonly uptime: Uptime;
   readonly userdata: UserdataWrapper;
   readonly waiters: Waiters;
   readonly waitReader: WaitReader;
+  readonly dataWaits: DataWaits;
   readonly #rateLimit: RateLimit;
   readonly #jobs: Job[];
   #check: Promise<void> | undefined;
@@ -69,7 +79,11 @@ export class Service {
     this.pacer = client.pacer;
     this.reads = new SharedReads(this.pacer);
     this.metrics = new Metrics(settings.version);
-    client.onCommit(({ settled }) => {
+    client.onCommit(({ settled, lost }) => {
+      for (const { project, name, id } of lost) {
+        this.metrics.countLoss(project);
+        log.info({ event: "machine_lost", handle: name, project, id });
+      }
       for (const settlement of settled) {
         const { name, project, state } = settlement;
         this.metrics.countSettlement(settlement);
@@ -86,10 +100,18 @@ export class Service {
       // The last check came before this failure.
       if (cause === "storage") this.#check = undefined;
     });
+    this.calls = new CallIngest(client, log, this.metrics, (cause, waitedMs, handleId) => {
+      // A beat that was turned away cost no signal, unless storage itself has failed.
+      this.uptime.noteOutage(cause === "storage" ? cause : "slow", waitedMs, handleId);
+    });
+    this.calls.storesOutput = settings.liveLogs;
+    this.overload = new OverloadWatch(this.calls, this.uptime);
     this.userdata = new UserdataWrapper(log);
     this.waiters = new Waiters(client, this.pacer, settings.maxWaiters);
     this.waitReader = new WaitReader(client, this.reads, this.memory.answers);
+    this.dataWaits = new DataWaits(client, this.reads, this.memory.answers, settings.maxDataWaiters);
     this.#jobs = [
+      this.overload,
       new WebhookSender(client, this.pacer, log),
       startDeadlines(client, log, () => this.uptime.noteOutage("storage")),
       startRetention(client, log, settings.keepRejectionsMs),
@@ -97,6 +119,7 @@ export class Service {
     void client.engine.died.then(() => {
       this.#check = undefined;
       this.waiters.stop();
+      this.dataWaits.stop();
     });
   }
 
@@ -110,6 +133,19 @@ export class Service {
   ): Promise<Accepted | Problem> {
     const sender = "claims" in checked ? checked.claims : "unverified";
     const result = await this.ingest.submit({ handleId, sender, reading, source, userAgent, requestId, excerpt });
+    if ("claims" in checked && "code" in result) this.tokens.noteRefusal(checked.claims, result);
+    return result;
+  }
+
+  /** Does the same for a beat or a read of data. No excerpt is kept of a beat's body, which is a machine's output. */
+  async receiveCall(
+    checked: TokenResult,
+    { handleId, source, requestId }: Origin,
+    reading: Call,
+    userAgent: string | null,
+  ): Promise<Taken | Problem> {
+    const sender = "claims" in checked ? checked.claims : "unverified";
+    const result = await this.calls.submit({ handleId, sender, reading, source, userAgent, requestId, excerpt: "" });
     if ("claims" in checked && "code" in result) this.tokens.noteRefusal(checked.claims, result);
     return result;
   }
@@ -133,11 +169,17 @@ export class Service {
   beginStopping(): void {
     this.stopping = true;
     this.waiters.stop();
+    this.dataWaits.stop();
   }
 
   /** This is the last step, once no more requests can come. */
   async finishStopping(): Promise<void> {
-    await Promise.all([this.ingest.finished(), this.userdata.stop(), ...this.#jobs.map((job) => job.stop())]);
+    await Promise.all([
+      this.ingest.finished(),
+      this.calls.finished(),
+      this.userdata.stop(),
+      ...this.#jobs.map((job) => job.stop()),
+    ]);
     await this.uptime.stop();
     this.#rateLimit.flush();
   }

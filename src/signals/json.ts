@@ -40,6 +40,14 @@ function decodeJsonText(json: string): string {
   return json.includes("\\") ? (JSON.parse(json) as string) : json.slice(1, -1);
 }
 
+/** Gives the JSON of an object's member as it was written. Of a repeated key, the last counts. */
+export function findMember(object: string, name: string): string | undefined {
+  const found = findMembers(object).findLast(
+    ({ start, colon }) => decodeJsonText(object.slice(start, colon).trim()) === name,
+  );
+  return found && object.slice(found.colon + 1, found.end).trim();
+}
+
 function isJson(text: string): boolean {
   try {
     JSON.parse(text);

@@ -38,6 +38,24 @@ export async function insertIfNew<Stored>(sql: Sql, table: string, row: Row, uni
   return stored;
 }
 
+/**
+ * Updates rows by their column `pk`. It writes only the columns that changed in any of them, since naming an indexed one
+ * rewrites its index entry even if it is the same.
+ */
+export async function updateChanged(sql: Sql, table: string, changes: readonly { before?: Row; after: Row }[]) {
+  const changed = new Set<string>();
+  for (const { before, after } of changes)
+    for (const column in after) if (after[column] !== before?.[column]) changed.add(column);
+  if (changed.size === 0) return;
+  const columns = ["pk", ...[...changed].sort()];
+  const parts = changes.map(({ after }) => {
+    const part: Record<string, Value> = {};
+    for (const column of columns) part[column] = after[column] ?? null;
+    return part;
+  });
+  await sql.update(table, "pk", parts);
+}
+
 /** Some of a table's rows, which are deleted oldest first. An index must serve `where` in the order of `age`. */
 export interface AgingRows {
   readonly table: string;

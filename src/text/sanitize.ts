@@ -16,6 +16,28 @@ export function maskSecrets(text: string): string {
   return text.replace(TOKEN, "[token]").replace(API_KEY, "[key]");
 }
 
+export const TOKEN_BEGINNING = "eyJhbGci";
+const KEY_BEGINNING = "wck_00000000";
+const SECRET = new RegExp(`${TOKEN.source}|${API_KEY.source}`, "g");
+/** The end of a text that the next piece could make a secret of. */
+const UNFINISHED_SECRET = /(?:e(?:y(?:J\w{0,4})?)?|w(?:c(?:k(?:_[\w-]{0,7})?)?)?)$/;
+
+/**
+ * Masks one piece of a longer text, in which a secret may go on from the piece before. `carry` is what that piece gave.
+ * Nothing is held back, so the few characters by which a secret is recognised may have been shown already.
+ */
+export function maskPiece(carry: string, piece: string): { text: string; carry: string } {
+  const whole = carry + piece;
+  let next = UNFINISHED_SECRET.exec(whole.slice(-KEY_BEGINNING.length))?.[0] ?? "";
+  const masked = whole.replace(SECRET, (secret, at: number) => {
+    const beginning = secret.startsWith("e") ? TOKEN_BEGINNING : KEY_BEGINNING;
+    if (at + secret.length === whole.length) next = beginning;
+    return maskSecrets(beginning);
+  });
+  const shown = maskSecrets(carry);
+  return { text: masked.startsWith(shown) ? masked.slice(shown.length) : masked, carry: next };
+}
+
 /** Control codes, line separators, and the marks that reorder text on screen. */
 const UNPRINTABLE = /[\p{Cc}\p{Cs}\p{Zl}\p{Zp}\p{Bidi_Control}]/gu;
 /**

@@ -38,6 +38,9 @@ export function formatDuration(seconds: number): string {
   return largest === -1 ? "0s" : parts.slice(largest, largest + 2).join("");
 }
 
+/** Formats a span in a sentence. */
+export const formatSpan = (ms: number) => (ms < 1000 ? "under 1s" : formatDuration(ms / 1000));
+
 /** Formats a time as RFC 3339, in UTC. */
 export function formatTime(ms: number): string;
 export function formatTime(ms: number | null): string | null;

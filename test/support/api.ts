@@ -37,6 +37,18 @@ export function apiAt(url: string, key: string) {
     /** Until just so many requests are parked on this node. */
     untilParked: (count: number) =>
       eventually(async () => seriesOf((await api("GET", "/metrics")).text).waitcond_waiters === count),
+    /** Beats as a machine would. `query` is its parameters. */
+    beat: ({ endpoint, token }: { endpoint: string; token: string }, query: string, output?: string | Uint8Array) =>
+      ask(`${url}${endpoint.slice(endpoint.lastIndexOf("/signal/"))}/beat?${query}`, {
+        method: "POST",
+        headers: { "x-auth-token": token },
+        body: output,
+      }),
+    /** Asks for another handle's data as a machine would. `rest` is that handle's name, and any query. */
+    readData: ({ endpoint, token }: { endpoint: string; token: string }, rest: string) =>
+      ask(`${url}${endpoint.slice(endpoint.lastIndexOf("/signal/"))}/data/${rest}`, {
+        headers: { "x-auth-token": token },
+      }),
     /** Signals as a machine would, to this server whichever node gave the credentials. */
     signal: ({ endpoint, token }: { endpoint: string; token: string }, body: unknown = { status: "SUCCESS" }) =>
       ask(url + endpoint.slice(endpoint.lastIndexOf("/signal/")), {

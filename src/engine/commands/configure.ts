@@ -16,6 +16,7 @@ import type { ProjectName } from "../../store/database.js";
 import { readExpect, replaceExpect } from "../../store/tables/expected.js";
 import { replaceLabels } from "../../store/tables/handle-search.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
+import { replaceReads } from "../../store/tables/reads.js";
 import { insertToken, UNBOUND } from "../../store/tables/tokens.js";
 import { beginRound, finishChange, type ChangedHandle } from "../changes.js";
 import type { Transaction } from "../transaction.js";
@@ -35,6 +36,7 @@ async function add(transaction: Transaction, named: ProjectName, choices: Choice
   if (stored === undefined) return undefined;
   await replaceExpect(sql, stored.pk, choices.expect);
   await replaceLabels(sql, stored.pk, choices.labels);
+  if (choices.reads !== null) await replaceReads(sql, stored, choices.reads);
   await insertToken(sql, stored, UNBOUND);
   return stored;
 }
@@ -56,6 +58,7 @@ async function change(transaction: Transaction, stored: StoredHandle, changes: C
     if (changed.length > 0)
       transaction.addEvent(stored, "life", { type: "updated", settings: changed, reopened: false });
     if (changed.includes("labels")) await replaceLabels(sql, stored.pk, settings.labels);
+    if (changed.includes("reads")) await replaceReads(sql, stored, settings.reads);
     stored.handle = { ...stored.handle, settings };
     await beginRound(transaction, stored, false);
     return true;
@@ -63,6 +66,7 @@ async function change(transaction: Transaction, stored: StoredHandle, changes: C
   if (changesExpect) {
     const hasExpect = after.expect !== null;
     stored.handle = { ...stored.handle, tally: updateTally(stored.handle.tally, { firstMissing: undefined }) };
+    if (stored.handle.machines.known > 0) stored.tasks.push({ kind: "respellMachines", hasExpect });
     stored.tasks.push({ kind: "respellSignals", hasExpect }, { kind: "respellTokens", hasExpect });
   }
   if (changed.length > 0) stored.tasks.push({ kind: "applySettings", settings, changed });

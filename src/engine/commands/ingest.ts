@@ -1,33 +1,26 @@
 // The write path: a batch of requests to signal URLs becomes signals and rejections in one transaction.
-import type { Claims } from "../../auth/tokens.js";
 import { admit, listCandidateIds, NO_ID, type Admission } from "../../handles/admit.js";
 import { count, getFirstAutomaticId, hasRoomForId, noRoomForId, OVERFLOW_ID } from "../../handles/count.js";
 import { getRequiredCount, type Outcome, type State } from "../../handles/handle.js";
-import { refuse, type Rejection } from "../../handles/refuse.js";
-import { problem, type Refusal } from "../../problems/problem.js";
-import type { Note, Reading, Signal, Status } from "../../signals/signal.js";
+import type { Refusal } from "../../problems/problem.js";
+import type { Note, Signal, Status } from "../../signals/signal.js";
 import type { ProjectName } from "../../store/database.js";
-import { findDeletedNames, type HandleIdentity } from "../../store/tables/deleted-handles.js";
 import { readSpelling, readSpellings } from "../../store/tables/expected.js";
-import { findHandleIds, type StoredHandle } from "../../store/tables/handles.js";
-import { saveRejections } from "../../store/tables/rejections.js";
+import type { StoredHandle } from "../../store/tables/handles.js";
 import { hasRequest } from "../../store/tables/signals.js";
-import { findTokensById, UNBOUND, type TokenRow } from "../../store/tables/tokens.js";
+import {
+  beginRejections,
+  fail,
+  storeWithoutWaiting,
+  verifySenders,
+  type Arrival,
+  type Delayed,
+  type Failing,
+  type Passing,
+  type Refused,
+} from "../arrivals.js";
+import { noteSignal } from "../machine-changes.js";
 import type { Transaction } from "../transaction.js";
-
-/** Any request to a signal URL. It ends as a signal or a refusal. */
-export interface Arrival {
-  /** Null when the URL holds nothing like an id. */
-  readonly handleId: string | null;
-  /** A token whose signature holds, a caller of the API, or neither. The reading of the last is always a refusal. */
-  readonly sender: Claims | "operator" | "unverified";
-  readonly reading: Reading;
-  readonly source: string;
-  readonly userAgent: string | null;
-  readonly requestId: string;
-  /** The beginning of the body, which is stored if the request is refused. */
-  readonly excerpt: string;
-}
 
 /** A signal that was stored, and how its handle stood just afterwards. */
 export interface Accepted extends ProjectName {
@@ -40,61 +33,23 @@ export interface Accepted extends ProjectName {
   readonly count: number;
 }
 
-interface Refused {
-  readonly refusal: Refusal;
-  readonly handle: HandleIdentity | undefined;
-  /** The failure that was stored although its request is refused. */
-  readonly failure?: Accepted;
-}
+/** `failure` is the one that was stored although its request is refused. */
+export type Receipt = Accepted | (Refused & { readonly failure?: Accepted }) | Delayed;
 
-/** An arrival that is "delayed" was left alone, as were those after it for the same handle. It has to be sent again. */
-export type Receipt = Accepted | Refused | "delayed";
-
-/** An arrival that has passed the checks so far. */
-interface Passing {
-  readonly arrival: Arrival;
-  readonly stored: StoredHandle;
-}
-
-/** An arrival that has failed one. */
-interface Failing extends Pick<Rejection, "refusal" | "goodToken" | "id"> {
-  readonly arrival: Arrival;
-  readonly stored: StoredHandle | undefined;
-}
-
-type Verified = (Passing & { signal: Signal; boundId: string | null }) | Failing;
+type Verified = (Passing & { signal: Signal }) | Failing;
 type Admitted = (Passing & { admission: Admission }) | Failing;
 
 const NUMBERS_READ_AHEAD = 64;
 
-function verifySender(arrival: Arrival, stored: StoredHandle | undefined, tokens: Map<string, TokenRow>): Verified {
-  const { sender, reading } = arrival;
-  const fail = (refusal: Refusal): Failing => ({ arrival, stored, refusal, goodToken: false, id: null });
-  if (stored === undefined) {
-    if (sender !== "unverified") return fail(problem("handle_gone", "The handle has been deleted."));
-    if ("refusal" in reading && reading.refusal.code === "bad_http") return fail(reading.refusal);
-    return fail(problem("handle_not_found", "No handle has the id in this URL."));
-  }
-  let boundId = null;
-  if (typeof sender === "object") {
-    const token = tokens.get(sender.tokenId);
-    if (token?.handle_pk !== stored.pk || token.signing_key_id !== sender.signingKeyId)
-      return fail(problem("token_revoked", "The token is from before a reset, or its id was forgotten."));
-    if (token.bound_id !== UNBOUND) boundId = token.bound_id;
-  }
-  if ("signal" in reading) return { arrival, stored, signal: reading.signal, boundId };
+function takeSignal(each: Passing | Failing): Verified {
+  if ("refusal" in each) return each;
+  const { arrival, stored, boundId } = each;
+  const { reading, sender } = arrival;
+  if ("signal" in reading) return { arrival, stored, boundId, signal: reading.signal };
   // The failure in an operator's refused request is not stored, since the operator sees the refusal and tries again.
   if (reading.failure !== undefined && typeof sender === "object")
-    return { arrival, stored, signal: reading.failure, boundId };
-  return { arrival, stored, refusal: reading.refusal, goodToken: sender !== "unverified", id: boundId ?? reading.id };
-}
-
-async function verifySenders({ sql }: Transaction, arrivals: readonly Arrival[], locked: readonly StoredHandle[]) {
-  const handles = new Map<string | null, StoredHandle>(locked.map((stored) => [stored.handle.id, stored]));
-  const tokenIds = new Set<string>();
-  for (const { sender } of arrivals) if (typeof sender === "object") tokenIds.add(sender.tokenId);
-  const tokens = new Map((await findTokensById(sql, tokenIds)).map((row) => [row.id, row]));
-  return arrivals.map((arrival) => verifySender(arrival, handles.get(arrival.handleId), tokens));
+    return { arrival, stored, boundId, signal: reading.failure };
+  return fail(each, reading.refusal, reading.id);
 }
 
 const hasExpect = ({ handle }: StoredHandle) => handle.settings.expected !== null;
@@ -110,26 +65,26 @@ async function admitAll({ sql }: Transaction, batch: Verified[]): Promise<Admitt
     if ("refusal" in each) return each;
     const { arrival, stored, signal, boundId } = each;
     const admission = admit(stored.handle.settings, signal, boundId, hasExpect(stored) ? spelling(stored.pk) : asGiven);
-    if ("code" in admission) return { arrival, stored, refusal: admission, goodToken: true, id: boundId ?? signal.id };
-    return { arrival, stored, admission };
+    return "code" in admission ? fail(each, admission, signal.id) : { arrival, stored, boundId, admission };
   });
 }
 
 /** Reads in one round trip the records that the batch is likely to ask for: each given id, and the next numbers. */
-function preloadSignals({ signals }: Transaction, batch: Admitted[]): Promise<void> {
+async function preload({ signals, machines }: Transaction, batch: Admitted[]): Promise<void> {
   const numbers = new Map<StoredHandle, number>();
-  const keys = batch
+  const wanted = batch
     .filter((each) => "admission" in each)
     .map(({ stored, admission }) => {
-      if (admission.id !== null) return { handle_pk: stored.pk, id: admission.id };
+      if (admission.id !== null) return { stored, id: admission.id };
       const number = numbers.get(stored) ?? getFirstAutomaticId(stored.handle.tally);
       numbers.set(stored, number + 1);
-      return { handle_pk: stored.pk, id: String(number) };
+      return { stored, id: String(number) };
     });
-  return signals.loadSome(keys);
+  await signals.loadSome(wanted.map(({ stored, id }) => ({ handle_pk: stored.pk, id })));
+  await machines.load(wanted);
 }
 
-async function chooseAutomaticId({ signals, sql }: Transaction, stored: StoredHandle): Promise<string> {
+async function chooseAutomaticId({ signals, machines, sql }: Transaction, stored: StoredHandle): Promise<string> {
   const { pk, handle } = stored;
   for (let number = getFirstAutomaticId(handle.tally); ; number++) {
     const id = String(number);
@@ -139,6 +94,8 @@ async function chooseAutomaticId({ signals, sql }: Transaction, stored: StoredHa
       );
     }
     if (signals.get(pk, id) !== undefined) continue;
+    if (handle.machines.known > 0) await machines.load([{ stored, id }]);
+    if (machines.get(stored, id) !== undefined) continue;
     if (!hasExpect(stored) || (await readSpelling(sql, stored, [id]))(id) === undefined) return id;
   }
 }
@@ -158,12 +115,21 @@ async function countSignal(
     id = OVERFLOW_ID;
     automatic = false;
     await signals.load([{ handle_pk: stored.pk, id }]);
+    await transaction.machines.load([{ stored, id }]);
   }
   const sent = { signal, id, automatic, stray: admission.stray, source };
   const counted = count(stored.handle, sent, signals.get(stored.pk, id), nowMs);
   if ("code" in counted) return counted;
   if (counted.record !== undefined) signals.set(stored.pk, id, counted.record);
-  await transaction.apply(stored, counted);
+  const record = signals.get(stored.pk, id);
+  if (record !== undefined) noteSignal(transaction, stored, sent, record);
+  const { machines } = stored.handle;
+  await transaction.apply(
+    stored,
+    machines === counted.handle.machines
+      ? counted
+      : { ...counted, handle: Object.assign({}, counted.handle, { machines }) },
+  );
   const { project, name, state, tally, settings } = stored.handle;
   return {
     project,
@@ -192,25 +158,9 @@ async function countFailureOnce(transaction: Transaction, passing: Passing, admi
 
 /** Gives a receipt for each arrival, in order. The handles that they name are locked, or do not exist. */
 async function ingest(transaction: Transaction, arrivals: readonly Arrival[], locked: readonly StoredHandle[]) {
-  const { sql, nowMs } = transaction;
-  const batch = await admitAll(transaction, await verifySenders(transaction, arrivals, locked));
-  await preloadSignals(transaction, batch);
-  const unknownIds = new Set(batch.flatMap(({ arrival, stored }) => (stored ? [] : (arrival.handleId ?? []))));
-  const deleted = new Map<string | null, HandleIdentity>(
-    (await findDeletedNames(sql, [...unknownIds])).map((handle) => [handle.id, handle]),
-  );
-  const rejections: { handle: HandleIdentity | undefined; rejection: Rejection }[] = [];
-
-  async function reject({ arrival, stored, refusal, goodToken, id }: Failing): Promise<Refused> {
-    const { handleId, source, userAgent, requestId, excerpt } = arrival;
-    const rejection = { refusal, goodToken, id, source, userAgent, requestId, excerpt };
-    if (stored !== undefined) await transaction.apply(stored, refuse(stored.handle, rejection));
-    const known = stored?.handle ?? deleted.get(handleId);
-    const handle = known && { id: known.id, project: known.project, name: known.name };
-    rejections.push({ handle, rejection });
-    return { refusal, handle };
-  }
-
+  const batch = await admitAll(transaction, (await verifySenders(transaction, arrivals, locked)).map(takeSignal));
+  await preload(transaction, batch);
+  const { reject, save } = await beginRejections(transaction, batch, { areSignals: true });
   const receipts: Receipt[] = [];
   const delayed = new Set<StoredHandle | undefined>();
   for (const each of batch) {
@@ -241,26 +191,15 @@ async function ingest(transaction: Transaction, arrivals: readonly Arrival[], lo
     const result = await countSignal(transaction, each, admission);
     receipts.push("code" in result ? await reject({ arrival, stored, refusal: result, goodToken: true, id }) : result);
   }
-  await saveRejections(sql, rejections, nowMs);
+  await save();
   return receipts;
 }
 
-/** Stores a batch without waiting for any handle. One that is locked elsewhere, or has tasks left, is delayed. */
-export async function ingestSignals(
+export function ingestSignals(
   transaction: Transaction,
   { arrivals }: { arrivals: readonly Arrival[] },
 ): Promise<Receipt[]> {
-  const ids = [...new Set(arrivals.map(({ handleId }) => handleId))].filter((id) => id !== null);
-  const keys = ids.map((id) => ({ id }));
-  const locked = (await transaction.lockAll(keys, "skip")).filter(({ tasks }) => tasks.length === 0);
-  if (locked.length === ids.length) return ingest(transaction, arrivals, locked);
-
-  const lockedIds = new Set(locked.map(({ handle }) => handle.id));
-  const otherIds = ids.filter((id) => !lockedIds.has(id));
-  const busyIds = new Set<string | null>(await findHandleIds(transaction.sql, otherIds));
-  const ready = arrivals.filter(({ handleId }) => !busyIds.has(handleId));
-  const receipts = (await ingest(transaction, ready, locked)).reverse();
-  return arrivals.map(({ handleId }) => (busyIds.has(handleId) ? undefined : receipts.pop()) ?? "delayed");
+  return storeWithoutWaiting(transaction, arrivals, (ready, locked) => ingest(transaction, ready, locked));
 }
 
 /** Stores the arrivals for one handle that were delayed, and waits for that handle. */

@@ -51,14 +51,15 @@ export async function forgetId(
   transaction: Transaction,
   { named, id: givenId, keepToken }: Named & { id: string; keepToken: boolean },
 ) {
-  const { sql, signals } = transaction;
+  const { sql, signals, machines } = transaction;
   const stored = await lockExisting(transaction, named);
   const id = (await readSpelling(sql, stored, [givenId]))(givenId) ?? givenId;
   await signals.load([{ handle_pk: stored.pk, id }]);
   const record = signals.get(stored.pk, id);
   if (record !== undefined) await transaction.keepForWaiters(stored, record.atMs);
   const tokens = keepToken ? [] : await findTokens(sql, stored, [id]);
-  const forgotten = record !== undefined || tokens.length > 0;
+  await machines.load([{ stored, id }]);
+  const forgotten = record !== undefined || machines.get(stored, id) !== undefined || tokens.length > 0;
   if (forgotten) {
     await revokeTokens(transaction, stored, tokens);
     stored.tasks.push({ kind: "forget", id });

@@ -1,6 +1,7 @@
 // Deletes what is no longer kept. Each command takes one small batch and gives its size, so 0 means that nothing is
 // left. Any number of nodes may run them at once.
 import { computeExpiryMs } from "../../handles/clock.js";
+import { deleteOutput, hasExpired } from "../../machines/output.js";
 import { deleteUpToAge } from "../../store/statements.js";
 import {
   deletedNames,
@@ -10,12 +11,15 @@ import {
 } from "../../store/tables/deleted-handles.js";
 import { mergeHandleCounts } from "../../store/tables/handle-counts.js";
 import { listExpiredHandles } from "../../store/tables/handles.js";
+import { listExpiredOutput } from "../../store/tables/machines.js";
 import { rejectionRows } from "../../store/tables/rejections.js";
+import { takePage } from "../../store/tables/signals.js";
 import { deleteSnapshots, lockOldSnapshots } from "../../store/tables/snapshots.js";
 import { rowLimits, type RowLimitName } from "../limits.js";
 import type { Transaction } from "../transaction.js";
 
 const HANDLES_AT_ONCE = 100;
+const MACHINES_AT_ONCE = 100;
 /** For this long, a refusal can still name the handle that a machine was signalling to. */
 const DELETED_NAMES_KEPT_MS = 30 * 86_400_000;
 
@@ -33,6 +37,25 @@ export async function deleteExpiredHandles(transaction: Transaction): Promise<nu
   );
   await transaction.remove(expired);
   return expired.length;
+}
+
+/** Deletes the live output of machines that succeeded a while ago. */
+export async function deleteExpiredOutput(transaction: Transaction): Promise<number> {
+  const { sql, machines } = transaction;
+  const found = takePage(await listExpiredOutput(sql, await sql.now(), MACHINES_AT_ONCE));
+  if (found.length === 0) return 0;
+  const keys = [...new Set(found.map(({ handle_id }) => handle_id))].map((id) => ({ id }));
+  const locked = (await transaction.lockAll(keys, "skip")).filter(({ tasks }) => tasks.length === 0);
+  const wanted = locked.flatMap((stored) =>
+    found.filter(({ handle_pk }) => handle_pk === stored.pk).map(({ id }) => ({ stored, id })),
+  );
+  await machines.load(wanted);
+  for (const { stored, id } of wanted) {
+    const machine = machines.get(stored, id);
+    if (machine !== undefined && hasExpired(machine, transaction.nowMs))
+      machines.set(stored, id, deleteOutput(machine));
+  }
+  return wanted.length;
 }
 
 export async function deleteOldSnapshots({ sql }: Transaction): Promise<number> {

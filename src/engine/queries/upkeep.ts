@@ -3,7 +3,7 @@ import type { Sql } from "../../store/database.js";
 import { findAgePastLimit } from "../../store/statements.js";
 import { countPendingDeliveries, listSurplusDeliveries, measureQueues } from "../../store/tables/deliveries.js";
 import { readHandleCounts } from "../../store/tables/handle-counts.js";
-import { listIdsWithTasks, listNearestDeadlines } from "../../store/tables/handles.js";
+import { listIdsWithTasks, listNearestDue, sumMachines } from "../../store/tables/handles.js";
 import { readUptimeFacts, type Run } from "../../store/tables/outages.js";
 import { TIMED_OUT_AT_ONCE } from "../current.js";
 import { deliveryLimits, rowLimits, type RowLimitName } from "../limits.js";
@@ -12,10 +12,10 @@ export function readClock(sql: Sql): Promise<number> {
   return sql.now();
 }
 
-/** Gives one batch of overdue handles, and the time until the first deadline after theirs. */
+/** Gives one batch of handles that are overdue or may have lost a machine, and the time until the next is. */
 export async function findOverdue(sql: Sql): Promise<{ ids: string[]; untilNextMs: number }> {
   const nowMs = await sql.now();
-  const nearest = await listNearestDeadlines(sql, TIMED_OUT_AT_ONCE);
+  const nearest = await listNearestDue(sql, TIMED_OUT_AT_ONCE, Number.MAX_SAFE_INTEGER);
   const ids = nearest.filter(({ due_ms }) => due_ms <= nowMs).map(({ id }) => id);
   return { ids, untilNextMs: (nearest[ids.length]?.due_ms ?? Infinity) - nowMs };
 }
@@ -55,6 +55,7 @@ export async function readMetrics(sql: Sql, { project }: { project?: string }) {
   const backlogs = await countPendingDeliveries(sql);
   return {
     handleCounts: await readHandleCounts(sql, project),
+    machineCounts: await sumMachines(sql, project),
     backlogs: backlogs.filter((backlog) => project === undefined || backlog.project === project),
   };
 }

@@ -163,10 +163,13 @@ export async function readNews(
 ) {
   const asked = new Map(handles.map(({ id, resultsAfterSeq }) => [id, resultsAfterSeq ?? Infinity]));
   const news = [];
-  for (const { pk, id, state, last_seq, snapshot_seq } of await findHandleVersions(sql, [...asked.keys()])) {
+  for (const version of await findHandleVersions(sql, [...asked.keys()])) {
+    const { pk, id, state, last_seq, snapshot_seq, lanes, machine_tally } = version;
+    const { life: ownerChanges = 0 } = JSON.parse(lanes) as StoredHandle["eventCounts"];
+    const { seq: machineSeq = 0 } = JSON.parse(machine_tally ?? "{}") as { seq?: number };
     const afterSeq = asked.get(id) ?? Infinity;
     const resultIds = afterSeq < last_seq ? (await readResultIds(sql, pk, afterSeq)).map(foldId) : [];
-    news.push({ id, state, lastSeq: last_seq, snapshotSeq: snapshot_seq ?? 0, resultIds });
+    news.push({ id, state, lastSeq: last_seq, snapshotSeq: snapshot_seq ?? 0, resultIds, ownerChanges, machineSeq });
   }
   return news;
 }

@@ -1,5 +1,6 @@
 import type { Operations } from "./call.js";
 import { handleOperations } from "./handles.js";
+import { machineOperations } from "./machines.js";
 import { serverOperations } from "./server.js";
 import { signalOperations } from "./signals.js";
 import { userdataOperations } from "./userdata.js";
@@ -12,6 +13,7 @@ export const operations: Operations = {
   ...userdataOperations,
   ...waitingOperations,
   ...signalOperations,
+  ...machineOperations,
   ...serverOperations,
   ...webhookOperations,
 };

@@ -39,7 +39,7 @@ export const serverOperations = {
   },
 
   async getMetrics({
-    service: { client, metrics, waiters, ingest, memory, settings },
+    service: { client, metrics, waiters, dataWaits, ingest, calls, memory, settings },
     caller,
     named: { project },
     query,
@@ -53,7 +53,10 @@ export const serverOperations = {
     return metrics.renderAll(stored, {
       waiters: waiters.count,
       maxWaiters: settings.maxWaiters,
+      dataWaiters: dataWaits.count,
       queued: ingest.queued,
+      queuedCalls: calls.queued,
+      slowdown: calls.slowdown,
       bodyBytes: memory.signalBodies.heldBytes + memory.apiBodies.heldBytes,
       answerBytes: memory.answers.heldBytes,
       droppedLines: settings.countDroppedLines(),

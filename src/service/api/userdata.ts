@@ -11,7 +11,9 @@ import { showCredentials } from "./views.js";
 const STAND_IN_TOKEN = createHash("shake256", { outputLength: 150 }).digest("base64url");
 
 function readOptions({ service, query }: RouteCall<"wrapUserdata" | "checkUserdata">): UserdataOptions {
-  const { format, encoding, ready, ignore, logs, ready_timeout: readyTimeoutSeconds } = query;
+  const { format, encoding, ready, ignore, ready_timeout: readyTimeoutSeconds } = query;
+  // Output that the server would throw away should not leave the machine.
+  const logs = service.settings.liveLogs || query.logs === "none" ? query.logs : "failure";
   const caPem = query.ca ?? service.settings.userdataCa ?? null;
   return { format, encoding, ready, ignore, logs, caPem, proxy: query.proxy ?? null, readyTimeoutSeconds };
 }

@@ -1,54 +1,18 @@
-// The long polls: read, park until there is news, and read again.
+// The waits for a handle's end, for one machine's result, and for events.
 import { hasRole } from "../../auth/roles.js";
 import type { StoredEvent, Wait } from "../../engine/engine.js";
 import { endedBadly } from "../../handles/handle.js";
 import { DELETED_REASON } from "../../handles/lifecycle.js";
 import { summarizeHandle } from "../../handles/summary.js";
-import { noSuchHandle, problem, ProblemError } from "../../problems/problem.js";
+import { problem, ProblemError } from "../../problems/problem.js";
 import { oneLine } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
 import type { WaitResult } from "../waiting/wait-reader.js";
-import type { Interest } from "../waiting/waiters.js";
 import type { Call, Operations, RouteCall } from "./call.js";
 import { RawJson } from "./json.js";
 import { buildPiece, continueList, PIECE_ITEMS } from "./lists.js";
+import { poll } from "./poll.js";
 import { showEvent, showSignal } from "./views.js";
-
-/** How far a handle had come when it was last read. */
-interface Seen {
-  readonly id: string;
-  readonly lastSeq: number;
-}
-
-interface Poll<Result, Current extends Seen> {
-  readonly interest: Interest;
-  readonly seconds: number;
-  /** Gives no `result` while there is nothing to tell, unless it `isLast`. Gives no `current` if there is no handle. */
-  readonly read: (seen: Seen | undefined, isLast: boolean) => Promise<{ current?: Current; result?: Result }>;
-  /** Gives the answer when the handle is deleted meanwhile, from how it last stood. */
-  readonly onDeleted: (last: Current) => Result;
-}
-
-async function poll<Result, Current extends Seen>(
-  call: Call,
-  { interest, seconds, read, onDeleted }: Poll<Result, Current>,
-) {
-  const untilMs = performance.now() + seconds * 1000;
-  let seen: Current | undefined;
-  let isLast = seconds === 0;
-  for (;;) {
-    // From the second read on it goes by the handle's id, since another handle may have taken the name.
-    const { current, result } = await read(seen, isLast);
-    if (result !== undefined) return result;
-    if (current === undefined) {
-      if (seen === undefined) throw noSuchHandle(call.named);
-      return onDeleted(seen);
-    }
-    seen = current;
-    const limits = { untilMs, left: call.watchCaller() };
-    isLast = (await call.service.waiters.park(current.id, current.lastSeq, interest, limits)) === "over";
-  }
-}
 
 const NO_LIST = new RawJson("null");
 

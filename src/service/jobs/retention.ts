@@ -38,6 +38,7 @@ function listSweeps(client: EngineClient, keepRejectionsMs: number): (readonly [
     [OFTEN_MS, () => client.run("compactHandleCounts", undefined).then(() => 0)],
     [OFTEN_MS, finishTasks],
     [OFTEN_MS, () => client.run("deleteExpiredHandles", undefined)],
+    [OFTEN_MS, () => client.run("deleteExpiredOutput", undefined)],
     [OFTEN_MS, () => client.run("deleteOldSnapshots", undefined)],
     [OFTEN_MS, () => client.run("purgeDeletedHandles", undefined)],
     [OFTEN_MS, () => client.engine.reclaimSpace().then((outcome) => (unwrap(outcome), 0))],

@@ -1,5 +1,5 @@
 // Keeps the record of outages that timeouts tell of: when this node was up, and when it could not store signals.
-// While no handle is pending, it writes nothing.
+// While no handle is pending and no machine beats, it writes nothing.
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import QuickLRU from "quick-lru";
@@ -28,6 +28,8 @@ export class Uptime implements Job {
   readonly begun: Promise<void>;
   /** Resolves once the stored outages can be trusted, which takes a moment after a start. */
   readonly trusted: Promise<void>;
+  /** Whether any machine can be lost, as far as this node knows. */
+  anyBeating = false;
   readonly #job: Job;
   readonly #run: Run;
   readonly #latest = new QuickLRU<string, NamedOutage>({ maxSize: OUTAGES_AT_ONCE });
@@ -115,8 +117,10 @@ export class Uptime implements Job {
   async #poll(): Promise<void> {
     const beganMs = (this.#polledMs = performance.now());
     try {
-      const { anyPending, disproves } = await this.#readFacts();
-      const isDue = this.#heartbeatMs === undefined || (anyPending && beganMs - this.#heartbeatMs >= HEARTBEAT_MS);
+      const { anyPending, anyBeating, disproves } = await this.#readFacts();
+      this.anyBeating = anyBeating;
+      const isDue =
+        this.#heartbeatMs === undefined || ((anyPending || anyBeating) && beganMs - this.#heartbeatMs >= HEARTBEAT_MS);
       if (isDue || disproves || this.#unsaved.size > 0) await this.#save();
     } catch (error) {
       if (!isUnavailable(error)) throw error;

@@ -3,6 +3,7 @@
 import { Counter, Gauge, Histogram, Registry } from "prom-client";
 import type { Output, Settlement } from "../../engine/engine.js";
 import { outcomes, states, type Outcome } from "../../handles/handle.js";
+import { machineStates } from "../../machines/vocabulary.js";
 import type { ProblemCode } from "../../problems/problem.js";
 import { refusals } from "../../problems/refusals.js";
 
@@ -21,7 +22,10 @@ type Stored = Output<"readMetrics">;
 export interface Load {
   readonly waiters: number;
   readonly maxWaiters: number;
+  readonly dataWaiters: number;
   readonly queued: number;
+  readonly queuedCalls: number;
+  readonly slowdown: number;
   readonly bodyBytes: number;
   readonly answerBytes: number;
   readonly droppedLines: number;
@@ -36,6 +40,9 @@ export class Metrics {
   readonly #signals = new Counter(this.#perProject("signals_total", "Signals stored, by outcome.", "outcome"));
   readonly #refusals = new Counter(this.#perProject("refusals_total", "Signals refused, by code.", "code"));
   readonly #handles = new Gauge(this.#perProject("handles", "Handles in the database, by state.", "state"));
+  readonly #machines = new Gauge(this.#perProject("machines", "Machines of pending handles, by state.", "state"));
+  readonly #beats = new Counter(this.#perProject("beats_total", "Beats taken."));
+  readonly #losses = new Counter(this.#perProject("machines_lost_total", "Times that a machine was lost."));
   readonly #backlog = new Gauge(this.#perProject("webhook_backlog", "Webhook deliveries that are still to be made."));
   readonly #settling = new Histogram({
     ...this.#perProject("time_to_settle_seconds", "From a handle's start until it settled, by state.", "state"),
@@ -52,6 +59,15 @@ export class Metrics {
   readonly #waiters = new Gauge(this.#perNode("waiters", "Requests that are waiting for a handle."));
   readonly #maxWaiters = new Gauge(this.#perNode("max_waiters", "How many requests may wait at once."));
   readonly #queued = new Gauge(this.#perNode("queued_signals", "Signals that are waiting to be stored."));
+  readonly #dataWaiters = new Gauge(
+    this.#perNode("data_waiters", "Machines that are waiting for another handle's data."),
+  );
+  readonly #queuedCalls = new Gauge(
+    this.#perNode("queued_beats", "Beats and reads of data that are waiting to be stored."),
+  );
+  readonly #slowdown = new Gauge(
+    this.#perNode("beat_slowdown", "How many times slower than usual beats are asked to come."),
+  );
   readonly #bodyBytes = new Gauge(this.#perNode("request_body_bytes", "Bytes of request bodies that are held."));
   readonly #answerBytes = new Gauge(this.#perNode("answer_bytes", "Bytes of large answers that are held."));
   readonly #droppedLines = new Counter(
@@ -86,6 +102,8 @@ export class Metrics {
     if (this.#projects.has(project)) return project;
     this.#projects.add(project);
     this.#zeroRefusals(project);
+    this.#beats.inc({ project }, 0);
+    this.#losses.inc({ project }, 0);
     for (const outcome of outcomes) this.#signals.inc({ project, outcome }, 0);
     for (const state of states) if (state !== "pending") this.#settling.zero({ project, state });
     return project;
@@ -93,6 +111,14 @@ export class Metrics {
 
   countSignal(project: string, outcome: Outcome): void {
     this.#signals.inc({ project: this.#toLabel(project), outcome });
+  }
+
+  countBeat(project: string): void {
+    this.#beats.inc({ project: this.#toLabel(project) });
+  }
+
+  countLoss(project: string): void {
+    this.#losses.inc({ project: this.#toLabel(project) });
   }
 
   /** `project` is undefined when the refusal is not known to be about any handle. */
@@ -113,14 +139,18 @@ export class Metrics {
 
   #show(stored: Stored | undefined, projects: Iterable<string>, toLabel: (project: string) => string): void {
     this.#handles.reset();
+    this.#machines.reset();
     this.#backlog.reset();
     if (stored === undefined) return;
     for (const { project, state, handles } of stored.handleCounts)
       this.#handles.inc({ project: toLabel(project), state }, handles);
+    for (const counts of stored.machineCounts)
+      for (const state of machineStates) this.#machines.inc({ project: toLabel(counts.project), state }, counts[state]);
     for (const { project, pending } of stored.backlogs) this.#backlog.inc({ project: toLabel(project) }, pending);
     for (const project of projects) {
       this.#backlog.inc({ project }, 0);
       for (const state of states) this.#handles.inc({ project, state }, 0);
+      for (const state of machineStates) this.#machines.inc({ project, state }, 0);
     }
   }
 
@@ -138,7 +168,10 @@ export class Metrics {
     this.#databaseUp.set(Number(stored !== undefined));
     this.#waiters.set(load.waiters);
     this.#maxWaiters.set(load.maxWaiters);
+    this.#dataWaiters.set(load.dataWaiters);
     this.#queued.set(load.queued);
+    this.#queuedCalls.set(load.queuedCalls);
+    this.#slowdown.set(load.slowdown);
     this.#bodyBytes.set(load.bodyBytes);
     this.#answerBytes.set(load.answerBytes);
     this.#droppedLines.reset();

@@ -12,8 +12,11 @@ const POLL_MS = 1000;
 const HANDLES_AT_ONCE = 500;
 const WOKEN_AT_ONCE = 100;
 
-/** What a waiter wants to hear of: the handle settling, any new event, or one id's result. */
-export type Interest = "end" | "event" | { readonly id: string };
+/**
+ * What a waiter wants to hear of: the handle settling, any new event, an event or any news of its machines, a change by
+ * its owner, or one id's result.
+ */
+export type Interest = "end" | "event" | "machines" | "owner" | { readonly id: string };
 
 /** It is "over" when the time is up, the caller has left, or the server is stopping. */
 export type WakeCause = "news" | "over";
@@ -38,17 +41,25 @@ function findResultsAfterSeq(waiters: readonly Waiter[]): number | undefined {
   return least;
 }
 
+type News = Output<"readNews">[number];
+
+/** Gives how far the handle has come, in the measure that this interest goes by. */
+function measureProgress(interest: Interest, { lastSeq, machineSeq, ownerChanges }: News): number {
+  if (interest === "owner") return ownerChanges;
+  return interest === "machines" ? lastSeq + machineSeq : lastSeq;
+}
+
 /** Gives the waiters that the news concerns, and moves the others past it. No news means that the handle is gone. */
-function selectConcerned(waiters: Waiter[], news: Output<"readNews">[number] | undefined): Waiter[] {
+function selectConcerned(waiters: Waiter[], news: News | undefined): Waiter[] {
   if (news === undefined) return waiters;
-  const behind = waiters.filter(({ seq }) => seq < news.lastSeq);
+  const behind = waiters.filter(({ interest, seq }) => seq < measureProgress(interest, news));
   const resultIds = new Set(news.resultIds);
   const concerned = behind.filter(({ interest, seq }) => {
     if (seq < news.snapshotSeq) return true;
     if (typeof interest === "object") return endedBadly(news.state) || resultIds.has(interest.id);
-    return interest === "event" || news.state !== "pending";
+    return interest !== "end" || news.state !== "pending";
   });
-  for (const waiter of behind) waiter.seq = news.lastSeq;
+  for (const waiter of behind) waiter.seq = measureProgress(waiter.interest, news);
   return concerned;
 }
 
@@ -70,7 +81,7 @@ export class Waiters {
     if (client.engine.hasOtherNodes) this.#poll = setInterval(() => this.#check(this.#parked.keys()), POLL_MS);
   }
 
-  /** `seq` is the handle's last event as the caller saw it. */
+  /** `seq` is how far the handle had come when the caller read it: for most interests, its last event. */
   park(handleId: string, seq: number, interest: Interest, { untilMs, left }: WaitLimits): Promise<WakeCause> {
     if (this.#isStopped || left.aborted) return Promise.resolve("over");
     if (this.count >= this.limit)

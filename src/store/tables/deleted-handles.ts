@@ -14,7 +14,14 @@ export const deletedNames: AgingRows = { table: "deleted_handles", key: "id", wh
 const BYTES_LIKE_A_ROW = 8192;
 
 /** The other tables in which a handle can have many rows, each with the column that tells those rows apart. */
-const PURGED_TABLES = { tokens: "bound_id", events: "seq", expected: "folded" };
+const PURGED_TABLES = {
+  output: "seq",
+  machines: "id",
+  stopped_streams: "stream",
+  tokens: "bound_id",
+  events: "seq",
+  expected: "folded",
+};
 
 export function insertDeletedNames(sql: Sql, handles: readonly HandleIdentity[], deleted_ms: number): Promise<void> {
   return sql.insert(
@@ -29,8 +36,8 @@ export function findDeletedNames(sql: Sql, ids: readonly string[]): Promise<Hand
 }
 
 /** Gives about how many rows go with a handle. Each event may stand for a signal's row as well as its own. */
-function estimateRows({ handle: { settings, tally }, lastSeq }: StoredHandle): number {
-  return 2 * lastSeq + tally.boundTokens + (settings.expected ?? 0) + tally.bytes / BYTES_LIKE_A_ROW;
+function estimateRows({ handle: { settings, tally, machines }, lastSeq }: StoredHandle): number {
+  return 2 * lastSeq + machines.seq + tally.boundTokens + (settings.expected ?? 0) + tally.bytes / BYTES_LIKE_A_ROW;
 }
 
 /** Gives as many of the handles as one transaction should delete, and at least one if there is any. */
@@ -50,6 +57,7 @@ export async function deleteHandleRows(sql: Sql, handles: readonly StoredHandle[
       project: hiddenProjects.purge,
       name: id,
       due_ms: null,
+      silence_ms: null,
       expires_ms: null,
     }));
   await sql.remove("handles", small);

@@ -129,7 +129,8 @@ const KINDS = {
   delivered: "state = 'delivered'",
   abandoned: "state = 'abandoned'",
   pendingRefusals: "state = 'pending' AND event = 'signal.rejected'",
-  pendingSettlements: "state = 'pending' AND event <> 'signal.rejected'",
+  pendingLosses: "state = 'pending' AND event = 'machine.lost'",
+  pendingSettlements: "state = 'pending' AND event NOT IN ('signal.rejected', 'machine.lost')",
 };
 
 export type DeliveryKind = keyof typeof KINDS;

@@ -2,9 +2,12 @@
 import { computeExpiryMs } from "../../handles/clock.js";
 import type { EventGroup } from "../../handles/events.js";
 import { defaultSettings, type Handle, type Settings, type State, type Tally } from "../../handles/handle.js";
+import { countMachines } from "../../handles/machines.js";
 import type { Task } from "../../handles/tasks.js";
+import { noMachines, type MachineTally } from "../../machines/machine.js";
+import { machineStates, type MachineState } from "../../machines/vocabulary.js";
 import type { FindOptions, ProjectName, Sql, Value } from "../database.js";
-import { insertIfNew } from "../statements.js";
+import { insertIfNew, updateChanged } from "../statements.js";
 
 /** Sorts a handle whose clock is held after every running one. */
 const NEVER_DUE_MS = Number.MAX_SAFE_INTEGER;
@@ -37,7 +40,9 @@ export type HandleRow = {
   due_ms: number | null;
   expires_ms: number | null;
   tasks: string | null;
-};
+  machine_tally: string | null;
+  silence_ms: number | null;
+} & Record<MachineState, number>;
 
 /** A handle with the store's own facts about it. */
 export interface StoredHandle {
@@ -65,6 +70,10 @@ export function parseHandleRow(row: HandleRow): StoredHandle {
     state: row.state,
     settings,
     tally: JSON.parse(row.tally) as Tally,
+    machines:
+      row.machine_tally === null
+        ? noMachines
+        : Object.assign({}, noMachines, JSON.parse(row.machine_tally) as MachineTally),
     createdMs: row.created_ms,
     touchedMs: row.touched_ms,
     startedMs: row.started_ms,
@@ -87,6 +96,7 @@ export function parseHandleRow(row: HandleRow): StoredHandle {
 }
 
 function toHandleRow({ pk, handle, lastSeq, eventCounts, tasks, tasksAtMs, saved }: StoredHandle): HandleRow {
+  const { missing, booting, lost, succeeded, failed } = countMachines(handle);
   return {
     pk,
     id: handle.id,
@@ -109,6 +119,13 @@ function toHandleRow({ pk, handle, lastSeq, eventCounts, tasks, tasksAtMs, saved
     due_ms: handle.state === "pending" ? (handle.deadlineMs ?? NEVER_DUE_MS) : null,
     expires_ms: computeExpiryMs(handle),
     tasks: tasks.length === 0 ? null : JSON.stringify({ atMs: tasksAtMs, tasks }),
+    machine_tally: handle.machines.seq === 0 ? null : JSON.stringify(handle.machines),
+    silence_ms: handle.machines.dueMs ?? null,
+    missing,
+    booting,
+    lost,
+    succeeded,
+    failed,
   };
 }
 
@@ -134,40 +151,52 @@ export async function insertHandle(sql: Sql, handle: Handle): Promise<StoredHand
   return row && parseHandleRow(row);
 }
 
-/** Writes only the columns that changed, since naming an indexed one rewrites its index entry even if it is the same. */
-export async function updateHandles(sql: Sql, handles: readonly StoredHandle[]): Promise<void> {
-  const changed = new Set<keyof HandleRow>();
-  const rows = handles.map((stored) => {
-    const row = toHandleRow(stored);
-    const before = stored.saved?.row;
-    let column: keyof HandleRow;
-    for (column in row) if (row[column] !== before?.[column]) changed.add(column);
-    stored.saved = { row, settings: stored.handle.settings };
-    return row;
+export function updateHandles(sql: Sql, handles: readonly StoredHandle[]): Promise<void> {
+  const changes = handles.map((stored) => {
+    const change = { before: stored.saved?.row, after: toHandleRow(stored) };
+    stored.saved = { row: change.after, settings: stored.handle.settings };
+    return change;
   });
-  if (changed.size === 0) return;
-  const columns = ["pk" as const, ...[...changed].sort()];
-  const parts = rows.map((row) => {
-    const part: Record<string, Value> = {};
-    for (const column of columns) part[column] = row[column];
-    return part;
-  });
-  await sql.update("handles", "pk", parts);
+  return updateChanged(sql, "handles", changes);
 }
 
-/** Gives the pending handles with the nearest deadlines, in one project or in all. */
-export function listNearestDeadlines(sql: Sql, limit: number, project?: string) {
+/**
+ * Gives the handles that are due soonest, in one project or in all: at their deadline, or when a machine may be lost.
+ * Of the second kind it looks no further than `untilMs`.
+ */
+export async function listNearestDue(sql: Sql, limit: number, untilMs: number, project?: string) {
+  const [where, values] = project === undefined ? ["", []] : ["project = ? AND", [project]];
+  const deadlines = `SELECT id, due_ms FROM handles WHERE ${where} due_ms IS NOT NULL ORDER BY due_ms LIMIT ?`;
+  // The expression keeps the indexes of projects out of the plan.
+  const silences = `SELECT id, silence_ms AS due_ms FROM handles
+    WHERE ${where.replace("project", "project || ''")} silence_ms <= ? ORDER BY silence_ms LIMIT ?`;
   return sql.query<{ id: string; due_ms: number }>(
-    `SELECT id, due_ms FROM handles WHERE ${project === undefined ? "" : "project = ? AND"} due_ms IS NOT NULL
-     ORDER BY due_ms LIMIT ?`,
-    project === undefined ? [limit] : [project, limit],
+    `SELECT id, min(due_ms) AS due_ms FROM (
+       SELECT * FROM (${deadlines}) AS deadlines UNION ALL SELECT * FROM (${silences}) AS silences
+     ) AS due GROUP BY id ORDER BY min(due_ms) LIMIT ?`,
+    [...values, limit, ...values, untilMs, limit, limit],
   );
 }
 
-/** Gives the settled handles whose `keep` has passed. */
+/** Gives the settled handles whose `keep` has passed, and that no other handle's `reads` names. */
 export async function listExpiredHandles(sql: Sql, nowMs: number, limit: number): Promise<StoredHandle[]> {
-  const text = "SELECT * FROM handles WHERE expires_ms <= ? ORDER BY expires_ms LIMIT ?";
+  const isNamed = `SELECT 1 FROM reads
+    WHERE reads.project = handles.project AND reads.name = handles.name AND handle_pk <> handles.pk LIMIT 1`;
+  const text = `SELECT * FROM handles WHERE expires_ms <= ? AND (${isNamed}) IS NULL ORDER BY expires_ms LIMIT ?`;
   return (await sql.query<HandleRow>(text, [nowMs, limit])).map(parseHandleRow);
+}
+
+/** Adds up the machines of pending handles, in one project or in all. */
+export function sumMachines(
+  sql: Sql,
+  project?: string,
+): Promise<({ project: string } & Record<MachineState, number>)[]> {
+  const sums = machineStates.map((state) => `CAST(sum(${state}) AS BIGINT) AS ${state}`);
+  return sql.query(
+    `SELECT project, ${sums.join()} FROM handles
+     WHERE ${project === undefined ? "" : "project = ? AND"} due_ms IS NOT NULL GROUP BY project`,
+    project === undefined ? [] : [project],
+  );
 }
 
 export async function listIdsWithTasks(sql: Sql, limit: number): Promise<string[]> {

@@ -63,14 +63,21 @@ export async function saveRun(sql: Sql, run: Run, nowMs: number): Promise<void> 
 
 /** Gives the facts that tell a node whether it has anything to store. */
 export async function readUptimeFacts(sql: Sql, { id, startedMs }: Run) {
-  const [row] = await sql.query<{ pending: number | null; disproved: number | null; own: number | null }>(
+  const [row] = await sql.query<{
+    pending: number | null;
+    beating: number | null;
+    disproved: number | null;
+    own: number | null;
+  }>(
     `SELECT (SELECT min(due_ms) FROM handles WHERE due_ms IS NOT NULL) AS pending,
+            (SELECT min(silence_ms) FROM handles WHERE silence_ms IS NOT NULL) AS beating,
             (SELECT 1 FROM ${DISPROVED} LIMIT 1) AS disproved,
             (SELECT 1 FROM outages WHERE id = ?) AS own`,
     [startedMs, startedMs, id, id],
   );
   return {
     anyPending: row?.pending !== null,
+    anyBeating: row?.beating !== null,
     /** Another node has taken a time in which this one was up for an outage. */
     disproves: row?.disproved !== null,
     /** No other node has taken back the outage before this run. */

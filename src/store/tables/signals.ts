@@ -2,6 +2,7 @@
 // changes many rows first asks for their sizes, and takes a page that is bounded in bytes too.
 import type { SignalRecord } from "../../handles/handle.js";
 import type { Heard } from "../../handles/reason.js";
+import type { MachineResult } from "../../machines/view.js";
 import type { Note, Status } from "../../signals/signal.js";
 import type { Sql } from "../database.js";
 import { Conditions } from "../statements.js";
@@ -202,6 +203,7 @@ const RESULTS_AT_ONCE = 2000;
 
 export interface ResultData {
   readonly id: string;
+  readonly status: Status;
   readonly at_ms: number;
   readonly bytes: number;
   /** The data as JSON, or null when it is so large that it has to be asked for. */
@@ -211,7 +213,7 @@ export interface ResultData {
 /** Gives the next successes and failures in the order of their ids, and none after the last. */
 export function readResultPage(sql: Sql, handlePk: number, afterId: string): Promise<ResultData[]> {
   return sql.query(
-    `SELECT id, at_ms, coalesce(octet_length(data), 0) AS bytes,
+    `SELECT id, status, at_ms, coalesce(octet_length(data), 0) AS bytes,
             CASE WHEN data IS NULL THEN 'null' WHEN octet_length(data) <= ${INLINE_DATA_BYTES} THEN data END AS data
      FROM signals WHERE handle_pk = ? AND id > ? AND status <> 'PROGRESS' ORDER BY id LIMIT ${RESULTS_AT_ONCE}`,
     [handlePk, afterId],
@@ -220,4 +222,30 @@ export function readResultPage(sql: Sql, handlePk: number, afterId: string): Pro
 
 export function findSignalData(sql: Sql, keys: readonly SignalKey[]): Promise<{ id: string; data: string }[]> {
   return sql.find("signals", keys, { columns: "id, data" });
+}
+
+type ResultRow = Pick<SignalRow, "id" | "status" | "reason" | "at_ms">;
+const RESULT_COLUMNS = "id, status, reason, at_ms";
+
+function parseResults(rows: readonly ResultRow[]): MachineResult[] {
+  return rows.flatMap(({ id, status, reason, at_ms }) =>
+    status === "PROGRESS" ? [] : { id, status, reason: JSON.parse(reason) as string, atMs: at_ms },
+  );
+}
+
+export async function findResults(sql: Sql, keys: readonly SignalKey[]): Promise<MachineResult[]> {
+  return parseResults(await sql.find("signals", keys, { columns: RESULT_COLUMNS }));
+}
+
+/** Gives the next failures in the order of their ids. */
+export async function readFailurePage(sql: Sql, handlePk: number, afterId: string, limit: number) {
+  const { text, values } = buildConditions(handlePk, { afterId, status: "FAILURE" });
+  return parseResults(
+    await sql.query(`SELECT ${RESULT_COLUMNS} FROM signals WHERE ${text} ORDER BY id LIMIT ?`, [...values, limit]),
+  );
+}
+
+export async function findSignalLogs(sql: Sql, keys: readonly SignalKey[]): Promise<{ id: string; log: string }[]> {
+  const rows = await sql.find<Pick<SignalRow, "id" | "log">>("signals", keys, { columns: "id, log" });
+  return rows.flatMap(({ id, log }) => (log === null ? [] : { id, log: JSON.parse(log) as string }));
 }

@@ -7,7 +7,15 @@ import { hiddenProjects, parseHandleRow, toNewRow, type HandleRow, type StoredHa
 
 function buildHiddenColumns({ handle, lastSeq }: StoredHandle, kind: "deleted" | "changed") {
   const id = `${kind}:${handle.id}:${lastSeq}`;
-  return { id, project: hiddenProjects.snapshots, name: id, due_ms: null, expires_ms: null, tasks: null };
+  return {
+    id,
+    project: hiddenProjects.snapshots,
+    name: id,
+    due_ms: null,
+    silence_ms: null,
+    expires_ms: null,
+    tasks: null,
+  };
 }
 
 export interface NewSnapshot {
@@ -91,11 +99,13 @@ export interface HandleVersion {
   readonly last_seq: number;
   /** Where in the timeline the newest snapshot was taken. */
   readonly snapshot_seq: number | null;
+  readonly lanes: string;
+  readonly machine_tally: string | null;
 }
 
 export function findHandleVersions(sql: Sql, handleIds: readonly string[]): Promise<HandleVersion[]> {
   const columns =
-    "pk, id, state, last_seq, (SELECT max(seq) FROM snapshots WHERE handle_id = handles.id) AS snapshot_seq";
+    "pk, id, state, last_seq, lanes, machine_tally, (SELECT max(seq) FROM snapshots WHERE handle_id = handles.id) AS snapshot_seq";
   return sql.find(
     "handles",
     handleIds.map((id) => ({ id })),

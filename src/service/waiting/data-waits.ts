@@ -1,0 +1,117 @@
+// A machine's wait for another handle's data. Its right to read is checked before the wait, whenever its own handle's
+// owner changes something, and once more after the data has been read.
+import type { Claims } from "../../auth/tokens.js";
+import type { DataAnswer } from "../../engine/engine.js";
+import { describePending } from "../../handles/reads.js";
+import type { DataRead } from "../../machines/calls.js";
+import { problem, type Problem } from "../../problems/problem.js";
+import type { EngineClient } from "../engine-client.js";
+import type { AnswerMemory, Lease } from "../limits/answer-memory.js";
+import type { SharedReads } from "../limits/shared-reads.js";
+import { Waiters, type WakeCause } from "./waiters.js";
+
+/** Data of up to this size is built without waiting for room. */
+const SMALL_DATA_BYTES = 1024 * 1024;
+/** Nothing tells of a handle that is created, so its name is looked up this often. */
+const UNKNOWN_NAME_POLL_MS = 500;
+
+export type Data = Extract<DataAnswer, { chunks: unknown }>;
+
+interface Request {
+  readonly claims: Claims;
+  readonly read: DataRead;
+  /** That of the answer which will show the data. */
+  readonly lease: Lease;
+  readonly left: AbortSignal;
+}
+
+export class DataWaits {
+  /** These are apart from the API's waiters, so that machines cannot crowd out engines. */
+  readonly #waiters: Waiters;
+  count = 0;
+
+  constructor(
+    private readonly client: EngineClient,
+    private readonly reads: SharedReads,
+    private readonly memory: AnswerMemory,
+    private readonly limit: number,
+  ) {
+    this.#waiters = new Waiters(client, client.pacer, Infinity);
+  }
+
+  stop(): void {
+    this.#waiters.stop();
+  }
+
+  /** Data is not checked again here: recording the read does that. */
+  async wait(request: Request): Promise<Data | Problem | "not allowed"> {
+    const { claims, read } = request;
+    const untilMs = performance.now() + read.timeoutSeconds * 1000;
+    const findReader = () =>
+      this.reads.readOnce(`reader ${claims.tokenId} ${read.name}`, () =>
+        this.client.query("findReader", { claims, name: read.name }),
+      );
+    let reader = await findReader();
+    for (let isLast = read.timeoutSeconds === 0; reader !== undefined;) {
+      const answer = await this.#read(reader.project, request);
+      if ("chunks" in answer) return answer;
+      if ("problem" in answer) return (await findReader()) === undefined ? "not allowed" : answer.problem;
+      if (isLast) return describePending(read);
+      if (this.count >= this.limit)
+        return problem("too_many_waiters", `${this.limit} machines are waiting for data already.`);
+      const cause = await this.#park(request, reader.ownerChanges, answer.current, untilMs);
+      if (cause === "owner") reader = await findReader();
+      isLast = cause === "over";
+    }
+    return "not allowed";
+  }
+
+  async #read(project: string, { read, lease }: Request): Promise<Exclude<DataAnswer, { neededBytes: number }>> {
+    const query = async (roomBytes: number) => {
+      const answer = await this.client.query("readOthersData", { project, read, roomBytes });
+      if ("chunks" in answer) lease.hold(answer.chunks);
+      return answer;
+    };
+    const answer = await this.reads.readOnce(
+      `data ${JSON.stringify([project, read.name, read.id, read.field])}`,
+      async () => {
+        const small = await query(SMALL_DATA_BYTES);
+        return "neededBytes" in small ? this.memory.buildLarge(small.neededBytes, () => query(Infinity)) : small;
+      },
+    );
+    if ("neededBytes" in answer) throw new Error("The engine left out the data.");
+    if ("chunks" in answer) lease.hold(answer.chunks);
+    return answer;
+  }
+
+  /** Waits for news of the other handle, or for a change by the owner of the machine's own. */
+  async #park(
+    { claims, read, left }: Request,
+    ownerChanges: number,
+    other: { id: string; lastSeq: number } | undefined,
+    untilMs: number,
+  ): Promise<WakeCause | "owner"> {
+    const woken = new AbortController();
+    const limits = { untilMs, left: woken.signal };
+    const wake = () => woken.abort();
+    if (left.aborted) return "over";
+    left.addEventListener("abort", wake);
+    let timer: NodeJS.Timeout | undefined;
+    this.count++;
+    try {
+      return await Promise.race([
+        this.#waiters
+          .park(claims.handleId, ownerChanges, "owner", limits)
+          .then((cause) => (cause === "news" ? "owner" : cause)),
+        other === undefined
+          ? new Promise<WakeCause>((resolve) => (timer = setTimeout(resolve, UNKNOWN_NAME_POLL_MS, "news")))
+          : this.#waiters.park(other.id, other.lastSeq, read.id === null ? "end" : { id: read.id }, limits),
+      ]);
+    } finally {
+      this.count--;
+      clearTimeout(timer);
+      left.removeEventListener("abort", wake);
+      wake();
+    }
+  }
+}
