@@ -29,7 +29,7 @@ export const isSilenceDue = ({ machines }: Handle, nowMs: number) => (machines.d
 
 /** Whether `lost_after` ended the wait, which it does before the deadline. */
 export function wasEndedByLoss({ state, settledMs, deadlineMs }: Handle): boolean {
-  return state === "timed_out" && settledMs !== deadlineMs;
+  return state === "timed_out" && (settledMs ?? 0) < (deadlineMs ?? 0);
 }
 
 export function describeLoss(machine: Machine): Step["entry"] {

@@ -4,7 +4,7 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Claims } from "../auth/tokens.js";
 import { readBeat, readDataRequest, refuseRead, type Call, type DataRead } from "../machines/calls.js";
-import { problem, type Problem } from "../problems/problem.js";
+import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited } from "../service/auth/token-check.js";
 import { behind, type Origin } from "../service/ingest/ingest.js";
 import type { Lease } from "../service/limits/answer-memory.js";
@@ -18,7 +18,7 @@ import { listTokens, readUserAgent } from "./headers.js";
 import type { SignalBody } from "./signal-body.js";
 import type { CallUrl, Site } from "./site.js";
 
-const METHODS = { beat: ["POST", "PUT"], data: ["GET"] };
+const METHODS = { beat: "POST", data: "GET" };
 /** busybox wget closes its side as soon as it has asked. So does a caller who has left, for whom the wait then ends. */
 const HALF_CLOSED_WAIT_MS = 30_000;
 
@@ -29,22 +29,16 @@ interface Exchange {
   readonly lease: Lease;
 }
 
-function readCall(
-  { method = "", headers }: IncomingMessage,
-  url: CallUrl,
-  body: SignalBody,
-  bytes: Buffer,
-  token: string,
-): Call {
+function findMethodFault({ method = "" }: IncomingMessage, { call }: CallUrl): Refusal | undefined {
+  const needed = METHODS[call];
+  const told = { title: `This URL needs ${needed}`, hint: `Use ${needed}. A signal goes to the endpoint itself.` };
+  return method === needed
+    ? undefined
+    : problem("method_not_allowed", `The request was a ${method}. ${needed} is needed.`, told);
+}
+
+function readCall({ headers }: IncomingMessage, url: CallUrl, body: SignalBody, bytes: Buffer, token: string): Call {
   const { call, more, query = "" } = url;
-  const [allowed = ""] = METHODS[call];
-  if (!METHODS[call].includes(method)) {
-    const told = { title: `This URL needs ${allowed}`, hint: `Use ${allowed}. A signal goes to the endpoint itself.` };
-    return {
-      refusal: problem("method_not_allowed", `The request was a ${method}. ${allowed} is needed.`, told),
-      id: null,
-    };
-  }
   if (body.fault !== undefined) return { refusal: body.fault, id: null };
   if (call === "data") return readDataRequest(more ?? "", query);
   if (more !== undefined) return { refusal: problem("invalid_query", "The path goes on after /beat."), id: null };
@@ -89,7 +83,7 @@ export class CallRoute {
       );
       if (!body.isWhole || service.stopping) response.setHeader("Connection", "close");
       if ("code" in result) {
-        if (result.code === "method_not_allowed") response.setHeader("Allow", METHODS[url.call].join(", "));
+        if (result.code === "method_not_allowed") response.setHeader("Allow", METHODS[url.call]);
         send(response, buildFailure(result, site.publicUrl, requestId));
       } else if ("chunks" in result) {
         const exchange = { service, response, requestId, lease, mayRefuse: true };
@@ -111,11 +105,13 @@ export class CallRoute {
     const checked = await service.tokens.check(url.handleId, listTokens(url, request.headers), origin.source);
     const bytes = await body.read("claims" in checked);
     const submit = (call: Call) => service.receiveCall(checked, origin, call, readUserAgent(request.headers));
-    if ("refusal" in checked) {
-      if (checked.refusal !== rateLimited) return submit({ refusal: checked.refusal, id: null });
+    if ("refusal" in checked && checked.refusal === rateLimited) {
       await this.floods.wait();
       return rateLimited;
     }
+    const wrongMethod = findMethodFault(request, url);
+    if ("refusal" in checked) return submit({ refusal: wrongMethod ?? checked.refusal, id: null });
+    if (wrongMethod !== undefined) return submit({ refusal: wrongMethod, id: null });
     if (body.fault === behind) return service.calls.turnAway(origin, behind);
     const call = readCall(request, url, body, bytes, checked.token);
     if (!("read" in call)) return submit(call);

@@ -16,7 +16,7 @@ const bodies = {
 /** Written apart from the server's own table. */
 function roleFor(method: string, path: string) {
   if (/^\/v1\/(keys|signing-keys|webhooks)/.test(path)) return "admin";
-  return method === "GET" && !path.endsWith("/data") ? "read" : "write";
+  return method === "GET" && !/\/(data|log)$/.test(path) ? "read" : "write";
 }
 
 const server = useServer();
@@ -96,7 +96,15 @@ it("never gives a read key a token, data, a log or an excerpt", async () => {
   const told = (await walk(() => keys.write))
     .filter(({ text }) => text.includes(SECRET))
     .map(({ operationId }) => operationId);
-  expect(told).toEqual(["getResult", "getData", "listSignals", "listEvents", "listRejections"]);
+  expect(told).toEqual([
+    "getResult",
+    "getData",
+    "listSignals",
+    "listEvents",
+    "getMachineLog",
+    "getFeed",
+    "listRejections",
+  ]);
 });
 
 it("hides a project from another project's key, and lets it change nothing there", async () => {

@@ -42,6 +42,7 @@ it("has no reference that leads nowhere", () => {
 
 it("describes every field of real answers", async () => {
   const { token, endpoint } = await server.ok("PUT", "/v1/handles/x", { expect: ["x", "y"] });
+  await server.beat({ token, endpoint }, "id=y", "output");
   for (const body of ["{", { id: "y", status: "PROGRESS" }, { id: "x", data: 1 }, { id: "y" }])
     await server.signal({ token, endpoint }, body);
   await server.ok("POST", "/v1/keys", { name: "x", role: "read" });
@@ -49,7 +50,7 @@ it("describes every field of real answers", async () => {
   await server.signal(await server.create());
   for (const { method, path, answer } of Object.values(routes)) {
     if (method !== "get" || answer === "text") continue;
-    const body = await server.ok("GET", path.replace("{name}", "x"));
+    const body = await server.ok("GET", path.replace(/\{\w+\}/g, "x"));
     expect(answer.parse(body)).toEqual(body);
   }
   const { body } = await server.signal({ token, endpoint }, "{a}");

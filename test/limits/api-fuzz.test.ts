@@ -61,7 +61,7 @@ async function tryCall(dice: Dice, receiver: string) {
   if (outcome !== "200" || operation === undefined) return outcome;
   assert.ok(headers.authorization === undefined || key.trim() === server.adminKey, "a wrong key was let in");
   const schema = routes[operation].answer;
-  if (schema !== "text") schema.parse(answer);
+  if (typeof schema !== "string") schema.parse(answer);
   // A late failure may have replaced a success.
   if (answer.state === "succeeded" && "failures" in answer)
     assert.ok(answer.received + answer.failures >= answer.count, "a handle succeeded short of its count");
@@ -90,15 +90,43 @@ async function trySignal(dice: Dice) {
   return outcome;
 }
 
+/** A beat or a read of data, with values of every wrong kind. Neither may count. */
+async function tryMachineCall(dice: Dice) {
+  const read = { method: "GET", path: `/v1/handles/${dice.pick(NAMES)}` };
+  const { outcome: found, answer: before } = await asAdmin(read);
+  if (found !== "200") return found;
+  const [method, below, names] = dice.pick([
+    ["POST", "beat?", ["id", "offset", "stream", "logs"]],
+    ["GET", `data/${dice.pick(NAMES)}?timeout=0&`, ["id", "field"]],
+  ]);
+  const value = () => (dice.chance(0.7) ? dice.pick(["1", "0", "999999999999999"]) : dice.pick(AWKWARD));
+  const query = new URLSearchParams(names.filter(() => dice.chance(0.6)).map((name) => [name, value().slice(0, 1000)]));
+  const body = dice.mutate(Buffer.from(`status=SUCCESS é ${before.token}\n`), AWKWARD);
+  const sent = {
+    method,
+    path: `/signal/${before.id}/${below}${query}`,
+    headers: { "x-auth-token": before.token },
+    body,
+  };
+  const { outcome, answer } = await send(sent);
+  if (!["200", "pending", "failed", "cancelled", "field_not_found"].includes(outcome)) refused.push(answer.request_id);
+  const { answer: after } = await asAdmin(read);
+  last = sent;
+  assert.deepEqual([after.received, after.failures], [before.received, before.failures], "it counted");
+  return outcome;
+}
+
 it(
   "the server never fails, takes no false success, and explains and logs each refusal",
   async () => {
     const receiver = (await startReceiver()).url;
     const outcomes = await fuzz(expect.getState().currentTestName.split(" the ")[0], 500, (dice) =>
-      (dice.chance(0.25) ? trySignal(dice) : tryCall(dice, receiver)).catch((error) => {
-        const shown = JSON.stringify({ ...last, body: last.body.toString("latin1") });
-        throw new Error(`${error.message}\n${shown}`, { cause: error });
-      }),
+      (dice.chance(0.35) ? dice.pick([trySignal, trySignal, tryMachineCall])(dice) : tryCall(dice, receiver)).catch(
+        (error) => {
+          const shown = JSON.stringify({ ...last, body: last.body.toString("latin1") });
+          throw new Error(`${error.message}\n${shown}`, { cause: error });
+        },
+      ),
     );
     const reached = ["200", "invalid_request", "unauthorized", "invalid_json", "token_invalid"];
     expect(Object.keys(outcomes)).toEqual(expect.arrayContaining(reached));

@@ -46,6 +46,8 @@ describe("a bad setting stops the start, with its name and the fix:", () => {
     ["WAITCOND_TRUSTED_PROXIES", "10.0.0.0/33", "must be a list like"],
     ["WAITCOND_USERDATA_CA", fileWith("text"), "must name a file with a PEM certificate"],
     ["WAITCOND_USERDATA_CA", fileWith("-----BEGIN PRIVATE KEY-----"), "holds a private key"],
+    ["WAITCOND_MAX_DATA_WAITERS", "many", "a whole number"],
+    ["WAITCOND_LIVE_LOGS", "maybe", "on or off"],
     ["WAITCOND_MAX_WAITERS", "0", "must be a whole number from 1 up"],
     ["WAITCOND_KEEP_REJECTIONS", "a month", "like 30d or 12h, or forever"],
     ["WAITCOND_LOG_LEVEL", "error", "must be info or warn"],

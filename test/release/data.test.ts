@@ -1,7 +1,7 @@
 // The second promise: a release's stored data opens whole, and its tokens and keys stay good.
 import { copyFileSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { apiAt } from "../support/api.js";
+import { apiAt, seriesOf } from "../support/api.js";
 import { databaseKind } from "../support/database.js";
 import { freshDatabase, queryAt } from "../support/postgres.js";
 import { run, scratchFolder } from "../support/processes.js";
@@ -83,6 +83,24 @@ describe.each(releases)("release %s", (release) => {
         counted: true,
       });
       expect(await post("exit_code=3&id=%63", "reason=%78&log=%79&data=%7a")).toMatchObject({ outcome: "late" });
+    });
+
+    it("lists its machines, with their stages and counts, and takes their beats", async () => {
+      const statesOf = async (name: string) =>
+        (await server.read({ name }, "/machines")).items.map(({ id, state, stage }) => [id, state, stage]);
+      expect(await statesOf("timed-out")).toContainEqual([expect.any(String), "booting", "installing nginx"]);
+      const sums = { missing: 0, booting: 0, lost: 0, succeeded: 0, failed: 0 };
+      for (const { name, state } of shown["/v1/handles?project=default"].items) {
+        const listed = (await statesOf(name)).map(([, state]) => state);
+        for (const [kind, count] of Object.entries<number>((await server.read({ name }, "/fleet")).machines)) {
+          expect([name, kind, listed.filter((each) => each === kind).length]).toEqual([name, kind, count]);
+          if (state === "pending") sums[kind] += count;
+        }
+      }
+      const series = seriesOf((await server.api("GET", "/metrics")).text);
+      for (const [kind, sum] of Object.entries(sums))
+        expect(series[`waitcond_machines{project="default",state="${kind}"}`]).toBe(sum);
+      expect((await server.beat(handle("timed-out"), "id=web-2", "hello")).body).toEqual({ next: 5, every: 10 });
     });
 
     it("still refuses its dead tokens", async () => {

@@ -9,11 +9,23 @@ export const defaults = {
   maxFailures: 0,
   idleTimeoutSeconds: null as number | null,
   failOnMalformed: false,
+  lostAfterSeconds: null as number | null,
 };
 
 export interface Token {
   boundId: string | null;
   good: boolean;
+}
+
+interface Machine {
+  heardMs: number;
+  /** Null until it has beaten. */
+  paceMs: number | null;
+  isRebooting: boolean;
+  isLost: boolean;
+  /** How many bytes each stream has come to. */
+  streams: Map<string, number>;
+  text: string;
 }
 
 export class Model {
@@ -28,10 +40,16 @@ export class Model {
   clock: { startedMs: number; timeoutFromMs: number; idleFromMs: number } | null = null;
   settled: { atMs: number; progress: string } | null = null;
   settlements: string[] = [];
+  machines = new Map<string, Machine>();
+  stoppedStreams = new Set<string>();
+  /** The last start or reopening, and the last change of lost_after. */
+  openedMs = 0;
+  retimedMs = 0;
 
   constructor(
     settings: Partial<typeof defaults>,
     readonly now: () => number,
+    readonly outages: { fromMs: number; toMs: number }[],
   ) {
     this.settings = { ...defaults, ...settings };
     this.open(this.settings.start === "now");
@@ -60,13 +78,49 @@ export class Model {
     this.settlements.push(`${this.generation} ${state}`);
   }
 
+  hasResult = (id: string) => (this.heard.get(id)?.status ?? "PROGRESS") !== "PROGRESS";
+  beating = () => [...this.machines].filter(([id, { paceMs }]) => paceMs !== null && !this.hasResult(id));
+
+  /** When a machine's silence, without the outages, comes to what it is allowed. */
+  silenceEndsMs({ heardMs, paceMs, isRebooting }: Machine) {
+    const allowedMs = Math.max((this.settings.lostAfterSeconds ?? 60) * 1000, 3 * paceMs) + (isRebooting ? 300_000 : 0);
+    let [upSinceMs, leftMs] = [Math.max(heardMs, this.openedMs), allowedMs];
+    for (const { fromMs, toMs } of this.outages.filter(({ toMs }) => toMs > upSinceMs)) {
+      if (upSinceMs + leftMs <= fromMs) break;
+      [upSinceMs, leftMs] = [toMs, Math.max(leftMs - (fromMs - upSinceMs), 2 * paceMs)];
+    }
+    return Math.ceil((upSinceMs + leftMs) / 250) * 250;
+  }
+
+  /** When each machine that is not lost yet will be. */
+  lossesMs = () =>
+    new Map(
+      this.beating()
+        .filter(([, { isLost }]) => !isLost)
+        .map(([, machine]) => [machine, Math.max(this.silenceEndsMs(machine), this.retimedMs)]),
+    );
+
   judge() {
+    this.judgeResults();
+    const losses = this.lossesMs();
+    const momentsMs = [...losses.values()].filter((atMs) => atMs < this.now()).sort((a, b) => a - b);
+    for (const atMs of [...momentsMs, this.now()]) {
+      for (const [machine, lostMs] of losses) machine.isLost = lostMs <= atMs;
+      if (this.state !== "pending" || this.clock === null) continue;
+      const lost = this.beating().filter(([, { isLost }]) => isLost).length;
+      const { lostAfterSeconds, maxFailures } = this.settings;
+      if (atMs >= this.deadlineMs) this.settle("timed_out", this.deadlineMs);
+      else if (lostAfterSeconds !== null && lost > 0 && lost + this.idsWith("FAILURE").length > maxFailures)
+        this.settle("timed_out", atMs);
+    }
+  }
+
+  judgeResults() {
     if (this.state !== "pending" || this.clock === null) return;
     const { expect, maxFailures, failOnMalformed } = this.settings;
     const failed = this.idsWith("FAILURE");
     const tooFewLeft = expect !== null && expect.filter((id) => !failed.includes(id)).length < this.count;
-    if (this.now() >= this.deadlineMs) this.settle("timed_out", this.deadlineMs);
-    else if (failed.length > maxFailures || tooFewLeft || (failOnMalformed && this.malformed)) this.settle("failed");
+    if (failed.length > maxFailures || tooFewLeft || (failOnMalformed && this.malformed)) this.settle("failed");
     else if (this.idsWith("SUCCESS").length >= this.count) this.settle("succeeded");
   }
 
@@ -77,6 +131,8 @@ export class Model {
     this.state = "pending";
     this.settled = null;
     for (const each of this.heard.values()) each.late = false;
+    this.openedMs = now;
+    for (const machine of this.machines.values()) machine.isLost = false;
     this.judge();
   }
 
@@ -85,15 +141,50 @@ export class Model {
       this.open(this.settings.start === "now");
   }
 
-  refuse(code: string) {
+  refuse(code: string, isSignal = true) {
     this.rejections++;
-    if (code !== "token_revoked" && this.settings.failOnMalformed && this.state === "pending") this.malformed = true;
+    if (isSignal && code !== "token_revoked" && this.settings.failOnMalformed && this.state === "pending")
+      this.malformed = true;
     this.judge();
     return code;
   }
 
+  contact(id: string) {
+    const fresh = { paceMs: null, isRebooting: false, streams: new Map(), text: "" };
+    const machine = Object.assign(this.machines.get(id) ?? fresh, { heardMs: this.now(), isLost: false });
+    this.machines.set(id, machine);
+    return machine;
+  }
+
+  /** Gives the answer, or the refusal's code. */
+  beat(
+    token: Token,
+    { id: given, stream, offset, bytes }: { id: string | null; stream: string; offset: number; bytes: string },
+  ) {
+    const { expect, lostAfterSeconds } = this.settings;
+    const id = token.boundId ?? given;
+    if (!token.good) return this.refuse("token_revoked", false);
+    if ((given !== null && given !== id) || (expect !== null && !expect.includes(id)))
+      return this.refuse("unexpected_id", false);
+    if (id === null) return this.refuse("invalid_id", false);
+    if (this.stoppedStreams.has(`${id} ${stream}`)) return { next: offset + bytes.length, every: 0 };
+
+    const machine = this.contact(id);
+    const { streams } = machine;
+    if (streams.size > 0 && !streams.has(stream)) machine.isRebooting = false;
+    const had = streams.get(stream) ?? 0;
+    machine.text += bytes.slice(Math.max(0, had - offset));
+    streams.set(stream, Math.max(had, offset + bytes.length));
+    machine.paceMs = Math.min(10, Math.floor((lostAfterSeconds ?? 60) / 3)) * 1000;
+    return { next: streams.get(stream), every: this.hasResult(id) ? 0 : machine.paceMs / 1000 };
+  }
+
   /** Gives the outcome, or the refusal's code. `automaticId` is the number that the server chose, if it chose one. */
-  signal(token: Token, sent: { status: string; id: string | null; data: string | null }, automaticId: string) {
+  signal(
+    token: Token,
+    sent: { status: string; id: string | null; data: string | null; reason: string | null },
+    automaticId: string,
+  ) {
     const { status, data } = sent;
     const { expect } = this.settings;
     if (!token.good) return this.refuse("token_revoked");
@@ -103,7 +194,8 @@ export class Model {
     const unexpected = (given !== undefined && given !== id) || (expect !== null && !expect.includes(id));
     if (unexpected && status !== "FAILURE") return this.refuse("unexpected_id");
     if (id === undefined && status !== "PROGRESS") {
-      if (this.heard.has(automaticId) || expect?.includes(automaticId)) return "an automatic id that is not in use";
+      if (this.heard.has(automaticId) || this.machines.has(automaticId) || expect?.includes(automaticId))
+        return "an automatic id that is not in use";
       id = automaticId;
     }
 
@@ -117,6 +209,10 @@ export class Model {
       outcome = "duplicate";
       if (before.status === "SUCCESS") before.data = data ?? before.data;
     } else this.heard.set(id, { status, late, data });
+    if (status === "PROGRESS" && id !== undefined && !this.hasResult(id)) {
+      const machine = this.contact(id);
+      if (sent.reason !== null) machine.isRebooting = sent.reason === "rebooting";
+    }
     this.lastSignalMs = this.now();
     this.judge();
     return outcome;
@@ -137,11 +233,18 @@ export class Model {
     }
     this.generation++;
     this.heard.clear();
+    for (const id of this.machines.keys()) this.dropMachine(id);
     Object.assign(this, { rejections: 0, malformed: false, lastSignalMs: null });
     this.open(this.settings.start === "now");
   }
 
+  dropMachine(id: string) {
+    for (const stream of this.machines.get(id)?.streams.keys() ?? []) this.stoppedStreams.add(`${id} ${stream}`);
+    this.machines.delete(id);
+  }
+
   drop(id: string) {
+    this.dropMachine(id);
     for (const token of this.tokens) if (token.boundId === id) token.good = false;
     return this.heard.delete(id);
   }
@@ -161,13 +264,31 @@ export class Model {
       if (after.timeoutSeconds !== before.timeoutSeconds) this.clock.timeoutFromMs = this.now();
       if (after.idleTimeoutSeconds !== before.idleTimeoutSeconds) this.clock.idleFromMs = this.now();
     }
+    if (after.lostAfterSeconds !== before.lostAfterSeconds) {
+      this.retimedMs = this.now();
+      for (const [, machine] of this.beating()) machine.isLost &&= this.silenceEndsMs(machine) <= this.now();
+    }
     const allows = ({ expect }: typeof defaults, id: string) => expect === null || expect.includes(id);
-    for (const id of [...this.heard.keys(), ...this.tokens.flatMap(({ boundId }) => boundId ?? [])])
+    for (const id of [
+      ...this.heard.keys(),
+      ...this.machines.keys(),
+      ...this.tokens.flatMap(({ boundId }) => boundId ?? []),
+    ])
       if (allows(before, id) && !allows(after, id)) this.drop(id);
     if (this.count !== countBefore || String(after.expect) !== String(before.expect)) this.reopenIfShort();
     if (this.state === "pending" && after.start === "now") this.start();
     this.judge();
     return true;
+  }
+
+  machineStates() {
+    const ids = [...(this.settings.expect ?? []), ...this.heard.keys(), ...this.machines.keys()];
+    const stateOf = (id: string) => {
+      if (this.hasResult(id)) return this.heard.get(id).status === "SUCCESS" ? "succeeded" : "failed";
+      if (!this.machines.has(id)) return "missing";
+      return this.machines.get(id).isLost ? "lost" : "booting";
+    };
+    return Object.fromEntries(ids.map((id) => [id, stateOf(id)]));
   }
 
   /** What a reader of the handle should see. */
@@ -188,6 +309,7 @@ export class Model {
       progress: waiting ? (this.settled?.progress ?? this.progress()) : undefined,
       data: Object.fromEntries(results.map(([id, { data }]) => [id, data])),
       settlements: this.settlements,
+      machines: this.machineStates(),
     };
   }
 }

@@ -12,10 +12,11 @@ const EVERY_KIND = [
   ...["counted", "late", "duplicate", "progress", "invalid_json", "unexpected_id", "token_revoked"],
   ...["pending", "succeeded", "failed", "timed_out", "cancelled"],
   ...["reopened by start", "reopened by patch", "reopened by put", "reopened by forget"],
+  ...["beat", "told to stop", "machine missing", "machine booting", "machine lost", "ended by lost_after"],
 ];
 
 it(
-  `random signals, changes and deadlines come out as the model says (${seeds} seeds from ${firstSeed})`,
+  `random signals, beats, changes and deadlines come out as the model says (${seeds} seeds from ${firstSeed})`,
   async () => {
     const time = { nowMs: 1_800_000_000_000 };
     const clock = () => time.nowMs;

@@ -1,6 +1,7 @@
 // Takes random steps on the engine and on the model alike, and compares what each says.
 import { problem } from "../../src/problems/problem.js";
 import type { EngineClient } from "../../src/service/engine-client.js";
+import { origin } from "../engine/support.js";
 import { seeded } from "../support/random.js";
 import { defaults, Model, type Token } from "./model.js";
 
@@ -14,6 +15,7 @@ const SETTINGS = {
   maxFailures: [0, 1, 3],
   idleTimeoutSeconds: [null, null, 2, 10],
   failOnMalformed: [false, false, true],
+  lostAfterSeconds: [null, 3, 3, 7],
 };
 const STATUSES = [...Array(7).fill("SUCCESS"), "FAILURE", "PROGRESS", "PROGRESS", "MALFORMED"];
 const WHOLE_TIMELINE = { afterSeq: 0, beforeSeq: 1e9, newestFirst: false, limit: 1e6 };
@@ -26,6 +28,8 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
   const models = new Map<string, Model>();
   const claims = new Map<Token, object>();
   const seen = new Set<string>();
+  const outages: { fromMs: number; toMs: number }[] = [];
+  let boots = 0;
   const story: string[] = [];
   const tell = (...words: unknown[]) => story.push(`${clock.nowMs} ${JSON.stringify(words)}`);
   const someSettings = (odds: number) =>
@@ -46,7 +50,7 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
       named: { project, name },
       choices: settings,
     });
-    models.set(name, new Model(settings, () => clock.nowMs));
+    models.set(name, new Model(settings, () => clock.nowMs, outages));
     claims.set(models.get(name).token(null), token);
   }
 
@@ -58,23 +62,25 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
       const token = pick(chance(0.9) ? tokens.filter(({ good }) => good) : tokens);
       let id = chance(token.boundId === null ? 0.85 : 0.2) ? pick(IDS) : null;
       if (settings.expect?.includes(id) && chance(0.3)) id = id.toUpperCase();
-      const sent = { status: pick(STATUSES), id, data: pick([null, "1", '"x"']) };
+      const sent = {
+        status: pick(STATUSES),
+        id,
+        data: pick([null, "1", '"x"']),
+        reason: pick([null, "apt", "apt", "rebooting"]),
+      };
       // A retry, in the same batch as the first try.
       for (let tries = chance(0.2) ? 2 : 1; tries > 0; tries--) batch.push({ name, token, sent });
     } while (chance(0.55));
     tell("signals", batch);
     const receipts = await node().run("ingestSignals", {
-      arrivals: batch.map(({ token, sent: { status, id, data } }) => ({
+      arrivals: batch.map(({ token, sent: { status, id, data, reason } }) => ({
         handleId: claims.get(token).handleId,
         sender: claims.get(token),
         reading:
           status === "MALFORMED"
             ? { refusal: problem("invalid_json", "Not JSON."), id }
-            : { signal: { status, id, fallbackIds: [], reason: null, dataJson: data, log: null, notes: [] } },
-        source: "192.0.2.1",
-        userAgent: null,
-        requestId: "request",
-        excerpt: "",
+            : { signal: { status, id, fallbackIds: [], reason, dataJson: data, log: null, notes: [] } },
+        ...origin,
       })),
     });
     batch.forEach(({ name, token, sent }, index) => {
@@ -86,6 +92,53 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
     });
     // A refusal's receipt has no state, though it can fail the handle.
     for (const { name } of batch.filter((_, index) => "refusal" in receipts[index])) await compare(name);
+  }
+
+  async function beats() {
+    const batch = [];
+    do {
+      const name = pick(NAMES);
+      const { tokens, settings } = models.get(name);
+      const token = pick(chance(0.95) ? tokens.filter(({ good }) => good) : tokens);
+      const id = chance(token.boundId === null ? 0.95 : 0.2)
+        ? pick(chance(0.9) ? (settings.expect ?? IDS) : IDS)
+        : null;
+      // A machine keeps only its last few streams, so a late beat is from no further back than the last boot.
+      if (chance(0.1)) boots++;
+      const beat = {
+        id,
+        stream: `boot-${boots - pick([0, 0, 0, 1])}`,
+        offset: pick([0, 1, 2, 3, 5, 8]),
+        bytes: pick(["", "x", "yz", "123\n"]),
+      };
+      batch.push({ name, token, beat });
+    } while (chance(0.6));
+    tell("beats", batch);
+    const arrivals = batch.map(({ token, beat }) => ({
+      ...origin,
+      handleId: claims.get(token).handleId,
+      sender: claims.get(token),
+      reading: { beat: { ...beat, cutBytes: 0, beginsInToken: false, keepsOutput: true } },
+    }));
+    const receipts = await node().run("ingestCalls", { arrivals, slowdown: 1, storesOutput: true });
+    batch.forEach(({ name, token, beat }, index) => {
+      const expected = models.get(name).beat(token, beat);
+      expect([index, receipts[index].answer ?? receipts[index].refusal.code]).toEqual([index, expected]);
+      seen.add(expected.every === 0 ? "told to stop" : "beat");
+    });
+  }
+
+  /** The counts come from running totals and the list from the rows, so they check each other. */
+  async function readMachines(name: string) {
+    const ref = { project, name };
+    const listed = await node().query("listMachines", { ref, filter: { states: [], limit: 1000 } });
+    const { glance } = await node().query("readFleet", { ref, withLogs: false });
+    for (const [state, count] of Object.entries(glance.machines))
+      expect([state, listed.filter((machine) => machine.state === state).length]).toEqual([state, count]);
+    for (const [id, { text }] of models.get(name).machines)
+      expect([id, (await node().query("readMachineLog", { ref, id, after: 0 })).log.text]).toEqual([id, text]);
+    for (const { state } of listed) seen.add(`machine ${state}`);
+    return Object.fromEntries(listed.map(({ id, state }) => [id, state]));
   }
 
   async function compare(name: string) {
@@ -106,9 +159,11 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
       settlements: events.flatMap(({ entry, generation }) =>
         entry.type === "settled" ? `${generation} ${entry.state}` : [],
       ),
+      machines: await readMachines(name),
     };
     expect({ name, ...view }).toEqual({ name, ...models.get(name).view() });
     seen.add(view.state);
+    if (reason.includes("ended early")) seen.add("ended by lost_after");
   }
 
   const owner: Record<string, (key: { project: string; name: string }, model: Model) => Promise<unknown>> = {
@@ -164,11 +219,24 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
       seen.add(`reopened by ${action}`);
   }
 
-  /** Often to a deadline itself, or to the millisecond before. Nothing tells the engine that time has passed. */
+  /** Often to a deadline or a loss itself, or to the millisecond before. Nothing tells the engine that time has passed. */
   function passTime() {
-    const { state, deadlineMs } = models.get(pick(NAMES));
-    const toDeadline = state === "pending" && deadlineMs !== null && deadlineMs - clock.nowMs < 100_000 && chance(0.4);
-    clock.nowMs = toDeadline ? deadlineMs - pick([0, 1]) : clock.nowMs + pick([1, 500, 3000]);
+    const model = models.get(pick(NAMES));
+    const dueMs = chance(0.5)
+      ? model.state === "pending"
+        ? model.deadlineMs
+        : null
+      : Math.min(...model.lossesMs().values());
+    const toDue = dueMs !== null && dueMs - clock.nowMs < 100_000 && chance(0.5);
+    clock.nowMs = toDue ? dueMs - pick([0, 1]) : clock.nowMs + pick([1, 500, 3000]);
+    for (const model of models.values()) model.judge();
+  }
+
+  async function goDown() {
+    const outage = { fromMs: clock.nowMs, toMs: (clock.nowMs += pick([700, 10_000, 70_000])) };
+    tell("outage", outage);
+    const stored = { ...outage, id: `${project} ${outages.push(outage)}`, cause: "storage" };
+    await node().run("saveUptime", { run: { id: "run", startedMs: 0 }, outages: [stored] });
     for (const model of models.values()) model.judge();
   }
 
@@ -190,7 +258,21 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
   try {
     for (const name of NAMES) await create(name);
     for (let step = 0; step < steps; step++)
-      await pick([signals, signals, signals, act, act, act, passTime, passTime, look, look, pick([sweep, list])])();
+      await pick([
+        signals,
+        signals,
+        signals,
+        beats,
+        beats,
+        act,
+        act,
+        act,
+        passTime,
+        passTime,
+        look,
+        look,
+        pick([sweep, list, goDown]),
+      ])();
     for (const name of NAMES) await compare(name);
   } catch (error) {
     const again = `SIMULATION_FIRST_SEED=${seed} SIMULATION_SEEDS=1`;

@@ -1,0 +1,116 @@
+// What is stored for machines, and changes to fleets that take several transactions.
+import { readBeat } from "../../src/machines/calls.js";
+import { countRows, openEngine, origin } from "./support.js";
+
+const named = { project: "p", name: "fleet" };
+const listIds = (count: number) => Array.from({ length: count }, (_, index) => `m${index}`);
+
+async function openFleet(choices = {}) {
+  const time = { nowMs: 1_800_000_000_000 };
+  const { database, client } = await openEngine(() => time.nowMs);
+  const { token } = await client.run("createHandle", { named, choices: { count: 100_000, ...choices } });
+  async function beat(ids: string[], output = "", slowdown = 1) {
+    const body = Buffer.from(output);
+    for (let at = 0; at < ids.length; at += 100) {
+      const arrivals = ids
+        .slice(at, at + 100)
+        .map((id) => ({
+          ...origin,
+          handleId: token.handleId,
+          sender: token,
+          reading: readBeat(`id=${id}&stream=s`, body, ""),
+        }));
+      await client.run("ingestDelayedCalls", { handleId: token.handleId, arrivals, slowdown, storesOutput: true });
+    }
+  }
+  const storedBytes = async () =>
+    (await database.read((sql) => sql.query("SELECT CAST(sum(octet_length(text) - 2) AS BIGINT) AS n FROM output")))[0]
+      .n;
+  const glance = () => client.query("readFleet", { ref: named, withLogs: false });
+  return { time, database, client, token, beat, storedBytes, glance };
+}
+
+it("stores little more than 64 KiB of a machine's output, and few rows of short beats", async () => {
+  const { database, beat, storedBytes } = await openFleet();
+  await beat(Array(300).fill("long"), "x".repeat(5000));
+  expect(await storedBytes()).toBeLessThanOrEqual(82 * 1024);
+  const before = await countRows(database, "output");
+  await beat(Array(3000).fill("short"), ".");
+  expect((await countRows(database, "output")) - before).toBeLessThanOrEqual(2560);
+});
+
+it("shares 64 MiB among a handle's machines, and keeps the last words of one that fell silent", async () => {
+  const { client, beat, storedBytes } = await openFleet();
+  await beat(["hung"], `${"x".repeat(65_000)}Waiting for cache lock`);
+  await beat(listIds(1500), "y".repeat(65_536));
+  for (let round = 0; round < 30; round++) await beat(["m0"]);
+  expect(await storedBytes()).toBeGreaterThan(64 * 2 ** 20);
+  expect(await storedBytes()).toBeLessThan(83 * 2 ** 20);
+  const { log } = await client.query("readMachineLog", { ref: named, id: "hung", after: 0 });
+  expect(log.text).toMatch(/x{40000}Waiting for cache lock$/);
+});
+
+it("deletes a good boot's output from the database, and all of it with a reset or the handle", async () => {
+  const { time, database, client, token, beat, storedBytes } = await openFleet();
+  await beat(listIds(450), "password");
+  const signal = { status: "SUCCESS", id: "m1", fallbackIds: [], reason: null, dataJson: null, log: null, notes: [] };
+  await client.run("ingestSignals", {
+    arrivals: [{ ...origin, handleId: token.handleId, sender: token, reading: { signal } }],
+  });
+  time.nowMs += 600_000;
+  await client.query("readHandle", named);
+  while ((await client.run("deleteExpiredOutput")) > 0);
+  expect(await storedBytes()).toBe(449 * 8);
+
+  await client.run("resetHandle", { named, keepToken: true, generation: null });
+  await client.query("readHandle", named);
+  const countAll = () =>
+    Promise.all(["machines", "output", "stopped_streams"].map((table) => countRows(database, table)));
+  expect(await countAll()).toEqual([0, 0, 450]);
+
+  await beat(["new"], "password");
+  time.nowMs += 61_000;
+  await client.run("deleteHandle", { named });
+  while ((await client.run("purgeDeletedHandles")) > 0);
+  expect(await countAll()).toEqual([0, 0, 0]);
+});
+
+it("times a large fleet out at the very loss that passes max_failures, and a start revives it", async () => {
+  const { time, client, beat, glance } = await openFleet({ lostAfterSeconds: 30, maxFailures: 449 });
+  const ids = listIds(700);
+  const beganMs = time.nowMs;
+  for (let at = 0; at < 700; at += 50, time.nowMs += 1000) await beat(ids.slice(at, at + 50));
+  const outage = { id: "o", cause: "slow", fromMs: time.nowMs, toMs: time.nowMs + 100_000 };
+  await client.run("saveUptime", { run: { id: "run", startedMs: 0 }, outages: [outage] });
+  time.nowMs += 500_000;
+  const { handle, reason, glance: after } = await glance();
+  expect(handle).toMatchObject({ state: "timed_out", settledMs: beganMs + 8000 + 30_000 + 100_000 });
+  expect(reason).toMatch(/447 more lost.*247 more booting$/);
+  expect(after).toMatchObject({ machines: { lost: 700, booting: 0 }, straggler_count: 700 });
+
+  await client.run("startHandle", { named });
+  expect(await glance()).toMatchObject({
+    handle: { state: "pending" },
+    glance: { machines: { lost: 0, booting: 700 } },
+  });
+});
+
+it("loses no machine that keeps the slower pace which it was given", async () => {
+  const { time, beat, glance } = await openFleet({ lostAfterSeconds: 30 });
+  await beat(["a"], "", 8);
+  time.nowMs += 239_000;
+  expect((await glance()).handle.state).toBe("pending");
+  time.nowMs += 1000;
+  expect((await glance()).handle.state).toBe("timed_out");
+});
+
+it("forgets the machines of a large fleet that drop out of expect", async () => {
+  const { database, client, beat, glance } = await openFleet({ count: null });
+  await beat(listIds(500), "text");
+  const expected = [...listIds(250).map((id) => id.toUpperCase()), "other"];
+  await client.run("patchHandle", { named, changes: { expect: expected } });
+  expect((await glance()).glance.machines).toMatchObject({ booting: 250, missing: 1 });
+  expect(await Promise.all(["machines WHERE id LIKE 'M%'", "output"].map((from) => countRows(database, from)))).toEqual(
+    [250, 250],
+  );
+});
