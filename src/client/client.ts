@@ -1,4 +1,4 @@
-// The client has a method for each route of the API, named as its operation is. Only `wait` retries.
+// The client has a method for each route of the API, named as its operation is. Only `wait` and `followFeed` retry.
 import type * as api from "../api/responses.js";
 import type { Page } from "../api/responses.js";
 import { Connection, toJsonBody, encodeSegment, type Call, type ClientOptions } from "./connection.js";
@@ -12,10 +12,12 @@ export interface WaitOptions extends RetryOptions {
   id?: string;
 }
 
+export interface FollowOptions extends RetryOptions, Pick<ask.FeedQuery, "include" | "cursor"> {}
+
 /** Short enough for the idle limits of common proxies. */
 export const POLL_SECONDS = 25;
 /** A server that is stopping answers at once, and should not be asked again as fast as it answers. */
-const LEAST_ROUND_MS = 250;
+export const LEAST_ROUND_MS = 250;
 /** The server does not end a wait for one id when the handle succeeds, so a wait that may be in vain asks often. */
 const DOUBTFUL_POLL_SECONDS = 1;
 
@@ -65,10 +67,7 @@ export class Client {
   }
 
   listHandles({ state, ...query }: ask.HandleQuery = {}) {
-    return this.#list<api.HandleSummary>("/v1/handles", {
-      ...query,
-      state: [state ?? []].flat().join(",") || undefined,
-    });
+    return this.#list<api.HandleSummary>("/v1/handles", { ...query, state: joinWords(state) });
   }
 
   async deleteHandle(name: string, options?: ask.CallOptions) {
@@ -153,6 +152,44 @@ export class Client {
 
   listEvents(name: string, query: ask.EventQuery = {}) {
     return this.#list<api.Event>(buildHandlePath(name, "/events"), query);
+  }
+
+  listMachines(name: string, { state, ...query }: ask.MachineQuery = {}) {
+    return this.#list<api.Machine>(buildHandlePath(name, "/machines"), { ...query, state: joinWords(state) });
+  }
+
+  /** Gives the output that is kept of one machine. Not for a read key. */
+  async getMachineLog(name: string, id: string, query: ask.MachineLogQuery = {}) {
+    return this.#get<api.MachineLog>(buildHandlePath(name, `/machines/${encodeSegment(id)}/log`), query);
+  }
+
+  /** Gives all machines at a glance: counts by state, the stages' times, stragglers, and failures by cause. */
+  async getFleet(name: string, options?: ask.CallOptions) {
+    return this.#get<api.Fleet>(buildHandlePath(name, "/fleet"), options);
+  }
+
+  /** Gives one page of what has happened since `cursor`, or without one of all that is kept. */
+  async getFeed(name: string, query: ask.FeedQuery = {}) {
+    return this.#get<api.Feed>(buildHandlePath(name, "/feed"), query);
+  }
+
+  /**
+   * Yields the feed page after page, through resets and restarts of the server, until the loop is left. The first page
+   * comes at once, and any may be empty. The next request is made only when the loop asks for it.
+   */
+  async *followFeed(name: string, { include, cursor, ...options }: FollowOptions = {}): AsyncGenerator<api.Feed, void> {
+    const { signal } = options;
+    let seconds = 0;
+    const read = (attempt: number) =>
+      this.getFeed(name, { include, cursor, signal, timeout: attempt === 0 ? seconds : 0 });
+    for (;;) {
+      const nextRoundMs = performance.now() + LEAST_ROUND_MS;
+      const feed = await retrying(read, options);
+      [cursor, seconds] = [feed.next, feed.more ? 0 : POLL_SECONDS];
+      const pauseUntilMs = feed.more ? 0 : nextRoundMs;
+      yield feed;
+      await sleep(Math.max(pauseUntilMs - performance.now(), 0), signal);
+    }
   }
 
   /** Gives credentials that can signal only as this id. */
@@ -269,7 +306,14 @@ export class Client {
 }
 
 type Query =
-  ask.HandleQuery | ask.EventQuery | ask.PollQuery | ask.UserdataQuery | (ask.PageQuery & { state?: string });
+  | ask.HandleQuery
+  | ask.EventQuery
+  | ask.PollQuery
+  | ask.FeedQuery
+  | ask.UserdataQuery
+  | (ask.PageQuery & { state?: string });
+
+const joinWords = (words: string | readonly string[] = []) => [words].flat().join(",") || undefined;
 
 function buildCall({ signal, ...query }: Query): Call {
   return { signal, query, heldSeconds: "timeout" in query ? query.timeout : 0 };

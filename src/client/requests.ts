@@ -1,8 +1,10 @@
 // What the client's methods take. Fields that go to the server keep the API's names.
-import type { UserdataCheck, Caller, Delivery, Handle, Signal, Webhook } from "../api/responses.js";
+import type { UserdataCheck, Caller, Delivery, Handle, Machine, Signal, Webhook } from "../api/responses.js";
 import type { SettingInputs } from "../handles/settings-table.js";
 
 export type State = Handle["state"];
+export type MachineState = Machine["state"];
+export type FeedPart = "events" | "machines" | "output";
 export type Role = Caller["role"];
 export type WebhookEvent = Webhook["events"][number];
 
@@ -75,6 +77,28 @@ export interface EventQuery extends PageQuery {
   order?: "asc" | "desc";
 }
 
+export interface MachineQuery extends PageQuery {
+  /** Just this machine. */
+  id?: string;
+  state?: MachineState | readonly MachineState[];
+}
+
+export interface MachineLogQuery extends CallOptions {
+  /** The `next` of the answer before. */
+  after?: number;
+  /** Seconds to wait for more output when there is none. */
+  timeout?: number;
+}
+
+export interface FeedQuery extends CallOptions {
+  /** Events and machines unless given. Output is not for a read key. */
+  include?: FeedPart | readonly FeedPart[];
+  /** The `next` of the page before, or a fleet's `cursor`. */
+  cursor?: string;
+  /** Seconds to wait when there is nothing to tell. */
+  timeout?: number;
+}
+
 export interface RejectionQuery extends PageQuery {
   handle?: string;
   code?: string;
@@ -107,7 +131,8 @@ export interface UserdataQuery extends CallOptions {
   ready_timeout?: Duration;
   /** The cloud-init modules whose failure is tolerated. */
   ignore?: string | readonly string[];
-  logs?: "failure" | "none";
+  /** Which output the machine sends. "live" unless given. */
+  logs?: "live" | "keep" | "failure" | "none";
   /** A URL for the wrapper's own requests, or "none" to ignore the machine's proxy. */
   proxy?: string;
   encoding?: "gzip" | "base64" | "gzip+base64";
