@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { machineOf } from "../cli/beat.js";
 import { run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { useServer } from "../support/server.js";
@@ -34,6 +35,20 @@ describeWith("chromium")("a handle's page", () => {
         await sees(region(page, place), text);
       }
     }
+  });
+
+  it("tells of a read and of a lost machine in the timeline", async () => {
+    await server.signal(await server.create({ name: "leader" }), { id: "l1", data: { join: "secret" } });
+    const handle = await server.create({ reads: ["leader"], lost_after: 30 });
+    const bound = await server.ok("PUT", `/v1/handles/${handle.name}/tokens/w1`);
+    await server.readData(bound, "leader?id=l1&field=join");
+    const worker = machineOf(server, handle, "w1");
+    await worker.stage("joining");
+    await worker.beat();
+    server.clock.advance(40);
+    const timeline = region(await open(handle), "Timeline");
+    for (const text of ["w1 read the field join of l1 in leader", "w1 was lost", "in the stage joining"])
+      await sees(timeline, text);
   });
 
   it("shows senders' HTML as text", async () => {

@@ -24,7 +24,7 @@ function addUserdataOptions<Args extends unknown[]>(command: Command<Args>) {
     )
     .option("--ready-timeout <duration>", "how long the checks may take (default: 10m)", parseSeconds)
     .option("--ignore <module>", "a cloud-init module that may fail; may repeat", commaList(parseNonEmpty))
-    .option("--logs <when>", "failure or none: when to send output (default: failure)", oneOf(logModes))
+    .option("--logs <mode>", "live (the default), keep, failure or none: which output to send", oneOf(logModes))
     .option("--proxy <url>", "a proxy for the machine's signals, or none", parseNonEmpty)
     .option("--ca-file <file>", "a private certificate authority for the machine to trust, in PEM")
     .option("--encoding <encoding>", userdataEncodings.join(", "), oneOf(userdataEncodings));

@@ -1,13 +1,17 @@
-import type { Deletion, Signal, State } from "../../client/index.js";
+import type { Deletion, MachineState, Signal, State } from "../../client/index.js";
+import { shellQuote } from "../../text/sanitize.js";
 import { formatDuration } from "../../text/time.js";
 import { styled, type Span, type Style } from "../terminal/text.js";
 
-const STYLES: Record<State | Signal["status"], Style> = {
+const STYLES: Record<State | MachineState | Signal["status"], Style> = {
   pending: "cyan",
   succeeded: "green",
   failed: "red",
   timed_out: "yellow",
   cancelled: "yellow",
+  missing: "dim",
+  booting: "cyan",
+  lost: "yellow",
   SUCCESS: "green",
   FAILURE: "red",
   PROGRESS: "cyan",
@@ -32,6 +36,9 @@ export function formatClockTime(time: string): string {
   const [day, clock] = toLocalIso(new Date(time)).split(/[T.]/) as [string, string];
   return toLocalIso(new Date()).startsWith(day) ? clock : `${day} ${clock}`;
 }
+
+/** Quotes an id for a command line that is suggested, if it needs that. */
+export const quoteForShell = (word: string) => (/^[\w.:/-]+$/.test(word) ? word : shellQuote(word));
 
 export function renderDeletion({ deleted }: Deletion, what: string): string[] {
   return [deleted ? `Deleted the ${what}.` : `There was no ${what}.`];

@@ -16,6 +16,11 @@ const formatReason = (reason: string) => `: ${oneLine(reason, LINE_CHARACTERS)}`
 const formatSender = ({ id, source }: { id: string | null; source: string }) => (id === null ? source : spokenId(id));
 const formatReopened = (reopened: boolean) => (reopened ? ", which reopened it" : "");
 
+function describeRead({ name, id, field }: Event & { type: "read" }): string {
+  const what = field === null ? "the data" : `the field ${oneLine(field, LINE_CHARACTERS)}`;
+  return `${what} of ${id === null ? name : `${spokenId(id)} in ${name}`}`;
+}
+
 function describeEvent(event: Event): Span[] {
   switch (event.type) {
     case "created":
@@ -44,6 +49,15 @@ function describeEvent(event: Event): Span[] {
       return [colourWord("PROGRESS"), ` from ${formatSender(event)}${formatReason(event.reason)}`];
     case "rejected":
       return [styled("red", "REFUSED"), ` from ${formatSender(event)}: `, renderRefusalCode(event)];
+    case "lost": {
+      const stage = event.stage === null ? "" : `, in the stage ${oneLine(event.stage, LINE_CHARACTERS)}`;
+      return [
+        colourWord("lost", "LOST"),
+        ` ${spokenId(event.id)}, last heard at ${formatClockTime(event.last_seen_at)}${stage}`,
+      ];
+    }
+    case "read":
+      return [`${formatSender({ id: event.by, source: event.source })} read ${describeRead(event)}`];
     case "settled":
       return renderState(event.state, event.reason);
     default:

@@ -1,11 +1,11 @@
 // Shows what machines sent: their signals, the data of their failures, and the signals that were refused.
 import type { Client, HandleSummary, Rejection, Signal } from "../../client/index.js";
 import { formatJson, formatValue } from "../../text/json.js";
-import { clip, maskSecrets, oneLine, shellQuote } from "../../text/sanitize.js";
+import { clip, maskSecrets, oneLine } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, dim, splitLines, styled, type Line, type Span } from "../terminal/text.js";
-import { formatAgo, formatClockTime, colourWord } from "./common.js";
+import { formatAgo, formatClockTime, colourWord, quoteForShell } from "./common.js";
 
 export const LINE_CHARACTERS = 500;
 const DATA_CHARACTERS = 2000;
@@ -54,8 +54,6 @@ export function renderFailureData(name: string, { id, status, data = null }: Sig
   const more = shown === whole ? [] : [dim(`For the rest: waitcond data ${name} ${quoteForShell(id)}`)];
   return [...renderBlock(`Data of the failure from ${spokenId(id)}`, shown), ...more];
 }
-
-const quoteForShell = (word: string) => (/^[\w.:/-]+$/.test(word) ? word : shellQuote(word));
 
 export function renderRefusalCode({ code, cause }: Pick<Rejection, "code" | "cause">): Span {
   return styled("red", cause === null ? code : `${code} (${cause})`);

@@ -28,6 +28,27 @@ function Heard({ event }: { event: Event & { type: "signal" | "progress" } }) {
   );
 }
 
+function Lost({ event: { id, stage, last_seen_at } }: { event: Event & { type: "lost" } }) {
+  return (
+    <p>
+      <MachineLink id={id} /> was lost:{" "}
+      <span class="muted">
+        last heard at {formatLocalTime(Date.parse(last_seen_at))}
+        {stage !== null && `, in the stage ${stage}`}
+      </span>
+    </p>
+  );
+}
+
+function Read({ event: { name, id, field, by, source } }: { event: Event & { type: "read" } }) {
+  return (
+    <p>
+      {by === null ? source : <MachineLink id={by} />} read {field === null ? "the data" : `the field ${field}`} of{" "}
+      {id === null ? name : `${spokenId(shortenId(id))} in ${name}`}
+    </p>
+  );
+}
+
 const formatReopened = ({ reopened }: { reopened: boolean }) => (reopened ? ", which reopened the handle" : "");
 
 function describeEvent(event: Event): [Shape, ComponentChildren] {
@@ -58,6 +79,10 @@ function describeEvent(event: Event): [Shape, ComponentChildren] {
           <span>from {event.id === null ? event.source : <MachineLink id={event.id} />}</span>
         </Refusal>,
       ];
+    case "lost":
+      return ["timed_out", <Lost event={event} />];
+    case "read":
+      return ["changed", <Read event={event} />];
     case "settled":
       return [
         event.state,
