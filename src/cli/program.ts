@@ -23,6 +23,8 @@ import {
 } from "./commands/inspect.js";
 import { addKeyCommands, addWhoamiCommand } from "./commands/keys.js";
 import { addListCommand } from "./commands/list.js";
+import { addLogsCommand } from "./commands/logs.js";
+import { addMachinesCommand } from "./commands/machines.js";
 import { addSignalCommand, addTokenCommand } from "./commands/signal.js";
 import { addUserdataCommands } from "./commands/userdata.js";
 import { addWaitCommand } from "./commands/wait.js";
@@ -34,7 +36,15 @@ import { print } from "./terminal/text.js";
 const commands: Record<string, ((program: Command) => void)[]> = {
   "Run a server:": [addServeCommand, addBackupCommand, addCopyCommand],
   "Wait for machines:": [addCreateCommand, addUserdataCommands, addTokenCommand, addWaitCommand, addDataCommand],
-  "See what happened:": [addListCommand, addShowCommand, addSignalsCommand, addRejectionsCommand, addEventsCommand],
+  "See what happened:": [
+    addListCommand,
+    addShowCommand,
+    addMachinesCommand,
+    addLogsCommand,
+    addSignalsCommand,
+    addRejectionsCommand,
+    addEventsCommand,
+  ],
   "Step in:": [
     addSignalCommand,
     addUpdateCommand,

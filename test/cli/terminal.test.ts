@@ -89,8 +89,19 @@ describeWith("script")("on a terminal", () => {
     }
   });
 
+  it("cuts a long stage, and not the times beside it", async () => {
+    const handle = await server.create({ count: 2 });
+    for (const id of ["i-0123456789abcdef0", "i-0123456789abcdef1"])
+      await server.signal(handle, { id, status: "PROGRESS", reason: "installing ".repeat(20) });
+    const { finished, screen } = onTerminal(`machines ${handle.name}`);
+    await finished;
+    const tables = screen().slice(screen().indexOf("2 machines"));
+    expect(tables).toMatch(/booting +installing.*… .*s ago\n[^]*installing.*… .*\(i-\w+\)\n/);
+    expect(tables).not.toMatch(/.{81}/);
+  });
+
   describe("senders' control codes", () => {
-    const text = `a${ESC}]0;title\u0007${ESC}[2J\u009b2J\u202e\b\u007fz`;
+    const text = `a${ESC}]0;title\u0007${ESC}[2J\u009b2J\u202e\u007f\bz`;
     beforeAll(async () => {
       const handle = await server.create({ name: "codes", labels: { note: "\u202e" } });
       await server.signal(handle, text);
@@ -102,6 +113,9 @@ describeWith("script")("on a terminal", () => {
       "show codes",
       "rejections codes",
       "events codes",
+      "logs codes",
+      "logs codes --json",
+      "machines codes",
       "signals codes a",
       "signals codes --json",
       "signals codes --field log",

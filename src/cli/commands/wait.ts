@@ -10,14 +10,13 @@ import {
   type AwaitedHandle,
   type Client,
 } from "../../client/index.js";
-import { endedBadly } from "../../handles/handle.js";
 import { parseNonEmpty, parseSeconds } from "../arguments.js";
 import { addClientCommand, setAction } from "../command.js";
-import { OutageReporter } from "../connection/failures.js";
+import { OutageReporter, RETRY_SECONDS } from "../connection/failures.js";
 import type { Session } from "../connection/session.js";
-import { readFailureData, renderFailureData } from "../views/signals.js";
+import { readCause } from "../views/cause.js";
 import type { OutputFlags } from "../output.js";
-import { printRemark, styled, type Line } from "../terminal/text.js";
+import { printRemark, styled } from "../terminal/text.js";
 import { TimelineReader } from "../timeline.js";
 import { WaitDisplay } from "../views/wait.js";
 import { describeEndless, chooseExitCode, wasGivenUp, pickWorstExitCode } from "../verdict.js";
@@ -26,8 +25,8 @@ export function addWaitCommand(program: Command): void {
   const command = addClientCommand(program, "wait <name...>", {
     summary: "Wait until handles settle",
     details:
-      "Signals and refusals are shown as they come. Exits 0 when all have succeeded, 1 on a failure or " +
-      "cancellation, 124 on a timeout, and 2 when it could not ask.",
+      "Signals and refusals are shown as they come, and after a bad end the last output of the machines at fault. " +
+      "Exits 0 when all have succeeded, 1 on a failure or cancellation, 124 on a timeout, and 2 when it could not ask.",
     examples: [
       "waitcond wait web && ./deploy.sh",
       "waitcond wait web db --start",
@@ -56,7 +55,6 @@ export interface WaitFlags extends OutputFlags {
   quiet?: boolean;
 }
 
-const RETRY_SECONDS = 600;
 /** How much of what happened before the wait began is shown. */
 const RECENT_EVENTS = 20;
 /** A longer delay makes a timer fire at once. */
@@ -127,7 +125,7 @@ async function waitForOne(wait: Wait, handle: AwaitedHandle): Promise<AwaitedHan
     const end = await waitUntilOver(wait, handle);
     ended.abort();
     await streaming;
-    display.printVerdict(end, flags.quiet ? [] : await readCause(wait, end));
+    display.printVerdict(end, flags.quiet ? [] : await readCause(wait.client, end));
     return end;
   } finally {
     ended.abort();
@@ -148,17 +146,6 @@ async function waitUntilOver({ client, flags, outages, stop }: Wait, handle: Awa
     }
     if (!stop.aborted || stop.reason instanceof WaitcondError) throw error;
     return client.poll(name, { id, timeout: 0 });
-  }
-}
-
-async function readCause({ client }: Wait, end: AwaitedHandle): Promise<Line[]> {
-  if (end.signal) return renderFailureData(end.name, end.signal);
-  if (!endedBadly(end.state)) return [];
-  try {
-    return await readFailureData(client, end);
-  } catch (error) {
-    skipApiFailure(error);
-    return [];
   }
 }
 

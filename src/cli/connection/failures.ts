@@ -34,6 +34,9 @@ export function explainConnectionError(error: ConnectionError, { url }: Target):
   return `Cannot reach waitcond at ${url}: ${what}. ${error.status !== null && error.transient ? NOT_RUNNING : fix}`;
 }
 
+/** For how long a command that ends by itself lets the server be down at a stretch. */
+export const RETRY_SECONDS = 600;
+
 /** Words an outage for a command that goes on trying. */
 function describeOutage(error: WaitcondError): string {
   return `The server is unavailable (${describeCause(error)[0].replace(/\.$/, "")}). Trying again.`;

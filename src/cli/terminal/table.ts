@@ -3,8 +3,8 @@ import { eastAsianWidth } from "get-east-asian-width";
 import { dim, isScreen, toSpans, toPrintableText, type Line, type Span } from "./text.js";
 
 const GAP = "  ";
-/** On a terminal too narrow for this much of the last column, rows wrap instead. */
-const LEAST_LAST_COLUMNS = 20;
+/** On a terminal too narrow for this much of a column that is cut, rows wrap instead. */
+const LEAST_CUT_COLUMNS = 20;
 const UNSEEN = /[\p{Mn}\p{Me}\p{Cf}]/u;
 
 const getScreenColumns = () => (isScreen(process.stdout) && process.stdout.columns) || Infinity;
@@ -16,7 +16,7 @@ function measureCharacter(character: string): number {
   return eastAsianWidth(character.codePointAt(0) ?? 0);
 }
 
-function measureLine(line: Line): number {
+export function measureLine(line: Line): number {
   return Array.from(toSpans(line).map(toPrintableText).join("")).reduce(
     (sum, character) => sum + measureCharacter(character),
     0,
@@ -31,16 +31,22 @@ function cutToWidth(span: Span, columns: number): Span {
   return typeof span === "string" ? text : { ...span, text };
 }
 
+function measureColumns(rows: readonly (readonly Span[])[]): number[] {
+  return (rows[0] ?? []).map((_, index) =>
+    rows.reduce((widest, row) => Math.max(widest, measureLine(row[index] ?? "")), 0),
+  );
+}
+
+const addUpColumns = (widths: number[]) => widths.reduce((sum, width) => sum + width + GAP.length, 0);
+
 /** Puts the cells of the rows in line. The last cell of each may be of any length. */
 function alignRows(rows: readonly (readonly Span[])[], lineColumns = Infinity): Line[] {
-  const widths = (rows[0] ?? [])
-    .slice(0, -1)
-    .map((_, index) => rows.reduce((widest, row) => Math.max(widest, measureLine(row[index] ?? "")), 0));
-  const room = lineColumns - widths.reduce((sum, width) => sum + width + GAP.length, 0);
+  const widths = measureColumns(rows.map((row) => row.slice(0, -1)));
+  const room = lineColumns - addUpColumns(widths);
   return rows.map((row) =>
     row.flatMap((cell, index) => {
       const width = widths[index];
-      if (width === undefined) return cutToWidth(cell, Math.max(room, LEAST_LAST_COLUMNS));
+      if (width === undefined) return cutToWidth(cell, Math.max(room, LEAST_CUT_COLUMNS));
       return [cell, " ".repeat(width - measureLine(cell)) + GAP];
     }),
   );
@@ -48,11 +54,19 @@ function alignRows(rows: readonly (readonly Span[])[], lineColumns = Infinity): 
 
 type Columns<Item> = Record<string, (item: Item) => Span>;
 
-/** On a terminal the last column is cut to fit. A pipe gets it whole. */
-export function renderTable<Item>(items: readonly Item[], columns: Columns<Item>): Line[] {
+/** Cuts one column to the room that the others leave. */
+function narrowColumn(rows: Span[][], column: number, lineColumns: number): Span[][] {
+  const others = measureColumns(rows).filter((_, index) => index !== column);
+  const room = Math.max(lineColumns - addUpColumns(others), LEAST_CUT_COLUMNS);
+  return rows.map((row) => row.map((cell, index) => (index === column ? cutToWidth(cell, room) : cell)));
+}
+
+/** On a terminal the last column is cut to fit, and before it the one that is named as `long`. A pipe gets them whole. */
+export function renderTable<Item>(items: readonly Item[], columns: Columns<Item>, long?: string): Line[] {
   const cells = Object.values(columns);
   const rows = [Object.keys(columns).map(dim), ...items.map((item) => cells.map((cell) => cell(item)))];
-  return alignRows(rows, getScreenColumns());
+  const room = getScreenColumns();
+  return alignRows(long === undefined ? rows : narrowColumn(rows, Object.keys(columns).indexOf(long), room), room);
 }
 
 /** Breaks at spaces alone, so that a URL or a secret can still be copied. */

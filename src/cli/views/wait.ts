@@ -50,11 +50,11 @@ export class WaitDisplay {
     if (warning !== undefined) this.screen.warn(styled("yellow", warning));
   }
 
-  printVerdict(handle: AwaitedHandle, failureData: Line[]): void {
+  printVerdict(handle: AwaitedHandle, cause: Line[]): void {
     this.#awaited.delete(handle.name);
     // Both streams may be one terminal, so the bars make way.
     this.screen.setStatus([]);
-    this.screen.print([...renderVerdict(handle, this.flags.id, this.nowMs()), ...failureData]);
+    this.screen.print([...renderVerdict(handle, this.flags.id, this.nowMs()), ...cause]);
     this.warnIfUnexpected(handle);
     printEach(this.flags, handle, () => []);
     this.#drawBars();
@@ -68,7 +68,7 @@ export class WaitDisplay {
   /** A refusal is shown whoever sent it, since its id may be what was wrong. The verdict tells how it settled. */
   #isWorthShowing(event: Event): boolean {
     if (event.type === "created" || event.type === "settled") return false;
-    if (event.type !== "signal" && event.type !== "progress") return true;
+    if (event.type !== "signal" && event.type !== "progress" && event.type !== "lost") return true;
     return this.flags.id === undefined || (event.id !== null && foldId(event.id) === foldId(this.flags.id));
   }
 
