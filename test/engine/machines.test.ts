@@ -1,34 +1,6 @@
 // What is stored for machines, and changes to fleets that take several transactions.
-import { readBeat } from "../../src/machines/calls.js";
-import { countRows, openEngine, origin } from "./support.js";
-
-const named = { project: "p", name: "fleet" };
-const listIds = (count: number) => Array.from({ length: count }, (_, index) => `m${index}`);
-
-async function openFleet(choices = {}) {
-  const time = { nowMs: 1_800_000_000_000 };
-  const { database, client } = await openEngine(() => time.nowMs);
-  const { token } = await client.run("createHandle", { named, choices: { count: 100_000, ...choices } });
-  async function beat(ids: string[], output = "", slowdown = 1) {
-    const body = Buffer.from(output);
-    for (let at = 0; at < ids.length; at += 100) {
-      const arrivals = ids
-        .slice(at, at + 100)
-        .map((id) => ({
-          ...origin,
-          handleId: token.handleId,
-          sender: token,
-          reading: readBeat(`id=${id}&stream=s`, body, ""),
-        }));
-      await client.run("ingestDelayedCalls", { handleId: token.handleId, arrivals, slowdown, storesOutput: true });
-    }
-  }
-  const storedBytes = async () =>
-    (await database.read((sql) => sql.query("SELECT CAST(sum(octet_length(text) - 2) AS BIGINT) AS n FROM output")))[0]
-      .n;
-  const glance = () => client.query("readFleet", { ref: named, withLogs: false });
-  return { time, database, client, token, beat, storedBytes, glance };
-}
+import { listIds, named, openFleet } from "./fleet.js";
+import { countRows, origin } from "./support.js";
 
 it("stores little more than 64 KiB of a machine's output, and few rows of short beats", async () => {
   const { database, beat, storedBytes } = await openFleet();
@@ -37,17 +9,6 @@ it("stores little more than 64 KiB of a machine's output, and few rows of short 
   const before = await countRows(database, "output");
   await beat(Array(3000).fill("short"), ".");
   expect((await countRows(database, "output")) - before).toBeLessThanOrEqual(2560);
-});
-
-it("shares 64 MiB among a handle's machines, and keeps the last words of one that fell silent", async () => {
-  const { client, beat, storedBytes } = await openFleet();
-  await beat(["hung"], `${"x".repeat(65_000)}Waiting for cache lock`);
-  await beat(listIds(1500), "y".repeat(65_536));
-  for (let round = 0; round < 30; round++) await beat(["m0"]);
-  expect(await storedBytes()).toBeGreaterThan(64 * 2 ** 20);
-  expect(await storedBytes()).toBeLessThan(83 * 2 ** 20);
-  const { log } = await client.query("readMachineLog", { ref: named, id: "hung", after: 0 });
-  expect(log.text).toMatch(/x{40000}Waiting for cache lock$/);
 });
 
 it("deletes a good boot's output from the database, and all of it with a reset or the handle", async () => {

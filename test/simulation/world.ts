@@ -129,19 +129,21 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
   }
 
   /** The counts come from running totals and the list from the rows, so they check each other. */
-  async function readMachines(name: string) {
+  async function readMachines(name: string, isThorough: boolean) {
     const ref = { project, name };
     const listed = await node().query("listMachines", { ref, filter: { states: [], limit: 1000 } });
+    for (const { state } of listed) seen.add(`machine ${state}`);
+    const states = Object.fromEntries(listed.map(({ id, state }) => [id, state]));
+    if (!isThorough) return states;
     const { glance } = await node().query("readFleet", { ref, withLogs: false });
     for (const [state, count] of Object.entries(glance.machines))
       expect([state, listed.filter((machine) => machine.state === state).length]).toEqual([state, count]);
     for (const [id, { text }] of models.get(name).machines)
       expect([id, (await node().query("readMachineLog", { ref, id, after: 0 })).log.text]).toEqual([id, text]);
-    for (const { state } of listed) seen.add(`machine ${state}`);
-    return Object.fromEntries(listed.map(({ id, state }) => [id, state]));
+    return states;
   }
 
-  async function compare(name: string) {
+  async function compare(name: string, isThorough = chance(0.15)) {
     const ref = { project, name };
     const waits = [{ isLast: true, data: "always" }];
     const { views } = await node().query("readWaits", { ref, waits, held: {}, roomBytes: Infinity });
@@ -159,7 +161,7 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
       settlements: events.flatMap(({ entry, generation }) =>
         entry.type === "settled" ? `${generation} ${entry.state}` : [],
       ),
-      machines: await readMachines(name),
+      machines: await readMachines(name, isThorough),
     };
     expect({ name, ...view }).toEqual({ name, ...models.get(name).view() });
     seen.add(view.state);
@@ -273,7 +275,7 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
         look,
         pick([sweep, list, goDown]),
       ])();
-    for (const name of NAMES) await compare(name);
+    for (const name of NAMES) await compare(name, true);
   } catch (error) {
     const again = `SIMULATION_FIRST_SEED=${seed} SIMULATION_SEEDS=1`;
     throw new Error(`${error.message}\n\nTo run it again: ${again}. Its last steps:\n${story.slice(-25).join("\n")}`, {

@@ -3,9 +3,9 @@ import type { Claims } from "../../auth/tokens.js";
 import { describeMissingField, judgeRead, pickField } from "../../handles/reads.js";
 import type { DataRead } from "../../machines/calls.js";
 import type { Problem } from "../../problems/problem.js";
-import type { Sql } from "../../store/database.js";
+import type { ProjectName, Sql } from "../../store/database.js";
 import { readSpelling } from "../../store/tables/expected.js";
-import type { StoredHandle } from "../../store/tables/handles.js";
+import { findHandles, type StoredHandle } from "../../store/tables/handles.js";
 import { findSignals } from "../../store/tables/signals.js";
 import { findTokensById } from "../../store/tables/tokens.js";
 import { isTokenGood } from "../arrivals.js";
@@ -19,6 +19,10 @@ export async function findReader(sql: Sql, { claims, name }: { claims: Claims; n
   const [token] = await findTokensById(sql, [claims.tokenId]);
   if (!isTokenGood(token, stored, claims)) return undefined;
   return { project: stored.handle.project, ownerChanges: stored.eventCounts.life ?? 0 };
+}
+
+export async function hasHandle(sql: Sql, named: ProjectName): Promise<boolean> {
+  return (await findHandles(sql, [named])).length > 0;
 }
 
 export type DataAnswer =

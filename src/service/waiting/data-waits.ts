@@ -1,7 +1,8 @@
 // A machine's wait for another handle's data. Its right to read is checked before the wait, whenever its own handle's
 // owner changes something, and once more after the data has been read.
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Claims } from "../../auth/tokens.js";
-import type { DataAnswer } from "../../engine/engine.js";
+import type { DataAnswer, ProjectName } from "../../engine/engine.js";
 import { describePending } from "../../handles/reads.js";
 import type { DataRead } from "../../machines/calls.js";
 import { problem, type Problem } from "../../problems/problem.js";
@@ -28,6 +29,8 @@ interface Request {
 export class DataWaits {
   /** These are apart from the API's waiters, so that machines cannot crowd out engines. */
   readonly #waiters: Waiters;
+  /** Those who wait for a name that no handle has share one poll of it. */
+  readonly #awaitedNames = new Map<string, Set<() => void>>();
   count = 0;
 
   constructor(
@@ -59,7 +62,7 @@ export class DataWaits {
       if (isLast) return describePending(read);
       if (this.count >= this.limit)
         return problem("too_many_waiters", `${this.limit} machines are waiting for data already.`);
-      const cause = await this.#park(request, reader.ownerChanges, answer.current, untilMs);
+      const cause = await this.#park(request, reader, answer.current, untilMs);
       if (cause === "owner") reader = await findReader();
       isLast = cause === "over";
     }
@@ -84,10 +87,31 @@ export class DataWaits {
     return answer;
   }
 
+  /** Resolves when a handle has this name, unless the wait is given up first. */
+  #awaitName(named: ProjectName, givenUp: AbortSignal): Promise<"news"> {
+    const key = `${named.project}/${named.name}`;
+    const waiting = this.#awaitedNames.get(key) ?? new Set();
+    if (!this.#awaitedNames.has(key)) void this.#pollName(key, named, waiting);
+    return new Promise((resolve) => {
+      const wake = () => resolve("news");
+      waiting.add(wake);
+      givenUp.addEventListener("abort", () => waiting.delete(wake));
+    });
+  }
+
+  async #pollName(key: string, named: ProjectName, waiting: Set<() => void>): Promise<void> {
+    this.#awaitedNames.set(key, waiting);
+    // If the database cannot be read, each waiter reads for itself, and so learns that.
+    do await sleep(UNKNOWN_NAME_POLL_MS, undefined, { ref: false });
+    while (waiting.size > 0 && !(await this.client.query("hasHandle", named).catch(() => true)));
+    this.#awaitedNames.delete(key);
+    for (const wake of waiting) wake();
+  }
+
   /** Waits for news of the other handle, or for a change by the owner of the machine's own. */
   async #park(
     { claims, read, left }: Request,
-    ownerChanges: number,
+    { project, ownerChanges }: { project: string; ownerChanges: number },
     other: { id: string; lastSeq: number } | undefined,
     untilMs: number,
   ): Promise<WakeCause | "owner"> {
@@ -96,7 +120,6 @@ export class DataWaits {
     const wake = () => woken.abort();
     if (left.aborted) return "over";
     left.addEventListener("abort", wake);
-    let timer: NodeJS.Timeout | undefined;
     this.count++;
     try {
       return await Promise.race([
@@ -104,12 +127,11 @@ export class DataWaits {
           .park(claims.handleId, ownerChanges, "owner", limits)
           .then((cause) => (cause === "news" ? "owner" : cause)),
         other === undefined
-          ? new Promise<WakeCause>((resolve) => (timer = setTimeout(resolve, UNKNOWN_NAME_POLL_MS, "news")))
+          ? this.#awaitName({ project, name: read.name }, woken.signal)
           : this.#waiters.park(other.id, other.lastSeq, read.id === null ? "end" : { id: read.id }, limits),
       ]);
     } finally {
       this.count--;
-      clearTimeout(timer);
       left.removeEventListener("abort", wake);
       wake();
     }
