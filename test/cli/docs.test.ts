@@ -11,7 +11,9 @@ it("the examples in docs/cli.md work as they stand", async () => {
   symlinkSync(bin, join(folder, "waitcond"));
   const env = { WAITCOND_DATA_DIR: server.dataFolder, PATH: folder + delimiter + process.env.PATH };
   const lastLines = [];
-  for (const example of Object.values(codeBlocks("docs/cli.md")).flat()) {
+  const blocks = Object.values(codeBlocks("docs/cli.md")).flat();
+  // The other blocks show output.
+  for (const example of blocks.filter((block) => /^waitcond /m.test(block))) {
     const { code, stdout } = await run("sh", ["-ec", example], { env });
     lastLines.push([code, stdout.trim().split("\n").at(-1)]);
   }
@@ -26,4 +28,15 @@ it("the example in docs/typescript.md works as it stands, and waits for a new ro
   const [example] = codeBlocks("docs/typescript.md")["The TypeScript client"];
   const ran = await run(process.execPath, ["--input-type=module", "-e", example], { env: server.env });
   expect(ran).toEqual({ code: 0, stdout: "web-1 10.0.0.11\n", stderr: "" });
+});
+
+it("the example of following machines works as it stands", async () => {
+  await server.signal(await server.ok("PUT", "/v1/handles/web?reset=true"), {
+    status: "FAILURE",
+    id: "a",
+    log: "oops",
+  });
+  const [example] = codeBlocks("docs/typescript.md")["Following machines"];
+  const ran = await run(process.execPath, ["--input-type=module", "-e", example], { env: server.env });
+  expect(ran).toEqual({ code: 0, stdout: expect.stringMatching(/^a failed\na "oops.*"\n$/), stderr: "" });
 });
