@@ -1,9 +1,12 @@
 // The server's database as the benchmark sees it from outside, the same for SQLite and PostgreSQL.
 import { randomBytes } from "node:crypto";
+import { statSync } from "node:fs";
 import { join } from "node:path";
 import BetterSqlite from "better-sqlite3";
 import pg from "pg";
 import { defer, makeScratchFolder } from "./cleanup.js";
+
+const MIB = 2 ** 20;
 
 export interface Database {
   /** The server's data folder. */
@@ -16,6 +19,8 @@ export interface Database {
   readonly columns: string;
   /** Gives the rows of a query, each as the list of its values. */
   read(query: string): Promise<unknown[][]>;
+  /** Gives its size on disk: with SQLite's write-ahead log, and without PostgreSQL's, which the whole server shares. */
+  readMiB(): Promise<number>;
   /** Runs the statements in one transaction, and leaves the database at rest. The server must be stopped. */
   write(statements: readonly string[]): Promise<void>;
 }
@@ -42,6 +47,10 @@ function createSqlite(): Database {
     columns: `SELECT tables.name AS table_name, columns.name AS column_name
       FROM sqlite_schema AS tables, pragma_table_info(tables.name) AS columns WHERE tables.type = 'table'`,
     read: (query) => Promise.resolve(querySqlite(file, query)),
+    readMiB() {
+      const readBytes = (path: string) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+      return Promise.resolve((readBytes(file) + readBytes(`${file}-wal`)) / MIB);
+    },
     write(statements) {
       const writer = new BetterSqlite(file);
       try {
@@ -80,6 +89,7 @@ async function createPostgres(serverUrl: string): Promise<Database> {
       JOIN information_schema.tables USING (table_schema, table_name)
       WHERE table_schema = current_schema() AND table_type = 'BASE TABLE' AND is_generated = 'NEVER'`,
     read,
+    readMiB: async () => Number((await read("SELECT pg_database_size(current_database())"))[0]?.[0]) / MIB,
     async write(statements) {
       // Checking the foreign keys row by row would take most of the time, and only a superuser may skip it.
       const hurry = isSuperuser ? ["SET LOCAL session_replication_role = replica"] : [];

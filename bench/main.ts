@@ -6,6 +6,7 @@ import { cleanUp } from "./cleanup.js";
 import { attempt } from "./failures.js";
 import { printFailure, printRow } from "./figures.js";
 import { options, refuse } from "./options.js";
+import { beatScenarios } from "./scenarios/beats.js";
 import { measureDeadlines } from "./scenarios/deadlines.js";
 import { measureFlood } from "./scenarios/flood.js";
 import { measureCommand, measureMemory, measureSoak } from "./scenarios/footprint.js";
@@ -17,7 +18,7 @@ import { measurePostgresThroughput, measureThroughput } from "./scenarios/throug
 import { measurePostgresWaiters, measureWaiters } from "./scenarios/waiters.js";
 import { nameProfiles } from "./server-process.js";
 
-const SCENARIO_LIMIT_SECONDS = 1800;
+const SCENARIO_LIMIT_SECONDS = 1800 + (options.seconds ?? 0);
 const { postgres } = options;
 
 type Scenarios = Record<string, () => Promise<void>>;
@@ -26,6 +27,12 @@ function listBystanders(group: string, postgresUrl?: string): Scenarios {
   const possible = Object.entries(cases).filter(([, work]) => postgresUrl !== undefined || !work.postgresOnly);
   return Object.fromEntries(
     possible.map(([name, work]) => [`${group}/${name}`, () => measureBystanders(work, postgresUrl)]),
+  );
+}
+
+function listBeats(group: string, postgresUrl?: string): Scenarios {
+  return Object.fromEntries(
+    Object.entries(beatScenarios).map(([name, measure]) => [`${group}/${name}`, () => measure(postgresUrl)]),
   );
 }
 
@@ -44,10 +51,12 @@ const scenarios: Scenarios = {
     command: measureCommand,
   },
   ...listBystanders("bystander"),
+  ...listBeats("beats"),
   ...(postgres && {
     "postgres-throughput": () => measurePostgresThroughput(postgres),
     "postgres-waiters": () => measurePostgresWaiters(postgres),
     ...listBystanders("postgres-bystander", postgres),
+    ...listBeats("postgres-beats", postgres),
   }),
   ...(options.heat && { heat: measureHeat }),
 };

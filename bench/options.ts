@@ -14,6 +14,8 @@ const USAGE = `Usage: npm run bench -- [SCENARIO...] [FLAG...]
   --rounds N       Measure for so many rounds after the warm-up; by default 7 for most
   --runs N         Start so many servers where each run has its own: bystanders, storm, deadlines, memory
   --limit SECONDS  Give a piece of heavy work up after so long; by default 300
+  --machines N     Let so many machines beat; by default 10,000, and 20,000 to overload the server
+  --seconds N      Let them beat for so long; by default 600 on one handle, and otherwise 120
   --profile DIR    Run the measured server with --cpu-prof, into a folder in DIR for each scenario`;
 
 export function refuse(mistake: string): never {
@@ -35,6 +37,8 @@ function parseFlags() {
         runs: text,
         limit: text,
         rounds: text,
+        machines: text,
+        seconds: text,
         profile: text,
       },
     });
@@ -69,5 +73,7 @@ export const options = {
   runs: parseCount("runs", values.runs),
   limitSeconds: parseCount("limit", values.limit),
   rounds: parseCount("rounds", values.rounds),
+  machines: parseCount("machines", values.machines),
+  seconds: parseCount("seconds", values.seconds),
   profileFolder: values.profile === undefined ? undefined : resolvePath(values.profile),
 };

@@ -67,6 +67,14 @@ export class ServerProcess {
     return Number(new RegExp(`${field}:\\s*(\\d+)`).exec(status)?.[1]) / 1024;
   }
 
+  /** Reads the processor time of all its threads so far. Linux counts it in hundredths of a second. */
+  readCpuSeconds(): number {
+    const stat = readFileSync(`/proc/${String(this.#started.child.pid)}/stat`, "utf8");
+    // The program's name may hold spaces. After it, the user's and the system's time are the 12th and 13th fields.
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return (Number(fields[11]) + Number(fields[12])) / 100;
+  }
+
   stop(): Promise<void> {
     return this.#started.stop();
   }

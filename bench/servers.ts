@@ -84,6 +84,10 @@ export class Waitcond {
     return this.#process?.readMiB("VmHWM") ?? NaN;
   }
 
+  readCpuSeconds(): number {
+    return this.#process?.readCpuSeconds() ?? NaN;
+  }
+
   /** Asks until the answer is yes, for as long as the server runs. */
   async waitUntil(isDone: () => Promise<boolean>, everyMs: number): Promise<void> {
     while (!(await isDone())) {

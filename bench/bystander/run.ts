@@ -18,7 +18,7 @@ const HEAP_MIB = 512;
 const WORK_LIMIT_SECONDS = 300;
 /** This bounds each step that is not measured. */
 const STEP_LIMIT_SECONDS = 180;
-const TARGET_MS = { sqlite: 100, postgres: 250 };
+export const TARGET_MS = { sqlite: 100, postgres: 250 };
 /** The bystanders begin so long before the work, and go on so long after it. */
 const MARGIN_MS = 60;
 
@@ -31,7 +31,7 @@ interface Run {
   readonly failure?: string;
 }
 
-async function startSender(orders: Orders) {
+export async function startSender(orders: Orders) {
   const program = fileURLToPath(new URL("sender.js", import.meta.url));
   const { child } = startNode([program], { stdio: ["ignore", "inherit", "inherit", "ipc"] });
   async function ask(message: Orders | "stop"): Promise<Report> {
@@ -52,7 +52,7 @@ function watchPeakMiB(server: Waitcond): () => number {
   return read;
 }
 
-async function checkBystanders(server: Waitcond, { name }: Handle, report: Report, warmUps: number): Promise<void> {
+export async function checkBystanders(server: Waitcond, { name }: Handle, report: Report, warmUps: number): Promise<void> {
   const { timesMs, misses } = report;
   if (misses.length > 0) throw new Error(`${misses.length} bystanders were not counted. ${String(misses[0])}`);
   const query = `SELECT count(*) FROM signals JOIN handles ON pk = handle_pk WHERE name = '${name}'`;
