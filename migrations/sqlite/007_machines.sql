@@ -56,6 +56,9 @@ CREATE TABLE reads (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX reads_by_name ON reads (project, name);
 
+-- A run that is no longer seen, and has not stopped, may be stalled with beats that it has yet to hear.
+ALTER TABLE runs ADD COLUMN stopped INTEGER NOT NULL DEFAULT 0;
+
 ALTER TABLE handles ADD COLUMN machine_tally TEXT; -- JSON, once it has had a row in machines
 ALTER TABLE handles ADD COLUMN silence_ms INTEGER; -- none of its machines is lost before this
 CREATE INDEX handles_by_silence ON handles (silence_ms) WHERE silence_ms IS NOT NULL;

@@ -25,7 +25,9 @@ export async function lockExisting(transaction: Transaction, named: ProjectName)
 /** Does the tasks that a command has added, as far as one transaction should, and tells how the handle stands. */
 export async function finishChange(transaction: Transaction, stored: StoredHandle): Promise<ChangedHandle> {
   const { sql, nowMs } = transaction;
-  const report = (await runTasks(transaction, stored)) ? await readReport(sql, stored, nowMs) : undefined;
+  const isDone = await runTasks(transaction, stored);
+  await transaction.machines.flush();
+  const report = isDone ? await readReport(sql, stored, nowMs) : undefined;
   return { id: stored.handle.id, token: await readOwnToken(sql, stored), report };
 }
 

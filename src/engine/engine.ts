@@ -54,6 +54,9 @@ export type Reply<Value> =
 export interface UptimeRecord {
   readonly run: Run;
   readonly outages: readonly NamedOutage[];
+  /** While machines beat: when the node last ran, by Date.now(). After a pause, a command can run before it does again. */
+  readonly awakeMs?: number | undefined;
+  readonly isStopped?: boolean;
 }
 
 /** No call rejects. An outage is a failure with the code `unavailable`, and any other failure is a definite rollback. */

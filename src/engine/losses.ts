@@ -4,18 +4,30 @@ import { isOverdue } from "../handles/clock.js";
 import { expire, expireByLoss } from "../handles/judge.js";
 import { describeLoss, getSilenceRules, isSilenceDue, toDeafness } from "../handles/machines.js";
 import type { Machine } from "../machines/machine.js";
-import { computeLostMs, getSilenceStartMs, markLost, retime } from "../machines/silence.js";
+import {
+  computeLostMs,
+  findStalls,
+  getSilenceStartMs,
+  LONGEST_FAILOVER_MS,
+  markLost,
+  retime,
+} from "../machines/silence.js";
 import type { StoredHandle } from "../store/tables/handles.js";
 import { readMachinePage, readNearestDue } from "../store/tables/machines.js";
-import { readOutages } from "../store/tables/outages.js";
+import { listOthersSeenMs, readOutages } from "../store/tables/outages.js";
 import type { Transaction } from "./transaction.js";
 
 const MACHINES_AT_ONCE = 200;
 
-async function readDeafness({ sql, nowMs }: Transaction, { handle }: StoredHandle, machines: readonly Machine[]) {
+/** Gives the times in which these machines may have beaten unheard. */
+async function readDeafness({ sql, run, nowMs }: Transaction, { handle }: StoredHandle, machines: readonly Machine[]) {
   if (machines.length === 0) return [];
-  const fromMs = Math.min(...machines.map((machine) => getSilenceStartMs(machine, getSilenceRules(handle))));
-  return (await readOutages(sql, handle.id, fromMs, nowMs + 1)).map(toDeafness);
+  const rules = getSilenceRules(handle);
+  const fromMs = Math.min(...machines.map((machine) => getSilenceStartMs(machine, rules)));
+  // A node that is back stores its sign of life and its pause together. In this order, one of the two shows the pause.
+  const othersSeenMs = run === undefined ? [] : await listOthersSeenMs(sql, run, fromMs - LONGEST_FAILOVER_MS);
+  const outages = await readOutages(sql, handle.id, fromMs, nowMs + 1);
+  return [...outages.map(toDeafness), ...findStalls(othersSeenMs, rules, nowMs)];
 }
 
 /** Times the handle out at this moment, if its lost machines call for that. Says whether they did. */

@@ -37,11 +37,15 @@ export class MachineCache {
     private readonly touch: (stored: StoredHandle) => void,
   ) {}
 
+  has({ pk, handle }: StoredHandle, id: string): boolean {
+    return handle.machines.known === 0 || this.#known.has(toCacheKey(pk, id));
+  }
+
   /** Asks nothing about a handle that has no machines with records, as most have not. */
   async load(wanted: readonly { stored: StoredHandle; id: string }[]): Promise<void> {
     const keys: MachineKey[] = [];
     for (const { stored, id } of wanted) {
-      if (stored.handle.machines.known === 0 || this.#known.has(toCacheKey(stored.pk, id))) continue;
+      if (this.has(stored, id)) continue;
       this.#known.set(toCacheKey(stored.pk, id), undefined);
       keys.push({ handle_pk: stored.pk, id });
     }

@@ -6,6 +6,7 @@ import type { Handle } from "../handles/handle.js";
 import { expire, expireByLoss, judge } from "../handles/judge.js";
 import { isSilenceDue } from "../handles/machines.js";
 import { buildNotice, type Notice } from "../handles/notices.js";
+import { PAUSED_MS } from "../handles/outages.js";
 import { updateTally } from "../handles/tally.js";
 import type { FindOptions, Sql } from "../store/database.js";
 import { deleteHandleRows, insertDeletedNames } from "../store/tables/deleted-handles.js";
@@ -18,7 +19,7 @@ import {
   type HandleKey,
   type StoredHandle,
 } from "../store/tables/handles.js";
-import { saveOutages, saveRun } from "../store/tables/outages.js";
+import { saveOutages, saveRun, type Run } from "../store/tables/outages.js";
 import { replaceReads } from "../store/tables/reads.js";
 import { trimRejections } from "../store/tables/rejections.js";
 import type { Effects, Loss, Settlement, UptimeRecord } from "./engine.js";
@@ -88,9 +89,16 @@ export class Transaction {
     return locked;
   }
 
-  async saveUptime({ run, outages }: UptimeRecord, nowMs: number): Promise<void> {
-    await saveRun(this.sql, run, nowMs);
-    await saveOutages(this.sql, outages);
+  /** This node's run. */
+  get run(): Run | undefined {
+    return this.getUptime()?.run;
+  }
+
+  async saveUptime({ run, outages, awakeMs, isStopped = false }: UptimeRecord, nowMs: number): Promise<void> {
+    await saveRun(this.sql, run, nowMs, isStopped);
+    const pausedMs = awakeMs === undefined ? 0 : Date.now() - awakeMs;
+    const pause = { id: `${run.id} ${String(awakeMs)}`, cause: "slow", fromMs: nowMs - pausedMs, toMs: nowMs } as const;
+    await saveOutages(this.sql, pausedMs > PAUSED_MS ? [...outages, pause] : outages);
   }
 
   /** Stores a new handle. Gives undefined when its name is taken. */

@@ -15,8 +15,14 @@ const WORDS = {
 /** A node that starts announces this in place of a handle's id, so that the other nodes answer at once. */
 export const NEW_RUN = "new-run";
 
-/** A server that was "slow" may have heard beats late. It lost no signal by that, so no timeout tells of it. */
-export type OutageCause = keyof typeof WORDS | "slow";
+/**
+ * A server that was "slow" may have heard beats late, and one that was "deaf" has turned them away. It lost no signal
+ * by either, so no timeout tells of them.
+ */
+export type OutageCause = keyof typeof WORDS | "slow" | "deaf";
+
+/** A node that has not run for this long was paused, or starved. */
+export const PAUSED_MS = 1000;
 
 export interface Outage {
   readonly cause: OutageCause;

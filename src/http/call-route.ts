@@ -40,6 +40,9 @@ function findMethodFault({ method = "" }: IncomingMessage, { call }: CallUrl): R
 function readCall({ headers }: IncomingMessage, url: CallUrl, body: SignalBody, bytes: Buffer, token: string): Call {
   const { call, more, query = "" } = url;
   if (body.fault !== undefined) return { refusal: body.fault, id: null };
+  // A body would hold its share of memory for the whole wait.
+  if (call === "data" && bytes.length > 0)
+    return { refusal: problem("invalid_query", "A read of data takes no body."), id: null };
   if (call === "data") return readDataRequest(more ?? "", query);
   if (more !== undefined) return { refusal: problem("invalid_query", "The path goes on after /beat."), id: null };
   if (parseContentEncoding(headers["content-encoding"]) === "none") return readBeat(query, bytes, token);
@@ -118,7 +121,7 @@ export class CallRoute {
 
     const data = await this.#wait(exchange, checked.claims, call.read);
     if (data === "not allowed") return submit({ refusal: refuseRead(call.read.name), id: null });
-    if ("code" in data) return data;
+    if ("code" in data) return data.code === "too_many_waiters" ? service.calls.turnAway(origin, data) : data;
     const recorded = await submit(call);
     return "code" in recorded ? recorded : data;
   }

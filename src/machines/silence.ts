@@ -13,6 +13,11 @@ const PACES_AFTER_OUTAGE = 2;
 /** Machines are lost at multiples of this, so that a fleet that dies together takes few transactions. */
 const STEP_MS = 250;
 
+/** While machines beat, each node of a cluster shows a sign of life about once a second. */
+const NODE_STALLED_MS = 1500;
+/** By then a load balancer has taken a stalled node out. */
+export const LONGEST_FAILOVER_MS = 30_000;
+
 /** What a machine's silence is judged by. */
 export interface SilenceRules {
   readonly lostAfterSeconds: number | null;
@@ -34,6 +39,18 @@ export function computePaceSeconds(lostAfterSeconds: number | null, slowdown: nu
   const seconds = Math.min(wanted * slowdown, SLOWEST_PACE_SECONDS);
   // Not every machine's `sleep` takes a fraction.
   return seconds >= 1 ? Math.floor(seconds) : Math.floor(seconds * 100) / 100;
+}
+
+/** Another node that is paused, dead or cut off cannot tell of the beats that go to it. So it is given time to fail over. */
+export function findStalls(
+  othersSeenMs: readonly number[],
+  { lostAfterSeconds }: SilenceRules,
+  nowMs: number,
+): Deafness[] {
+  const longestMs = Math.min(2 * (lostAfterSeconds ?? Infinity) * 1000, LONGEST_FAILOVER_MS);
+  return othersSeenMs
+    .filter((seenMs) => nowMs - seenMs > NODE_STALLED_MS)
+    .map((seenMs) => ({ fromMs: seenMs, toMs: Math.min(nowMs, seenMs + longestMs), isOutage: true }));
 }
 
 export const getSilenceStartMs = ({ lastSeenMs }: Machine, { openedMs = 0 }: SilenceRules) =>

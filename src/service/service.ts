@@ -102,7 +102,7 @@ export class Service {
     });
     this.calls = new CallIngest(client, log, this.metrics, (cause, waitedMs, handleId) => {
       // A beat that was turned away cost no signal, unless storage itself has failed.
-      this.uptime.noteOutage(cause === "storage" ? cause : "slow", waitedMs, handleId);
+      this.uptime.noteOutage(cause === "storage" ? cause : "deaf", waitedMs, handleId);
     });
     this.calls.storesOutput = settings.liveLogs;
     this.overload = new OverloadWatch(this.calls, this.uptime);

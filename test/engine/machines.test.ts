@@ -56,6 +56,31 @@ it("times a large fleet out at the very loss that passes max_failures, and a sta
   });
 });
 
+it("loses no machine in the first transaction after a pause, before the node has noticed it", async () => {
+  const { time, client, beat, glance } = await openFleet({ lostAfterSeconds: 30 });
+  await beat(["a"]);
+  client.engine.setUptime({ run: { id: "run", startedMs: 0 }, outages: [], awakeMs: Date.now() - 40_000 });
+  time.nowMs += 45_000;
+  expect((await glance()).handle.state).toBe("pending");
+});
+
+it.each([
+  ["stalls", false, 60],
+  ["has stopped", true, 30],
+])(
+  "when another node %s, a silent machine gets time to fail over only if it needs it",
+  async (_, isStopped, seconds) => {
+    const { time, client, beat, glance } = await openFleet({ lostAfterSeconds: 30 });
+    await beat(["a"]);
+    await client.run("saveUptime", { run: { id: "other", startedMs: 0 }, outages: [], isStopped });
+    client.engine.setUptime({ run: { id: "own", startedMs: 0 }, outages: [] });
+    time.nowMs += seconds * 1000 - 1;
+    expect((await glance()).handle.state).toBe("pending");
+    time.nowMs += 1;
+    expect((await glance()).handle.state).toBe("timed_out");
+  },
+);
+
 it("loses no machine that keeps the slower pace which it was given", async () => {
   const { time, beat, glance } = await openFleet({ lostAfterSeconds: 30 });
   await beat(["a"], "", 8);

@@ -192,6 +192,15 @@ describe("a machine that is removed", () => {
     ]);
   });
 
+  it("by leaving expect is stopped, and not refused", async () => {
+    const handle = await server.create({ expect: ["a", "b"] });
+    await server.beat(handle, "id=b&stream=s");
+    await server.ok("PATCH", `/v1/handles/${handle.name}`, { expect: ["a"] });
+    expect((await server.beat(handle, "id=b&stream=s")).body.every).toBe(0);
+    expect((await server.beat(handle, "id=b&stream=new")).body.code).toBe("unexpected_id");
+    expect((await server.read(handle)).rejections).toBe(1);
+  });
+
   it("is not one whose id is only spelled anew", async () => {
     const handle = await server.create();
     await server.beat(handle, "id=WEB&stream=s", "one ");
@@ -202,5 +211,8 @@ describe("a machine that is removed", () => {
     expect((await logOf(handle, "web")).text).toBe("one two");
     const counts = { missing: 0, booting: 1, lost: 0, succeeded: 1, failed: 0 };
     expect((await server.read(handle, "/fleet")).machines).toEqual(counts);
+    await server.ok("PATCH", `/v1/handles/${handle.name}`, { expect: ["Web", "Db"] });
+    const { machines } = await server.read(handle, "/feed");
+    expect(machines.map(({ id, state }) => `${id} ${state}`).sort()).toEqual(["Db succeeded", "Web booting"]);
   });
 });

@@ -119,7 +119,8 @@ describe("a silent machine", () => {
     });
     expect(await statesOf(handle)).toEqual({ dead: "lost", hung: "lost" });
 
-    expect((await server.ok("POST", `/v1/handles/${handle.name}/start`)).state).toBe("pending");
+    const { state, reason } = await server.ok("POST", `/v1/handles/${handle.name}/start`);
+    expect([state, reason]).toEqual(["pending", (await server.read(handle)).reason]);
     clock.advance(39);
     expect(await statesOf(handle)).toEqual({ dead: "booting", hung: "booting" });
     for (const id of ["dead", "hung"]) await server.signal(handle, { id, status: "SUCCESS" });

@@ -1,6 +1,6 @@
 // One handle's machines reading another's data, and all that they must not read.
 import { apiAt, seriesOf } from "../support/api.js";
-import { eventually } from "../support/processes.js";
+import { eventually, run } from "../support/processes.js";
 import { startServer, useServer } from "../support/server.js";
 
 const server = useServer();
@@ -67,6 +67,13 @@ describe("the data", () => {
 });
 
 describe("a wait for it", () => {
+  it("is refused with a body, whose memory it would hold", async () => {
+    const { name, worker } = await createPair();
+    const args = ["-sS", "-X", "GET", "-d", "body", "-H", `X-Auth-Token: ${worker.token}`];
+    const { stdout } = await run("curl", [...args, `${worker.endpoint}/data/${name}`]);
+    expect(JSON.parse(stdout).code).toBe("invalid_query");
+  });
+
   it("lasts until the handle exists and that machine has succeeded", async () => {
     const worker = await server.create({ reads: ["to:come"] });
     const early = await server.readData(worker, "to%3Acome?timeout=0");
@@ -134,6 +141,7 @@ describe("a wait for it", () => {
     const first = own.readData(worker, "leader?id=one");
     await untilWaiting(1, own);
     expect((await own.readData(worker, "leader")).body.code).toBe("too_many_waiters");
+    expect(own.logged("signal_rejected")).toMatchObject([{ code: "too_many_waiters" }]);
     const engine = own.read(leader, "/wait");
     await own.untilParked(1);
     await own.signal(leader, { id: "one", data: "value" });

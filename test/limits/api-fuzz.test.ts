@@ -106,7 +106,7 @@ async function tryMachineCall(dice: Dice) {
     method,
     path: `/signal/${before.id}/${below}${query}`,
     headers: { "x-auth-token": before.token },
-    body,
+    body: method === "POST" || dice.chance(0.1) ? body : undefined,
   };
   const { outcome, answer } = await send(sent);
   if (!["200", "pending", "failed", "cancelled", "field_not_found"].includes(outcome)) refused.push(answer.request_id);

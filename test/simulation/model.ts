@@ -164,10 +164,10 @@ export class Model {
     const { expect, lostAfterSeconds } = this.settings;
     const id = token.boundId ?? given;
     if (!token.good) return this.refuse("token_revoked", false);
+    if (this.stoppedStreams.has(`${given ?? id} ${stream}`)) return { next: offset + bytes.length, every: 0 };
     if ((given !== null && given !== id) || (expect !== null && !expect.includes(id)))
       return this.refuse("unexpected_id", false);
     if (id === null) return this.refuse("invalid_id", false);
-    if (this.stoppedStreams.has(`${id} ${stream}`)) return { next: offset + bytes.length, every: 0 };
 
     const machine = this.contact(id);
     const { streams } = machine;

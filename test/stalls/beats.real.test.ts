@@ -61,6 +61,16 @@ it.concurrent("nor does one that was paused for that long", async () => {
 });
 
 describeWithPostgres()("two nodes", () => {
+  it("lose no machine while the one that it beats to is paused", async () => {
+    const [a, b] = await spawnNodes(await freshDatabase(), 2);
+    await survives([a], async () => {
+      process.kill(a.pid(), "SIGSTOP");
+      await outlast();
+      process.kill(a.pid(), "SIGCONT");
+    });
+    await b.stop();
+  });
+
   it("share a machine's beats and output, an outage of both, and another handle's data", async () => {
     const nodes = await spawnNodes(await freshDatabase(), 2);
     const [a, b] = nodes;

@@ -7,6 +7,7 @@ import { refuseRead, type Beat, type Call, type DataRead } from "../../machines/
 import { createMachine, takeResult } from "../../machines/machine.js";
 import { computeMostWeight, isOverfull, trimOutput } from "../../machines/output.js";
 import { computePaceSeconds } from "../../machines/silence.js";
+import type { Refusal } from "../../problems/problem.js";
 import { readSpellings } from "../../store/tables/expected.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { findStoppedStreams, readHeavyMachines, toStreamKey } from "../../store/tables/machines.js";
@@ -42,7 +43,8 @@ export interface CallBatch {
   readonly storesOutput: boolean;
 }
 
-type AdmittedBeat = Passing<Call> & { readonly beat: Beat; readonly id: string };
+/** A beat with a `fault` is refused for it, unless its stream was stopped: its id may have left `expect` since. */
+type AdmittedBeat = Passing<Call> & { readonly beat: Beat; readonly id: string; readonly fault?: Refusal };
 type Admitted = AdmittedBeat | (Passing<Call> & { readonly read: DataRead }) | Failing;
 
 async function admitAll({ sql }: Transaction, batch: (Passing<Call> | Failing)[]): Promise<Admitted[]> {
@@ -65,7 +67,8 @@ async function admitAll({ sql }: Transaction, batch: (Passing<Call> | Failing)[]
     }
     const { beat } = reading;
     const id = admitBeat(settings, beat.id, boundId, spelling(stored.pk));
-    return typeof id === "string" ? { arrival, stored, boundId, beat, id } : fail(each, id, beat.id);
+    if (typeof id === "string") return { arrival, stored, boundId, beat, id };
+    return beat.id === null ? fail(each, id, null) : { ...each, beat, id: beat.id, fault: id };
   });
 }
 
@@ -84,12 +87,13 @@ async function prepareBeats(transaction: Transaction, beats: AdmittedBeat[], { s
   );
   const statuses = new Map(signals.map(({ handle_pk, id, status }) => [`${handle_pk} ${id}`, status]));
 
-  return (each: AdmittedBeat): BeatAnswer | "no room" => {
+  return (each: AdmittedBeat): BeatAnswer | Refusal => {
     const { stored, id, beat } = each;
     const { handle } = stored;
     if (isStopped(toKey(each))) return stopStream(beat);
+    if (each.fault !== undefined) return each.fault;
     const known = machines.get(stored, id);
-    if (known === undefined && handle.machines.known >= HANDLE_LIMIT_IDS) return "no room";
+    if (known === undefined && handle.machines.known >= HANDLE_LIMIT_IDS) return noRoomForId;
     const status = statuses.get(`${stored.pk} ${id}`) ?? "PROGRESS";
     const before = known ?? takeResult(createMachine(machines.nextNumber(stored), id, nowMs), status, nowMs);
     const { machine, pieces, answer } = takeBeat(before, beat, {
@@ -133,7 +137,7 @@ async function store(transaction: Transaction, batch: CallBatch, locked: readonl
       continue;
     }
     const answer = take(each);
-    receipts.push(answer === "no room" ? await reject(fail(each, noRoomForId, each.id)) : { project, answer });
+    receipts.push("code" in answer ? await reject(fail(each, answer, each.id)) : { project, answer });
   }
   for (const stored of locked) if (isOverfull(stored.handle.machines)) await trimHeaviest(transaction, stored);
   await save();

@@ -88,14 +88,12 @@ async function chooseAutomaticId({ signals, machines, sql }: Transaction, stored
   const { pk, handle } = stored;
   for (let number = getFirstAutomaticId(handle.tally); ; number++) {
     const id = String(number);
-    if (!signals.has(pk, id)) {
-      await signals.load(
-        Array.from({ length: NUMBERS_READ_AHEAD }, (_, index) => ({ handle_pk: pk, id: String(number + index) })),
-      );
+    if (!signals.has(pk, id) || !machines.has(stored, id)) {
+      const ids = Array.from({ length: NUMBERS_READ_AHEAD }, (_, index) => String(number + index));
+      await signals.load(ids.map((each) => ({ handle_pk: pk, id: each })));
+      await machines.load(ids.map((each) => ({ stored, id: each })));
     }
-    if (signals.get(pk, id) !== undefined) continue;
-    if (handle.machines.known > 0) await machines.load([{ stored, id }]);
-    if (machines.get(stored, id) !== undefined) continue;
+    if (signals.get(pk, id) !== undefined || machines.get(stored, id) !== undefined) continue;
     if (!hasExpect(stored) || (await readSpelling(sql, stored, [id]))(id) === undefined) return id;
   }
 }

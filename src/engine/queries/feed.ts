@@ -89,7 +89,10 @@ export async function readFeed(sql: Sql, input: FeedInput) {
   const { changedIds, pieces, toSeq } =
     toEvent === lastSeq ? await readChanges(sql, stored, input) : { changedIds: [], pieces: [], toSeq: afterChange };
 
-  const resultIds = [...new Set(listResultIds(events.filter(({ generation }) => generation === handle.generation)))];
+  // An event has an id as it was spelled then.
+  const toldIds = listResultIds(events.filter(({ generation }) => generation === handle.generation));
+  const spell = await readSpelling(sql, stored, toldIds);
+  const resultIds = [...new Set(toldIds.map((id) => spell(id) ?? id))];
   const forgottenIds = events.flatMap(({ entry }) => (entry.type === "forgotten" ? entry.id : []));
   const ids = parts.includes("machines") ? [...new Set([...forgottenIds, ...resultIds, ...changedIds])] : [];
   const logs = parts.includes("output") ? await showResultLogs(sql, stored, resultIds, nowMs) : [];

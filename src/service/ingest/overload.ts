@@ -1,12 +1,11 @@
 // Watches whether this node keeps up with beats. While it does not, it slows their pace. And it stores each time in
 // which it may have heard them late, which then counts as no machine's silence, on any node.
+import { PAUSED_MS } from "../../handles/outages.js";
 import type { Job } from "../jobs/repeat.js";
 import type { Uptime } from "../jobs/uptime.js";
 import type { CallIngest } from "./calls.js";
 
 const TICK_MS = 250;
-/** A tick that is this late shows that the process was paused, or starved. */
-const PAUSED_MS = 1000;
 /** A beat usually waits for a fifth of this. */
 const QUEUED_MS = 500;
 /** When the event loop is this busy with requests, more may be waiting in the system's queue, where nothing sees them. */
@@ -77,6 +76,7 @@ export class OverloadWatch implements Job {
     const { slowdown, lateMs } = judgeLoad(load, queue.slowdown);
     queue.slowdown = slowdown;
     if (load.calls > 0) uptime.anyBeating = true;
+    uptime.noteAwake();
     if (!uptime.anyBeating) return;
     if (lateMs > 0) uptime.noteOutage("slow", lateMs);
     for (const [handleId, waitedMs] of waits.byBusyHandle)

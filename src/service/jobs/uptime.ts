@@ -37,6 +37,7 @@ export class Uptime implements Job {
   /** These two are by performance.now(). */
   #polledMs = 0;
   #heartbeatMs: number | undefined;
+  #awakeMs: number | undefined;
   #isStopped = false;
   #isShareDue = false;
 
@@ -79,6 +80,13 @@ export class Uptime implements Job {
     this.#shareWithEngine();
   }
 
+  /** Lets the engine tell by itself that this node has been paused since. */
+  noteAwake(): void {
+    if (!this.anyBeating && this.#awakeMs === undefined) return;
+    this.#awakeMs = this.anyBeating ? Date.now() : undefined;
+    this.#shareWithEngine();
+  }
+
   async stop(): Promise<void> {
     this.#isStopped = true;
     await Promise.all([this.#job.stop(), this.trusted]);
@@ -87,7 +95,7 @@ export class Uptime implements Job {
   }
 
   get #record(): UptimeRecord {
-    return { run: this.#run, outages: [...this.#unsaved.values()] };
+    return { run: this.#run, outages: [...this.#unsaved.values()], awakeMs: this.#awakeMs, isStopped: this.#isStopped };
   }
 
   /** A batch that fails notes an outage for each of its signals, and the engine needs only the last. */
@@ -119,8 +127,10 @@ export class Uptime implements Job {
     try {
       const { anyPending, anyBeating, disproves } = await this.#readFacts();
       this.anyBeating = anyBeating;
+      // Other nodes lose no machine while this one seems to have stalled, so then it shows a sign of life at each poll.
+      const everyMs = anyBeating && this.client.engine.hasOtherNodes ? 0 : HEARTBEAT_MS;
       const isDue =
-        this.#heartbeatMs === undefined || ((anyPending || anyBeating) && beganMs - this.#heartbeatMs >= HEARTBEAT_MS);
+        this.#heartbeatMs === undefined || ((anyPending || anyBeating) && beganMs - this.#heartbeatMs >= everyMs);
       if (isDue || disproves || this.#unsaved.size > 0) await this.#save();
     } catch (error) {
       if (!isUnavailable(error)) throw error;

@@ -54,11 +54,22 @@ async function saveOutageBefore(sql: Sql, { id, startedMs }: Run): Promise<void>
 }
 
 /** Stores that a server has been up from its start until now. */
-export async function saveRun(sql: Sql, run: Run, nowMs: number): Promise<void> {
+export async function saveRun(sql: Sql, run: Run, nowMs: number, isStopped = false): Promise<void> {
   const { id, startedMs } = run;
   if ((await sql.find("runs", [{ id }])).length === 0) await saveOutageBefore(sql, run);
-  await sql.insert("runs", [{ id, seen_ms: nowMs }], "(id) DO UPDATE SET seen_ms = excluded.seen_ms");
+  await sql.insert(
+    "runs",
+    [{ id, seen_ms: nowMs, stopped: Number(isStopped) }],
+    "(id) DO UPDATE SET seen_ms = excluded.seen_ms, stopped = excluded.stopped",
+  );
   await sql.query(`DELETE FROM ${DISPROVED}`, [startedMs, startedMs, id]);
+}
+
+/** Gives when each other node was last seen, of those that ran beside this one after `afterMs` and have not stopped. */
+export async function listOthersSeenMs(sql: Sql, { id, startedMs }: Run, afterMs: number): Promise<number[]> {
+  const text = "SELECT seen_ms FROM runs WHERE stopped = 0 AND id <> ? AND seen_ms > ?";
+  const rows = await sql.query<{ seen_ms: number }>(text, [id, Math.max(startedMs, afterMs)]);
+  return rows.map(({ seen_ms }) => seen_ms);
 }
 
 /** Gives the facts that tell a node whether it has anything to store. */
