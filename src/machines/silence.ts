@@ -1,7 +1,7 @@
 // How often a machine is to beat, and when its silence makes it lost.
 import { hasResult, type Machine } from "./machine.js";
 
-const USUAL_PACE_SECONDS = 10;
+export const USUAL_PACE_SECONDS = 10;
 const SLOWEST_PACE_SECONDS = 120;
 /** Without `lost_after`, a machine is shown as lost after this long, and the wait goes on. */
 const DEFAULT_LOST_AFTER_SECONDS = 60;

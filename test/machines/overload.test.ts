@@ -2,7 +2,15 @@ import { createMachine } from "../../src/machines/machine.js";
 import { computeLostMs, computePaceSeconds } from "../../src/machines/silence.js";
 import { judgeLoad } from "../../src/service/ingest/overload.js";
 
-const calm = { elapsedMs: 250, utilization: 0.3, requests: 250, calls: 250, queued: 100, longestWaitMs: 100 };
+const calm = {
+  elapsedMs: 250,
+  utilization: 0.3,
+  requests: 250,
+  calls: 250,
+  queued: 100,
+  longestWaitMs: 100,
+  paceSeconds: 10,
+};
 
 it.each([
   ["keeps up", {}, false, 0],
@@ -15,9 +23,16 @@ it.each([
   expect([judged.slowdown > 1, judged.lateMs]).toEqual([slows, lateMs]);
 });
 
+it("doubles the pace once in a pace, since machines hear of it no sooner", () => {
+  let slowdown = 1;
+  for (let tick = 0; tick < 40; tick++)
+    ({ slowdown } = judgeLoad({ ...calm, queued: 3000, longestWaitMs: 900 }, slowdown));
+  expect(slowdown).toBeCloseTo(2);
+});
+
 it("slows the pace to two minutes at most, and comes back to the usual one", () => {
   let slowdown = 1;
-  for (let tick = 0; tick < 200; tick++)
+  for (let tick = 0; tick < 400; tick++)
     ({ slowdown } = judgeLoad({ ...calm, queued: 3000, longestWaitMs: 900 }, slowdown));
   expect([computePaceSeconds(null, slowdown), computePaceSeconds(3, slowdown)]).toEqual([120, 120]);
   for (let tick = 0; tick < 3000; tick++) ({ slowdown } = judgeLoad(calm, slowdown));

@@ -2,6 +2,7 @@
 // beat's answer, and fewer transactions cost less. A beat that is taken is not logged.
 import type { Arrival, Refused, Taken } from "../../engine/engine.js";
 import type { Call } from "../../machines/calls.js";
+import { USUAL_PACE_SECONDS } from "../../machines/silence.js";
 import { ArrivalQueue } from "./queue.js";
 
 /** A signal waits for the batch that is under way, so it stays small. */
@@ -12,6 +13,7 @@ const GATHER_MS = 100;
 export class CallIngest extends ArrivalQueue<Call, Taken> {
   /** The pace of beats is this many times the usual. */
   slowdown = 1;
+  lastPaceSeconds = USUAL_PACE_SECONDS;
   storesOutput = true;
 
   protected batching() {
@@ -30,6 +32,8 @@ export class CallIngest extends ArrivalQueue<Call, Taken> {
   }
 
   protected noteReceipt(_: Arrival<Call>, receipt: Taken | Refused): void {
-    if ("answer" in receipt) this.metrics.countBeat(receipt.project);
+    if (!("answer" in receipt) || receipt.answer === undefined) return;
+    this.metrics.countBeat(receipt.project);
+    if (receipt.answer.every > 0) this.lastPaceSeconds = receipt.answer.every;
   }
 }

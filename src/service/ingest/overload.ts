@@ -12,8 +12,8 @@ const QUEUED_MS = 500;
 const BUSY = { utilization: 0.9, requestsPerSecond: 100 };
 /** Fewer beats than this are not what overloads a node, so slowing them would not help. */
 const CROWD = { queued: 200, perSecond: 500 };
-/** Machines take up a new pace only at their next beat, so it rises within seconds and falls over minutes. */
-const SLOWDOWN = { rise: 1.07, fall: 0.998, fallsBelowUtilization: 0.7, most: 120 };
+/** It falls by half in about a minute and a half. */
+const SLOWDOWN = { fall: 0.998, fallsBelowUtilization: 0.7, most: 120 };
 
 export interface Load {
   readonly elapsedMs: number;
@@ -23,17 +23,21 @@ export interface Load {
   readonly calls: number;
   readonly queued: number;
   readonly longestWaitMs: number;
+  /** The pace that the last machine was given. */
+  readonly paceSeconds: number;
 }
 
 /** Gives the next slowdown, and for how long beats may have been heard late. */
 export function judgeLoad(load: Load, slowdown: number): { slowdown: number; lateMs: number } {
-  const { elapsedMs, utilization, requests, calls, queued, longestWaitMs } = load;
+  const { elapsedMs, utilization, requests, calls, queued, longestWaitMs, paceSeconds } = load;
   const perSecond = (count: number) => (count * 1000) / elapsedMs;
   const isBusy = utilization > BUSY.utilization && perSecond(requests) > BUSY.requestsPerSecond;
   const isQueueing = longestWaitMs > QUEUED_MS;
   const lateMs = Math.max(isBusy || elapsedMs > PAUSED_MS ? elapsedMs : 0, isQueueing ? longestWaitMs : 0);
+  // Machines take up a new pace only at their next beat, so to double it more often than once a pace would overshoot.
+  const rise = 2 ** (TICK_MS / 1000 / paceSeconds);
   if ((isBusy && perSecond(calls) > CROWD.perSecond) || (isQueueing && queued > CROWD.queued))
-    return { slowdown: Math.min(slowdown * SLOWDOWN.rise, SLOWDOWN.most), lateMs };
+    return { slowdown: Math.min(slowdown * rise, SLOWDOWN.most), lateMs };
   const hasRoom = utilization < SLOWDOWN.fallsBelowUtilization && !isQueueing;
   return { slowdown: hasRoom ? Math.max(1, slowdown * SLOWDOWN.fall) : slowdown, lateMs };
 }
@@ -71,6 +75,7 @@ export class OverloadWatch implements Job {
       calls: this.#calls,
       queued: queue.queued,
       longestWaitMs: waits.sharedMs,
+      paceSeconds: queue.lastPaceSeconds,
     };
     [this.#lastMs, this.#lastUse, this.#requests, this.#calls] = [nowMs, use, 0, 0];
     const { slowdown, lateMs } = judgeLoad(load, queue.slowdown);
