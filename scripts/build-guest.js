@@ -2,6 +2,7 @@
 // goes: comments on lines of their own, blank lines and indents. No program may rely on those inside a string.
 import { readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { shortenPowerShell } from "./shorten-powershell.js";
+import { shortenAwk, shortenSh } from "./shorten-sh.js";
 
 /** A line that reads another file of guest/, which is put in its place. */
 const INCLUDE = /^\. (guest\/\S+)$/gm;
@@ -16,6 +17,16 @@ const shrink = (text) =>
     .map((line) => `${line}\n`)
     .join("");
 
+function shortenLinux(byPath) {
+  const agents = ["sh/script.sh", "sh/cloud-init.sh", "sh/ignition.sh", "sh/ready.sh"];
+  const shortened = shortenSh(
+    agents.map((path) => byPath[path]),
+    shrink(readFileSync("guest/sh/settings.example.sh", "utf8")),
+  );
+  agents.forEach((path, index) => (byPath[path] = shortened[index]));
+  byPath["sh/cloud-init.awk"] = `${shortenAwk(byPath["sh/cloud-init.awk"], ["ignore", "over"])}\n`;
+}
+
 export function buildGuest() {
   const programs = readdirSync("guest", { recursive: true })
     .map((path) => path.replaceAll("\\", "/"))
@@ -25,6 +36,7 @@ export function buildGuest() {
   const byPath = Object.fromEntries(programs);
   const [agent, checks] = ["windows/agent.ps1", "windows/checks.ps1"];
   [byPath[agent], byPath[checks]] = shortenPowerShell([byPath[agent], byPath[checks]]);
+  shortenLinux(byPath);
   const module = `export const guestPrograms = ${JSON.stringify(byPath, null, 2)};\n`;
   writeFileSync("dist/userdata/guest-programs.js", module);
 }

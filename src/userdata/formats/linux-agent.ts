@@ -2,8 +2,9 @@
 import { shellQuote } from "../../text/sanitize.js";
 import { guestPrograms } from "../guest-programs.js";
 import type { ReadyCheck } from "../ready.js";
-import { gzip, toBase64Lines } from "../text.js";
+import { toBase64Lines } from "../text.js";
 import { WRAPPER_MARK, type Wrapping } from "../wrapping.js";
+import { renderDense, renderPacked } from "./packed-sh.js";
 
 export interface Agent {
   /** Our programs, by their names on the machine. One is `agent`. */
@@ -66,10 +67,6 @@ function renderUserFiles(wrapping: Wrapping, agent: Agent): string {
   return `save_userdata() {\n${files}${script}}\n`;
 }
 
-/** Renders lines that run `text`. They are long, since a line end and an indent would cost a twentieth of the room. */
-const renderPacked = (text: string) =>
-  `waitcond=$(base64 -d <<'END' | gzip -dc\n${toBase64Lines(gzip(text), 960)}END\n) && eval "$waitcond"\n`;
-
 /** There are only a few sets of programs, and packing one takes most of a wrapping's time. */
 const packedPrograms = new Map<string, string>();
 
@@ -87,7 +84,7 @@ export function renderInstaller(wrapping: Wrapping, agent: Agent, isPacked: bool
   const userFiles = renderUserFiles(wrapping, agent);
   const ready = wrapping.ready.length > 0 ? guestPrograms["sh/ready.sh"] : "";
   const programs = `${guestPrograms["sh/install.sh"]}save_programs() {\n${saveFiles({ ...agent.programs, ready })}}\n`;
-  const definitions = isPacked ? renderPacked(userFiles + programs) : userFiles + packOnce(programs);
+  const definitions = isPacked ? renderDense(userFiles, programs) : userFiles + packOnce(programs);
   // Options can come from the caller or from SHELLOPTS. They would show the token, or change what these lines do.
   return `${WRAPPER_MARK}\nset +aCefvx\n${definitions}install_agent ${wrapping.stateKey} start "$@"\n`;
 }
