@@ -4,12 +4,16 @@
 #
 #   start   Runs as a boothook, early in every boot.
 #   watch   Follows cloud-init's files and reports.
+#   beat    Tells the server that the machine is alive, and what it prints.
 #   stop    Holds a shutdown up for `watch`.
 
 . guest/sh/lib/start.sh
 . guest/sh/lib/send.sh
+. guest/sh/lib/mask.sh
 . guest/sh/lib/report.sh
+. guest/sh/lib/beat.sh
 . guest/sh/lib/shutdown.sh
+. guest/sh/lib/get.sh
 . guest/sh/lib/helpers.sh
 
 run_dir=$root/run/cloud-init
@@ -20,14 +24,27 @@ BANNER="Cloud-init v.* running 'init"
 # The first line that cloud-init logged for this instance.
 since=$(cat since 2>/dev/null)
 export since
+live_log=$(cat output_path 2>/dev/null)
 
 # The boothook runs at every boot anyway.
 forget_resume() { :; }
 
+# Prints the path of the file to which cloud-init sends what it and its commands print.
+find_output() {
+  output=$(sed -n "s/.*Redirecting .*stdout.* to [^/]*\(\/[^ ]*\).*/\1/p" "$log" 2>/dev/null | tail -n 1)
+  echo "$root${output:-/var/log/cloud-init-output.log}"
+}
+
+# Prints where this boot's output begins. What lies before is from the machine that the image was made on.
+find_first_output() {
+  size=$(input_size <"$live_log")
+  own=$(tail -c 60000 "$live_log" | awk "/$BANNER/ { own = 0 } { own += length + 1 } END { print own + 0 }")
+  echo $((size > own ? size - own : 0))
+} 2>/dev/null
+
 # Prints this instance's output up to the first module that failed, since later ones can push the cause out of the tail.
 print_log() {
-  output=$(sed -n "s/.*Redirecting .*stdout.* to [^/]*\(\/[^ ]*\).*/\1/p" "$log" | tail -n 1)
-  tail -c 1000000 "$root${output:-/var/log/cloud-init-output.log}" | awk -v module="$(failed_module)" '
+  tail -c 1000000 "$(find_output)" | awk -v module="$(failed_module)" '
     /^Cloud-init v/ && index(ENVIRON["since"], $0) { count = is_cut = 0 }
     !is_cut && !/^ci-info: / { lines[++count] = $0 }
     module != "" && index($0, "Running module " module " ") { is_cut = 1 }
@@ -67,7 +84,8 @@ follow_stage() {
 # A module that is seen twice is slow, and so worth naming in a timeout.
 follow_module() {
   module=$(finding module)
-  if [ -n "$module" ] && [ "$module" = "$last_module" ] && [ ! -e own_stage ] && ! grep -q "$module" stage; then
+  if [ -n "$module" ] && [ "$module" = "$last_module" ] && [ ! -e own_stage ] && [ ! -e former_stage ] &&
+    ! grep -q "$module" stage; then
     announce "cloud-init ${stage#modules-}: $module"
   fi
   last_module=$module
@@ -182,6 +200,9 @@ start() {
   : >stage
   prepare_reports
   [ -e since ] || grep -hs "$BANNER" "$output_log" "$log" | tail -n 1 >since
+  live_log=$(find_output)
+  echo "$live_log" >output_path
+  start_beats "$([ -e stream ] || find_first_output)"
   # cloud-init waits for a boothook's output to end.
   start_watch_unit || (trap '' HUP && /bin/sh "$dir/agent" watch </dev/null >>watch.log 2>&1 &)
 }
@@ -189,10 +210,11 @@ start() {
 case $1 in
   start) start ;;
   watch) watch ;;
+  beat) keep_beating ;;
   stop) hold_shutdown ;;
   *)
-    # cloud-init's own stage goes first, or it would replace the one that the userdata names.
-    [ -e retired ] || follow_stage
+    # cloud-init's own stage goes first, or it would replace the one that the userdata names. A mask cannot wait.
+    [ -e retired ] || [ "$1" = data ] || follow_stage
     run_helper "$@"
     ;;
 esac

@@ -4,13 +4,18 @@
 #
 #   start   Runs from a unit, early in every boot.
 #   watch   Follows systemd and reports.
+#   beat    Tells the server that the machine is alive, and what it prints.
 #   stop    Holds a shutdown up for `watch`.
 
 . guest/sh/lib/start.sh
 . guest/sh/lib/send.sh
+. guest/sh/lib/mask.sh
 . guest/sh/lib/report.sh
+. guest/sh/lib/beat.sh
+. guest/sh/lib/keep-output.sh
 . guest/sh/ready.sh
 . guest/sh/lib/shutdown.sh
+. guest/sh/lib/get.sh
 . guest/sh/lib/helpers.sh
 
 # The unit that runs `start` does so at every boot anyway.
@@ -112,12 +117,27 @@ start() {
   [ ! -e retired ] || exit 0
   rm -f stopping own_stage stage
   prepare_reports
+  start_beats ''
   start_watch_unit
+}
+
+# Copies this boot's journal for the beats, without the kernel's lines.
+follow_journal() {
+  rm -f journal
+  mkfifo journal
+  keep_output <journal &
+  journalctl --boot --follow --no-tail --quiet --no-hostname _TRANSPORT=stdout _TRANSPORT=journal _TRANSPORT=syslog >journal &
+  # shellcheck disable=SC2064
+  trap "kill $!" EXIT
 }
 
 case $1 in
   start) start ;;
   watch) watch ;;
+  beat)
+    if has_live_logs; then follow_journal; fi
+    keep_beating
+    ;;
   stop) hold_shutdown ;;
   *)
     if has_host_name; then keep_id; fi

@@ -4,19 +4,24 @@
 #
 #   start   Runs the script and reports. This is the userdata's own process.
 #   watch   Runs beside it under systemd, and reports when `start` cannot.
+#   beat    Tells the server that the machine is alive, and what it prints.
 #   stop    Holds a shutdown up for `watch`.
-#   resume  Reports in the next boot, if no result has arrived.
+#   resume  Beats and reports in each later boot, if no result has arrived.
 
 . guest/sh/lib/start.sh
 . guest/sh/lib/send.sh
+. guest/sh/lib/mask.sh
 . guest/sh/lib/report.sh
+. guest/sh/lib/beat.sh
+. guest/sh/lib/keep-output.sh
 . guest/sh/lib/shutdown.sh
+. guest/sh/lib/get.sh
 . guest/sh/lib/helpers.sh
 . guest/sh/lib/run-script.sh
 
 print_log() {
-  cat log
-  # A script that sends its output through tee has it in both places.
+  tail -c 64000 log
+  # The end of a file that the script sends its output to may not have been copied yet.
   [ ! -s "$output_file" ] || tail -c 64000 log | grep -qF -e "$(tail -n 1 "$output_file")" ||
     tail -c 64000 "$output_file"
 }
@@ -74,7 +79,8 @@ boot_id() { cat "$root/proc/sys/kernel/random/boot_id" 2>/dev/null; }
 start() {
   echo $$ >wrapper
   boot_id >boot
-  rm -f ended sent stopping own_stage cause
+  rm -f ended sent stopping own_stage cause no_data
+  : >log
   prepare_reports
   keep_id
   has_system_helpers=
@@ -83,6 +89,7 @@ start() {
   trap 'fail "The wrapper was stopped before the script began" 143; exit 143' HUP INT TERM
   arrange_resume
   start_watch_unit
+  start_beats 0
   announce started
   run_script "$@"
   report_exit "$code"
@@ -122,22 +129,25 @@ finish_for_wrapper() {
   fi
 }
 
+# Some platforms run the userdata at every boot. That run then reports.
+has_run_again() { [ -s boot ] && [ "$(cat boot)" = "$(boot_id)" ]; }
+
 resume() {
-  rm -f stopping
+  rm -f stopping former_stage
+  has_run_again || { : >stage; start_beats ''; }
   while is_booting; do sleep 2; done
-  # Some platforms run the userdata at every boot. That run then reports.
-  if [ -s boot ] && [ "$(cat boot)" = "$(boot_id)" ]; then return; fi
+  has_run_again && return
   if [ -e ended ] || [ -e result ]; then
     finish_for_wrapper
   elif [ -z "$reports_itself" ]; then
     fail 'A reboot cut the script short'
   fi
-  [ -z "$reports_itself" ] || [ -e result ] || forget_resume
 }
 
 case $1 in
   start) shift && start "$@" ;;
   watch) watch ;;
+  beat) keep_beating ;;
   stop) hold_shutdown ;;
   resume) resume ;;
   *) run_helper "$@" ;;

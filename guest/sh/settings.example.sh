@@ -9,8 +9,8 @@ key='3f2a9c0d5e6b7a18'
 sends_id='yes'
 # A URL, `none`, or empty for the machine's own.
 proxy=''
-# `failure` or `none`.
-logs='failure'
+# `live`, `keep`, `failure` or `none`.
+logs='live'
 ready_timeout='600'
 # The userdata may ask for a reboot that shows only after this many seconds, as `(sleep 5; reboot) &` does.
 reboot_delay='0'
@@ -26,8 +26,9 @@ ready_checks() {
 # For a script: its #! line, and what the server saw in it.
 interpreter='/bin/bash'
 interpreter_argument='-e'
-# A file that it sends its own output to.
+# A file that it sends its own output to and does not pass it on from, and whether it adds to that file.
 output_file='/var/log/user-data.log'
+appends_output='yes'
 
 # For cloud-init: the modules whose failure is tolerated, with _ for -.
 ignore='ntp scripts_vendor'

@@ -57,21 +57,27 @@ export function warnOfErrexit(subject: string, script: string, interpreter: Inte
   return [{ code: "no_errexit", detail }];
 }
 
-/** Finds where `exec` sends the script's output: a file's path, "unknown", or null if it stays where it was. */
+const findRedirection = (lines: readonly string[]) =>
+  lines.find((line) => /^exec .*(?<![3-9])>(?!&| ?\/dev\/null)/.test(line) && /^exec [\d&>]/.test(line));
+
+/** Tells whether the file that `exec` sends the script's output to keeps what it held. */
+export const appendsOutput = (script: string) =>
+  />>|\btee (-\w*a|--append)/.test(findRedirection(listCommandLines(script)) ?? "");
+
+/** Finds where `exec` sends the script's output: a file's path, "unknown", or null if the wrapper still gets it. */
 export function findOutputFile(script: string): string | null {
   const lines = listCommandLines(script);
-  const redirection = lines.find(
-    (line) => /^exec .*(?<![3-9])>(?!&| ?\/dev\/null)/.test(line) && /^exec [\d&>]/.test(line),
-  );
+  const redirection = findRedirection(lines);
   if (redirection === undefined) return null;
   const assignments = lines.map((line) => /^(?:export |readonly )?(\w+)=["']?([\w./-]{1,200})["']?$/.exec(line));
   const values = new Map(assignments.filter((match) => match !== null).map(([, name, value]) => [name, value]));
-  const withValues = redirection
+  // tee passes the output on, unless it is piped further.
+  const diverted = redirection.replace(/>\( ?(\S*\/)?tee ([^|>]*|[^|>]*>&[12] ?)\)/g, "");
+  const withValues = diverted
     .replaceAll('"', "")
     .replace(/\$\{?(\w+)\}?/g, (whole, name: string) => values.get(name) ?? whole);
   const file = /(?:\btee (?:-\S+ )*|> ?)['"]?(\/(?!dev\/)[\w./-]+)(?:['"\s|)]|$)/.exec(withValues)?.[1];
-  // tee passes the output on, unless it is piped further.
-  return file ?? (/>\( ?(\S*\/)?tee [^|>]*\)/.test(redirection) ? null : "unknown");
+  return file ?? (diverted === redirection ? "unknown" : null);
 }
 
 /**

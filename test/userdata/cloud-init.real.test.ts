@@ -254,6 +254,41 @@ describeWith(
       expect(await signals()).toMatchObject([{ id: "clone", status: "SUCCESS" }]);
     });
 
+    it("sends each boot's output once, from a stream of its own, and none of the image's", async () => {
+      const { liveLog, bootAll } = await replay(dashCurl);
+      const output = "/var/log/cloud-init-output.log";
+      const after = (files: Files) => ({ ...files, [output]: `from the image\n${files[output]}` });
+      const boots = runs["power-reboot"].map(({ atBoothook, atEnd }) => ({
+        atBoothook: after(atBoothook),
+        atEnd: after(atEnd),
+      }));
+      expect(await bootAll(boots)).toMatchObject([rebooting, done]);
+      const { text, dropped } = await liveLog();
+      const whole = runs["power-reboot"][1].atEnd[output];
+      const first = runs["power-reboot"][0].atBoothook[output].lastIndexOf("Cloud-init v");
+      expect({ text, dropped }).toEqual({ text: whole.slice(first), dropped: 0 });
+    });
+
+    it("beats once the host name is set, and lets runcmd read another handle", async () => {
+      const leader = await server.create();
+      await server.signal(leader, { status: "SUCCESS", id: "a", data: "the-join-token" });
+      const { handle, host, userdata, write, liveLog } = await replay(dashCurl);
+      await server.ok("PATCH", `/v1/handles/${handle.name}`, { reads: [leader.name] });
+      const [{ atBoothook, atEnd }] = runs.good;
+      write(atBoothook);
+      await host.boot(userdata).finished;
+      const beater = host.agent("beat");
+      expect((await host.helper("get", leader.name, "a").finished).stdout).toBe("the-join-token");
+      expect((await server.read(handle, "/machines")).items).toEqual([]);
+      const output = "/var/log/cloud-init-output.log";
+      write({ ...atEnd, [output]: `${atEnd[output]}joining with the-join-token\n` });
+      await host.helper("stage", "joining").finished;
+      await eventually(async () => (await server.read(handle, "/machines")).items[0].beats);
+      await host.agent("watch").finished;
+      expect(await beater.finished).toEqual({ code: 0, stdout: "", stderr: "" });
+      expect((await liveLog()).text).toMatch(/joining with \*{14}\n$/);
+    });
+
     it("watches from the background where there is no systemd", async () => {
       const { host, userdata, write, signals } = await replay(dashCurl);
       rmSync(host.path("root/run/systemd"), { recursive: true });

@@ -1,5 +1,14 @@
 // A stand-in for a machine: a scratch folder, and a PATH of chosen programs on which nothing can really reboot.
-import { existsSync, mkdirSync, readdirSync, rmSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { run, scratchFolder, start } from "../support/processes.js";
 import { findProgram } from "../support/programs.js";
@@ -27,7 +36,22 @@ export const powershell: Kind = {
 export const needs = (kind: Kind) => [kind.shell[0], ...kind.programs];
 
 const TOOLS =
-  "sh awk base64 cat chmod date dirname env false grep gzip head ln ls mkdir mkfifo mktemp mv od readlink rm sed seq sleep sort tail tee test timeout touch tr true uname wc";
+  "sh awk base64 cat chmod date dd dirname env false grep gzip head ln ls mkdir mkfifo mktemp mv od readlink rm sed seq setsid sleep sort tail tee test timeout touch tr true uname wc";
+
+/** Lines of sh that wait, for a bounded time, until the test makes a file. */
+export const until = (file: string) => `for n in $(seq 500); do [ -e ${file} ] && break; sleep 0.1; done`;
+
+function listProcesses(variable: string) {
+  return readdirSync("/proc").flatMap((pid) => {
+    try {
+      if (!/^\d+$/.test(pid) || !readFileSync(`/proc/${pid}/environ`, "utf8").includes(variable)) return [];
+      return [readFileSync(`/proc/${pid}/cmdline`, "utf8").replaceAll("\0", " ")];
+    } catch {
+      // It has ended, or is another user's.
+      return [];
+    }
+  });
+}
 
 export function machine(kind: Kind) {
   const folder = scratchFolder();
@@ -103,6 +127,8 @@ export function machine(kind: Kind) {
       rmSync(path("started unit"), { force: true });
       return wasStarted;
     },
+    /** The command lines of the processes that run on this machine. */
+    processes: () => listProcesses(`HOME=${folder}\0`),
     /** Makes every pause short. */
     hurry: () => stub("sleep", `exec ${findProgram("sleep")} 0.02`),
   };
@@ -121,8 +147,8 @@ export function paste(server: Server, commands: string, cwd: string) {
 }
 
 /** A handle, a script wrapped for it, and a machine to boot. The handle is strict, so only clean signals count. */
-export async function prepare(server: Server, kind: Kind, script: string | Buffer, query: object = {}) {
-  const handle = await server.create({ strict: true });
+export async function prepare(server: Server, kind: Kind, script: string | Buffer, query: object = {}, settings = {}) {
+  const handle = await server.create({ strict: true, ...settings });
   const userdata = await wrap(server, handle, script, { format: kind.format, ...query });
   const host = machine(kind);
   const signals = async () => (await server.read(handle, "/signals")).items;
@@ -133,7 +159,8 @@ export async function prepare(server: Server, kind: Kind, script: string | Buffe
     const { state, rejections } = await server.read(handle);
     return { ...printed, state, rejections, signal: (await signals())[0] };
   }
-  return { handle, userdata, host, signals, outcome };
+  const liveLog = () => server.read(handle, "/machines/web-1/log");
+  return { handle, userdata, host, signals, outcome, liveLog };
 }
 
 export async function boot(...args: Parameters<typeof prepare>) {

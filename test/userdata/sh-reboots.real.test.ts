@@ -183,8 +183,10 @@ describeWith("dash", "curl")("a script that reports for itself", () => {
     const { host, outcome, comeBack, signals, hasUnit } = await prepareWithSystemd(script);
     await outcome();
     expect((await comeBack()).status).toBe("PROGRESS");
-    expect([hasUnit(), existsSync(host.path("helper"))]).toEqual([false, true]);
+    // The unit stays until the result, to beat in every boot.
+    expect([hasUnit(), existsSync(host.path("helper"))]).toEqual([true, true]);
     await host.exec(readFileSync(host.path("helper"), "utf8").trim(), ["4"]).finished;
     expect(await signals()).toMatchObject([{ reason: "The script exited with code 4" }]);
+    expect(hasUnit()).toBe(false);
   });
 });

@@ -3,12 +3,9 @@ import { parse } from "yaml";
 import { eventually } from "../support/processes.js";
 import { describeWith, findProgram } from "../support/programs.js";
 import { useServer } from "../support/server.js";
-import { bashCurl, boot, busybox, dashCurl, dashWget, needs, prepare, wrap } from "./machine.js";
+import { bashCurl, boot, busybox, dashCurl, dashWget, needs, prepare, until, wrap } from "./machine.js";
 
 const server = useServer();
-
-/** Lines that wait, for a bounded time, until the test makes a file. */
-const until = (file: string) => `for n in $(seq 300); do [ -e ${file} ] && break; sleep 0.1; done`;
 
 for (const kind of [dashCurl, dashWget, busybox]) {
   describeWith(...needs(kind))(`signals sent by ${kind.name}`, () => {

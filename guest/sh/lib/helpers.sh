@@ -1,7 +1,7 @@
 # shellcheck shell=sh
-# waitcond-stage, waitcond-data, waitcond-done and waitcond-exit. Each is a small file that calls the agent.
+# waitcond-stage, waitcond-data, waitcond-done, waitcond-exit and waitcond-get. Each is a small file that calls the agent.
 
-HELPERS='stage data done exit'
+HELPERS='stage data done exit get'
 
 # The files hold no secret, so any user may run them. Another user cannot reach the agent: a stage is then skipped,
 # and the other helpers fail, since a result must not be lost unseen.
@@ -33,23 +33,23 @@ set_data() {
   fi
   # A value that was not written whole must not go with a success.
   if [ $# = 0 ]; then cat; else printf %s "$*"; fi >data || fail 'waitcond-data could not write to the disk'
-  # `set -x` may print quotes, backslashes and what is not ASCII in another way, so the pieces between them are
-  # masked too, as are the values inside JSON. Masking pieces under four characters would make the log unreadable.
-  { cat data; echo; [ ! -e json ] || awk '{ gsub(/ *("[^"]*" *:|[",{}]) */, "^"); print }' data; } |
-    awk -F "[^ -&(-Z_-~]" '{ for (i = 0; i <= NF; i++) if (length($i) > 3 && !seen[$i]++) print $i }' >>masks
+  add_mask data
 }
 
 # A helper never fails for a signal that was not delivered, so that a deleted handle cannot stop a boot.
 run_helper() {
-  [ ! -e retired ] || exit 0
   helper=$1
   shift
+  [ "$helper" != get ] || get "$@"
+  [ ! -e retired ] || exit 0
   # An operator may have had the server forget the last result, so this one is always sent.
   [ "$helper" != exit ] || rm -f sent
   case $helper:$1 in
     stage:*)
-      printf %s "$*" | head -c 500 >own_stage
-      announce "$(printf %s "$*" | head -c 500)"
+      stage=$(printf %s "$*" | mask | head -c 500)
+      printf %s "$stage" >own_stage
+      rm -f former_stage
+      announce "$stage"
       ;;
     data:*) set_data "$@" ;;
     done:* | exit:0) succeed 'The script is done' ;;

@@ -6,12 +6,13 @@
 #   id            The host name, once the boot agent has set it. Nothing is sent earlier.
 #   stage         The last stage. own_stage is the last that came from waitcond-stage.
 #   data, json    What waitcond-data was given, and whether it is JSON.
-#   masks         Texts that must not leave the machine in a log, one to a line.
+#   masks         Texts that must not leave the machine in a log, as mask.sh reads them.
 #   result, body  The query and the body of a result that has not arrived yet.
 #   sent          The query of a result that has arrived, or was refused for good.
 
 prepare_reports() {
   write_client_settings
+  rm -f former_stage
   : >empty
   printf '%s\n' "$token" >>masks
   # Space that is given back for the result, in case the userdata fills the disk.
@@ -26,6 +27,8 @@ has_id() { [ -z "$sends_id" ] || [ -s id ]; }
 announce() {
   printf %s "$1" >stage
   has_id || return 0
+  # The server allows for a reboot until a stream is new to it, so it must have seen this one before.
+  case $1 in rebooting*) flush_output ;; esac
   progress="status=PROGRESS&reason=$(percent_encode "$1")"
   send "$progress" && return
   (
@@ -35,23 +38,9 @@ announce() {
 }
 
 # The tail is masked before it is cut to its size, since a secret without its head cannot be found.
-mask_tail() {
-  { tail -c 64000; echo; } | tr -d '\0' | awk '
-    { text = text (NR > 1 ? "\n" : "") $0 }
-    END {
-      while ((getline mask <"masks") > 0) {
-        kept = ""
-        while ((at = index(text, mask)) > 0) {
-          kept = kept substr(text, 1, at - 1) "[masked]"
-          text = substr(text, at + length(mask))
-        }
-        text = kept text
-        # A very long one may have lost its head all the same.
-        if (length(mask) > 9000 && (at = index(text, substr(mask, length(mask) - 99))) > 0) text = substr(text, at + 100)
-      }
-      printf "%s", text
-    }' | tail -c 16000
-}
+mask_tail() { tail -c 64000 | mask | tail -c 16000; }
+
+is_hurried=
 
 # Sends the stored result until it has arrived. The status and the reason are in the query, so that they arrive even
 # when a full disk leaves the body empty.
@@ -60,10 +49,11 @@ deliver() {
   has_id || return 0
   : >stage
   tries=0
-  until send "$result" body; do
-    # The next boot tries again.
-    grep -qs reboot stopping && return
-    pause || return
+  until flush_output; send "$result" body; do
+    # The next boot tries again, or the caller does.
+    if grep -qs reboot stopping || [ -n "$is_hurried" ]; then return; fi
+    # A machine that has given up must not look busy.
+    pause || { rm -f beater; return; }
   done
   case $result:$refusal in
     # A revoked token and a deleted handle would refuse a failure too.
@@ -76,7 +66,7 @@ deliver() {
       ;;
   esac
   echo "$result" >sent
-  rm -f result
+  rm -f result beater
   forget_resume
 }
 
@@ -110,6 +100,10 @@ fail() {
 
 # succeed REASON: waits for the ready checks first.
 succeed() {
+  if [ -e no_data ]; then
+    fail "$(cat no_data)"
+    return
+  fi
   ready_by=$(($(now) + ready_timeout))
   ready_checks || return 0
   rm -f reserve

@@ -51,27 +51,40 @@ exec_script() {
 drain_output() {
   (
     for _ in 1 2 3 4 5 6 7 8; do
-      size=$(wc -c <log)
+      size=$(input_size <log)
       sleep 2
-      [ $(($(wc -c <log) - size)) -gt 4000 ] || break
+      [ $(($(input_size <log) - size)) -gt 4000 ] || break
     done
     kill -9 "$@"
   ) >/dev/null 2>&1 &
   timer=$!
   wait "$@" 2>/dev/null
   kill $timer 2>/dev/null
+  wait "$keeper"
   # cat takes over, so that a daemon is not killed by SIGPIPE, and whoever reads the wrapper's output sees it end.
-  cat <&4 >>log 2>&1 &
-  cat <&5 >>log 2>&1 &
+  (cat <&4 & exec cat <&5) 2>/dev/null | keep_output &
   exec 4<&- 5<&-
 }
+
+# Prints what the script adds to a file of its own, until the script has ended. $1 is how much of it is older.
+follow_file() {
+  while [ -e script ]; do
+    [ -e ended ] || sleep 1
+    [ ! -e ended ] || set -- "$1" last
+    size=$(input_size <"$output_file") || size=0
+    tail -c +$(($1 > size ? 1 : $1 + 1)) "$output_file" | head -c $(($1 > size ? size : size - $1))
+    [ -z "$2" ] || return
+    set -- "$size"
+  done
+} 2>/dev/null
 
 # Sets `code`, which is also in the file `ended` from the moment that the script ends.
 run_script() {
   # The output goes through pipes, since `>/dev/stderr` would empty a file.
-  rm -f out err pid errors
-  mkfifo out err
-  : >log
+  rm -f out err copy pid errors
+  mkfifo out err copy
+  older=0
+  if [ -n "$appends_output" ] && [ -r "$output_file" ]; then older=$(input_size <"$output_file"); fi
   # The script runs in the background, so that a signal to the wrapper can be passed on at once.
   (
     trap : HUP INT TERM
@@ -84,11 +97,19 @@ run_script() {
   job=$!
   # tee ignores signals, since the script would block on a pipe that nobody empties.
   trap '' HUP INT TERM PIPE
-  exec 4<out 5<err
-  tee -a log <&4 &
-  out_copier=$!
-  tee -a log <&5 >&2 &
-  err_copier=$!
+  keep_output <copy &
+  keeper=$!
+  # Each copier holds the pipe open from its start, so that it does not end with the first of them.
+  exec 4<out 5<err 6>copy
+  tee copy <&4 &
+  copiers=$!
+  tee copy <&5 >&2 &
+  copiers="$copiers $!"
+  if [ -n "$output_file" ]; then
+    follow_file "$older" >&6 &
+    copiers="$copiers $!"
+  fi
+  exec 6>&-
   trap 'interrupted=yes; kill "$(cat pid)" 2>/dev/null' HUP INT TERM
   interrupted=yes
   while [ -n "$interrupted" ]; do
@@ -99,7 +120,8 @@ run_script() {
   # bash's `wait` loses the code when a signal comes just as the script ends.
   [ ! -s ended ] || code=$(cat ended)
   trap - HUP INT TERM PIPE
-  drain_output $out_copier $err_copier
+  # shellcheck disable=SC2086
+  drain_output $copiers
 }
 
 # Prints the end of a success's reason. A failure that a function or subshell passes up is counted once.

@@ -42,19 +42,22 @@ is_rebooting() {
   done
 }
 
-# Starts `agent watch` as a unit that is stopped before cloud-init and the network are, so that it can report during
-# a shutdown. It must not wait for them to start, which ignore-dependencies sees to. A restart would wait for them, so
-# it is refused: needrestart asks for one in the middle of an upgrade, and cloud-init would then wait for itself.
-start_watch_unit() {
+# start_unit COMMAND [LINE]: starts one of the agent's commands as a unit that is stopped before cloud-init and the
+# network are, so that it can report during a shutdown. It must not wait for them to start, which ignore-dependencies
+# sees to. A restart would wait for them, so it is refused: needrestart asks for one in the middle of an upgrade, and
+# cloud-init would then wait for itself.
+start_unit() {
   has_systemd || return
   printf '%s\n' '[Unit]' 'Description=Report this boot to waitcond' 'IgnoreOnIsolate=yes' 'RefuseManualStop=yes' \
     'After=network-online.target cloud-final.service cloud-init-main.service' \
-    '[Service]' "ExecStart=/bin/sh \"$dir/agent\" watch" "ExecStop=/bin/sh \"$dir/agent\" stop" 'TimeoutStopSec=90' \
-    >"$root/run/systemd/system/waitcond-$key-watch.service"
-  systemctl start --no-block --job-mode=ignore-dependencies "waitcond-$key-watch.service"
+    '[Service]' "ExecStart=/bin/sh \"$dir/agent\" $1" "$2" 'TimeoutStopSec=90' \
+    >"$root/run/systemd/system/waitcond-$key-$1.service"
+  systemctl start --no-block --job-mode=ignore-dependencies "waitcond-$key-$1.service"
 }
 
-# The unit's ExecStop. It tells the watcher, and holds the shutdown up while that has something to send.
+start_watch_unit() { start_unit watch "ExecStop=/bin/sh \"$dir/agent\" stop"; }
+
+# The watcher's ExecStop. It tells the watcher, and holds the shutdown up while that has something to send.
 hold_shutdown() {
   kill -0 "$MAINPID" 2>/dev/null || return 0
   state=$(shutdown_state)

@@ -86,7 +86,7 @@ export function planIgnition(text: string): Plan {
   if (units.some((name) => OUR_UNIT.test(name))) throw alreadyWrapped();
   const agent = {
     programs: { agent: guestPrograms["sh/ignition.sh"] },
-    settings: { units: units.join(" "), reboot_delay: 0 },
+    settings: { units: units.join(" "), reboot_delay: 0, reports_itself: "" },
   };
 
   function render(wrapping: Wrapping, isPacked: boolean): string {
@@ -96,7 +96,7 @@ export function planIgnition(text: string): Plan {
       // A merged config can be compressed from spec 3.1.
       ignition: { version, config: { merge: [renderResource(text, isPacked && !version.startsWith("3.0."))] } },
       storage: {
-        files: [{ path, mode: 0o600, contents: renderResource(renderInstaller(wrapping, agent, true), true) }],
+        files: [{ path, mode: 0o600, contents: renderResource(renderInstaller(wrapping, agent, false), true) }],
       },
       systemd: { units: [{ name: `${name}.service`, enabled: true, contents: renderUnit(path) }] },
     };

@@ -1,6 +1,13 @@
 // Wraps a script in sh, alone or as the one runcmd entry of a cloud-config.
 import { guestPrograms } from "../guest-programs.js";
-import { findOutputFile, findRebootDelay, readShebang, reportsItself, warnOfErrexit } from "../shell-script.js";
+import {
+  appendsOutput,
+  findOutputFile,
+  findRebootDelay,
+  readShebang,
+  reportsItself,
+  warnOfErrexit,
+} from "../shell-script.js";
 import { packIfLarge, type Plan, type Warning } from "../wrapping.js";
 import { renderRuncmd } from "./cloud-config.js";
 import { renderInstaller, type Agent } from "./linux-agent.js";
@@ -8,7 +15,7 @@ import { renderInstaller, type Agent } from "./linux-agent.js";
 const outputRedirected: Warning = {
   code: "output_redirected",
   detail:
-    "The script sends its output elsewhere with exec, so a failure's log will lack it. Name the file by its full path, or pass the output on with tee.",
+    "The script sends its output elsewhere with exec, so its log will lack it. Name the file by its full path, or pass the output on with tee.",
 };
 
 export function planScript(script: string, shebang: string | null, format: "sh" | "cloud-config"): Plan {
@@ -25,6 +32,7 @@ export function planScript(script: string, shebang: string | null, format: "sh" 
       interpreter_argument: interpreter.argument,
       reports_itself: reportsItself(script) ? "yes" : "",
       output_file: outputFile?.startsWith("/") ? outputFile : "",
+      appends_output: appendsOutput(script) ? "yes" : "",
       reboot_delay: findRebootDelay(script),
     },
   };
