@@ -87,12 +87,20 @@ describeWithGuest("on a real guest", () => {
     expect(await guest.countResults()).toBe(1);
   });
 
-  it("a cloud-config with power_state succeeds once, after its second boot", async () => {
-    const guest = await bootWrapped(`#cloud-config\n${COUNT_BOOTS}power_state:\n  mode: reboot\n`);
+  it("a cloud-config with power_state beats in both boots, and succeeds once, after the second", async () => {
+    // The check holds only once the server has the second boot's output, which only a beat can have brought.
+    const ready = ["--ready", "cmd:grep -q '[1-9]' /var/lib/waitcond-userdata/*/next"];
+    const guest = await bootWrapped(`#cloud-config\n${COUNT_BOOTS}power_state:\n  mode: reboot\n`, ...ready);
     const { state, stages, printed } = await guest.verdict();
     expect(state).toBe("succeeded");
     expect(printed).toContain("BOOT 2");
     expect(stages).toContain("rebooting");
+    expect((await guest.liveLog()).match(/^BOOT \d|finished at/gm)).toEqual([
+      "BOOT 1",
+      "finished at",
+      "BOOT 2",
+      "finished at",
+    ]);
     expect(await guest.countResults()).toBe(1);
   });
 });

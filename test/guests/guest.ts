@@ -24,9 +24,9 @@ export const describeWithGuest = describeUnlessMissing([
   ...(existsSync(join(image, "root.img")) ? [] : [`a guest's image in ${image}`]),
 ]);
 
-/** Lines of a cloud-config that print "BOOT 1", "BOOT 2" and so on to the console, early in each boot. */
+/** Lines of a cloud-config that print "BOOT 1", "BOOT 2" and so on to the console and the output, early in each boot. */
 export const COUNT_BOOTS = `bootcmd:
-  - echo >>/var/lib/boots; echo "BOOT $(wc -l </var/lib/boots)" >/dev/console
+  - echo >>/var/lib/boots; echo "BOOT $(wc -l </var/lib/boots)" | tee /dev/console
 `;
 
 const running: (() => Promise<unknown>)[] = [];
@@ -65,10 +65,14 @@ export async function prepareGuest() {
   await startServer();
   running.push(stopServer);
 
+  function startWaitcond(args: string[], input?: string | Buffer) {
+    const env = { WAITCOND_URL: `unix:${path("api")}`, WAITCOND_API_KEY: ADMIN_KEY };
+    return start(process.execPath, [bin, ...args], { env, input });
+  }
+
   /** The command's output. It must succeed. */
   async function waitcond(args: string[], input?: string | Buffer) {
-    const env = { WAITCOND_URL: `unix:${path("api")}`, WAITCOND_API_KEY: ADMIN_KEY };
-    const { code, stdout, stderr } = await run(process.execPath, [bin, ...args], { env, input });
+    const { code, stdout, stderr } = await startWaitcond(args, input).finished;
     if (code !== 0) throw new Error(`waitcond ${args[0]} exited with ${code}: ${stderr}`);
     return stdout;
   }
@@ -112,9 +116,30 @@ export async function prepareGuest() {
       .reduce((sum, [, count]) => sum + count, 0);
   }
 
+  /** Signals another handle, as a machine beside the guest would. */
+  async function signal(name: string, body: object) {
+    const { endpoint, token } = JSON.parse(await get(`/v1/handles/${name}`));
+    const url = endpoint.replace("10.0.2.2", "127.0.0.1");
+    await peer("exec", [
+      "curl",
+      "-fsS",
+      "--noproxy",
+      "*",
+      "-H",
+      `X-Auth-Token: ${token}`,
+      "-d",
+      JSON.stringify(body),
+      url,
+    ]);
+  }
+
+  const until = (probe: () => unknown) => eventually(async () => (await sleep(500), probe()), BOOT_LIMIT_MS);
+
   return {
     wrap: (body: string | Buffer, ...flags: string[]) => waitcond(["userdata", "web", "-", ...flags], body),
     waitcond,
+    startWaitcond,
+    signal,
     boot,
     verdict,
     countResults,
@@ -122,7 +147,10 @@ export async function prepareGuest() {
     startServer,
     stopServer,
     consoleText,
-    untilPrinted: (line: RegExp) => eventually(async () => (await sleep(500), line.test(consoleText())), BOOT_LIMIT_MS),
+    until,
+    untilPrinted: (line: RegExp) => until(() => line.test(consoleText())),
+    pullPlug: () => peer("kill"),
+    liveLog: async (id = "guest") => (await read(`/machines/${id}/log`)).text,
     untilOff: () => peer("wait"),
   };
 }

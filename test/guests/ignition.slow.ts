@@ -41,11 +41,12 @@ describeWithGuest("the unit that Ignition installs, on a real guest,", () => {
   it("succeeds when the boot has finished, whatever other units do", async () => {
     const setup = oneshot(
       "setup",
-      "waitcond-stage setting up; sleep 15; waitcond-data done; systemctl start other; true",
+      "waitcond-stage setting up; waitcond-data hunter2; echo set up with hunter2; sleep 15; systemctl start other; true",
     );
     const guest = await bootIgnition([setup, { ...oneshot("other", "false"), enabled: false }]);
     const { signal, stages } = await guest.verdict();
-    expect(signal).toMatchObject({ id: "guest", reason: "The boot has finished", data: "done" });
+    expect(signal).toMatchObject({ id: "guest", reason: "The boot has finished", data: "hunter2" });
+    expect(await guest.liveLog()).toContain("set up with *******\n");
     // Starting another unit must not start ours anew, which would forget the stage.
     expect(stages.at(-1)).toBe("setting up");
     expect(await guest.countResults()).toBe(1);

@@ -28,6 +28,31 @@ describeWithGuest("a script on a real guest", () => {
     expect(await guest.countResults()).toBe(1);
   });
 
+  it("that reports for itself beats through two reboots, and leaves no process behind", async () => {
+    const guest = await prepareGuest();
+    await guest.waitcond(["update", "web", "--lost-after", "20s"]);
+    await guest.boot(
+      await guest.wrap(`#!/bin/sh -e
+cat >/var/lib/cloud/scripts/per-boot/next <<'END'
+#!/bin/sh
+sleep 30
+[ -e /var/lib/second ] || { touch /var/lib/second; exec reboot; }
+waitcond-exit 0
+sleep 15
+echo "AGENTS $(cat /proc/[0-9]*/cmdline | grep -ac 'waitcond-[u]serdata')." >/dev/console
+END
+chmod +x /var/lib/cloud/scripts/per-boot/next
+echo first boot
+reboot
+`),
+    );
+    const { state, stages } = await guest.verdict();
+    expect({ state, last: stages.at(-1) }).toEqual({ state: "succeeded", last: "rebooting" });
+    expect(await guest.liveLog()).toBe("first boot\n");
+    await guest.untilPrinted(/AGENTS \d+\./);
+    expect(guest.consoleText()).toContain("AGENTS 0.");
+  });
+
   it("that a reboot cuts short with no warning has failed", async () => {
     const guest = await bootWrapped(
       "#!/bin/sh\nwaitcond-stage upgrading\necho last words\nsleep 1\nreboot -f\nsleep 600\n",
