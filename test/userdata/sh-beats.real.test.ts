@@ -116,7 +116,7 @@ describeWith(
   "bash",
   "curl",
 )("a script's beats", () => {
-  it.concurrent("keep the pace that the server sets, from the start of one to the start of the next", async () => {
+  it.concurrent("keep the pace that the server sets", async () => {
     const { proxy, outcome, go, untilBeaten, beats } = await prepareBeating(dashCurl, until("go"));
     proxy.pace = 4;
     const ended = outcome();
@@ -264,7 +264,7 @@ waitcond-stage "using $word"; ${until("go")}`;
 });
 
 describeWith("dash", "curl")("Ignition's beats", () => {
-  it.concurrent("carry the journal until the result, and end its reader", async () => {
+  it.concurrent("carry the journal, without what waitcond-get printed, and end its reader", async () => {
     const { handle, host, untilLogged, liveLog } = await prepareBeating(dashCurl, "true");
     const config = JSON.parse(await wrap(front.server, handle, '{"ignition": {"version": "3.3.0"}}', {}));
     const installer = gunzipSync(Buffer.from(config.storage.files[0].contents.source.split(",")[1], "base64"));
@@ -274,7 +274,10 @@ describeWith("dash", "curl")("Ignition's beats", () => {
     host.stub("journalctl", `exec ${findProgram("tail")} -f "$HOME/journal"`);
     await host.boot(installer.toString()).finished;
     const beater = host.agent("beat");
-    await host.helper("data", "hunter2").finished;
+    const leader = await front.server.create();
+    await front.server.signal(leader, { status: "SUCCESS", id: "a", data: "hunter2" });
+    await front.server.ok("PATCH", `/v1/handles/${handle.name}`, { reads: [leader.name] });
+    expect((await host.helper("get", leader.name, "a").finished).stdout).toBe("hunter2");
     await untilLogged("starting");
     appendFileSync(host.path("journal"), "app: using hunter2\n");
     await untilLogged("using");
