@@ -1,5 +1,5 @@
-# Ready checks. Each function is one attempt of a bounded length, which throws why it failed.
-# This part of the agent is shipped only with userdata that has a check.
+# Ready checks, which come before every success. Each Assert- function is one attempt of a bounded length, which
+# throws why it failed. This part of the agent is shipped only with userdata that has a check.
 
 function Assert-tcp($check, $seconds) {
     # In 5.1, a TcpClient would try IPv4 alone.
@@ -38,4 +38,26 @@ function Assert-cmd($check, $seconds) {
     $output = foreach ($read in $reads) { if ($read.Wait(2000)) { $read.Result } }
     # Test-Path and its like say no with False, and not with an exit code.
     if ($process.ExitCode -or $output -match '(^|\n)False\s*$') { throw "Exit code $($process.ExitCode): $output" }
+}
+
+# Repeats each check until it holds. If one never does, the machine has failed.
+function Wait-Ready {
+    $clock = [Diagnostics.Stopwatch]::StartNew()
+    $limit = $settings.readyTimeout
+    foreach ($check in $settings.ready) {
+        Send-Progress "waiting for $($check.name)"
+        while ($true) {
+            try {
+                & "Assert-$($check.type)" $check ([int][Math]::Max(5, $limit - $clock.Elapsed.TotalSeconds))
+                break
+            } catch { $cause = $_.Exception.GetBaseException().Message }
+            if ($clock.Elapsed.TotalSeconds -gt $limit) {
+                Remove-State stage
+                Send-Failure "The ready check $($check.name) did not hold within $limit s" 1 $cause
+                return $false
+            }
+            Start-Sleep 1
+        }
+    }
+    $true
 }

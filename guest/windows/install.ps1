@@ -5,7 +5,7 @@
 
 foreach ($folder in $folders) {
     try {
-        $folder = (New-Item $folder -ItemType Directory -Force -ErrorAction Stop).FullName
+        $folder = [IO.Directory]::CreateDirectory($folder).FullName
         if ($folder -like "$env:ProgramW6432*" -and $env:ProgramW6432) {
             # Every user can read Program Files. This leaves SYSTEM and the administrators.
             $null = & "$env:SystemRoot/System32/icacls.exe" $folder /inheritance:r /grant '*S-1-5-18:(OI)(CI)F' '*S-1-5-32-544:(OI)(CI)F'

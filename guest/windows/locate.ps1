@@ -3,5 +3,5 @@
 # it. Under ProgramData, any user could have made ours beforehand.
 
 $roots = $env:ProgramW6432, [Environment]::GetFolderPath('LocalApplicationData', 'DoNotVerify')
-$folders = @($roots -match '.' | ForEach-Object { "$_/waitcond-userdata/$key" })
+$folders = @(foreach ($root in $roots -match '.') { "$root/waitcond-userdata/$key" })
 if ($env:WAITCOND_STATE_DIR) { $folders = @("$env:WAITCOND_STATE_DIR/$key") + $folders }

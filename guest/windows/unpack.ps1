@@ -1,5 +1,4 @@
 # Runs install.ps1 with its files. The server sets $packed to the base64 of their gzip.
+# This is the one part that is not packed, so it is a single line. The mode 0 is Decompress.
 
-$bytes = [IO.MemoryStream]::new([Convert]::FromBase64String($packed))
-$reader = [IO.StreamReader]::new([IO.Compression.GZipStream]::new($bytes, [IO.Compression.CompressionMode]::Decompress))
-& ([scriptblock]::Create($reader.ReadToEnd()))
+& ([scriptblock]::Create([IO.StreamReader]::new([IO.Compression.GZipStream]::new([IO.MemoryStream][Convert]::FromBase64String($packed), [IO.Compression.CompressionMode]0)).ReadToEnd()))

@@ -1,4 +1,5 @@
 // One script for cloudbase-init: its verdict, its helpers and its log.
+import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { hostname } from "node:os";
 import { codeBlocks } from "../support/files.js";
@@ -170,6 +171,13 @@ describeWith("pwsh")("on the machine", () => {
     const { host, boot } = await preparePowerShell(server, script);
     expect((await boot()).status).toBe("SUCCESS");
     expect(readFileSync(host.path("copy"), "utf8")).toBe(`\ufeff${script}`);
+  });
+
+  it("a script that nearly fills EC2's 16 KB is unpacked", async () => {
+    const text = createHash("shake256", { outputLength: 3500 }).digest("base64");
+    const { userdata, boot } = await preparePowerShell(server, `'${text}'`);
+    expect(userdata.length).toBeGreaterThan(15_000);
+    expect(await boot()).toMatchObject({ status: "SUCCESS", stdout: `${text}\n` });
   });
 
   it("an error in the wrapper itself is a failure", async () => {

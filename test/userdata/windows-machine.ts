@@ -1,13 +1,43 @@
 // A stand-in for a Windows machine: real PowerShell 7, with stubs for cmd.exe, Windows's own cmdlets and EC2Launch.
 // No script may call Restart-Computer or Stop-Computer, which PowerShell 7 really has. `shutdown.exe` is a stub.
 import { appendFileSync, existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import http from "node:http";
+import { buffer } from "node:stream/consumers";
 import { parse } from "yaml";
 import { projectPath } from "../support/files.js";
+import { listen } from "../support/listen.js";
 import { findProgram } from "../support/programs.js";
 import type { Server } from "../support/server.js";
 import { machine, powershell, wrap } from "./machine.js";
 
 const stubs = projectPath("test/userdata/windows-stubs");
+
+/** A proxy on loopback, for the `proxy` parameter. `intercept` gives true for a request that it has taken over. */
+export async function startProxy() {
+  const proxy = {
+    url: "",
+    requests: [] as { url: URL; body: Buffer }[],
+    intercept: (() => false) as (url: URL, response: http.ServerResponse) => unknown,
+  };
+  const listener = http.createServer((request, response) => {
+    const { method, headers } = request;
+    const url = new URL(request.url);
+    buffer(request).then(
+      (body) => {
+        proxy.requests.push({ url, body });
+        if (proxy.intercept(url, response)) return;
+        const relay = (answer) => answer.pipe(response.writeHead(answer.statusCode, answer.headers));
+        http
+          .request(url, { method, headers, agent: false }, relay)
+          .on("error", () => response.destroy())
+          .end(body);
+      },
+      () => response.destroy(),
+    );
+  });
+  proxy.url = (await listen(listener)).url;
+  return proxy;
+}
 
 /** The scripts that a boot agent would run, in its order. */
 export function findScripts(userdata: string): { type: string; content: string }[] {
@@ -50,19 +80,21 @@ export function windowsMachine() {
     return printed;
   }
 
-  const runTask = (file: string) => host.exec("sh", ["-c", readFileSync(path(file), "utf8")], env).finished;
+  /** Starts what a scheduled task runs. The stubs only note that the task was registered or started. */
+  const startTask = (file: string) => host.exec("sh", ["-c", `exec ${readFileSync(path(file), "utf8")}`], env);
+  const runTask = (file: string) => startTask(file).finished;
 
-  /** A new boot, in which the scheduled task runs if there is one. */
+  /** A new boot, in which the task that reports runs if there is one. */
   async function restart() {
     appendFileSync(path("events"), "6005\n");
     if (existsSync(path("task"))) expect(await runTask("task")).toMatchObject({ code: 0, stderr: "" });
   }
-  return { ...host, env, write, boot, runScript, runTask, restart };
+  return { ...host, env, write, boot, runScript, startTask, runTask, restart };
 }
 
 /** A strict handle, userdata that is wrapped for it, and a machine. */
-export async function prepareWindows(server: Server, body: string | Buffer, query: object = {}) {
-  const handle = await server.create({ strict: true });
+export async function prepareWindows(server: Server, body: string | Buffer, query: object = {}, settings = {}) {
+  const handle = await server.create({ strict: true, ...settings });
   const userdata = await wrap(server, handle, body, query);
   const host = windowsMachine();
   const signals = async () => (await server.read(handle, "/signals")).items;
@@ -70,11 +102,14 @@ export async function prepareWindows(server: Server, body: string | Buffer, quer
   const events = async () => (await server.read(handle, "/events")).items;
   /** What the machine printed and the server's latest signal, once the userdata has ended. */
   const boot = async () => ({ ...(await host.boot(userdata)), ...(await signal()) });
-  return { handle, userdata, host, signals, signal, events, boot };
+  /** The machine's row, and its output as the server has it. */
+  const row = async () => (await server.read(handle, "/machines")).items[0];
+  const output = async () => server.read(handle, `/machines/${(await row()).id}/log`);
+  return { row, output, handle, userdata, host, signals, signal, events, boot };
 }
 
-export const preparePowerShell = (server: Server, script: string | Buffer, query: object = {}) =>
-  prepareWindows(server, script, { format: "powershell", ...query });
+export const preparePowerShell = (server: Server, script: string | Buffer, query: object = {}, settings = {}) =>
+  prepareWindows(server, script, { format: "powershell", ...query }, settings);
 
 export const bootPowerShell = async (...args: Parameters<typeof preparePowerShell>) =>
   (await preparePowerShell(...args)).boot();

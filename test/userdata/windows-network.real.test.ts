@@ -82,7 +82,8 @@ describeWith("pwsh")("a result from Windows", () => {
     });
     const address = `127.0.0.1:${(await listen(proxy)).port}`;
     expect((await bootPowerShell(server, "exit 0", { proxy: `http://me:p%40ss@${address}` })).status).toBe("SUCCESS");
-    expect(seen).toHaveLength(2);
+    expect(seen.filter((url) => !url.includes("/beat?"))).toHaveLength(2);
+    expect(seen.join()).toContain("/beat?");
 
     const { host, boot } = await preparePowerShell(server, "exit 0", { proxy: "none" });
     Object.assign(host.env, { http_proxy: `http://${address}`, no_proxy: "", NO_PROXY: "" });

@@ -1,22 +1,27 @@
-# waitcond-stage, waitcond-data, waitcond-done and waitcond-exit. They are functions for the script, and small batch
-# files that call the agent for every other process.
+# waitcond-stage, waitcond-data, waitcond-done and waitcond-exit. Like waitcond-get, they are functions for the script,
+# and small batch files that call the agent for every other process.
 
 function Install-Helpers {
     $bin = [IO.Directory]::CreateDirectory("$folder/bin").FullName
-    foreach ($name in 'stage', 'data', 'done', 'exit') {
+    foreach ($name in 'stage', 'data', 'get', 'done', 'exit') {
         [IO.File]::WriteAllText("$bin/waitcond-$name.cmd", "@""$powershell"" $options ""%~dp0..\agent.ps1"" $name %*")
     }
     $env:WAITCOND_HELPERS = $bin
     $env:PATH += [IO.Path]::PathSeparator + $bin
 }
 
+function Restore-Errors($errors) {
+    $global:Error.Clear()
+    $global:Error.AddRange($errors)
+}
+
 # A helper never fails for a signal that was not delivered, and leaves nothing in $Error, which scripts look at.
 function Invoke-Helper($work) {
     if (Test-State retired) { return }
     $errors = $global:Error.ToArray()
+    $work.DebuggerHidden = $true
     & $work
-    $global:Error.Clear()
-    $global:Error.AddRange($errors)
+    Restore-Errors $errors
 }
 
 # Gives a value's JSON, and adds its texts to $texts. ConvertTo-Json gets no list or table, since in 5.1 it hangs on
@@ -52,8 +57,7 @@ function Set-Data($read, $isJson) {
             $json = $value -join "`n"
             $null = ConvertTo-Data (ConvertFrom-Json $json) $texts 0
         } else { $json = ConvertTo-Data $value $texts 0 }
-        # Long texts are masked in pieces, so that one is found even when the log has only its end.
-        [IO.File]::AppendAllText("$state/masks", ($texts -join "`n" -replace '\r' -replace '.{200}(?=.{4})', "`$0`n") + "`n")
+        Add-Masks $texts
         [IO.File]::WriteAllText("$state/data", $json)
     } catch {
         Remove-State data

@@ -1,24 +1,16 @@
 # What the server is told: stages, and one result. A result is on the disk until it has arrived, so a restart keeps it.
 
-function Get-Tail($text, $length) { $text.Substring([Math]::Max(0, $text.Length - $length)) }
-
 # Progress gets few tries, since the script waits for it and may be what brings the network up.
 function Send-Progress($stage, $tries = 1) {
+    Write-State shown $stage
     $null = Send-Signal status=PROGRESS (ConvertTo-Json @{ reason = $stage }) $tries
 }
 
-function Get-MaskedLog($cause) {
-    # A transcript has a head and a foot, each between rows of stars.
-    $text = (Read-State log) -replace '^\*{22}[^\0]*?\*{22}|\*{22}\r?\n(.*\n){2}\*{22}\s*$'
-    # The tail is masked before it is cut to its size, since a secret without its head cannot be found.
-    $text = Get-Tail "$($text.Trim())`n$cause" 64000
-    $masks = @($settings.token) + (Read-State masks).Split("`n") -match '....'
-    foreach ($mask in $masks | Sort-Object Length -Descending) {
-        # PowerShell breaks an error's text into lines, even within a word.
-        $letters = foreach ($letter in $mask.ToCharArray()) { [regex]::Escape($letter) }
-        $text = $text -creplace ($letters -join '(?:\r?\n[ |]*)?' -replace '\\ ', ' ?'), '[masked]'
-    }
-    Get-Tail $text.Trim() 16000
+function Get-FailureLog([string]$cause) {
+    $end = Get-LogLength
+    $text = (Read-MaskedLog (Get-TailStart (Read-State start) $end 64000) $end).Trim()
+    $text = "$text`n$(Hide-Secrets $cause 0 $cause.Length)".Trim()
+    $text.Substring((Get-TailStart 0 $text.Length 16000))
 }
 
 function Send-StoredResult($result = (Read-State result), $tries = 140) {
@@ -32,7 +24,7 @@ function Send-StoredResult($result = (Read-State result), $tries = 140) {
         return Send-Failure "The server refused its success: HTTP $($reply.status)" 1 $reply.answer
     }
     Write-State sent $code
-    Unregister-Resume
+    Unregister-Tasks
 }
 
 function Send-Result($code, $fields, $data, $tries = 140) {
@@ -44,6 +36,7 @@ function Send-Result($code, $fields, $data, $tries = 140) {
         $result = "$code $body"
         Write-State result $result
     }
+    Send-LastOutput
     Send-StoredResult $result $tries
 }
 
@@ -52,7 +45,7 @@ function Send-Failure($reason, $code = 1, $cause, $tries = 140) {
     Remove-State held
     if ($stage = Read-State stage) { $reason += " during ""$stage""" }
     $fields = @{ reason = $reason }
-    if ($settings.sendsLog) { $fields.log = "$(Get-MaskedLog $cause)" }
+    if ($settings.logs -ne 'none') { $fields.log = "$(Get-FailureLog $cause)" }
     # Data that could make the body too large is left out, since the log matters more.
     $data = Read-State data
     if ($data.Length -gt 150000) { $data = '' }
@@ -60,5 +53,8 @@ function Send-Failure($reason, $code = 1, $cause, $tries = 140) {
 }
 
 function Send-Success($reason) {
-    if (Wait-Ready) { Send-Result 0 @{ reason = $reason } (Read-State data) }
+    <#with ready#>
+    if (!(Wait-Ready)) { return }
+    <#end#>
+    Send-Result 0 @{ reason = $reason } (Read-State data)
 }

@@ -1,6 +1,8 @@
 # Whether the machine is about to restart, and how the agent outlasts that.
 
 $options = '-NoProfile -NonInteractive -ExecutionPolicy Bypass -File'
+
+# There is a scheduled task for each of the commands `resume` and `beat`, whose name ends with the command.
 $task = "waitcond-$($settings.key)"
 
 # The newest come first. 1074 asks for a restart or a power-off, 1075 takes that back, and 6005 is a boot.
@@ -19,17 +21,22 @@ function Test-Restart($record) {
 }
 
 # This is done before the script runs, since a restart can come with no warning. Gives whether it worked.
-function Register-Resume {
+function Register-Tasks {
     try {
-        $action = New-ScheduledTaskAction -Execute $powershell -Argument "$options ""$folder/agent.ps1"" resume"
-        $trigger = New-ScheduledTaskTrigger -AtStartup
-        $null = Register-ScheduledTask -TaskName $task -Action $action -Trigger $trigger -User SYSTEM -Force
+        foreach ($name in 'resume', 'beat') {
+            $action = New-ScheduledTaskAction -Execute $powershell -Argument "$options ""$folder/agent.ps1"" $name"
+            $trigger = New-ScheduledTaskTrigger -AtStartup
+            $null = Register-ScheduledTask -TaskName "$task-$name" -Action $action -Trigger $trigger -User SYSTEM -Force
+        }
+        Start-ScheduledTask -TaskName "$task-beat"
         $true
     } catch { $false }
 }
 
-function Unregister-Resume {
-    try { Unregister-ScheduledTask -TaskName $task -Confirm:$false } catch { return }
+function Unregister-Tasks {
+    try {
+        foreach ($name in 'resume', 'beat') { Unregister-ScheduledTask -TaskName "$task-$name" -Confirm:$false }
+    } catch { return }
 }
 
 # An event does not say when its restart is due, so this waits out the five minutes, and a little more. A restart

@@ -1,12 +1,14 @@
 # Runs the user's script as it would have run alone, with a transcript in the file `log`. Each Invoke- function gives
 # its `code`, and `isImplied` when that comes from a last statement and so cannot ask for a restart.
 
+<#with batch#>
 function Invoke-Batch($path) {
     # Under Stop, 5.1 would end at the first line of standard error.
     $ErrorActionPreference = 'Continue'
     & $env:ComSpec /c $path 2>&1 | ForEach-Object { "$_" } | Out-Host
     @{ code = $LASTEXITCODE }
 }
+<#end#>
 
 # The line of the script that an error came from, if any. The word before the number is in the system's language.
 function Get-ErrorLine($record) {
@@ -47,9 +49,12 @@ function Invoke-PowerShell($path, $arguments, $runOutside) {
     @{ code = $code; errors = $errors; isImplied = $true }
 }
 
-# $Error also has what was caught or silenced, so an error counts only if the transcript shows it.
+# $Error also has what was caught or silenced, so an error counts only if the transcript shows it, in the last
+# 4 MB of the script's output.
 function Format-PassedErrors($errors) {
-    $shown = (Read-State log) -replace '.*TerminatingError\(.*' -replace '\W'
+    if (!$errors) { return '' }
+    $end = Get-LogLength
+    $shown = (Read-Log (Get-TailStart (Read-State start) $end 4MB) $end) -replace '.*TerminatingError\(.*' -replace '\W'
     $lines = @(foreach ($record in $errors) {
             $isShown = $shown.Contains(("$record" -replace '\W' -replace '(?<=^.{60}).+'))
             if ($isShown -and $record.FullyQualifiedErrorId -notlike 'NativeCommand*') { Get-ErrorLine $record }
@@ -65,13 +70,17 @@ function Format-PassedErrors($errors) {
 function Invoke-Script($name, $arguments, $runOutside) {
     try {
         Install-Helpers
-        $null = Start-Transcript -LiteralPath "$state/log"
+        Start-LogWriter
+        Write-State start (Get-LogLength)
+        # 5.1 writes UTF-8 to a new file only without -Append.
+        $null = Start-Transcript -LiteralPath "$state/log" -Append:(Test-State log)
         $path = [IO.Path]::GetFullPath("$folder/$name")
         if ($name -like '*.cmd') { Invoke-Batch $path } else { Invoke-PowerShell $path $arguments $runOutside }
     } catch {
         $_ | Out-Host
         @{ code = 1 }
     }
-    # The script may have left transcripts of its own running.
+    # The script may have left a trace or transcripts of its own running.
+    Set-PSDebug -Off
     try { foreach ($round in 1..9) { $null = Stop-Transcript } } catch { return }
 }

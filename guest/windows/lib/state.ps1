@@ -3,9 +3,15 @@
 #
 #   id         The host name at the first run.
 #   stage      The last stage from waitcond-stage.
+#   shown      The last stage of any kind, to which waitcond-get goes back.
 #   data       What waitcond-data was given, as JSON.
 #   masks      Texts that must not leave the machine in a log, one to a line.
-#   log        The transcript of the script that ran last.
+#   log        The transcript of all scripts, in all boots.
+#   start      The offset in it at which the script that ran last began.
+#   beats      How far the beats have come.
+#   beating    Is locked by the process that beats.
+#   flush      The next beat is wanted now, with all the output.
+#   quiet      The server wants no more beats in this boot.
 #   running    Is there, and locked, while a script runs.
 #   beganN     Script N has begun, in this boot or an earlier one.
 #   rebootsN   How often it has asked to be run again.
@@ -13,26 +19,45 @@
 #   held       All have ended well, and success is still to come. It holds a RecordId of the System log.
 #   result     The exit code and body of a result that has not arrived yet.
 #   sent       The exit code of a result that has arrived, or was refused for good.
-#   retired    The machine had reported before this script began, so nothing is sent.
+#   retired    The machine had reported before this script began, or waitcond-get has failed it. No more is sent.
 
 $settings = [IO.File]::ReadAllText("$folder/settings.json") | ConvertFrom-Json
 $powershell = (Get-Process -Id $PID).Path
+$utf8 = [Text.Encoding]::UTF8
 $machine = try { (Get-CimInstance Win32_ComputerSystemProduct).UUID } catch { '' }
 $state = [IO.Directory]::CreateDirectory("$folder/machine-$machine").FullName
 
-function Test-State($name) { [IO.File]::Exists("$state/$name") }
+# Where the output is the value of waitcond-get, Write-Value sets this, and the agent's words go to standard error.
+$isPrinting = $false
+
+function Write-Note($text) {
+    if ($isPrinting) { [Console]::Error.WriteLine("waitcond: $text") } else { Write-Host "waitcond: $text" }
+}
+
+# Tells whether any of the files is there.
+function Test-State {
+    foreach ($name in $args) { if ([IO.File]::Exists("$state/$name")) { return $true } }
+    $false
+}
+
+# A file may be open for writing when it is read, as the transcript is.
+function Open-State($name) { [IO.File]::Open("$state/$name", 'Open', 'Read', 'ReadWrite') }
+
+# Gives an open file that no other process can open, or nothing.
+function Lock-State($name) {
+    try { [IO.File]::Open("$state/$name", 'OpenOrCreate', 'Write', 'None') } catch { return }
+}
 
 function Read-State($name) {
     if (!(Test-State $name)) { return '' }
-    # A transcript is still open when a helper reads it.
-    $reader = [IO.StreamReader]::new([IO.File]::Open("$state/$name", 'Open', 'Read', 'ReadWrite'))
+    $reader = [IO.StreamReader]::new((Open-State $name))
     $reader.ReadToEnd()
     $reader.Close()
 }
 
 # A full disk must not stop a report.
 function Write-State($name, $text) {
-    try { [IO.File]::WriteAllText("$state/$name", $text) } catch { Write-Host "waitcond: $_" }
+    try { [IO.File]::WriteAllText("$state/$name", $text) } catch { Write-Note $_ }
 }
 
 function Remove-State {

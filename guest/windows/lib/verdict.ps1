@@ -1,15 +1,17 @@
 # How the ends of the scripts, over however many boots, become one result.
 
+<#with several#>
 $numbers = 1..$settings.scripts.Count
-
-function Get-ScriptName($number) { if ($numbers.Count -gt 1) { "Script $number" } else { 'The script' } }
+<#end#>
 
 function Send-Done {
     if (Test-State sent) { return }
-    $passed = foreach ($number in $numbers) {
-        if ($errors = Read-State "ended$number") { if ($numbers.Count -gt 1) { "$errors of script $number" } else { $errors } }
-    }
-    $reason = if ($numbers.Count -gt 1) { 'The scripts are done' } else { 'The script is done' }
+    $reason = 'The script is done'
+    $passed = Read-State ended1
+    <#with several#>
+    $reason = 'The scripts are done'
+    $passed = foreach ($number in $numbers) { if ($errors = Read-State "ended$number") { "$errors of script $number" } }
+    <#end#>
     if ($passed) { $reason += ', but ' + ($passed -join '; ') }
     Send-Success $reason
 }
@@ -17,21 +19,25 @@ function Send-Done {
 function Send-Waiting($stage) {
     if (Test-State sent) { return }
     if ($settings.reportsItself) { $stage += '; the script reports for itself' }
+    # This also makes sure that the boot's stream has begun. One that began later would end the time for a reboot.
+    Send-LastOutput
     Send-Progress $stage 3
 }
 
 # Script $number has ended well. If it was the last to do so, success comes now or after the restart.
 function Complete-Scripts($number, $code, $canResume, $newestEvent) {
+    <#with several#>
     $missing = $numbers | Where-Object { !(Test-State "ended$_") } | Select-Object -First 1
     if ($missing) {
         if ($missing -lt $number -and !$settings.reportsItself) { Send-Failure "Script $missing did not run to its end" }
         return
     }
+    <#end#>
     Write-State held ([long]$newestEvent.RecordId)
     # With 1001, cloudbase-init restarts the machine once this process has ended.
     if (!(Test-Restart $newestEvent) -and !($code -and $canResume)) { return Send-Done }
     $stage = "rebooting, after exit code $code"
-    try { Start-ScheduledTask -TaskName $task } catch {
+    try { Start-ScheduledTask -TaskName "$task-resume" } catch {
         if (!$settings.reportsItself) { $stage += '; with no scheduled task, waitcond-exit must report next' }
     }
     Send-Waiting $stage
@@ -42,7 +48,10 @@ function Complete-Step($number, $ending, $canResume) {
     $step = $settings.scripts[$number - 1]
     $meaning = if (!$ending.isImplied) { $step.codes."$code" }
     $newestEvent = Get-PowerEvents | Select-Object -First 1
-    $failure = "$(Get-ScriptName $number) exited with code $code"
+    $failure = "The script exited with code $code"
+    <#with several#>
+    $failure = "Script $number exited with code $code"
+    <#end#>
     if (!$code -or $meaning -eq 'done') {
         Write-State "ended$number" (Format-PassedErrors $ending.errors)
         Complete-Scripts $number $code $canResume $newestEvent
@@ -60,6 +69,7 @@ function Complete-Step($number, $ending, $canResume) {
 function Invoke-Step([int]$number, $arguments, $runOutside) {
     $step = $settings.scripts[$number - 1]
     if (!(Read-State id)) { Write-State id (Get-WholeHostName) }
+    if (Test-State sent) { Remove-State log beats }
     # The boot agent may begin again before the scheduled task has looked.
     if (Test-CutShort) { Send-Failure 'A reboot cut the script short' 1 '' 3 }
     Remove-State running retired held
@@ -72,20 +82,30 @@ function Invoke-Step([int]$number, $arguments, $runOutside) {
     }
 
     Remove-State stage "ended$number"
+    <#with several#>
     foreach ($later in $numbers -gt $number) { if ($settings.scripts[$later - 1].repeats) { Remove-State "ended$later" } }
+    <#end#>
     Write-State "began$number"
-    $canResume = !(Test-State sent) -and (Register-Resume)
-    if (!(Test-State sent)) { Send-Progress $(if ($number -eq 1) { 'started' } else { "started script $number" }) 3 }
-    $lock = try { [IO.File]::Open("$state/running", 'Create', 'Write', 'None') } catch { $null }
+    $canResume = !(Test-State sent) -and (Register-Tasks)
+    if (!(Test-State sent)) {
+        $stage = 'started'
+        <#with several#>
+        if ($number -gt 1) { $stage += " script $number" }
+        <#end#>
+        Send-Progress $stage 3
+        Start-Beats
+    }
+    $lock = Lock-State running
     $ending = Invoke-Script $step.file $arguments $runOutside
     if ($lock) { $lock.Close() }
     Remove-State running
-    Complete-Step $number $ending $canResume
+    if (!(Test-State retired)) { Complete-Step $number $ending $canResume }
     if ($ending.isImplied -and $step.codes."$($ending.code)") { 1 } else { $ending.code }
 }
 
 # The command `resume`: at each boot until a result has arrived, and once when a restart has been asked for.
 function Resume-Report {
+    Start-Beats
     if (Test-State result) { return Send-StoredResult }
     if (Test-CutShort) {
         Remove-State running

@@ -3,7 +3,9 @@
 /** One command of a line: up to the next &, | or bracket outside quotes. */
 const COMMAND = /(?:"[^"\n]*"?|\^.|[^"&|()\n])+/g;
 const TAKES_TEXT = /(^|[\s@])(echo[\s.:]|(rem|set|title|where)\s)/i;
-const QUOTED_OR_HELPER = /"[^"]*"?|(?<=^|[\s@])(?:call[ \t]+)?waitcond-(stage|data|done|exit)(?:\.cmd)?(?=[\s<>]|$)/gi;
+/** The command of a `for /f` begins with a single quote or a backquote. */
+const QUOTED_OR_HELPER =
+  /"[^"]*"?|(?<=^['`]?|[\s@])(?:call[ \t]+)?waitcond-(stage|data|get|done|exit)(?:\.cmd)?(?=[\s<>]|$)/gi;
 
 export const isBatchComment = (line: string) => /^[\s@]*(rem\s|::)/i.test(line);
 

@@ -7,6 +7,7 @@ import { reportsItself } from "../shell-script.js";
 import { gzip, toBase64Lines } from "../text.js";
 import { alreadyWrapped, invalidUserdata, WRAPPER_MARK, type Wrapping } from "../wrapping.js";
 import { isBatchComment, toBatchFile } from "./batch.js";
+import { gzipSections } from "./windows-gzip.js";
 
 /** `done` ends the script well. The others are the stage that the machine is in until the script runs again. */
 export type ExitCodes = Readonly<Record<number, "done" | "rebooting" | "waiting for the next boot">>;
@@ -62,11 +63,10 @@ function renderSettings(wrapping: Wrapping, { scripts, reportsOnce }: WindowsJob
     endpoint: wrapping.endpoint,
     key: wrapping.stateKey,
     sendsId: wrapping.sendsHostName,
-    sendsLog: wrapping.logs !== "none",
-    proxy: wrapping.proxy === null ? null : splitProxy(wrapping.proxy),
-    certificates: wrapping.certificates,
-    ready: wrapping.ready,
-    readyTimeout: wrapping.readyTimeoutSeconds,
+    logs: wrapping.logs,
+    proxy: wrapping.proxy === null ? undefined : splitProxy(wrapping.proxy),
+    certificates: wrapping.certificates.length > 0 ? wrapping.certificates : undefined,
+    ...(wrapping.ready.length > 0 && { ready: wrapping.ready, readyTimeout: wrapping.readyTimeoutSeconds }),
     reportsOnce,
     reportsItself: scripts.some(namesResultHelper),
     scripts: scripts.map((script, index) => ({
@@ -80,27 +80,50 @@ function renderSettings(wrapping: Wrapping, { scripts, reportsOnce }: WindowsJob
 /** What would end a here-string, for which PowerShell also takes curly quotes, and what it might change in one. */
 const UNSAFE_IN_HERE_STRING = /[%\r]|(?<=['\u2018-\u201b])@/g;
 
-const quoteFile = (text: string) => `@'\n${text.replace(UNSAFE_IN_HERE_STRING, encodeURIComponent)}\n'@`;
+const renderFile = (name: string, text: string) =>
+  `'${name}' = @'\n${text.replace(UNSAFE_IN_HERE_STRING, encodeURIComponent)}\n'@\n`;
 
-function renderInstaller(wrapping: Wrapping, job: WindowsJob): string {
-  const files: [name: string, text: string][] = [
-    ["settings.json", renderSettings(wrapping, job)],
-    ["agent.ps1", guestPrograms["windows/agent.ps1"]],
-    ...job.scripts.map((script, index): [string, string] => [
-      nameFile(script, index),
-      script.language === "batch" ? toBatchFile(script.text) : script.text,
-    ]),
-  ];
-  if (wrapping.ready.length > 0) files.push(["checks.ps1", guestPrograms["windows/checks.ps1"]]);
-  if (wrapping.certificates.length > 0)
-    files.push(["ca.cs", guestPrograms["windows/ca.cs"].replace(/^\/\/.*\n/gm, "")]);
-  const entries = files.map(([name, text]) => `'${name}' = ${quoteFile(text)}\n`).join("");
-  return `$key = '${wrapping.stateKey}'\n$files = @{\n${entries}}\n${guestPrograms["windows/install.ps1"]}`;
+/** Leaves out the parts of the agent that this userdata has no use for. */
+function renderAgent(wrapping: Wrapping, { scripts }: WindowsJob): string {
+  const needs: Record<string, boolean> = {
+    proxy: wrapping.proxy !== null,
+    certificates: wrapping.certificates.length > 0,
+    ready: wrapping.ready.length > 0,
+    several: scripts.length > 1,
+    batch: scripts.some(({ language }) => language === "batch"),
+  };
+  return guestPrograms["windows/agent.ps1"].replace(
+    /<#with (\w+)#>\n([^]*?)<#end#>\n?/g,
+    (_, need: string, part: string) => (needs[need] === true ? part : ""),
+  );
 }
 
-/** The lines are long, since YAML indents each. */
-const pack = (program: string) =>
-  `$packed = '\n${toBase64Lines(gzip(program), 900)}'\n${guestPrograms["windows/unpack.ps1"]}`;
+/** Gives the installer in three sections, which pack best apart: the settings, the user's scripts and our code. */
+function renderInstaller(wrapping: Wrapping, job: WindowsJob): string[] {
+  const scripts = job.scripts.map((script, index) =>
+    renderFile(nameFile(script, index), script.language === "batch" ? toBatchFile(script.text) : script.text),
+  );
+  const programs = [renderFile("agent.ps1", renderAgent(wrapping, job))];
+  if (wrapping.ready.length > 0) programs.push(renderFile("checks.ps1", guestPrograms["windows/checks.ps1"]));
+  if (wrapping.certificates.length > 0)
+    programs.push(renderFile("ca.cs", guestPrograms["windows/ca.cs"].replace(/^\/\/.*\n/gm, "")));
+  return [
+    `$key='${wrapping.stateKey}'\n$files=@{\n${renderFile("settings.json", renderSettings(wrapping, job))}`,
+    scripts.join(""),
+    `${programs.join("")}}\n${guestPrograms["windows/install.ps1"]}`,
+  ];
+}
+
+/** In base64, this many bytes leave 2 KB of EC2's 16 to the rest of the userdata. */
+const ROOMY_BYTES = 10_500;
+
+function pack(sections: readonly string[]): string {
+  const quick = gzip(sections.join(""));
+  // The smaller gzip takes a fifth of a second, so it is made only where room is short.
+  const bytes = quick.length > ROOMY_BYTES ? gzipSections(sections) : quick;
+  // The lines are long, since YAML indents each.
+  return `$packed = '\n${toBase64Lines(bytes, 4000)}'\n${guestPrograms["windows/unpack.ps1"]}`;
+}
 
 /**
  * Renders the PowerShell that stands in for one script. That for the first carries the agent and all the scripts, so

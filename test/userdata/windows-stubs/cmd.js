@@ -1,10 +1,12 @@
 // Stands in for `cmd.exe /c FILE`, as far as the tests' batch files need: rem, echo, set, exit /b, call and programs.
-// Like cmd.exe, it does not come back from a batch file that is run without `call`.
+// It echoes commands only after `echo on`. Like cmd.exe, it does not come back from a batch file that is run without
+// `call`.
 import { spawnSync } from "node:child_process";
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 
 let errorlevel = 0;
+let isEchoOn = false;
 
 const findBatchFile = (name) =>
   [name, ...process.env.PATH.split(":").map((folder) => join(folder, `${name}.cmd`))].find(
@@ -18,9 +20,11 @@ function runFile(file, rest) {
     const line = written.replace(/^[\s@]+/, "").replace(/%~f0|%~dp0|%\*|%(\w+)%/g, expand);
     const [, call, first = "", others = ""] = /^(call )?("[^"]*"|\S+) ?(.*)/.exec(line) ?? [];
     const program = first.replaceAll('"', "").replaceAll("\\", "/");
+    if (isEchoOn && line !== "" && !written.startsWith("@")) console.log(`C:\\>${line}`);
     if (program === "" || program === "rem" || line === "echo off") continue;
     if (program === "exit") return void (errorlevel = Number(others.replace("/b ", "")));
-    if (program === "echo") console.log(others);
+    if (line === "echo on") isEchoOn = true;
+    else if (program === "echo") console.log(others);
     else if (program === "set") {
       const [, name, value] = /^"?(\w+)=(.*?)"?$/.exec(others);
       process.env[name] = value;

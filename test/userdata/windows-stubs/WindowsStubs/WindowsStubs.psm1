@@ -18,14 +18,19 @@ function New-ScheduledTaskAction($Execute, $Argument) { """$Execute"" $Argument"
 
 function New-ScheduledTaskTrigger([switch]$AtStartup) { $AtStartup }
 
+function Get-TaskFile($TaskName) { if ($TaskName -like '*-beat') { 'beat task' } else { 'task' } }
+
 function Register-ScheduledTask($TaskName, $Action, $Trigger, $User, [switch]$Force) {
     if (Test-Path "$HOME/no tasks") { throw 'Access is denied.' }
-    if ($Trigger) { Set-Content "$HOME/task" $Action }
+    if ($Trigger) { Set-Content "$HOME/$(Get-TaskFile $TaskName)" $Action }
 }
 
-function Start-ScheduledTask($TaskName) { Copy-Item "$HOME/task" "$HOME/started task" -ErrorAction Stop }
+function Start-ScheduledTask($TaskName) {
+    $file = Get-TaskFile $TaskName
+    Copy-Item "$HOME/$file" "$HOME/started $file" -ErrorAction Stop
+}
 
-function Unregister-ScheduledTask($TaskName, $Confirm) { Remove-Item "$HOME/task" -ErrorAction Stop }
+function Unregister-ScheduledTask($TaskName, $Confirm) { Remove-Item "$HOME/$(Get-TaskFile $TaskName)" -ErrorAction Stop }
 
 # Pauses take a hundredth of their time.
 function Start-Sleep($Seconds) { [Threading.Thread]::Sleep($Seconds * 10) }
