@@ -69,7 +69,7 @@ describeWith("pwsh")("waitcond-get on Windows", () => {
     await server.signal(leader, { status: "SUCCESS", id: "a", data: "é\nb" });
     expect((await boot()).status).toBe("SUCCESS");
     expect(["one", "one.errors", "two", "codes"].map(read)).toEqual(["é\nb", "", "", "0\n1\n"]);
-    expect(read("two.errors")).toMatch(/^waitcond: waitcond-get \S+ got nothing within 0: /);
+    expect(read("two.errors")).toMatch(/^waitcond: waitcond-get got no data from \S+ within 0: /);
   });
 
   it("fails the machine at once when the leader fails, whatever the script does next", async () => {
@@ -82,14 +82,17 @@ describeWith("pwsh")("waitcond-get on Windows", () => {
     await eventually(async () => (await signal()).status === "FAILURE");
     const before = await events();
     host.write("go");
-    const reason = `waitcond-get ${leader.name} got nothing: The handle ${leader.name} failed`;
+    const reason = `waitcond-get got no data from ${leader.name}: The handle ${leader.name} failed`;
     expect(await running).toMatchObject({ code: 0, stdout: "caught\n", status: "FAILURE", reason });
     expect(await events()).toEqual(before);
   });
 
   it.each([
-    ["#ps1\nwaitcond-get LEADER -Timeout 1; 'went on'", /got nothing within 1: The handle \S+ has not succeeded yet$/],
-    ["rem cmd\nwaitcond-get another\nexit /b 0", /^waitcond-get another got nothing: .*reads/],
+    [
+      "#ps1\nwaitcond-get LEADER -Timeout 1; 'went on'",
+      /got no data from \S+ within 1: The handle \S+ has not succeeded yet$/,
+    ],
+    ["rem cmd\nwaitcond-get another\nexit /b 0", /^waitcond-get got no data from another: .*reads/],
     ["#ps1\nwaitcond-get LEADER $unset; 'went on'", /^waitcond-get takes NAME \[ID\]/],
   ])("fails the machine on %j", async (script, reason) => {
     const { stdout, ...rest } = await (await prepare(script)).boot();

@@ -63,7 +63,7 @@ function waitcond-get {
     $failure = 'waitcond-get takes NAME [ID] [--field KEY] [--timeout 30m] [--optional]'
     if ($given = Read-GetArguments $words) {
         try { Wait-Value $given } catch { $given.why = ': The wrapper met an error of its own' }
-        $failure = if ($given.why) { "waitcond-get $($given.name) got nothing$($given.why)".TrimEnd('.') }
+        $failure = if ($given.why) { "waitcond-get got no data from $($given.name)$($given.why)".TrimEnd('.') }
     }
     Invoke-Helper {
         if ($failure -and !$isOptional) {
