@@ -13,12 +13,12 @@ mask() {
     function hide(secret, from, piece, size, filler, at, found) {
       for (from = 1; (size = length(piece = substr(secret, from, 500))) > 3; from += 496) {
         if (seen[piece]++ || piece !~ /[^ ]/) continue
-        filler = piece
-        gsub(/./, "\1", filler)
-        for (at = 0; (found = index(substr(text, at + 1), piece)) > 0; at += found)
+        for (at = 0; (found = index(substr(text, at + 1), piece)) > 0; at += found) {
+          if (!at) { filler = piece; gsub(/./, "\1", filler) }
           hidden = substr(hidden, 1, at + found - 1) filler substr(hidden, at + found + size)
+        }
         # Every token begins with eyJ, so that much may show.
-        while (text_end !~ /\n$/ && --size > held && size > 3 * (piece ~ /^eyJ/))
+        while (is_unfinished && --size > held && size > 3 * (piece ~ /^eyJ/))
           if (substr(text_end, length(text_end) - size + 1) == substr(piece, 1, size)) held = size
       }
     }
@@ -30,9 +30,11 @@ mask() {
       getline text
       hidden = text
       text_end = substr("\n" text, length(text) > 500 ? length(text) - 500 : 1)
+      is_unfinished = text_end !~ /\n$/
       RS = "\n"
       while ((getline line <"masks") > 0) {
         hide(line)
+        if (line !~ /[^!#-&(-Z_-~]/) continue
         # A trace may print quotes, backslashes and what is not ASCII in another way, and may quote each word.
         hide_parts(line, "[^ -&(-Z_-~]")
         hide_parts(line, "[^!-&(-Z_-~]", 7)
