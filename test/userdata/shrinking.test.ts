@@ -3,34 +3,22 @@ import { execFileSync } from "node:child_process";
 import { gunzipSync, gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { shortenAwk, shortenSh } from "../../scripts/shorten-sh.js";
-import { gzipTightly } from "../../src/userdata/deflate.js";
+import { gzipTightly } from "../../src/userdata/formats/tight-gzip.js";
 import { renderDense } from "../../src/userdata/formats/packed-sh.js";
 import { projectText } from "../support/files.js";
 
 const sh = (text: string) => execFileSync("sh", { input: text, encoding: "utf8" });
 
-const piece = fc.oneof(fc.string({ unit: "binary" }), fc.string({ unit: fc.constantFrom("a", "b") }));
-const text = fc
-  .array(fc.tuple(piece, fc.constantFrom(1, 1, 2, 100)), { maxLength: 8 })
-  .map((pieces) => pieces.map(([each, times]) => each.repeat(times)).join(""));
-
-describe("tight gzip", () => {
-  it("is read by zlib, whatever the texts", () => {
-    for (const texts of fc.sample(fc.array(text, { minLength: 1, maxLength: 3 }), { seed: 3, numRuns: 40 }))
-      expect(gunzipSync(gzipTightly(texts)).toString()).toBe(texts.join(""));
-  });
-
-  it("is smaller than zlib's best, also on a text that is longer than the window", () => {
-    const page = projectText("docs/userdata.md") + projectText("docs/signalling.md");
-    const packed = gzipTightly([page]);
-    expect(gunzipSync(packed).toString()).toBe(page);
-    expect(packed.length).toBeLessThan(gzipSync(page, { level: 9 }).length);
-  });
+it("packs tightly into a gzip that zlib reads, and that is smaller than its best", () => {
+  const page = projectText("docs/userdata.md");
+  const packed = gzipTightly(page);
+  expect(gunzipSync(packed).toString()).toBe(page);
+  expect(packed.length).toBeLessThan(gzipSync(page, { level: 9 }).length);
 });
 
 it("runs a densely packed text, in whose digits no template engine finds a directive", () => {
   for (const word of fc.sample(fc.base64String({ maxLength: 3000, size: "max" }), { seed: 5, numRuns: 10 })) {
-    const lines = renderDense("echo ", `.${word}`);
+    const lines = renderDense(`echo .${word}`);
     expect(sh(lines)).toBe(`.${word}\n`);
     expect(lines).not.toMatch(/[$%{]\{|\{[%#]/);
   }

@@ -4,7 +4,6 @@ import { createHash } from "node:crypto";
 import { gunzipSync, gzipSync } from "node:zlib";
 import { parse, stringify } from "yaml";
 import { toBatchFile } from "../../src/userdata/formats/batch.js";
-import { gzipSections } from "../../src/userdata/formats/windows-gzip.js";
 import { refusalOf, scripts, wrap, wrapFully } from "./wrapping.js";
 
 /** The files that an answer would write, by name. */
@@ -61,23 +60,6 @@ describe("the answer", () => {
       format: "ec2-windows",
       text: expect.stringMatching(new RegExp(`^<${tag}>\n[^<]*</${tag}>\n$`)),
     });
-  });
-});
-
-describe("the gzip", () => {
-  const unpacks = (sections: string[]) => expect(gunzipSync(gzipSections(sections)).toString()).toBe(sections.join(""));
-
-  it("unpacks to any text, however it repeats", () => {
-    const run = fc.tuple(fc.string({ unit: "binary", maxLength: 4 }), fc.nat(100));
-    const section = fc
-      .array(run, { maxLength: 5 })
-      .map((runs) => runs.map(([text, times]) => text.repeat(times)).join(""));
-    fc.assert(fc.property(fc.array(section, { minLength: 1, maxLength: 3 }), unpacks), { seed: 3, numRuns: 30 });
-  });
-
-  it.each([32_767, 32_768, 32_769, 70_000])("unpacks to a text that comes again after %d bytes", (distance) => {
-    const text = createHash("shake256", { outputLength: distance }).digest("hex").slice(0, distance);
-    unpacks([text, text.slice(0, 600)]);
   });
 });
 

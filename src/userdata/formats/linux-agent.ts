@@ -84,7 +84,7 @@ export function renderInstaller(wrapping: Wrapping, agent: Agent, isPacked: bool
   const userFiles = renderUserFiles(wrapping, agent);
   const ready = wrapping.ready.length > 0 ? guestPrograms["sh/ready.sh"] : "";
   const programs = `${guestPrograms["sh/install.sh"]}save_programs() {\n${saveFiles({ ...agent.programs, ready })}}\n`;
-  const definitions = isPacked ? renderDense(userFiles, programs) : userFiles + packOnce(programs);
+  const definitions = isPacked ? renderDense(userFiles + programs) : userFiles + packOnce(programs);
   // Options can come from the caller or from SHELLOPTS. They would show the token, or change what these lines do.
   return `${WRAPPER_MARK}\nset +aCefvx\n${definitions}install_agent ${wrapping.stateKey} start "$@"\n`;
 }

@@ -1,11 +1,9 @@
 // Renders lines of sh that unpack a text and run it. They are printable ASCII.
-import { gzipTightly } from "../deflate.js";
-import { gzip, toBase64Lines } from "../text.js";
+import { toBase64Lines } from "../text.js";
+import { gzipTightly, TIGHT_LIMIT_BYTES } from "./tight-gzip.js";
 
 /** Lines are long, since a line end and an indent would cost a twentieth of the room. */
 const LINE_CHARACTERS = 960;
-/** A longer text fits in no cloud that is short of room, so packing it tightly would only take time. */
-const TIGHT_LIMIT_BYTES = 64 * 1024;
 
 /** The digits run from ! to ~. They lack {, so that no template engine finds a directive among them. */
 const BASE = 93;
@@ -30,13 +28,12 @@ const renderBase64 = (packed: Buffer) =>
   `waitcond=$(base64 -d <<'END' | gzip -dc\n${toBase64Lines(packed, LINE_CHARACTERS)}END\n) && eval "$waitcond"\n`;
 
 /** In base64, which people know how to unpack. */
-export const renderPacked = (text: string) => renderBase64(gzipTightly([text]));
+export const renderPacked = (text: string) => renderBase64(gzipTightly(text));
 
 /** In as few characters as can be. */
-export function renderDense(...texts: string[]): string {
-  const whole = texts.join("");
-  if (Buffer.byteLength(whole) > TIGHT_LIMIT_BYTES) return renderBase64(gzip(whole));
-  const lines = toBase93(gzipTightly(texts)).replace(new RegExp(`.{1,${LINE_CHARACTERS}}`, "g"), "$&\n");
+export function renderDense(text: string): string {
+  if (Buffer.byteLength(text) > TIGHT_LIMIT_BYTES) return renderPacked(text);
+  const lines = toBase93(gzipTightly(text)).replace(new RegExp(`.{1,${LINE_CHARACTERS}}`, "g"), "$&\n");
   // The digits stand outside $( ), in which an old bash would look for their quotes' and brackets' partners.
   const decode = `waitcond(){ od -An -v -tu1 <<'E D'|awk '${DECODER}'\n${lines}E D\n}\n`;
   return `${decode}waitcond=$(printf "$(waitcond)"|gzip -dc)&&eval "$waitcond"\n`;

@@ -7,7 +7,7 @@ import { reportsItself } from "../shell-script.js";
 import { gzip, toBase64Lines } from "../text.js";
 import { alreadyWrapped, invalidUserdata, WRAPPER_MARK, type Wrapping } from "../wrapping.js";
 import { isBatchComment, toBatchFile } from "./batch.js";
-import { gzipSections } from "./windows-gzip.js";
+import { gzipTightly } from "./tight-gzip.js";
 
 /** `done` ends the script well. The others are the stage that the machine is in until the script runs again. */
 export type ExitCodes = Readonly<Record<number, "done" | "rebooting" | "waiting for the next boot">>;
@@ -98,8 +98,7 @@ function renderAgent(wrapping: Wrapping, { scripts }: WindowsJob): string {
   );
 }
 
-/** Gives the installer in three sections, which pack best apart: the settings, the user's scripts and our code. */
-function renderInstaller(wrapping: Wrapping, job: WindowsJob): string[] {
+function renderInstaller(wrapping: Wrapping, job: WindowsJob): string {
   const scripts = job.scripts.map((script, index) =>
     renderFile(nameFile(script, index), script.language === "batch" ? toBatchFile(script.text) : script.text),
   );
@@ -111,16 +110,16 @@ function renderInstaller(wrapping: Wrapping, job: WindowsJob): string[] {
     `$key='${wrapping.stateKey}'\n$files=@{\n${renderFile("settings.json", renderSettings(wrapping, job))}`,
     scripts.join(""),
     `${programs.join("")}}\n${guestPrograms["windows/install.ps1"]}`,
-  ];
+  ].join("");
 }
 
 /** In base64, this many bytes leave 2 KB of EC2's 16 to the rest of the userdata. */
 const ROOMY_BYTES = 10_500;
 
-function pack(sections: readonly string[]): string {
-  const quick = gzip(sections.join(""));
-  // The smaller gzip takes a fifth of a second, so it is made only where room is short.
-  const bytes = quick.length > ROOMY_BYTES ? gzipSections(sections) : quick;
+function pack(installer: string): string {
+  const quick = gzip(installer);
+  // The smaller gzip is slow, so it is made only where room is short.
+  const bytes = quick.length > ROOMY_BYTES ? gzipTightly(installer) : quick;
   // The lines are long, since YAML indents each.
   return `$packed = '\n${toBase64Lines(bytes, 4000)}'\n${guestPrograms["windows/unpack.ps1"]}`;
 }
