@@ -38,8 +38,12 @@ cat >/var/lib/cloud/scripts/per-boot/next <<'END'
 sleep 30
 [ -e /var/lib/second ] || { touch /var/lib/second; exec reboot; }
 waitcond-exit 0
+systemd-run sh /var/lib/count
+END
+cat >/var/lib/count <<'END'
+systemctl is-system-running --wait
 sleep 15
-echo "AGENTS $(cat /proc/[0-9]*/cmdline | grep -ac 'waitcond-[u]serdata')." >/dev/console
+echo "AGENTS $(grep -l 'waitcond-[u]serdata' /proc/[0-9]*/cmdline | wc -l)." >/dev/console
 END
 chmod +x /var/lib/cloud/scripts/per-boot/next
 echo first boot
