@@ -104,7 +104,7 @@ describeWith("bash", "curl")("a leader and three workers", () => {
   it("fail at once and say why when the leader fails", async () => {
     const { read, finishInit, joined } = await bootCluster({ initCode: 1 });
     await finishInit();
-    const reason = 'waitcond-get got no data from leader: it failed during "installing"';
+    const reason = 'waitcond-get got no data from leader (it failed) during "installing"';
     expect((await read("workers", "/signals")).items).toMatchObject(WORKERS.map(() => ({ status: "FAILURE", reason })));
     expect(await read("workers")).toMatchObject({ state: "failed", reason: expect.stringContaining("it failed") });
     expect(joined()).toEqual([false, false, false]);

@@ -28,7 +28,7 @@ async function prepareWorker(kind: Kind, script: string, query = {}) {
     stages,
     succeed: (data: unknown) => server.signal(leader, { status: "SUCCESS", id: "a é", data }),
     untilWaiting: () => eventually(async () => (await stages()).includes("waiting for LEADER")),
-    noData: (why: string) => `waitcond-get got no data from ${leader.name}: ${why}`,
+    noData: (why: string) => `waitcond-get got no data from ${leader.name} (${why})`,
   };
 }
 

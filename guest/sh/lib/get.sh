@@ -80,7 +80,8 @@ get() {
     [ $code != 0 ] || cat value$$
     rm -f value$$
     [ $code != 0 ] || exit 0
-    why="waitcond-get got no data from $name: $why"
+    # The stage that follows in the reason is this machine's, and must not read as the other's.
+    why="waitcond-get got no data from $name ($why)"
     code=1
   else
     why='waitcond-get was given wrong arguments. It takes NAME [ID] [--field KEY] [--timeout 30m] [--optional]'
