@@ -27,6 +27,8 @@ export function makeOutput(bytes: number): string {
   );
   return `${lines.join("\n").slice(0, bytes - 1)}\n`;
 }
+/** Setting 10,000 machines up takes a quarter of a second. Those that came due meanwhile would all beat at once. */
+const SETUP_MS = 1000;
 
 /** Gives the function that sends one machine's output since an offset. It throws if the beat is refused. */
 export function prepareBeats(port: number, { endpoint, token }: Target, id: string) {
@@ -64,12 +66,12 @@ export class Beaters {
   #connections = 0;
   readonly #queued: (() => void)[] = [];
 
-  /** The machines begin at once, and take the targets in turn. */
+  /** The machines begin evenly over one pace, and take the targets in turn. */
   constructor(port: number, targets: readonly Target[], machines: number) {
     defer(() => (this.#isStopped = true));
     for (let number = 0; number < machines; number++) {
       const beat = prepareBeats(port, targets[number % targets.length] as Target, makeFreshId());
-      void this.#run(number, beat, (number / machines) * USUAL_PACE_SECONDS * 1000);
+      void this.#run(number, beat, SETUP_MS + (number / machines) * USUAL_PACE_SECONDS * 1000);
     }
   }
 

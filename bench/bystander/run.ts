@@ -52,7 +52,12 @@ function watchPeakMiB(server: Waitcond): () => number {
   return read;
 }
 
-export async function checkBystanders(server: Waitcond, { name }: Handle, report: Report, warmUps: number): Promise<void> {
+export async function checkBystanders(
+  server: Waitcond,
+  { name }: Handle,
+  report: Report,
+  warmUps: number,
+): Promise<void> {
   const { timesMs, misses } = report;
   if (misses.length > 0) throw new Error(`${misses.length} bystanders were not counted. ${String(misses[0])}`);
   const query = `SELECT count(*) FROM signals JOIN handles ON pk = handle_pk WHERE name = '${name}'`;

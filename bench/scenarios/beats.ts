@@ -13,7 +13,7 @@ const OVERLOAD_MACHINES = options.machines ?? 20_000;
 /** The server would ask each machine for a beat every second. */
 const OVERLOAD_LOST_AFTER_SECONDS = 3;
 /** Long enough for one handle to reach its bound on output, which takes about seven minutes. */
-const FILLING_SECONDS = options.seconds ?? 600;
+const FILLING_SECONDS = options.seconds ?? 720;
 const SECONDS = options.seconds ?? 120;
 /** A run has so many steps, and the database's size is read after each. */
 const STEPS = 10;
