@@ -178,11 +178,6 @@ async function measureGigabyte(postgresUrl?: string): Promise<void> {
       text: string;
       dropped: number;
     };
-  // A beat is answered before it is on disk.
-  await server.waitUntil(async () => {
-    const { text, dropped } = await readLog();
-    return text.length + dropped >= offset;
-  }, 100);
   const { text, dropped } = await readLog();
   requireEqual("The bytes kept and dropped", text.length + dropped, offset);
   requireEqual("Whether what is kept is the output's end", text !== "" && output.endsWith(text), true);

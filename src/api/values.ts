@@ -2,7 +2,7 @@
 // A message here completes the sentence that begins with the value's name. Length is always checked first, since
 // a value can be megabytes long, and zod goes on to the next check after one has failed unless it is told to abort.
 import { z } from "zod";
-import { ID_LIMIT_CHARACTERS, isValidId } from "../signals/id.js";
+import { ID_LIMIT_CHARACTERS, isValidId, NAME } from "../signals/id.js";
 import { parseDuration } from "../text/time.js";
 import { plural } from "../text/wording.js";
 
@@ -90,9 +90,7 @@ export const prose = text.transform((given) =>
 const NAME_RULE = "must be 1 to 200 of A-Z a-z 0-9 . _ : -, the first a letter or digit";
 
 /** The name of a handle, a project, a key or a webhook. */
-export const name = textUpTo(VALUE_LIMIT_CHARACTERS, NAME_RULE)
-  .trim()
-  .regex(/^[A-Za-z0-9][\w.:-]{0,199}$/, { error: NAME_RULE });
+export const name = textUpTo(VALUE_LIMIT_CHARACTERS, NAME_RULE).trim().regex(NAME, { error: NAME_RULE });
 
 /** A list that is too long is refused without a look at its items. */
 export function listOf<Item>(item: z.ZodType<Item>, least: number, most: number, error: string) {

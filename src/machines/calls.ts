@@ -1,6 +1,7 @@
 // Reads a machine's calls: its requests to a handle that are no signals. One is a beat, the other a read of data.
 import { problem, type Refusal } from "../problems/problem.js";
 import { Findings } from "../signals/findings.js";
+import { NAME } from "../signals/id.js";
 import { readId } from "../signals/values.js";
 import { maskSecrets, quote } from "../text/sanitize.js";
 import { parseDuration } from "../text/time.js";
@@ -94,7 +95,7 @@ export function readBeat(query: string, body: Buffer, token: string): { beat: Be
 /** `name` is as it stands in the path, decoded. */
 export function readDataRequest(name: string, query: string): { read: DataRead } | RefusedCall {
   const { id, given, refuse, faults } = readParameters(query, "data", ["id", "field", "timeout"]);
-  if (!/^[A-Za-z0-9][\w.:-]{0,199}$/.test(name)) refuse("The path does not end in the name of a handle.");
+  if (!NAME.test(name)) refuse("The path does not end in the name of a handle.");
   // An empty variable must not turn a read of one value into a read of them all.
   for (const each of ["id", "field"]) if (given.get(each)?.trim() === "") refuse(`The parameter ${each} is empty.`);
   const field = given.get("field") ?? null;

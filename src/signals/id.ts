@@ -1,5 +1,8 @@
 export const ID_LIMIT_CHARACTERS = 255;
 
+/** The name of a handle, a project, a key or a webhook. */
+export const NAME = /^[A-Za-z0-9][\w.:-]{0,199}$/;
+
 const ID = new RegExp(`^[^\\p{Cc}\\p{Cs}]{1,${ID_LIMIT_CHARACTERS}}$`, "u");
 
 /** Tells whether a trimmed text can be a signal's id. What passes can be stored as it is in either database. */

@@ -3,6 +3,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { problem, ProblemError } from "../../problems/problem.js";
 
+/** Data of up to this size is built without waiting for room. */
+export const SMALL_DATA_BYTES = 1024 * 1024;
 /** A caller who has taken nothing for this long may be cut off. */
 const STALLED_MS = 5000;
 const ROOM_WAIT_LIMIT_MS = 10_000;

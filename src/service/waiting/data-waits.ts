@@ -7,12 +7,10 @@ import { describePending } from "../../handles/reads.js";
 import type { DataRead } from "../../machines/calls.js";
 import { problem, type Problem } from "../../problems/problem.js";
 import type { EngineClient } from "../engine-client.js";
-import type { AnswerMemory, Lease } from "../limits/answer-memory.js";
+import { SMALL_DATA_BYTES, type AnswerMemory, type Lease } from "../limits/answer-memory.js";
 import type { SharedReads } from "../limits/shared-reads.js";
 import { Waiters, type WakeCause } from "./waiters.js";
 
-/** Data of up to this size is built without waiting for room. */
-const SMALL_DATA_BYTES = 1024 * 1024;
 /** Nothing tells of a handle that is created, so its name is looked up this often. */
 const UNKNOWN_NAME_POLL_MS = 500;
 

@@ -4,11 +4,8 @@ import type { HandleRef, Output, Wait, WaitView } from "../../engine/engine.js";
 import type { Handle, SignalRecord } from "../../handles/handle.js";
 import { RawJson, shareJson } from "../api/json.js";
 import type { EngineClient } from "../engine-client.js";
-import type { AnswerMemory, Lease } from "../limits/answer-memory.js";
+import { SMALL_DATA_BYTES, type AnswerMemory, type Lease } from "../limits/answer-memory.js";
 import type { SharedReads } from "../limits/shared-reads.js";
-
-/** Data of up to this size is built without waiting for room. */
-const SMALL_DATA_BYTES = 1024 * 1024;
 
 export interface WaitResult {
   readonly handle: Handle;
