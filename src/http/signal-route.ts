@@ -37,8 +37,6 @@ const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle'
 const mayBeHandwritten = ({ headers }: IncomingMessage, reading: Reading) =>
   hasNoLength(headers) && (headers["user-agent"] === undefined || "refusal" in reading);
 
-const findWordAfter = ({ token, more }: SignalUrl, goodToken: string) => (token === goodToken ? more : token);
-
 function findWireFault(
   { httpVersion, headers }: IncomingMessage,
   wordAfterUrl: string | undefined,
@@ -56,11 +54,15 @@ function findMethodFault({ method = "" }: IncomingMessage): Refusal | undefined 
 async function readAsSent(
   request: IncomingMessage,
   sent: SignalRequest,
-  wordAfterUrl: string | undefined,
+  url: SignalUrl,
+  goodToken: string,
   body: SignalBody,
 ): Promise<Reading> {
   const { fault, ending } = body;
+  const hasTokenInUrl = url.token === goodToken;
+  const wordAfterUrl = hasTokenInUrl ? url.more : url.token;
   const wire = {
+    hasTokenInUrl,
     wordAfterUrl,
     fault: fault ?? findWireFault(request, wordAfterUrl),
     bodyIsWhole: fault === undefined,
@@ -90,7 +92,7 @@ async function readRequest(
   if ("refusal" in checked) return { refusal: wrongMethod ?? checked.refusal, id: null };
   if (wrongMethod !== undefined) return { refusal: wrongMethod, id: null };
 
-  const read = () => readAsSent(request, sent, findWordAfter(url, checked.token), body);
+  const read = () => readAsSent(request, sent, url, checked.token, body);
   const faultBefore = body.fault;
   const reading = await read();
   if (mayBeHandwritten(request, reading)) await body.linger(LATE_BYTES_MS);

@@ -1,6 +1,7 @@
 // Reads a machine's calls: its requests to a handle that are no signals. One is a beat, the other a read of data.
 import { problem, type Refusal } from "../problems/problem.js";
 import { Findings } from "../signals/findings.js";
+import { dropExample } from "../signals/hints.js";
 import { NAME } from "../signals/id.js";
 import { readId } from "../signals/values.js";
 import { maskSecrets, quote } from "../text/sanitize.js";
@@ -52,7 +53,7 @@ const HINTS = {
 /** Reads a query's parameters, of which each may come once. Faults are added to `findings`. */
 function readParameters(query: string, route: keyof typeof HINTS, names: readonly string[]) {
   const findings = new Findings({});
-  const refuse = (detail: string) => findings.fault("invalid_query", detail, HINTS[route]);
+  const refuse = (detail: string) => findings.fault("invalid_query", detail, { hint: HINTS[route] });
   const given = new Map<string, string>();
   for (const [name, value] of new URLSearchParams(query)) {
     if (!names.includes(name))
@@ -68,15 +69,18 @@ function readParameters(query: string, route: keyof typeof HINTS, names: readonl
     if (value !== undefined && !pattern.test(value)) refuse(`The parameter ${name} must be ${rule}.`);
     return value;
   }
-  return { id, given, readMatching, refuse, faults: findings.faults };
+  // An example line would send a signal, which this caller did not mean to.
+  const findRefusal = () => findings.faults.map(dropExample)[0];
+  return { id, given, readMatching, refuse, findRefusal };
 }
 
 export function readBeat(query: string, body: Buffer, token: string): { beat: Beat } | RefusedCall {
-  const { id, readMatching, faults } = readParameters(query, "beat", ["id", "offset", "stream", "logs"]);
+  const { id, readMatching, findRefusal } = readParameters(query, "beat", ["id", "offset", "stream", "logs"]);
   const offset = readMatching("offset", /^\d{1,15}$/, "a whole number of up to 15 digits");
   const stream = readMatching("stream", /^[\w.:-]{1,64}$/, "up to 64 of A-Z a-z 0-9 . _ : -") ?? "";
   const logs = readMatching("logs", /^(?:live|keep)$/, "live or keep");
-  if (faults[0] !== undefined) return { refusal: faults[0], id };
+  const refusal = findRefusal();
+  if (refusal !== undefined) return { refusal, id };
   const cutBytes = Math.max(0, body.length - TAKEN_BYTES);
   const bytes = body.toString("latin1", cutBytes);
   return {
@@ -94,7 +98,7 @@ export function readBeat(query: string, body: Buffer, token: string): { beat: Be
 
 /** `name` is as it stands in the path, decoded. */
 export function readDataRequest(name: string, query: string): { read: DataRead } | RefusedCall {
-  const { id, given, refuse, faults } = readParameters(query, "data", ["id", "field", "timeout"]);
+  const { id, given, refuse, findRefusal } = readParameters(query, "data", ["id", "field", "timeout"]);
   if (!NAME.test(name)) refuse("The path does not end in the name of a handle.");
   // An empty variable must not turn a read of one value into a read of them all.
   for (const each of ["id", "field"]) if (given.get(each)?.trim() === "") refuse(`The parameter ${each} is empty.`);
@@ -103,7 +107,8 @@ export function readDataRequest(name: string, query: string): { read: DataRead }
     refuse(`The parameter field must be a key of up to ${FIELD_LIMIT_CHARACTERS} characters.`);
   const timeoutSeconds = parseDuration(given.get("timeout") || String(DEFAULT_WAIT_SECONDS)) ?? Infinity;
   if (timeoutSeconds > LONGEST_WAIT_SECONDS) refuse("The parameter timeout must be 0 seconds to 12 hours.");
-  return faults[0] === undefined ? { read: { name, id, field, timeoutSeconds } } : { refusal: faults[0], id: null };
+  const refusal = findRefusal();
+  return refusal === undefined ? { read: { name, id, field, timeoutSeconds } } : { refusal, id: null };
 }
 
 /** Says nothing of whether that handle exists. */

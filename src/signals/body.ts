@@ -6,7 +6,7 @@ import { findFieldName, looksUnexpanded, type Field, type FieldName } from "./fi
 import type { Findings } from "./findings.js";
 import { looksLikeForm, readForm } from "./urlencoded.js";
 import { parseContentEncoding, gunzip, looksGzipped, unpackBeginning } from "./gzip.js";
-import { hint } from "./hints.js";
+import { advise, type Advice } from "./hints.js";
 import { UTF_16_WITHOUT_MARK } from "./json-diagnosis.js";
 import { looksLikeJson, readJson } from "./json.js";
 import { findBoundary, salvageParts, readMultipart } from "./multipart.js";
@@ -22,27 +22,33 @@ const UNREADABLE: Body = { form: "other", fields: [] };
 /** A status further into a text is more likely a line of a log than an attempt at a field. */
 const FIRST_FIELD_CHARACTERS = 12;
 
-function explainUnreadable(text: string, bytes: Buffer): [what: string, hint: string] {
+function explainUnreadable(text: string, bytes: Buffer): [what: string, advice: Advice] {
   if (looksGzipped(bytes)) {
-    return ["It is gzipped, but no header says so.", hint("Add Content-Encoding.", "gzip")];
+    return ["It is gzipped, but no header says so.", advise("Add Content-Encoding, or send it unpacked.", "gzip")];
   }
-  if (text.includes("\0")) return [UTF_16_WITHOUT_MARK.what, UTF_16_WITHOUT_MARK.hint];
+  if (text.includes("\0")) return [UTF_16_WITHOUT_MARK.what, UTF_16_WITHOUT_MARK.advice];
   if (/^(?:@\{|System\.)/.test(text)) {
-    return ["PowerShell turned an object into text.", hint("Give -Body the hashtable itself.", "powershell")];
+    return ["PowerShell turned an object into text.", advise("Send the fields themselves, as a form.", "form")];
   }
   if (/^@.+$/.test(text)) {
-    return ["It is a file's name, not its content.", hint("Only curl reads @FILE; wget has --post-file.", "log")];
+    return [
+      "It is a file's name, not its content.",
+      advise("Only curl reads @FILE; wget has --post-file, and PowerShell -InFile.", "log"),
+    ];
   }
   if (/^(?:#|\/[/*])/.test(text)) {
-    return ["It begins with a comment, which neither JSON nor a form allows.", hint("Remove the comment.", "json")];
+    return ["It begins with a comment, which neither JSON nor a form allows.", advise("Remove the comment.", "json")];
   }
   if (!/\s/.test(text) && looksUnexpanded(text)) {
-    return ["It is a variable that was not expanded.", hint("Use double quotes around a variable.", "exitCode")];
+    return ["It is a variable that was not expanded.", advise("Use double quotes around a variable.", "exitCode")];
   }
   if (containsStatusField(text.slice(0, FIRST_FIELD_CHARACTERS))) {
-    return ["It names a status, but in neither syntax.", hint("A form is name=value, joined by &.", "form")];
+    return ["It names a status, but in neither syntax.", advise("A form is name=value, joined by &.", "form")];
   }
-  return ["Free text needs body=log or body=reason in the query.", hint("Put the status in the query too.", "log")];
+  return [
+    "It is free text.",
+    advise("Put body=log or body=reason in the query, and the status too. Or send a form.", "log"),
+  ];
 }
 
 /** What is left of "web-12" may be another machine's id, and half of some data would pass for the whole. */
@@ -61,7 +67,7 @@ export async function readBody(
   // Under an unknown encoding or charset the bytes are still tried as UTF-8, but only a failure can come of that.
   const compression = parseContentEncoding(request.contentEncoding);
   if (compression === "unknown") {
-    const advice = hint("Send gzip, or no Content-Encoding. A charset belongs in Content-Type.", "gzip");
+    const advice = advise("Send gzip, or no Content-Encoding. A charset belongs in Content-Type.", "gzip");
     findings.fault("unreadable_body", "The Content-Encoding is not gzip.", advice);
   }
   const bytes = compression === "gzip" ? await gunzip(request.body, findings) : request.body;
@@ -72,7 +78,7 @@ export async function readBody(
 
   const named = getBOMEncoding(bytes) ?? findDeclaredEncoding(request.contentType);
   if (named === null) {
-    const advice = hint("Send UTF-8, which needs no charset.", "json");
+    const advice = advise("Send UTF-8, which needs no charset.", "json");
     findings.fault("unreadable_body", "The Content-Type names an unknown charset.", advice);
   }
   const encoding = named ?? "utf-8";

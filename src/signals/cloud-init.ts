@@ -3,7 +3,7 @@
 import { maskSecrets } from "../text/sanitize.js";
 import { findFieldName, foldName, guessFieldName, type Field } from "./fields.js";
 import type { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { advise } from "./hints.js";
 import { isValidId } from "./id.js";
 import type { Status } from "./signal.js";
 import { containsStatusField, parseStatus } from "./status.js";
@@ -68,7 +68,7 @@ export function translateReport(members: readonly Field[], findings: Findings): 
     findings.fault(
       "invalid_status",
       "The result of cloud-init's last event is missing, or is not SUCCESS, WARN or FAIL.",
-      hint("Leave origin out of a signal that cloud-init itself does not send.", "json"),
+      advise("Leave origin out of a signal that cloud-init itself does not send.", "json"),
     );
   }
 

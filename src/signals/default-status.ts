@@ -1,9 +1,9 @@
 // Decides what a signal with no status means. It is a success in Heat's own two forms alone: anything else is how a
 // failure looks once its body is lost or a shell has cut its URL.
-import { problem, type Refusal } from "../problems/problem.js";
+import { problem } from "../problems/problem.js";
 import type { Body } from "./body.js";
 import { findFieldName } from "./fields.js";
-import { hint } from "./hints.js";
+import { advise, buildFault, findClient, type Advice, type Fault } from "./hints.js";
 import type { SignalRequest } from "./signal.js";
 
 const isCurl = ({ userAgent = "" }: SignalRequest) => userAgent.startsWith("curl/");
@@ -26,50 +26,52 @@ export function standsForSuccess(request: SignalRequest, body: Body): boolean {
   return !hasQuery(request) && (isBareCurl(request) || isHeatJson(body));
 }
 
-function buildQueryHint({ query, announcesQuery }: SignalRequest): string {
+function adviseOnQuery({ query, announcesQuery }: SignalRequest): Advice {
   const advice =
     announcesQuery && query === ""
       ? "Nothing follows the URL's question mark, as when a variable is not set."
       : "Put quotes around a URL or form that holds an &.";
-  return hint(advice, "query");
+  return advise(advice, "query");
 }
 
 /** Says how each client loses a body. */
-function buildEmptyBodyHint(request: SignalRequest): string {
-  const { userAgent = "", contentType = "", body } = request;
+function adviseOnEmptyBody(request: SignalRequest): Advice {
+  const { contentType = "", body } = request;
   if (request.isOperator) {
-    return `An operator's signal needs a status too, as in: openstack stack resource signal --data '{"status":"SUCCESS"}' STACK HANDLE`;
+    return {
+      hint: `An operator's signal needs a status too, as in: openstack stack resource signal --data '{"status":"SUCCESS"}' STACK HANDLE`,
+    };
   }
-  if (hasQuery(request)) return buildQueryHint(request);
+  if (hasQuery(request)) return adviseOnQuery(request);
   if (isCurl(request)) {
     const lost = "curl sends nothing for an empty variable or a missing @file.";
     const mayBeBare = body.length === 0 && contentType === "application/json";
     const stored =
       " A bare curl_cli from release 0.1.0 looks the same behind a proxy that adds a length: read it anew.";
-    return hint(mayBeBare ? lost + stored : lost, "exitCode");
+    return advise(mayBeBare ? lost + stored : lost, "exitCode");
   }
-  if (userAgent.includes("PowerShell")) {
-    return hint("PowerShell sends nothing for a [pscustomobject] or $null. Give -Body a hashtable.", "powershell");
+  if (findClient(request) === "powershell") {
+    return advise("PowerShell sends nothing for a [pscustomobject] or $null. Give -Body a hashtable.", "form");
   }
-  if (userAgent.startsWith("Wget")) return hint("Check that the variable or the file is not empty.", "wget");
-  if (body.includes("{")) return hint("JSON.stringify gives {} for an Error or a Map. Write the status out.", "json");
-  return hint("Send a status, with a Content-Length: a proxy drops a body that has none.", "form");
+  if (findClient(request) === "wget") return advise("Check that the variable or the file is not empty.", "exitCode");
+  if (body.includes("{")) return advise("JSON.stringify gives {} for an Error or a Map. Write the status out.", "json");
+  return advise("Send a status, with a Content-Length: a proxy drops a body that has none.", "form");
 }
 
-export function refuseMissingStatus(request: SignalRequest, { form, fields }: Body): Refusal {
+export function refuseMissingStatus(request: SignalRequest, { form, fields }: Body): Fault {
   if (form === "nothing" || (form === "json" && fields.length === 0)) {
     const detail =
       "The signal has no status and its body is empty, which is how a failure looks once its body is lost.";
-    return problem("invalid_status", detail, { cause: "empty_body", hint: buildEmptyBodyHint(request) });
+    return buildFault("invalid_status", detail, adviseOnEmptyBody(request), { cause: "empty_body" });
   }
   const missing = "The signal has no status and no exit_code.";
   if (form === "json" && !hasQuery(request)) {
-    return problem("invalid_status", missing, { hint: hint("A signal with a log needs a status.", "log") });
+    return buildFault("invalid_status", missing, advise("A signal with a log needs a status.", "log"));
   }
-  return problem(
+  return buildFault(
     "invalid_status",
     `${missing} If one was written, an unquoted & may have ended the command before it.`,
-    { hint: buildQueryHint(request) },
+    adviseOnQuery(request),
   );
 }
 

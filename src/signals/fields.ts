@@ -1,7 +1,7 @@
 // Recognises the names of a signal's fields in all their spellings, and reports those that are unknown.
 import { quote } from "../text/sanitize.js";
 import type { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { advise } from "./hints.js";
 
 /** One name with its value, from the query or from any form of body. */
 export interface Field {
@@ -114,7 +114,7 @@ export function sortFields(fields: readonly Field[], findings: Findings): Sorted
     findings.fault(
       "unknown_field",
       explainUnknown(unknown),
-      hint(`The fields are ${fieldNames.join(", ")}. Put values of your own inside data.`, "data"),
+      advise(`The fields are ${fieldNames.join(", ")}. Put values of your own inside data.`, "data"),
     );
   }
   return sorted;

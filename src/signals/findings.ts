@@ -1,6 +1,6 @@
-import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import type { RefusalCode } from "../problems/refusals.js";
 import type { Field } from "./fields.js";
+import { buildFault, type Advice, type Fault } from "./hints.js";
 import type { Note, SignalRequest } from "./signal.js";
 
 /**
@@ -8,7 +8,7 @@ import type { Note, SignalRequest } from "./signal.js";
  * every fault into a note. Only the first of each code is kept, so no request can make either list long.
  */
 export class Findings {
-  readonly faults: Refusal[] = [];
+  readonly faults: Fault[] = [];
   readonly notes: Note[] = [];
   /** These fields were made out in text that could not be parsed. Nothing but a failure comes of them. */
   readonly #salvaged: Field[] = [];
@@ -26,12 +26,12 @@ export class Findings {
     return this.#salvaged.splice(0);
   }
 
-  add(fault: Refusal): void {
+  add(fault: Fault): void {
     if (!this.has(fault.code)) this.faults.push(fault);
   }
 
-  fault(code: RefusalCode, detail: string, hint: Problem["hint"]): void {
-    this.add(problem(code, detail, { hint }));
+  fault(code: RefusalCode, detail: string, advice: Advice): void {
+    this.add(buildFault(code, detail, advice));
   }
 
   has(code: RefusalCode): boolean {

@@ -1,7 +1,7 @@
 // Unpacks gzipped bodies, never past the limit on a body's size.
 import { constants, createGunzip, gunzipSync } from "node:zlib";
 import type { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { advise } from "./hints.js";
 import { BODY_LIMIT_BYTES } from "./signal.js";
 
 export function parseContentEncoding(contentEncoding: string | undefined): "none" | "gzip" | "unknown" {
@@ -35,7 +35,7 @@ export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer |
       chunks.push(chunk);
       sizeBytes += chunk.length;
       if (sizeBytes > BODY_LIMIT_BYTES) {
-        findings.fault("too_large", "The body unpacks to more than 1 MiB.", hint("Send only a log's tail.", "log"));
+        findings.fault("too_large", "The body unpacks to more than 1 MiB.", advise("Send only a log's tail.", "log"));
         break;
       }
     }
@@ -44,7 +44,7 @@ export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer |
       findings.fault(
         "unreadable_body",
         "Content-Encoding says gzip, but the body is not a whole gzip stream.",
-        hint("Use --data-binary, since curl -d drops some bytes of a file.", "gzip"),
+        advise("Send every byte, or send it unpacked: curl -d and a shell's variable both drop some.", "gzip"),
       );
       // A body that was never packed may still be a legible failure.
       return looksGzipped(body) ? null : body;

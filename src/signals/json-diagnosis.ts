@@ -1,22 +1,23 @@
 // Says why a body is not JSON, and where. Nothing here repairs it.
 import { visit } from "jsonc-parser";
-import { problem, type Refusal } from "../problems/problem.js";
-import { hint } from "./hints.js";
+import { advise, buildFault, type Fault } from "./hints.js";
 import { looksUnexpanded } from "./fields.js";
 
 /** The signal's own object is the first level. */
 export const DEPTH_LIMIT = 64;
 
-export const tooDeep = problem("too_deep", `The JSON is nested more than ${DEPTH_LIMIT} levels deep.`, {
-  hint: hint("Flatten the data, or send it as a string.", "data"),
-});
+export const tooDeep = buildFault(
+  "too_deep",
+  `The JSON is nested more than ${DEPTH_LIMIT} levels deep.`,
+  advise("Flatten the data, or send it as a string.", "data"),
+);
 
-const FORM_NEEDS_NO_QUOTES = "A form needs no quotes in any shell. In Windows PowerShell, write curl.exe for curl.";
-const LET_CURL_ENCODE = "Do not paste a variable into JSON: let curl encode it.";
+const FORM_NEEDS_NO_QUOTES = "A form needs no quotes in any shell. In Windows PowerShell, curl itself is curl.exe.";
+const KEEP_TEXT_OUT_OF_JSON = "Do not paste a variable into JSON: send its text in a way that needs no escapes.";
 
 export const UTF_16_WITHOUT_MARK = {
   what: "It has NUL bytes, as UTF-16 or UTF-32 does when it is read as UTF-8.",
-  hint: hint("Save the file as UTF-8, or as UTF-16 with a byte-order mark, or send no file.", "powershell"),
+  advice: advise("Save the file as UTF-8, or as UTF-16 with a byte-order mark, or send no file.", "form"),
 };
 
 /** The usual ways in which a script breaks JSON. Several share a `cause`, which is the word that programs see. */
@@ -24,83 +25,83 @@ export const mistakes = {
   quotesStripped: {
     cause: "quotes_stripped",
     what: "A name or value has no double quotes. A shell removes them inside other double quotes, and Windows PowerShell does when it calls curl.exe.",
-    hint: hint(FORM_NEEDS_NO_QUOTES, "form"),
+    advice: advise(FORM_NEEDS_NO_QUOTES, "form"),
   },
   singleQuotes: {
     cause: "single_quotes",
     what: "It has single quotes where JSON needs double ones, as a printed Python dict does.",
-    hint: hint("Put double quotes inside the JSON, and single ones around it.", "json"),
+    advice: advise("Put double quotes inside the JSON, and single ones around it.", "json"),
   },
   wrapped: {
     cause: "wrapped_in_quotes",
     what: "The quotes around it were sent along. cmd.exe does not remove single quotes, and no shell removes quotes that come out of a variable.",
-    hint: hint(FORM_NEEDS_NO_QUOTES, "form"),
+    advice: advise(FORM_NEEDS_NO_QUOTES, "form"),
   },
   codeFence: {
     cause: "wrapped_in_quotes",
     what: "It stands between the backticks of a Markdown code block.",
-    hint: hint("Copy only what is between them.", "json"),
+    advice: advise("Copy only what is between them.", "json"),
   },
   smartQuotes: {
     cause: "smart_quotes",
     what: "It has curly quotes, which a word processor, chat or web page put in place of straight ones.",
-    hint: hint("Type the quotes again in a plain text editor.", "json"),
+    advice: advise("Type the quotes again in a plain text editor.", "json"),
   },
   rawControl: {
     cause: "raw_control_character",
     what: "A string holds a raw line break, tab or colour code, as when a command's output is pasted into it.",
-    hint: hint(LET_CURL_ENCODE, "reason"),
+    advice: advise(KEEP_TEXT_OUT_OF_JSON, "reason"),
   },
   utf16: { cause: "raw_control_character", ...UTF_16_WITHOUT_MARK },
   unescapedQuote: {
     cause: "unescaped_quote",
     what: "A string ends early, at a double quote in the text that was pasted into it.",
-    hint: hint(LET_CURL_ENCODE, "reason"),
+    advice: advise(KEEP_TEXT_OUT_OF_JSON, "reason"),
   },
   badEscape: {
     cause: "bad_escape",
     what: "A backslash begins no escape that JSON knows. A Windows path needs its backslashes doubled, and an apostrophe needs none.",
-    hint: hint(LET_CURL_ENCODE, "reason"),
+    advice: advise(KEEP_TEXT_OUT_OF_JSON, "reason"),
   },
   escapedQuotes: {
     cause: "bad_escape",
     what: "A backslash stands outside any string. Inside single quotes, a shell sends backslashes along.",
-    hint: hint("Leave the backslashes out.", "json"),
+    advice: advise("Leave the backslashes out.", "json"),
   },
   trailingComma: {
     cause: "trailing_comma",
     what: "A comma stands before the closing brace or bracket.",
-    hint: hint("Remove the last comma.", "json"),
+    advice: advise("Remove the last comma.", "json"),
   },
   cutShort: {
     cause: "cut_short",
     what: "It ends too early. A shell splits an unquoted body at its first space.",
-    hint: hint("Put quotes around the whole body, and around any variable that holds it.", "json"),
+    advice: advise("Put quotes around the whole body, and around any variable that holds it.", "json"),
   },
   missingValue: {
     cause: "syntax",
     what: "A value is missing, as when a variable is empty or not set.",
-    hint: hint("Check that the variable is set where the line runs.", "exitCode"),
+    advice: advise("Check that the variable is set where the line runs.", "exitCode"),
   },
   unexpandedValue: {
     cause: "syntax",
     what: "A variable stands unexpanded in place of a value. A shell expands nothing inside single quotes.",
-    hint: hint("Use double quotes around a variable.", "exitCode"),
+    advice: advise("Use double quotes around a variable.", "exitCode"),
   },
   foreignValue: {
     cause: "syntax",
     what: "JSON has no NaN or Infinity, and writes true, false and null in lower case.",
-    hint: hint("Let a JSON library write the body, or put quotes around the value.", "data"),
+    advice: advise("Let a JSON library write the body, or put quotes around the value.", "data"),
   },
   leadingZero: {
     cause: "syntax",
     what: "A number begins with a zero, which JSON does not allow.",
-    hint: hint("Put double quotes around a padded number, or send a form.", "exitCode"),
+    advice: advise("Put double quotes around a padded number, or send a form.", "exitCode"),
   },
   other: {
     cause: "syntax",
     what: "Something stands there that JSON does not allow, such as a comment, a second value, or no comma or colon.",
-    hint: hint("Send one object and nothing else.", "json"),
+    advice: advise("Send one object and nothing else.", "json"),
   },
 } as const;
 
@@ -201,15 +202,14 @@ function countCharacters(text: string): number {
   return text.replace(/[\udc00-\udfff]/g, "").length;
 }
 
-export function diagnoseJson(body: string): Refusal {
+export function diagnoseJson(body: string): Fault {
   const text = body.trim();
   const stop = findStop(text);
   if (stop.tooDeep) return tooDeep;
   const [mistake, offset] = diagnose(text, stop);
-  const { cause, what, hint } = mistakes[mistake];
+  const { cause, what, advice } = mistakes[mistake];
   const position = countCharacters(body.slice(0, body.length - body.trimStart().length + offset));
-  return problem("invalid_json", `The body is not valid JSON at position ${position}. ${what}`, {
-    hint,
+  return buildFault("invalid_json", `The body is not valid JSON at position ${position}. ${what}`, advice, {
     cause,
     position,
   });

@@ -2,7 +2,7 @@
 // then cut out of the text itself. Neither step recurses, whatever the depth.
 import type { Field } from "./fields.js";
 import type { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { advise, type Example } from "./hints.js";
 import { DEPTH_LIMIT, diagnoseJson, tooDeep } from "./json-diagnosis.js";
 
 interface Member {
@@ -63,8 +63,8 @@ function keepWholeMembers(text: string): string {
 }
 
 function refuseOtherValue(json: string, findings: Findings): void {
-  const refuse = (detail: string, advice: string, line: Parameters<typeof hint>[1]) =>
-    findings.fault("not_an_object", detail, hint(advice, line));
+  const refuse = (detail: string, advice: string, example: Example) =>
+    findings.fault("not_an_object", detail, advise(advice, example));
   if (json.startsWith("[")) {
     refuse("The body is a JSON array.", "Send one object for each signal, with no brackets around it.", "json");
   } else if (!json.startsWith('"')) {
@@ -72,8 +72,8 @@ function refuseOtherValue(json: string, findings: Findings): void {
   } else if (decodeJsonText(json).trimStart().startsWith("{")) {
     refuse(
       "The body is JSON that was encoded twice, as when ConvertTo-Json is given text that is JSON already.",
-      "Encode it once, or send a hashtable as it is.",
-      "powershell",
+      "Encode it once, or send a form.",
+      "form",
     );
   } else {
     refuse("The body is a JSON string: its double quotes were sent along.", "Leave the quotes out.", "form");

@@ -3,7 +3,7 @@ import busboy from "busboy";
 import { findDeclaredEncoding, decodeText } from "./charset.js";
 import { findFieldName, type Field } from "./fields.js";
 import type { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { advise } from "./hints.js";
 import { BODY_LIMIT_BYTES } from "./signal.js";
 import { containsStatusField } from "./status.js";
 
@@ -102,7 +102,7 @@ export async function readMultipart(body: Buffer, boundary: string, bodyEncoding
     findings.fault(
       "unreadable_body",
       `The multipart body is broken: it needs CRLF line ends, one boundary throughout, a closing one, and at most ${PARTS_LIMIT} parts, each with a name and a known charset.`,
-      hint("Let the client build the body.", "multipart"),
+      advise("Let the client build the body.", "multipart"),
     );
   }
   return fields;

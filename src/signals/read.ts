@@ -1,27 +1,29 @@
 // Reads a request's bytes as a signal or a refusal. A success or progress comes only from a reading without any fault.
 // A failure needs only to be legible: every fault beside it becomes a note, and one that is refused fails all the same.
-import { problem, type Refusal } from "../problems/problem.js";
+import type { Refusal } from "../problems/problem.js";
 import { readBody, type Body } from "./body.js";
 import { translatePhoneHome, translateReport, type Translation } from "./cloud-init.js";
 import { refuseMissingStatus, onlyBooted, standsForSuccess } from "./default-status.js";
 import { findFieldName, sortFields, type Field, type SortedFields } from "./fields.js";
 import { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { addLine, advise, buildFault } from "./hints.js";
 import { readPathFields, buildMalformedFailure, findSoleId, saysFailure, splitRunOns } from "./malformed-failure.js";
 import { readQuery, type Query } from "./urlencoded.js";
 import type { Reading, SignalRequest, Status } from "./signal.js";
 import { resolveStatus, containsStatusField, describeExitCode } from "./status.js";
 import { findDataDamage, readDataJson, readId, readReasonAndLog } from "./values.js";
 
-const statusInId = problem(
+const statusInId = buildFault(
   "invalid_status",
   "The status or exit_code stands inside the id. Only an & separates fields: a second ? or a semicolon does not.",
-  { hint: hint("Join fields with an &, and put quotes around the whole.", "query") },
+  advise("Join fields with an &, and put quotes around the whole.", "query"),
 );
 
-const statusInHeader = problem("invalid_status", "The status is in a header, where it is not read.", {
-  hint: hint("Send it in the body or the query.", "form"),
-});
+const statusInHeader = buildFault(
+  "invalid_status",
+  "The status is in a header, where it is not read.",
+  advise("Send it in the body or the query.", "form"),
+);
 
 function givesStatus({ name }: Field): boolean {
   const field = findFieldName(name);
@@ -42,8 +44,7 @@ function hidesStatusInId({ status, exit_code, id }: SortedFields): boolean {
   return buried.length > 0 && (status.length + exit_code.length === 0 || splitRunOns(buried).some(saysFailure));
 }
 
-/** The promise never rejects, whatever the bytes. Time and memory are linear in their number. */
-export async function readSignal(request: SignalRequest): Promise<Reading> {
+async function readWithoutLine(request: SignalRequest): Promise<Reading> {
   const findings = new Findings(request);
   const query = readQuery(request.query, findings);
   const salvagedFromQuery = findings.takeSalvaged();
@@ -108,6 +109,12 @@ export async function readSignal(request: SignalRequest): Promise<Reading> {
   const refusal = findDataDamage(fields.data, findings);
   if (refusal !== undefined) return { refusal, id };
   return { signal: toSignal("SUCCESS", request.userAgent?.startsWith("Wget/")) };
+}
+
+/** The promise never rejects, whatever the bytes. Time and memory are linear in their number. */
+export async function readSignal(request: SignalRequest): Promise<Reading> {
+  const reading = await readWithoutLine(request);
+  return "refusal" in reading ? { ...reading, refusal: addLine(reading.refusal, request) } : reading;
 }
 
 /** Reads a request whose HTTP is too broken to tell what its body is. It is refused whatever it says. */

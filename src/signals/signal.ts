@@ -48,6 +48,8 @@ export interface SignalRequest {
   readonly expectsContinue?: boolean;
   /** The value of a header named Status, which is no place for one. */
   readonly statusHeader?: string;
+  /** The good token was in the URL, and not in a header. */
+  readonly hasTokenInUrl?: boolean;
   /** It came through the API, with a key. */
   readonly isOperator?: boolean;
   /** Where the path goes on after the signal URL, as in /fail, which other services take for a status. */

@@ -2,7 +2,7 @@
 import { oneLine, quote } from "../text/sanitize.js";
 import { looksUnexpanded, type Field, type SortedFields } from "./fields.js";
 import type { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { advise } from "./hints.js";
 import type { Status } from "./signal.js";
 
 const WORDS = new Map<string, Status>([
@@ -44,7 +44,7 @@ function readStatus(field: Field, findings: Findings): Status | undefined {
     findings.fault(
       "invalid_status",
       `The status ${explainInvalid(field, "SUCCESS, FAILURE or PROGRESS")}`,
-      hint("Send one of the three words, or let the exit code decide.", "exitCode"),
+      advise("Send one of the three words, or let the exit code decide.", "exitCode"),
     );
   }
   return status;
@@ -71,7 +71,7 @@ function readExitCode(field: Field, findings: Findings): string | undefined {
     findings.fault(
       "invalid_exit_code",
       `The exit code ${explainInvalid(field, "a whole number")}`,
-      hint(
+      advise(
         "In sh it is $?, inside double quotes. In PowerShell it is $LASTEXITCODE, once a program has run.",
         "exitCode",
       ),
@@ -108,7 +108,7 @@ export function resolveStatus(fields: SortedFields, implied: readonly Status[], 
       codesDiffer
         ? "The field exit_code is given twice with different values."
         : `${where} ${[...said].join(" and ")} at once.`,
-      hint("Send one status or one exit_code, in the query or in the body.", "exitCode"),
+      advise("Send one status or one exit_code, in the query or in the body.", "exitCode"),
     );
   }
   const [status = null] = said;

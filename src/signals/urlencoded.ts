@@ -5,7 +5,7 @@ import { decodeText } from "./charset.js";
 import { salvageFields } from "./salvage.js";
 import { findFieldName, foldName, isFreeText, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { advise } from "./hints.js";
 import { splitRunOns } from "./malformed-failure.js";
 
 const ESCAPE = /%[\da-f]{2}/gi;
@@ -47,7 +47,7 @@ export function readForm(text: string, encoding: string, findings: Findings): Fi
     findings.fault(
       "unknown_field",
       "Part of the form or query is not name=value. An & inside a value ends that value, unless it is written %26.",
-      hint("Let curl encode the value.", "reason"),
+      advise("Do not paste text into a form: have it encoded, or send it as the whole body.", "reason"),
     );
   }
   return fields;
@@ -74,11 +74,9 @@ export function readQuery(query: string, findings: Findings): Query {
     if (name === "accept") {
       if (field.text.trim().toLowerCase() === "boot") acceptsBoot = true;
       else
-        findings.fault(
-          "unknown_field",
-          "In the query, accept can only be boot.",
-          "Write accept=boot, or leave it out.",
-        );
+        findings.fault("unknown_field", "In the query, accept can only be boot.", {
+          hint: "Write accept=boot, or leave it out.",
+        });
       continue;
     }
     if (name !== "body") {
@@ -88,10 +86,10 @@ export function readQuery(query: string, findings: Findings): Query {
     const named = findFieldName(field.text);
     if (!isFreeText(named)) {
       const detail = "In the query, body must name the field log, reason or data.";
-      findings.fault("unknown_field", detail, hint("The text itself goes in the request's body.", "log"));
+      findings.fault("unknown_field", detail, advise("The text itself goes in the request's body.", "log"));
     } else if (wholeField !== null && wholeField !== named) {
       const detail = "The field body is given twice with different values.";
-      findings.fault("conflicting_fields", detail, hint("The body can be only one field's text.", "log"));
+      findings.fault("conflicting_fields", detail, advise("The body can be only one field's text.", "log"));
     } else {
       wholeField = named;
     }

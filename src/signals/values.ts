@@ -1,19 +1,20 @@
 // Reads and bounds the values of a signal's `id`, `reason`, `data` and `log`.
-import { problem, type Refusal } from "../problems/problem.js";
 import { maskSecrets, quote } from "../text/sanitize.js";
 import { looksUnexpanded, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
-import { hint } from "./hints.js";
+import { advise, buildFault, type Fault } from "./hints.js";
 import { ID_LIMIT_CHARACTERS, isValidId } from "./id.js";
 
 const REASON_LIMIT_CHARACTERS = 4096;
 const LOG_LIMIT_CHARACTERS = 16_384;
 const GAP = " [...] ";
 
-export function refuseConflict(name: string): Refusal {
-  return problem("conflicting_fields", `The field ${quote(name)} is given twice with different values.`, {
-    hint: hint("Send each field once, in the query or in the body.", "form"),
-  });
+export function refuseConflict(name: string): Fault {
+  return buildFault(
+    "conflicting_fields",
+    `The field ${quote(name)} is given twice with different values.`,
+    advise("Send each field once, in the query or in the body.", "form"),
+  );
 }
 
 /** Tells whether a field that came more than once had one value. If not, that is reported. */
@@ -43,7 +44,7 @@ export function readId(fields: readonly Field[], findings: Findings): string | n
     if (why === null) {
       ids.push(id);
     } else {
-      findings.fault("invalid_id", why, hint("Send one short line of text, such as the host name.", "form"));
+      findings.fault("invalid_id", why, advise("Send one short line of text, such as the host name.", "form"));
       break;
     }
   }
@@ -106,21 +107,21 @@ export function readDataJson(fields: readonly Field[], findings: Findings): stri
 const COLLECTION_TYPE = /^System\.(?:Collections\.\S+|Management\.Automation\.OrderedHashtable|[\w.]+\[,*\](?:\[\])*)$/;
 
 /** Says why a success's data cannot be stored. Others will use it, so it is refused rather than kept damaged. */
-export function findDataDamage([data]: readonly Field[], { notes }: Findings): Refusal | undefined {
+export function findDataDamage([data]: readonly Field[], { notes }: Findings): Fault | undefined {
   if (data === undefined) return undefined;
   if (COLLECTION_TYPE.test(data.text.trim())) {
-    return problem(
+    return buildFault(
       "invalid_data",
       "The data is just the name of a .NET type: PowerShell turned a collection into text.",
-      {
-        cause: "type_name",
-        hint: hint("A form holds only text, so send JSON.", "powershellData"),
-      },
+      advise("A form holds only text, so send JSON.", "data"),
+      { cause: "type_name" },
     );
   }
   if (!data.text.includes("\ufffd") || !notes.some(({ code }) => code === "invalid_bytes")) return undefined;
-  return problem("invalid_data", "Some bytes of the data are not text in the body's charset.", {
-    cause: "invalid_bytes",
-    hint: hint("Send UTF-8, or base64 for what is not text, or name the charset.", "charset"),
-  });
+  return buildFault(
+    "invalid_data",
+    "Some bytes of the data are not text in the body's charset.",
+    advise("Send UTF-8, or base64 for what is not text, or name the charset.", "charset"),
+    { cause: "invalid_bytes" },
+  );
 }

@@ -15,6 +15,7 @@ function check(sent: SignalRequest, reading: Reading) {
     assert.ok(code in refusals, `${code} is no refusal`);
     assert.match(detail, SENTENCE);
     assert.match(hint, SENTENCE);
+    assert.ok(!("example" in reading.refusal), "the line was not written");
     assert.ok(!detail.includes(TOKEN.slice(0, 20)), "the detail holds a token");
   }
   const stored = "signal" in reading ? reading.signal : reading.failure;

@@ -13,7 +13,7 @@ it.each([
   "System.Management.Automation.OrderedHashtable",
 ])("refuses %s as a success's data, and keeps it with a failure", async (data) => {
   const form = (status: string) => new URLSearchParams({ status, data }).toString();
-  const refusal = { code: "invalid_data", cause: "type_name", hint: expect.stringContaining("ConvertTo-Json") };
+  const refusal = { code: "invalid_data", cause: "type_name", hint: expect.stringContaining("send JSON") };
   expect(await refusalOf(form("SUCCESS"))).toMatchObject(refusal);
   expect(await refusalOf(JSON.stringify({ data }))).toMatchObject(refusal);
   expect(await refusalOf(`${data}\r\n`, { query: "exit_code=0&body=data" })).toMatchObject(refusal);

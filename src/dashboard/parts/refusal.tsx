@@ -11,9 +11,9 @@ interface Props {
   children: ComponentChildren;
 }
 
-/** A hint may end in a line to paste. */
+/** A hint may end in a line to paste. Those that release 0.1.0 stored have the second lead-in. */
 function Hint({ text }: { text: string }) {
-  const [advice, line] = text.split(/(?<=this works: )/);
+  const [advice, line] = text.split(/(?<=Try this, with [^:]+: |this works: )/);
   return (
     <p class="hint">
       {advice}
