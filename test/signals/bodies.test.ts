@@ -121,7 +121,7 @@ describe("charsets", () => {
 
 describe("an unreadable body", () => {
   it.each([
-    ["it went wrong", {}, "body=log"],
+    ["it went wrong", {}, "free text"],
     ["// saved by hand\n{}", {}, "comment"],
     ["$BODY", {}, "variable"],
     ["@signal.json", {}, "file's name"],
