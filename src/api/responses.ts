@@ -21,7 +21,8 @@ export const handleSummary = z.object({
   state,
   reason: z.string().describe("One line for people"),
   count: z.int(),
-  received: z.int().describe("Stored successes"),
+  received: z.int().describe("Stored successes, without the stale ones"),
+  stale: z.int().describe("Stored successes that no longer count, since machines have left or were replaced"),
   failures: z.int().describe("Stored failures"),
   late: z.int().describe("How many of the stored results came after the handle settled"),
   rejections: z.int().describe("Signals refused"),
@@ -49,6 +50,14 @@ export const ownedHandle = handle.extend(credentials.shape);
 export const shownHandle = handle.extend(credentials.partial().shape).describe("A read key gets no credentials");
 export const changedHandle = ownedHandle.extend({ changed: z.boolean() });
 export const handleAfterForgetting = handle.extend({ forgotten: z.boolean() });
+
+export const checkpointedHandle = handle.extend({
+  checkpoint_at: time.describe("A signal whose at is no later than this is an earlier one"),
+});
+export const replacement = boundCredentials.extend({
+  revision: z.string(),
+  replaced: z.boolean().describe("False if the id was at this revision already"),
+});
 
 export const signal = z.object({
   id: z.string(),
@@ -87,6 +96,8 @@ export const event = z.discriminatedUnion("type", [
   eventBase.extend({ type: z.literal("updated"), settings: z.array(z.string()), reopened: z.boolean() }),
   eventBase.extend({ type: z.literal("extended"), by: z.number().describe("Seconds"), deadline: time }),
   eventBase.extend({ type: z.literal("reset") }),
+  eventBase.extend({ type: z.literal("revoked") }),
+  eventBase.extend({ type: z.literal("retired"), stale: z.int(), reopened: z.boolean() }),
   eventBase.extend({ type: z.literal("forgotten"), id: z.string(), reopened: z.boolean() }),
   eventBase.extend({
     type: z.literal("signal"),
@@ -180,6 +191,18 @@ export const fleet = z.object({
   cursor: z.string().describe("Where the feed goes on from this moment"),
 });
 
+export const verdict = z.object({
+  verdict: state.describe("Ask again, with the cursor, while it is pending"),
+  reason: z.string().describe("One line for people"),
+  started: z.boolean().describe("Whether this request started the clock or reopened the handle"),
+  cursor: z.string(),
+  url: z.string().describe("The handle's page on the dashboard"),
+  handle: handle.nullable().describe("Null if it was deleted during the wait"),
+  signal: awaitedHandle.shape.signal,
+  data: dataMap.optional().describe("With a success, if it was asked for"),
+  at_fault: fleet.shape.at_fault,
+});
+
 export const feed = z.object({
   handle: handleSummary,
   now: time.describe("The server's clock"),
@@ -206,7 +229,12 @@ export const rejection = z.object({
   excerpt: z.string().optional().describe("Up to 2 KiB of the body. Never for a read key"),
 });
 
-export const caller = z.object({ name: z.string(), role: z.enum(roles), project: z.string() });
+export const caller = z.object({
+  name: z.string(),
+  role: z.enum(roles),
+  project: z.string(),
+  subprojects: z.boolean(),
+});
 export const apiKey = caller.extend({ created_at: time });
 export const newApiKey = apiKey.extend({ key: z.string().describe("Shown this once") });
 export const signingKey = z.object({ id: z.int(), created_at: time });
@@ -277,6 +305,9 @@ export type ShownHandle = z.infer<typeof shownHandle>;
 export type ChangedHandle = z.infer<typeof changedHandle>;
 export type HandleAfterForgetting = z.infer<typeof handleAfterForgetting>;
 export type AwaitedHandle = z.infer<typeof awaitedHandle>;
+export type CheckpointedHandle = z.infer<typeof checkpointedHandle>;
+export type Replacement = z.infer<typeof replacement>;
+export type Verdict = z.infer<typeof verdict>;
 export type Result = z.infer<typeof result>;
 export type Signal = z.infer<typeof signal>;
 export type SignalAnswer = z.infer<typeof signalAnswer>;

@@ -44,7 +44,10 @@ export interface Route {
 export const pathParameters = z.object({ name: name.default(""), id: signalId.default("") });
 
 const query = <Shape extends z.ZodRawShape>(shape: Shape) =>
-  z.strictObject({ project: name.optional().describe("For admin keys: another project than their own"), ...shape });
+  z.strictObject({
+    project: name.optional().describe("For an admin key or one with subprojects: another project than its own"),
+    ...shape,
+  });
 
 const noQuery = query({});
 export const noFields = z.strictObject({});
@@ -57,7 +60,14 @@ const word = textUpTo(200, WORD_RULE).regex(/^[\w.:-]*$/, { error: WORD_RULE });
 const round = {
   refuse_settled: boolean.default(false).describe("Change nothing and answer 409 if the handle has settled already"),
   reset: boolean.default(false).describe("Begin the next generation of a handle that exists, with these settings"),
+  keep_successes: boolean.default(false).describe("A lower count does not mean that machines have left"),
 };
+
+const revision = textOr(z.number(), "1 to 255 characters", (given) =>
+  String(given).length >= 1 && String(given).length <= 255 ? String(given) : undefined,
+);
+/** One transaction forgets them all. */
+const RETIRED_AT_ONCE = 100;
 
 const since = textOr(
   z.string().meta({ format: "date-time" }),
@@ -120,6 +130,7 @@ export const routes = {
       state: repeatable(oneOf(states), ",").default([]),
       label: repeatable(textUpTo(VALUE_LIMIT_CHARACTERS).includes("=", { error: "must be key=value" })).default([]),
       prefix: word.optional(),
+      all_projects: boolean.default(false).describe("List every project that the key reaches"),
       sort: oneOf(["newest", "deadline"]).default("newest").describe("deadline lists pending handles, nearest first"),
       ...paging(z.tuple([z.int(), z.int()])),
     }),
@@ -192,8 +203,30 @@ export const routes = {
     role: "write",
     summary: "Begin the next generation, with no signals",
     query: noQuery,
-    body: z.strictObject({ keep_token: boolean.nullish(), generation: wholeNumber(1).nullish() }),
+    body: z.strictObject({
+      keep_token: boolean.nullish(),
+      generation: wholeNumber(1).nullish(),
+      revision: revision.nullish(),
+    }),
     answer: answers.ownedHandle,
+  },
+  awaitVerdict: {
+    method: "post",
+    path: `${HANDLE}/wait`,
+    role: "read",
+    summary: "Start the clock if asked to, and wait for the one verdict that an engine should act on",
+    query: noQuery,
+    body: z.strictObject({
+      start: boolean
+        .optional()
+        .describe("Start a held clock, and without a cursor reopen a bad end. Not for a read key"),
+      cursor: cursorOf(z.tuple([word, z.int().min(0)])).describe("That of the last answer in this wait"),
+      timeout: waitSeconds.describe("For how long to hold the request: 25 with a cursor, else 0"),
+      id: signalId.optional().describe("Wait for this one machine"),
+      count: wholeNumber(1).optional().describe("Fail if the handle succeeds with fewer"),
+      data: boolean.optional().describe("Add the data to a success. Not for a read key"),
+    }),
+    answer: answers.verdict,
   },
   waitForHandle: {
     method: "get",
@@ -314,6 +347,53 @@ export const routes = {
     query: noQuery,
     answer: answers.boundCredentials,
   },
+  replaceMachine: {
+    method: "put",
+    path: `${HANDLE}/machines/{id}`,
+    role: "write",
+    summary: "Name a machine's revision. A new one forgets the old result and revokes the old token",
+    query: noQuery,
+    body: z.strictObject({
+      revision,
+      keep_token: boolean.nullish().describe("For a machine that is rebuilt with the userdata that it had"),
+      keep_result: boolean.nullish().describe("For a machine that is running already"),
+      token: textUpTo(VALUE_LIMIT_CHARACTERS).trim().nullish().describe("For a rollback: the token to make good again"),
+    }),
+    answer: answers.replacement,
+  },
+  checkpointHandle: {
+    method: "post",
+    path: `${HANDLE}/checkpoint`,
+    role: "write",
+    summary: "Mark the results so far as earlier ones, before machines are replaced",
+    query: noQuery,
+    body: noFields,
+    answer: answers.checkpointedHandle,
+  },
+  retireResults: {
+    method: "post",
+    path: `${HANDLE}/retire`,
+    role: "write",
+    summary: "Take away the earlier results of the machines that were replaced",
+    query: noQuery,
+    body: z.strictObject({
+      ids: listOf(signalId, 0, RETIRED_AT_ONCE, `must be a list of up to ${RETIRED_AT_ONCE} ids`)
+        .nullish()
+        .describe("Forget these, unless they have signalled since the checkpoint"),
+      keep: wholeNumber(0).nullish().describe("At most so many of the other earlier successes go on counting"),
+      more: boolean.nullish().describe("Leave the checkpoint open for another call"),
+    }),
+    answer: answers.handle,
+  },
+  revokeTokens: {
+    method: "post",
+    path: `${HANDLE}/revoke`,
+    role: "write",
+    summary: "Revoke every token, and keep the results",
+    query: noQuery,
+    body: noFields,
+    answer: answers.ownedHandle,
+  },
   wrapUserdata: {
     method: "post",
     path: `${HANDLE}/userdata`,
@@ -375,7 +455,12 @@ export const routes = {
     role: "admin",
     summary: "Make an API key",
     query: noQuery,
-    body: z.strictObject({ name, role: oneOf(roles), project: name.nullish() }),
+    body: z.strictObject({
+      name,
+      role: oneOf(roles),
+      project: name.nullish(),
+      subprojects: boolean.nullish().describe("Also reach each project named PROJECT:MORE"),
+    }),
     answer: answers.newApiKey,
   },
   listKeys: {

@@ -7,6 +7,8 @@ export interface Caller {
   readonly name: string;
   readonly role: Role;
   readonly project: string;
+  /** It also reaches each project whose name is that of its own, a colon, and more. */
+  readonly subprojects: boolean;
 }
 
 export function hasRole(caller: Caller, needed: Role): boolean {

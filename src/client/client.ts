@@ -50,15 +50,15 @@ export class Client {
 
   /** Creates the handle, or brings it to these settings, with defaults for those left out. Safe to repeat. */
   async putHandle(name: string, settings: ask.HandleSettings = {}, options: ask.PutOptions = {}) {
-    const { signal, refuse_settled, reset } = options;
-    const call = { signal, query: { refuse_settled, reset }, body: toJsonBody(settings) };
+    const { signal, refuse_settled, reset, keep_successes } = options;
+    const call = { signal, query: { refuse_settled, reset, keep_successes }, body: toJsonBody(settings) };
     return this.#connection.json<api.ChangedHandle>("PUT", buildHandlePath(name), call);
   }
 
   /** Changes just the settings given. */
   async patchHandle(name: string, changes: ask.HandleChanges, options: ask.PatchOptions = {}) {
-    const { signal, create, refuse_settled, reset } = options;
-    const call = { signal, query: { create, refuse_settled, reset }, body: toJsonBody(changes) };
+    const { signal, create, refuse_settled, reset, keep_successes } = options;
+    const call = { signal, query: { create, refuse_settled, reset, keep_successes }, body: toJsonBody(changes) };
     return this.#connection.json<api.ChangedHandle>("PATCH", buildHandlePath(name), call);
   }
 
@@ -88,10 +88,10 @@ export class Client {
     return this.#send<api.Handle>("POST", buildHandlePath(name, "/cancel"), body, { signal });
   }
 
-  /** With `generation`, it does nothing once the handle is past that one, and so is safe to repeat. */
+  /** With `generation`, it does nothing once the handle is past that one, and with `revision` while it is at that. */
   async resetHandle(
     name: string,
-    { signal, ...body }: { keep_token?: boolean; generation?: number } & ask.CallOptions = {},
+    { signal, ...body }: { keep_token?: boolean; generation?: number; revision?: string } & ask.CallOptions = {},
   ) {
     return this.#send<api.OwnedHandle>("POST", buildHandlePath(name, "/reset"), body, { signal });
   }
@@ -113,6 +113,12 @@ export class Client {
       seconds = isInVain ? DOUBTFUL_POLL_SECONDS : POLL_SECONDS;
       await sleep(Math.max(nextRoundMs - performance.now(), 0), signal);
     }
+  }
+
+  /** Makes one request of the wait that `wait` repeats. */
+  async awaitVerdict(name: string, { signal, ...body }: ask.VerdictRequest = {}) {
+    const call = { signal, body: toJsonBody(body), heldSeconds: body.timeout ?? POLL_SECONDS };
+    return this.#connection.json<api.Verdict>("POST", buildHandlePath(name, "/wait"), call);
   }
 
   /** Makes one long poll: the handle as soon as it settles, or as it stands after `timeout`. */
@@ -201,6 +207,28 @@ export class Client {
     );
   }
 
+  /** Gives credentials bound to this id. A new revision forgets the id's result and revokes its token. Safe to repeat. */
+  async replaceMachine(name: string, id: string, { signal, ...body }: ask.Revision) {
+    return this.#send<api.Replacement>("PUT", buildHandlePath(name, `/machines/${encodeSegment(id)}`), body, {
+      signal,
+    });
+  }
+
+  /** Marks the results so far as earlier ones, for a caller who learns only afterwards which machines were replaced. */
+  async checkpointHandle(name: string, options?: ask.CallOptions) {
+    return this.#connection.json<api.CheckpointedHandle>("POST", buildHandlePath(name, "/checkpoint"), options);
+  }
+
+  /** Takes away the earlier results of the machines that were replaced since the checkpoint. */
+  async retireResults(name: string, { signal, ...body }: ask.Retirement = {}) {
+    return this.#send<api.Handle>("POST", buildHandlePath(name, "/retire"), body, { signal });
+  }
+
+  /** Revokes every token and keeps the results. The answer has the new credentials. */
+  async revokeTokens(name: string, options?: ask.CallOptions) {
+    return this.#connection.json<api.OwnedHandle>("POST", buildHandlePath(name, "/revoke"), options);
+  }
+
   /**
    * Wraps userdata so that it always reports. The answer is text, unless the query asks for JSON or for gzip's bytes.
    */
@@ -255,7 +283,10 @@ export class Client {
     return this.#connection.text("GET", "/metrics", options);
   }
 
-  async createKey(key: { name: string; role: ask.Role; project?: string }, options?: ask.CallOptions) {
+  async createKey(
+    key: { name: string; role: ask.Role; project?: string; subprojects?: boolean },
+    options?: ask.CallOptions,
+  ) {
     return this.#send<api.NewApiKey>("POST", "/v1/keys", key, options);
   }
 

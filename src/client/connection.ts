@@ -19,7 +19,7 @@ export interface ClientOptions {
   /** Where the server is, with its path prefix if it has one. */
   url: string;
   apiKey: string;
-  /** For an admin key: the project to work in. */
+  /** For an admin key, or one with subprojects: the project to work in. */
   project?: string;
   /** `fetch` unless given. */
   transport?: Transport;

@@ -29,6 +29,8 @@ export interface PutOptions extends CallOptions {
   refuse_settled?: boolean;
   /** Begins the next generation of a handle that exists, with no signals and a new token. */
   reset?: boolean;
+  /** A lower count does not mean that machines have left, so every success goes on counting. */
+  keep_successes?: boolean;
 }
 
 export interface PatchOptions extends PutOptions {
@@ -57,6 +59,8 @@ export interface HandleQuery extends PageQuery {
   /** Each as `key=value`. All must match. */
   label?: string | readonly string[];
   prefix?: string;
+  /** Lists every project that the key reaches. */
+  all_projects?: boolean;
   /** "newest" unless given. "deadline" lists pending handles alone, the nearest deadline first. */
   sort?: "newest" | "deadline";
 }
@@ -115,6 +119,37 @@ export interface PollQuery extends CallOptions {
   timeout?: number;
   /** Waits for this one machine. */
   id?: string;
+}
+
+export interface VerdictRequest extends PollQuery {
+  /** Starts a held clock, and without a cursor reopens a handle that ended badly. */
+  start?: boolean;
+  /** That of the last answer in this wait. */
+  cursor?: string;
+  /** Fails if the handle succeeds with fewer. */
+  count?: number;
+  /** Adds the data to a success. */
+  data?: boolean;
+}
+
+export interface Revision extends CallOptions {
+  /** Any text that changes whenever the machine is built anew. */
+  revision: string;
+  /** For a machine that is rebuilt with the userdata that it had. */
+  keep_token?: boolean;
+  /** For a machine that is running already. */
+  keep_result?: boolean;
+  /** For a rollback: the token that this revision had, which is made good again. */
+  token?: string;
+}
+
+export interface Retirement extends CallOptions {
+  /** Up to 100 ids to forget, unless they have signalled since the checkpoint. */
+  ids?: readonly string[];
+  /** At most so many of the other earlier successes go on counting. */
+  keep?: number;
+  /** Leaves the checkpoint open for another call. */
+  more?: boolean;
 }
 
 /** Text, or a file's bytes, which may be gzip or UTF-16. */

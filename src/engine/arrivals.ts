@@ -64,7 +64,12 @@ function verifySender<Content extends object>(
   if (typeof sender !== "object") return { arrival, stored, boundId: null };
   const token = tokens.get(sender.tokenId);
   if (!isTokenGood(token, stored, sender))
-    return fail(problem("token_revoked", "The token is from before a reset, or its id was forgotten."));
+    return fail(
+      problem(
+        "token_revoked",
+        "The token is from before a reset, or its owner revoked it, as when a machine is replaced.",
+      ),
+    );
   return { arrival, stored, boundId: token.bound_id === UNBOUND ? null : token.bound_id };
 }
 

@@ -9,6 +9,7 @@ import * as configure from "./commands/configure.js";
 import * as deadlines from "./commands/deadlines.js";
 import * as ingest from "./commands/ingest.js";
 import * as lifecycle from "./commands/lifecycle.js";
+import * as replace from "./commands/replace.js";
 import * as retention from "./commands/retention.js";
 import * as webhooks from "./commands/webhooks.js";
 import * as feed from "./queries/feed.js";
@@ -30,6 +31,7 @@ export const commands = {
   ...calls,
   ...configure,
   ...lifecycle,
+  ...replace,
   ...deadlines,
   ...retention,
   ...webhooks,

@@ -1,10 +1,13 @@
 // What the commands that change one handle have in common.
 import type { Claims } from "../auth/tokens.js";
+import { HANDLE_LIMIT_IDS } from "../handles/count.js";
 import { reset } from "../handles/lifecycle.js";
-import { noSuchHandle } from "../problems/problem.js";
-import type { ProjectName } from "../store/database.js";
+import { noSuchHandle, problem, ProblemError } from "../problems/problem.js";
+import type { ProjectName, Sql } from "../store/database.js";
+import { readSpelling } from "../store/tables/expected.js";
 import type { StoredHandle } from "../store/tables/handles.js";
 import { deleteTokens, findTokens, insertToken, readOwnToken, UNBOUND } from "../store/tables/tokens.js";
+import { quote } from "../text/sanitize.js";
 import { readReport, type Report } from "./reports.js";
 import { runTasks } from "./tasks.js";
 import type { Transaction } from "./transaction.js";
@@ -20,6 +23,24 @@ export async function lockExisting(transaction: Transaction, named: ProjectName)
   const stored = await transaction.lock(named);
   if (stored === undefined) throw noSuchHandle(named);
   return stored;
+}
+
+/** Gives the id as the handle spells it. */
+export async function requireExpected(sql: Sql, stored: StoredHandle, givenId: string): Promise<string> {
+  const id = (await readSpelling(sql, stored, [givenId]))(givenId);
+  if (id !== undefined) return id;
+  const detail = `The id ${quote(givenId)} is not one that this handle expects.`;
+  throw new ProblemError(problem("unexpected_id", detail, { hint: "Add it to expect first." }));
+}
+
+export function requireRoomForToken({ handle }: StoredHandle): void {
+  if (handle.tally.boundTokens >= HANDLE_LIMIT_IDS)
+    throw new ProblemError(problem("handle_full", "The handle has 110,000 bound tokens already."));
+}
+
+export async function renewOwnToken(sql: Sql, stored: StoredHandle): Promise<void> {
+  await deleteTokens(sql, await findTokens(sql, stored, [UNBOUND]));
+  await insertToken(sql, stored, UNBOUND);
 }
 
 /** Does the tasks that a command has added, as far as one transaction should, and tells how the handle stands. */
@@ -38,8 +59,7 @@ export async function beginRound(transaction: Transaction, stored: StoredHandle,
   if (stored.handle.machines.known > 0) stored.tasks.push({ kind: "deleteMachines" });
   if (!keepToken) {
     stored.tasks.push({ kind: "deleteBoundTokens" });
-    await deleteTokens(sql, await findTokens(sql, stored, [UNBOUND]));
-    await insertToken(sql, stored, UNBOUND);
+    await renewOwnToken(sql, stored);
   }
   await transaction.apply(stored, reset(stored.handle, keepToken, nowMs));
 }

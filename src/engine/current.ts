@@ -33,8 +33,8 @@ export async function requireCurrent(sql: Sql, ref: HandleRef): Promise<{ stored
   return { stored, nowMs };
 }
 
-/** Comes before a query that spans a project's handles, so that none is shown as pending past its deadline. */
-export async function requireNoneOverdue(sql: Sql, project: string, nowMs: number): Promise<void> {
+/** Comes before a query that spans the handles of a project or of all, so that none is shown as pending past its deadline. */
+export async function requireNoneOverdue(sql: Sql, project: string | undefined, nowMs: number): Promise<void> {
   const nearest = await listNearestDue(sql, TIMED_OUT_AT_ONCE, nowMs, project);
   const overdueIds = nearest.filter(({ due_ms }) => due_ms <= nowMs).map(({ id }) => id);
   if (overdueIds.length > 0) throw new Blocked(overdueIds);

@@ -47,14 +47,16 @@ function stopAllStreams({ sql, nowMs }: Transaction, { pk }: StoredHandle, machi
 }
 
 /** Removes machines with their stages and output. */
-export async function forgetMachines(transaction: Transaction, stored: StoredHandle, ids: readonly string[]) {
+export async function forgetMachines(
+  transaction: Transaction,
+  stored: StoredHandle,
+  ids: readonly string[],
+  stopsStreams = true,
+) {
   const { machines } = transaction;
   await machines.load(ids.map((id) => ({ stored, id })));
-  await stopAllStreams(
-    transaction,
-    stored,
-    ids.flatMap((id) => machines.get(stored, id) ?? []),
-  );
+  const known = ids.flatMap((id) => machines.get(stored, id) ?? []);
+  if (stopsStreams) await stopAllStreams(transaction, stored, known);
   for (const id of ids) machines.set(stored, id, undefined);
   await machines.flush();
 }

@@ -78,7 +78,8 @@ export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number):
     handle.state === "timed_out"
       ? await readOutages(sql, handle.id, getRoundStartMs(handle), handle.settledMs ?? nowMs)
       : [];
-  const mayHaveFailedLate = handle.state === "succeeded" && handle.tally.late > 0 && handle.tally.failures > 0;
+  const { state, tally } = handle;
+  const mayHaveFailedLate = (state === "succeeded" || state === "timed_out") && tally.late > 0 && tally.failures > 0;
   const lateFailures = mayHaveFailedLate ? await readNamedSignals(sql, pk, "failedLate", NAMED.failed + 1) : [];
   return renderReason(handle, await readVerdict(sql, stored, nowMs), { outages, lateFailures });
 }

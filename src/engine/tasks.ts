@@ -2,8 +2,9 @@
 // many, a page of rows in each, and until the last one nothing else reads or changes that handle. Whoever finds it in
 // that state does the next step, on any node and after a crash too, so the change is all or nothing to every caller.
 import { NO_ID } from "../handles/admit.js";
-import type { Settings, SignalRecord } from "../handles/handle.js";
-import { forget, start, update, without } from "../handles/lifecycle.js";
+import { countStale } from "../handles/checkpoint.js";
+import type { SignalRecord } from "../handles/handle.js";
+import { forget, retire, start, update, without } from "../handles/lifecycle.js";
 import { regroup, type Spelling } from "../handles/settings.js";
 import { retally, updateTally } from "../handles/tally.js";
 import type { Task } from "../handles/tasks.js";
@@ -24,6 +25,7 @@ import { findLosses, retimeMachines } from "./losses.js";
 import { deleteSomeMachines, forgetMachines, matchResults, readDeletablePage, respell } from "./machine-changes.js";
 import type { Transaction } from "./transaction.js";
 
+type TaskOf<Kind> = Extract<Task, { kind: Kind }>;
 type Respelling = Extract<Task, { hasExpect: boolean }>;
 
 export function countBoundTokens(transaction: Transaction, stored: StoredHandle, change: number): void {
@@ -142,21 +144,33 @@ async function respellTokens(transaction: Transaction, stored: StoredHandle, tas
   return nextAfterId;
 }
 
-async function forgetSignal(transaction: Transaction, stored: StoredHandle, id: string): Promise<void> {
+async function forgetSignal(transaction: Transaction, stored: StoredHandle, { id, cause }: TaskOf<"forget">) {
   const { signals } = transaction;
   await signals.load([{ handle_pk: stored.pk, id }]);
   const record = signals.get(stored.pk, id);
   signals.set(stored.pk, id, undefined);
   await signals.flush();
-  await forgetMachines(transaction, stored, [id]);
-  await transaction.apply(stored, forget(stored.handle, id, record, transaction.nowMs));
+  // The machine that gave a retired result beats no more, so a stream that goes on is that of its replacement.
+  const stopsStreams = cause !== "retired" || record?.status === "PROGRESS";
+  await forgetMachines(transaction, stored, [id], stopsStreams);
+  await transaction.apply(stored, forget(stored.handle, id, record, transaction.nowMs, cause));
 }
 
-async function applySettings(transaction: Transaction, stored: StoredHandle, settings: Settings, changed: string[]) {
+async function retireEarlier(transaction: Transaction, stored: StoredHandle, { keep, more }: TaskOf<"retire">) {
+  const before = stored.handle;
+  const handle = retire(before, keep, more, transaction.nowMs);
+  const [stale, reopened] = [countStale(handle.tally), handle.state !== before.state];
+  if (reopened || stale > countStale(before.tally))
+    transaction.addEvent(stored, "life", { type: "retired", stale, reopened });
+  await transaction.change(stored, handle);
+}
+
+async function applySettings(transaction: Transaction, stored: StoredHandle, task: TaskOf<"applySettings">) {
   const { sql, nowMs } = transaction;
+  const { settings, changed, keepsSuccesses } = task;
   if (changed.includes("labels")) await replaceLabels(sql, stored.pk, settings.labels);
   if (changed.includes("reads")) await replaceReads(sql, stored, settings.reads);
-  await transaction.apply(stored, update(stored.handle, settings, changed, nowMs));
+  await transaction.apply(stored, update(stored.handle, settings, changed, nowMs, keepsSuccesses));
   const started = stored.handle.state === "pending" && settings.start === "now" ? start(stored.handle, nowMs) : null;
   if (started !== null) await transaction.apply(stored, started);
 }
@@ -191,10 +205,13 @@ async function runStep(transaction: Transaction, stored: StoredHandle, task: Tas
     case "respellTokens":
       return respellTokens(transaction, stored, task);
     case "forget":
-      await forgetSignal(transaction, stored, task.id);
+      await forgetSignal(transaction, stored, task);
+      return undefined;
+    case "retire":
+      await retireEarlier(transaction, stored, task);
       return undefined;
     case "applySettings":
-      await applySettings(transaction, stored, task.settings, task.changed);
+      await applySettings(transaction, stored, task);
       return undefined;
   }
 }

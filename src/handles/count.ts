@@ -3,9 +3,10 @@ import { problem, type Refusal } from "../problems/problem.js";
 import type { Note, Signal } from "../signals/signal.js";
 import { oneLine, quote } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
+import { countReceived, isRenewal, stampRecord } from "./checkpoint.js";
 import type { Entry, Step } from "./events.js";
 import { getRequiredCount, type Handle, type Outcome, type SignalRecord, type Tally } from "./handle.js";
-import { countBytes, countResults, retally, updateTally } from "./tally.js";
+import { countBytes, countResults, discountMember, retally, updateTally } from "./tally.js";
 
 export const HANDLE_LIMIT_IDS = 110_000;
 export const HANDLE_LIMIT_BYTES = 64 * 1024 * 1024;
@@ -80,7 +81,7 @@ function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefin
   const base = repeated
     ? previous
     : {
-        atMs: nowMs,
+        atMs: stampRecord(handle.tally, nowMs),
         late: status !== "PROGRESS" && handle.state !== "pending",
         reason: status === "PROGRESS" && previous !== undefined ? previous.reason : defaultReason(handle.tally, sent),
         dataJson: null,
@@ -125,22 +126,19 @@ function withSharedId({ sharedIds = [] }: Tally, id: string): readonly string[] 
   return sharedIds.includes(id) || sharedIds.length >= SHARED_IDS_KEPT ? sharedIds : [...sharedIds, id];
 }
 
-export function count(
-  before: Handle,
-  sent: Sent,
-  previous: SignalRecord | undefined,
-  nowMs: number,
-): Counted | Refusal {
+export function count(before: Handle, sent: Sent, stored: SignalRecord | undefined, nowMs: number): Counted | Refusal {
   const { signal, id, source } = sent;
+  const previous = stored !== undefined && isRenewal(before, signal, source, stored) ? undefined : stored;
   const outcome = decideOutcome(before, signal, previous);
   const plainReason = defaultReason(before.tally, sent);
-  const roomBytes = HANDLE_LIMIT_BYTES - before.tally.bytes + (previous === undefined ? 0 : countBytes(previous));
+  const roomBytes = HANDLE_LIMIT_BYTES - before.tally.bytes + (stored === undefined ? 0 : countBytes(stored));
   const wanted = nextRecord(before, sent, previous, nowMs);
   const fitted = wanted && fit(wanted, roomBytes, plainReason);
   if (fitted !== undefined && "code" in fitted) return fitted;
 
   const notes = [...(fitted ?? signal).notes];
-  let tally = updateTally(fitted ? retally(before.tally, previous, fitted) : before.tally, { lastSignalMs: nowMs });
+  let tally = fitted?.status === "FAILURE" ? discountMember(before.tally, previous) : before.tally;
+  tally = updateTally(fitted ? retally(tally, stored, fitted) : tally, { lastSignalMs: nowMs });
   const shared = sharing(sent, previous);
   if (shared !== undefined) {
     const detail = `The id ${quote(id)} came before ${shared}, so several machines may share it. They count as one.`;
@@ -159,7 +157,7 @@ export function count(
           id,
           status: signal.status,
           outcome,
-          received: tally.received,
+          received: countReceived(tally),
           count: getRequiredCount(before.settings),
           reason,
           source,

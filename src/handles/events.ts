@@ -19,7 +19,8 @@ interface Heard {
 }
 
 export type Entry =
-  | { type: "created" | "reset" }
+  | { type: "created" | "reset" | "revoked" }
+  | { type: "retired"; stale: number; reopened: boolean }
   | { type: "started"; reopened: boolean; deadline: string | null }
   | { type: "updated"; settings: string[]; reopened: boolean }
   | { type: "extended"; by: number; deadline: string }

@@ -29,8 +29,23 @@ export interface RefusalDigest {
   readonly id: string | null;
 }
 
+/** See checkpoint.ts. */
+export interface Checkpoint {
+  /** A result from this time or before is an earlier one. */
+  readonly atMs: number;
+  /** The earlier successes that are still stored. */
+  readonly successes: number;
+  /** At most so many of them count. */
+  readonly counted: number;
+  /** What `counted` becomes when the handle's count is next raised. */
+  readonly countedOnceGrown: number;
+  /** Machines are being replaced, so any new result takes the place of its id's earlier one. */
+  readonly isOpen: boolean;
+}
+
 /** Running totals of what a handle has heard, so that no signal has to count the others. */
 export interface Tally {
+  /** The stored successes, stale ones included. */
   readonly received: number;
   readonly failures: number;
   /** Failures under ids outside `expect`. They count as failures, but take no expected machine out of the running. */
@@ -52,6 +67,7 @@ export interface Tally {
   /** When the handle's settlement was stored, until a snapshot holds it. For a timeout that is after the deadline. */
   readonly concludedMs?: number;
   readonly resetMs?: number;
+  readonly checkpoint?: Checkpoint;
   /** The first missing ids of a long `expect`, and the position at which the search for more goes on. */
   readonly firstMissing?: { readonly ids: readonly string[]; readonly nextPosition: number };
 }
@@ -114,6 +130,8 @@ export const emptyTally: Tally = {
 
 const { expect: defaultExpect, ...otherDefaults } = defaultValues;
 export const defaultSettings: Settings = { ...otherDefaults, expected: defaultExpect?.length ?? null };
+
+export const isHeld = ({ state, startedMs }: Handle) => state === "pending" && startedMs === null;
 
 /** The successes that are needed. */
 export function getRequiredCount({ count, expected }: Settings): number {

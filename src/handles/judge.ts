@@ -1,4 +1,5 @@
 // The rules that take a pending handle to a settled state by itself.
+import { isShort } from "./checkpoint.js";
 import { computeDeadlineMs, isOverdue } from "./clock.js";
 import { getRequiredCount, type Handle, type SettledState } from "./handle.js";
 
@@ -37,5 +38,5 @@ export function judge(changed: Handle, nowMs: number): Handle {
   const handle = deadlineMs === changed.deadlineMs ? changed : { ...changed, deadlineMs };
   if (handle.startedMs === null) return handle;
   if (hasFailed(handle)) return settle(handle, "failed", nowMs);
-  return handle.tally.received >= getRequiredCount(handle.settings) ? settle(handle, "succeeded", nowMs) : handle;
+  return isShort(handle) ? handle : settle(handle, "succeeded", nowMs);
 }

@@ -3,11 +3,13 @@ import { noMachines } from "../machines/machine.js";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { maskSecrets, oneLine } from "../text/sanitize.js";
 import { formatTime } from "../text/time.js";
+import { countReceived, countStale, isShort, limitCounted, resize, takeCheckpoint } from "./checkpoint.js";
 import { computeDeadlineMs, postpone } from "./clock.js";
 import type { Step } from "./events.js";
 import { getRequiredCount, emptyTally, type Handle, type Settings, type SignalRecord } from "./handle.js";
 import { settle } from "./judge.js";
-import { retally } from "./tally.js";
+import { discountMember, retally } from "./tally.js";
+import type { ForgetCause } from "./tasks.js";
 
 /** A pending state whose clock runs from `startedMs`, or is held if that is null. */
 function pendingFrom(startedMs: number | null) {
@@ -76,7 +78,7 @@ export const DELETED_REASON = `Cancelled: ${DELETED}`;
 
 export function cancel(handle: Handle, reason: string | null, nowMs: number): Handle {
   if (handle.state !== "pending") return handle;
-  const progress = `${handle.tally.received} of ${getRequiredCount(handle.settings)} received`;
+  const progress = `${countReceived(handle.tally)} of ${getRequiredCount(handle.settings)} received`;
   const verdict = reason === null ? `Cancelled with ${progress}` : `Cancelled: ${oneLine(maskSecrets(reason), 500)}`;
   return { ...settle(handle, "cancelled", nowMs), verdict };
 }
@@ -94,8 +96,7 @@ export function reset(before: Handle, keepsTokens: boolean, nowMs: number): Step
 }
 
 function reopenIfShort(handle: Handle, nowMs: number): Handle {
-  const short = handle.state === "succeeded" && handle.tally.received < getRequiredCount(handle.settings);
-  return short ? reopen(handle, ownStart(handle.settings, nowMs)) : handle;
+  return handle.state === "succeeded" && isShort(handle) ? reopen(handle, ownStart(handle.settings, nowMs)) : handle;
 }
 
 /** The handle without an id's record. It is not reopened here, since a change of `expect` forgets many at once. */
@@ -104,15 +105,44 @@ export function without(handle: Handle, id: string, record: SignalRecord | undef
   return { ...handle, tally: { ...retally(handle.tally, record, undefined), sharedIds, firstMissing: undefined } };
 }
 
-export function forget(before: Handle, id: string, record: SignalRecord | undefined, nowMs: number): Step {
-  const rest = { ...without(before, id, record), touchedMs: nowMs };
+/** Just after a handle has shrunk, an id that is forgotten for no stated cause is taken for one of those that left. */
+export function forget(
+  before: Handle,
+  id: string,
+  record: SignalRecord | undefined,
+  nowMs: number,
+  cause?: ForgetCause,
+): Step {
+  const isMember = cause === undefined ? countStale(before.tally) > 0 : cause === "replaced";
+  const tally = isMember ? discountMember(before.tally, record) : before.tally;
+  const rest = { ...without({ ...before, tally }, id, record), touchedMs: nowMs };
   const handle = record === undefined ? rest : reopenIfShort(rest, nowMs);
   return { handle, group: "life", entry: { type: "forgotten", id, reopened: handle.state !== before.state } };
 }
 
+export function openCheckpoint(handle: Handle, nowMs: number): Handle {
+  return { ...handle, tally: { ...handle.tally, checkpoint: takeCheckpoint(handle.tally, true, nowMs) } };
+}
+
+/** Lets at most `keep` of the earlier successes count. Results that came late are from the new machines, and count. */
+export function retire(before: Handle, keep: number | null, staysOpen: boolean, nowMs: number): Handle {
+  const { checkpoint: old, late } = before.tally;
+  const checkpoint = old && { ...limitCounted(old, keep ?? Infinity), isOpen: old.isOpen && staysOpen };
+  const handle = { ...before, tally: { ...before.tally, checkpoint }, touchedMs: nowMs };
+  const isJudgedAnew = keep !== null && handle.state === "succeeded" && late > 0;
+  return isJudgedAnew ? reopen(handle, ownStart(handle.settings, nowMs)) : reopenIfShort(handle, nowMs);
+}
+
 /** `changed` holds the API's names of the settings that differ. */
-export function update(before: Handle, settings: Settings, changed: string[], nowMs: number): Step {
-  let handle: Handle = { ...before, settings, touchedMs: nowMs };
+export function update(
+  before: Handle,
+  settings: Settings,
+  changed: string[],
+  nowMs: number,
+  keepsSuccesses = false,
+): Step {
+  const tally = { ...before.tally, checkpoint: resize(before, settings, keepsSuccesses, nowMs) };
+  let handle: Handle = { ...before, settings, tally, touchedMs: nowMs };
   if (handle.state === "pending" && handle.startedMs !== null) {
     if (changed.includes("timeout")) handle = { ...handle, timeoutFromMs: nowMs };
     if (changed.includes("idle_timeout")) handle = { ...handle, idleFromMs: nowMs };

@@ -5,6 +5,7 @@ import { formatDuration, formatSpan as span } from "../text/time.js";
 import { plural, spokenId } from "../text/wording.js";
 import { oneLine } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
+import { countReceived, countStale, isShort } from "./checkpoint.js";
 import { computeTimeoutEndMs } from "./clock.js";
 import { isDefaultReason } from "./count.js";
 import { getRequiredCount, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
@@ -31,7 +32,7 @@ export interface Evidence {
 /** What has become known since the verdict. */
 export interface Aftermath {
   readonly outages?: readonly Outage[];
-  /** The first failures that came after a success. One more than the line names shows that there are others. */
+  /** The first failures that came after a success or a timeout. One more than the line names shows that there are others. */
   readonly lateFailures?: readonly Heard[];
 }
 
@@ -67,6 +68,11 @@ function progress(inProgress: readonly Heard[], age: (atMs: number) => string): 
   return each.length > 0 && `last progress ${each.join(", and ")}`;
 }
 
+function describeStale(stale: number): string | false {
+  const some = stale === 1 ? "1 earlier success no longer counts" : `${stale} earlier successes no longer count`;
+  return stale > 0 && `${some}, since machines have left or were replaced`;
+}
+
 /** As many of a detail's sentences as fit, without the last full stop. One inside quotes ends no sentence. */
 function wholeSentences(detail: string): string | undefined {
   return /^(?:[^"]|"[^"]*")+(?=\. )/.exec(`${oneLine(detail, Infinity)} `.slice(0, DETAIL_CHARACTERS))?.[0];
@@ -80,7 +86,7 @@ function refusal({ code, cause, detail, id }: RefusalDigest): string {
 /** The line up to its refusals, for a handle that is pending or is settling at this moment. */
 export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number): string {
   const { state, settings, tally, deadlineMs, settledMs } = handle;
-  const received = `${tally.received} of ${getRequiredCount(settings)} received`;
+  const received = `${countReceived(tally)} of ${getRequiredCount(settings)} received`;
   if (state === "failed") {
     return line(
       failures(handle, evidence, 480),
@@ -106,6 +112,7 @@ export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number)
   return line(
     received,
     state === "pending" && handle.startedMs === null && "the clock has not been started",
+    isShort(handle) && describeStale(countStale(tally)),
     idle && `no signal for ${formatDuration(settings.idleTimeoutSeconds ?? 0)}, the idle timeout`,
     isByLoss && `ended early by lost_after of ${formatDuration(settings.lostAfterSeconds ?? 0)}`,
     missing.length > 0 && `missing ${missing.map(name).join(", ")}${andMore(countMissing(handle), missing.length)}`,

@@ -1,4 +1,5 @@
 import { formatTime } from "../text/time.js";
+import { countReceived, countStale } from "./checkpoint.js";
 import type { Handle } from "./handle.js";
 import { toApiSettings } from "./settings.js";
 
@@ -6,9 +7,10 @@ import { toApiSettings } from "./settings.js";
 export function summarizeHandle({ handle, reason }: { readonly handle: Handle; readonly reason: string }) {
   const { name, id, project, generation, state, tally } = handle;
   const { count, ...settings } = toApiSettings(handle.settings);
-  const { received, failures, late, rejections } = tally;
+  const { failures, late, rejections } = tally;
+  const [received, stale] = [countReceived(tally), countStale(tally)];
   return {
-    ...{ name, id, project, generation, state, reason, count, received, failures, late, rejections },
+    ...{ name, id, project, generation, state, reason, count, received, stale, failures, late, rejections },
     ...settings,
     created_at: formatTime(handle.createdMs),
     started_at: formatTime(handle.startedMs),

@@ -1,3 +1,4 @@
+import { discountOne, isEarlier } from "./checkpoint.js";
 import type { Handle, SignalRecord, Tally } from "./handle.js";
 
 export function countBytes({ reason, dataJson, log }: Pick<SignalRecord, "reason" | "dataJson" | "log">): number {
@@ -13,7 +14,7 @@ export function updateTally(tally: Tally, changes: Partial<Tally>): Tally {
 export function retally(tally: Tally, before: SignalRecord | undefined, after: SignalRecord | undefined): Tally {
   const change = (measure: (record: SignalRecord) => number | boolean) =>
     Number(after === undefined ? 0 : measure(after)) - Number(before === undefined ? 0 : measure(before));
-  return updateTally(tally, {
+  const updated = updateTally(tally, {
     received: tally.received + change(({ status }) => status === "SUCCESS"),
     failures: tally.failures + change(({ status }) => status === "FAILURE"),
     inProgress: tally.inProgress + change(({ status }) => status === "PROGRESS"),
@@ -21,6 +22,17 @@ export function retally(tally: Tally, before: SignalRecord | undefined, after: S
     late: tally.late + change(({ late }) => late),
     bytes: tally.bytes + change(countBytes),
   });
+  const { checkpoint } = tally;
+  if (checkpoint === undefined) return updated;
+  const successes = checkpoint.successes + change((record) => record.status === "SUCCESS" && isEarlier(tally, record));
+  return updateTally(updated, { checkpoint: { ...checkpoint, successes } });
+}
+
+/** Comes before a member's record is taken away, so that no stale success moves up into its place. */
+export function discountMember(tally: Tally, record: SignalRecord | undefined): Tally {
+  const { checkpoint } = tally;
+  if (checkpoint === undefined || record?.status !== "SUCCESS" || !isEarlier(tally, record)) return tally;
+  return updateTally(tally, { checkpoint: discountOne(checkpoint) });
 }
 
 export function countResults(tally: Tally): number {

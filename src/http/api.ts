@@ -61,7 +61,7 @@ function logChange({ service, named, caller, requestId }: Call, operation: Opera
 
 function createHandler(service: Service, operationId: OperationId) {
   const route: Route = routes[operationId];
-  const isRead = route.method === "get";
+  const isRead = route.method === "get" || operationId === "awaitVerdict";
   // The table and the operations' type hold that the parsed query and body are this operation's.
   const operate = operations[operationId] as (call: Call) => Promise<unknown>;
 
@@ -88,10 +88,8 @@ function createHandler(service: Service, operationId: OperationId) {
     const answer = await operate(call).finally(
       () => isRead && performance.now() - authorizedMs > AUTHORIZED_FOR_MS && authorize(),
     );
-    if (!isRead) {
-      logChange(call, operationId, answer);
-      await service.pacer.wait();
-    }
+    if (!isRead || (answer as { started?: boolean }).started === true) logChange(call, operationId, answer);
+    if (!isRead) await service.pacer.wait();
     await sendAnswer({ service, response, requestId, lease, mayRefuse: isRead }, answer);
   }
 

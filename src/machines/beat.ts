@@ -13,6 +13,8 @@ export interface BeatContext {
   readonly paceSeconds: number;
   /** False when the server keeps no live output. */
   readonly storesOutput: boolean;
+  /** Machines are being replaced, so a result may be that of the last machine with this id. */
+  readonly isReplacing: boolean;
   readonly nowMs: number;
 }
 
@@ -34,7 +36,7 @@ export const stopStream = ({ offset, cutBytes, bytes }: Beat): BeatAnswer => ({
 export function takeBeat(
   before: Machine,
   beat: Beat,
-  { rules, tally, paceSeconds, storesOutput, nowMs }: BeatContext,
+  { rules, tally, paceSeconds, storesOutput, isReplacing, nowMs }: BeatContext,
 ): { machine: Machine; pieces: Piece[]; answer: BeatAnswer } {
   const known = findStream(before, beat.stream);
   const { stream, text, gap } = readStream(known ?? { name: beat.stream, next: 0 }, beat);
@@ -49,6 +51,6 @@ export function takeBeat(
   return {
     machine: scheduleExpiry(trimOutput(heard, tally), nowMs),
     pieces,
-    answer: { next: stream.next, every: hasResult(before) ? 0 : paceSeconds },
+    answer: { next: stream.next, every: hasResult(before) && !isReplacing ? 0 : paceSeconds },
   };
 }

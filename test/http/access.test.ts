@@ -8,6 +8,7 @@ const bodies = {
   createKey: { name: "made", role: "read" },
   extendHandle: { by: 60 },
   putWebhook: { url: "http://unused.invalid/", socket_path: "/nonexistent" },
+  replaceMachine: { revision: "a" },
   sendSignal: { status: "SUCCESS" },
   wrapUserdata: "#!/bin/sh\ntrue\n",
   checkUserdata: "#!/bin/sh\ntrue\n",
@@ -16,6 +17,7 @@ const bodies = {
 /** Written apart from the server's own table. */
 function roleFor(method: string, path: string) {
   if (/^\/v1\/(keys|signing-keys|webhooks)/.test(path)) return "admin";
+  if (path.endsWith("/wait")) return "read";
   return method === "GET" && !/\/(data|log)$/.test(path) ? "read" : "write";
 }
 
@@ -47,6 +49,7 @@ async function handleWithSecrets() {
   const handle = await server.create({ name: "walked" });
   await server.signal(handle, `{"data": "${SECRET}",}`);
   await server.signal(handle, { status: "SUCCESS", id: "vm", data: SECRET, log: SECRET });
+  await server.ok("POST", "/v1/handles/walked/checkpoint");
   await server.ok("PUT", "/v1/webhooks/walked", bodies.putWebhook);
   return handle;
 }

@@ -32,7 +32,9 @@ export class Model {
   settings = defaults;
   generation = 1;
   state = "pending";
-  heard = new Map<string, { status: string; late: boolean; data: string | null }>();
+  heard = new Map<string, { status: string; late: boolean; data: string | null; isEarlier?: boolean }>();
+  /** How many earlier successes do not count now, and how many will not once the count has been raised. */
+  stale = { now: 0, onceGrown: 0 };
   tokens: Token[] = [{ boundId: null, good: true }];
   rejections = 0;
   malformed = false;
@@ -69,7 +71,8 @@ export class Model {
   }
 
   idsWith = (status: string) => [...this.heard.keys()].filter((id) => this.heard.get(id).status === status);
-  progress = () => `${this.idsWith("SUCCESS").length} of ${this.count} received`;
+  received = () => this.idsWith("SUCCESS").length - this.stale.now;
+  progress = () => `${this.received()} of ${this.count} received`;
   token = (boundId: string | null) => this.tokens.find((token) => token.good && token.boundId === boundId);
 
   settle(state: string, atMs = this.now()) {
@@ -121,7 +124,7 @@ export class Model {
     const failed = this.idsWith("FAILURE");
     const tooFewLeft = expect !== null && expect.filter((id) => !failed.includes(id)).length < this.count;
     if (failed.length > maxFailures || tooFewLeft || (failOnMalformed && this.malformed)) this.settle("failed");
-    else if (this.idsWith("SUCCESS").length >= this.count) this.settle("succeeded");
+    else if (this.received() >= this.count) this.settle("succeeded");
   }
 
   open(running: boolean) {
@@ -137,8 +140,7 @@ export class Model {
   }
 
   reopenIfShort() {
-    if (this.state === "succeeded" && this.idsWith("SUCCESS").length < this.count)
-      this.open(this.settings.start === "now");
+    if (this.state === "succeeded" && this.received() < this.count) this.open(this.settings.start === "now");
   }
 
   refuse(code: string, isSignal = true) {
@@ -199,6 +201,12 @@ export class Model {
       id = automaticId;
     }
 
+    const old = this.heard.get(id);
+    if (old?.isEarlier && status === "FAILURE") this.release(id, true);
+    if (old?.isEarlier && status === "SUCCESS") {
+      const isDue = this.stale.now > 0 && this.received() < this.count;
+      if (isDue || (this.stale.onceGrown > 0 && data !== null && data !== old.data)) this.release(id, false);
+    }
     const before = this.heard.get(id);
     const late = this.state !== "pending";
     let outcome = late ? "late" : "counted";
@@ -233,6 +241,7 @@ export class Model {
     }
     this.generation++;
     this.heard.clear();
+    this.stale = { now: 0, onceGrown: 0 };
     for (const id of this.machines.keys()) this.dropMachine(id);
     Object.assign(this, { rejections: 0, malformed: false, lastSignalMs: null });
     this.open(this.settings.start === "now");
@@ -243,14 +252,36 @@ export class Model {
     this.machines.delete(id);
   }
 
-  drop(id: string) {
+  /** Removes an id's result. An earlier success that was not a member's is taken for one of the stale. */
+  release(id: string, wasMember: boolean) {
+    const { isEarlier } = this.heard.get(id) ?? {};
+    const had = this.heard.delete(id);
+    const earlier = [...this.heard.values()].filter((each) => each.isEarlier).length;
+    for (const when of isEarlier ? ["now", "onceGrown"] : [])
+      this.stale[when] = Math.min(earlier, Math.max(0, this.stale[when] - Number(!wasMember)));
+    return had;
+  }
+
+  resize(before: typeof defaults, countBefore: number) {
+    if (this.settings.expect !== null && before.expect === null) {
+      this.stale = { now: 0, onceGrown: 0 };
+      for (const each of this.heard.values()) each.isEarlier = false;
+    }
+    if (this.settings.expect !== null) return;
+    if (this.count > countBefore) this.stale.now = this.stale.onceGrown;
+    if (before.expect !== null || this.count >= countBefore || this.received() <= this.count) return;
+    for (const id of this.idsWith("SUCCESS")) this.heard.get(id).isEarlier = true;
+    this.stale.onceGrown = Math.max(this.stale.onceGrown, this.idsWith("SUCCESS").length - this.count);
+  }
+
+  drop(id: string, wasMember = false) {
     this.dropMachine(id);
     for (const token of this.tokens) if (token.boundId === id) token.good = false;
-    return this.heard.delete(id);
+    return this.release(id, wasMember);
   }
 
   forget(id: string) {
-    if (this.drop(id)) this.reopenIfShort();
+    if (this.drop(id, this.stale.now > 0)) this.reopenIfShort();
     this.judge();
   }
 
@@ -275,6 +306,7 @@ export class Model {
       ...this.tokens.flatMap(({ boundId }) => boundId ?? []),
     ])
       if (allows(before, id) && !allows(after, id)) this.drop(id);
+    this.resize(before, countBefore);
     if (this.count !== countBefore || String(after.expect) !== String(before.expect)) this.reopenIfShort();
     if (this.state === "pending" && after.start === "now") this.start();
     this.judge();
@@ -298,7 +330,7 @@ export class Model {
     return {
       state: this.state,
       generation: this.generation,
-      received: this.idsWith("SUCCESS").length,
+      received: this.received(),
       failures: this.idsWith("FAILURE").length,
       late: results.filter(([, { late }]) => late).length,
       rejections: this.rejections,

@@ -1,4 +1,5 @@
 // Takes random steps on the engine and on the model alike, and compares what each says.
+import { countReceived } from "../../src/handles/checkpoint.js";
 import { problem } from "../../src/problems/problem.js";
 import type { EngineClient } from "../../src/service/engine-client.js";
 import { origin } from "../engine/support.js";
@@ -149,7 +150,8 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
     const { views } = await node().query("readWaits", { ref, waits, held: {}, roomBytes: Infinity });
     const [{ handle, reason, lists, data }] = views;
     const { state, generation, startedMs, settledMs } = handle;
-    const { received, failures, late, rejections } = handle.tally;
+    const { failures, late, rejections } = handle.tally;
+    const received = countReceived(handle.tally);
     const { events } = await node().query("listEvents", { ref, range: WHOLE_TIMELINE });
     expect(events.map(({ seq }) => seq)).toEqual(events.map((_, index) => index + 1));
     const results = Object.entries(JSON.parse(Buffer.concat(data).toString()));

@@ -35,6 +35,10 @@ function describeEvent(event: Event): Span[] {
       return [`extended by ${formatDuration(event.by)}, to ${formatClockTime(event.deadline)}`];
     case "reset":
       return [`reset to generation ${event.generation}`];
+    case "revoked":
+      return ["revoked every token"];
+    case "retired":
+      return [`retired earlier results, leaving ${event.stale} stale${formatReopened(event.reopened)}`];
     case "forgotten":
       return [`forgot ${spokenId(event.id)}${formatReopened(event.reopened)}`];
     case "signal": {

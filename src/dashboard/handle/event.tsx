@@ -57,6 +57,10 @@ function describeEvent(event: Event): [Shape, ComponentChildren] {
       return ["changed", "Created"];
     case "reset":
       return ["changed", `Reset, to generation ${event.generation}`];
+    case "revoked":
+      return ["changed", "Every token was revoked"];
+    case "retired":
+      return ["changed", `Earlier results were retired, leaving ${event.stale} stale${formatReopened(event)}`];
     case "started": {
       const until =
         event.deadline === null ? "" : `, with a deadline of ${formatLocalTime(Date.parse(event.deadline))}`;

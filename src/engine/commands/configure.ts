@@ -26,6 +26,8 @@ export interface RoundOptions {
   readonly refuseSettled?: boolean;
   /** Begin the next generation, whatever the handle's state. */
   readonly reset?: boolean;
+  /** A lower count does not mean that machines have left. */
+  readonly keepsSuccesses?: boolean;
 }
 
 /** Gives undefined when the name is taken. */
@@ -42,8 +44,9 @@ async function add(transaction: Transaction, named: ProjectName, choices: Choice
 }
 
 /** Says whether anything changed. */
-async function change(transaction: Transaction, stored: StoredHandle, changes: Changes, isReset: boolean) {
+async function change(transaction: Transaction, stored: StoredHandle, changes: Changes, options: RoundOptions) {
   const { sql } = transaction;
+  const { reset: isReset = false, keepsSuccesses } = options;
   const before = toChoices(stored.handle.settings, await readExpect(sql, stored));
   const after = applyChanges(before, changes);
   const settings = toSettings(after);
@@ -69,7 +72,7 @@ async function change(transaction: Transaction, stored: StoredHandle, changes: C
     if (stored.handle.machines.known > 0) stored.tasks.push({ kind: "respellMachines", hasExpect });
     stored.tasks.push({ kind: "respellSignals", hasExpect }, { kind: "respellTokens", hasExpect });
   }
-  if (changed.length > 0) stored.tasks.push({ kind: "applySettings", settings, changed });
+  if (changed.length > 0) stored.tasks.push({ kind: "applySettings", settings, changed, keepsSuccesses });
   // A count that was given may now follow `expect`, or the other way round, with the same value for the present.
   else if (before.count !== after.count) await transaction.change(stored, { ...stored.handle, settings });
   return changed.length > 0;
@@ -100,7 +103,7 @@ export async function patchHandle(
       requirePending(found.handle, "Give reset=true to begin a new round.");
     const stored = found ?? (await add(transaction, named, applyChanges(defaultChoices, changes)));
     if (stored === undefined) continue;
-    const changed = found === undefined || (await change(transaction, stored, changes, reset));
+    const changed = found === undefined || (await change(transaction, stored, changes, options));
     return { ...(await finishChange(transaction, stored)), changed };
   }
 }

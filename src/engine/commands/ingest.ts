@@ -1,5 +1,6 @@
 // The write path: a batch of requests to signal URLs becomes signals and rejections in one transaction.
 import { admit, listCandidateIds, NO_ID, type Admission } from "../../handles/admit.js";
+import { countReceived } from "../../handles/checkpoint.js";
 import { count, getFirstAutomaticId, hasRoomForId, noRoomForId, OVERFLOW_ID } from "../../handles/count.js";
 import { getRequiredCount, type Outcome, type State } from "../../handles/handle.js";
 import type { Refusal } from "../../problems/problem.js";
@@ -137,7 +138,7 @@ async function countSignal(
     outcome: counted.outcome,
     notes: counted.notes,
     state,
-    received: tally.received,
+    received: countReceived(tally),
     count: getRequiredCount(settings),
   };
 }

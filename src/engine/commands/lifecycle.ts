@@ -1,13 +1,12 @@
 // What an owner does to a handle that exists: start, extend, cancel, reset, forget an id, bind a token, delete.
 import type { Claims } from "../../auth/tokens.js";
-import { HANDLE_LIMIT_IDS } from "../../handles/count.js";
+import { isHeld } from "../../handles/handle.js";
 import { cancel, DELETED, extend, start } from "../../handles/lifecycle.js";
-import { problem, ProblemError } from "../../problems/problem.js";
+import { noSuchHandle } from "../../problems/problem.js";
 import type { ProjectName } from "../../store/database.js";
 import { readSpelling } from "../../store/tables/expected.js";
-import { findTokens, insertToken, toClaims } from "../../store/tables/tokens.js";
-import { quote } from "../../text/sanitize.js";
-import { beginRound, finishChange, lockExisting } from "../changes.js";
+import { findTokens, insertToken, readOwnRow, setRevision, toClaims } from "../../store/tables/tokens.js";
+import { beginRound, finishChange, lockExisting, requireExpected, requireRoomForToken } from "../changes.js";
 import { countBoundTokens, revokeTokens } from "../tasks.js";
 import type { Transaction } from "../transaction.js";
 
@@ -15,11 +14,18 @@ export interface Named {
   readonly named: ProjectName;
 }
 
-export async function startHandle(transaction: Transaction, { named }: Named) {
+/** With a `handleId`, another handle that has since taken the name will not do. */
+export async function startHandle(
+  transaction: Transaction,
+  { named, handleId, reopens = true }: Named & { handleId?: string; reopens?: boolean },
+) {
   const stored = await lockExisting(transaction, named);
-  const step = start(stored.handle, transaction.nowMs);
+  if (stored.handle.id !== (handleId ?? stored.handle.id)) throw noSuchHandle(named);
+  const step = reopens || isHeld(stored.handle) ? start(stored.handle, transaction.nowMs) : null;
+  // A waiter goes on from the start itself, which is also where a reopening keeps the old verdict for other waiters.
+  const lastSeq = stored.lastSeq + (step === null ? 0 : 1);
   if (step !== null) await transaction.apply(stored, step);
-  return finishChange(transaction, stored);
+  return { ...(await finishChange(transaction, stored)), started: step !== null, lastSeq };
 }
 
 export async function extendHandle(transaction: Transaction, { named, seconds }: Named & { seconds: number }) {
@@ -34,15 +40,23 @@ export async function cancelHandle(transaction: Transaction, { named, reason }: 
   return finishChange(transaction, stored);
 }
 
-/** With a `generation`, it does nothing once the handle is past that one. */
+/** With a `generation`, it does nothing once the handle is past that one, and with a `revision` while it is at that. */
 export async function resetHandle(
   transaction: Transaction,
-  { named, keepToken, generation }: Named & { keepToken: boolean; generation: number | null },
+  {
+    named,
+    keepToken,
+    generation,
+    revision,
+  }: Named & { keepToken: boolean; generation: number | null; revision: string | null },
 ) {
+  const { sql } = transaction;
   const stored = await lockExisting(transaction, named);
-  if (generation === null || stored.handle.generation <= generation) {
+  const isAtRevision = revision !== null && (await readOwnRow(sql, stored)).revision === JSON.stringify(revision);
+  if (!isAtRevision && (generation === null || stored.handle.generation <= generation)) {
     await transaction.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
     await beginRound(transaction, stored, keepToken);
+    if (revision !== null) await setRevision(sql, await readOwnRow(sql, stored), revision);
   }
   return finishChange(transaction, stored);
 }
@@ -74,17 +88,12 @@ export async function bindToken(
 ): Promise<{ id: string; token: Claims }> {
   const { sql } = transaction;
   const stored = await lockExisting(transaction, named);
-  const id = (await readSpelling(sql, stored, [givenId]))(givenId);
-  if (id === undefined) {
-    const detail = `The id ${quote(givenId)} is not one that this handle expects.`;
-    throw new ProblemError(problem("unexpected_id", detail, { hint: "Add it to expect first." }));
-  }
+  const id = await requireExpected(sql, stored, givenId);
   const [existing] = await findTokens(sql, stored, [id]);
   if (existing !== undefined) return { id, token: toClaims(stored, existing) };
-  if (stored.handle.tally.boundTokens >= HANDLE_LIMIT_IDS)
-    throw new ProblemError(problem("handle_full", "The handle has 110,000 bound tokens already."));
+  requireRoomForToken(stored);
   countBoundTokens(transaction, stored, 1);
-  return { id, token: await insertToken(sql, stored, id) };
+  return { id, token: toClaims(stored, await insertToken(sql, stored, id)) };
 }
 
 /** Says whether there was such a handle. One that is pending is cancelled first, so that its end is told like any other. */

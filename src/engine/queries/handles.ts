@@ -26,7 +26,7 @@ export async function readToken(sql: Sql, ref: HandleRef) {
 
 export async function listHandles(sql: Sql, filter: HandleFilter) {
   const nowMs = await sql.now();
-  await requireNoneOverdue(sql, filter.project, nowMs);
+  await requireNoneOverdue(sql, filter.withSubprojects ? undefined : filter.project, nowMs);
   const found = await searchHandles(sql, filter);
   const halfChanged = found.find(({ stored }) => stored.tasks.length > 0);
   if (halfChanged !== undefined) throw new Blocked([halfChanged.stored.handle.id]);

@@ -2,6 +2,7 @@
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { endedBadly } from "../../handles/handle.js";
 import { countMachines, wasEndedByLoss } from "../../handles/machines.js";
+import { decideVerdict } from "../../handles/verdict.js";
 import { FailureSurvey, StageSurvey } from "../../machines/fleet.js";
 import { hasResult } from "../../machines/machine.js";
 import { keepLastBytes, readAfter } from "../../machines/output.js";
@@ -143,7 +144,7 @@ export async function readFleet(sql: Sql, { ref, withLogs }: { ref: HandleRef; w
       straggler_count: stragglerCount,
       failures,
       other_failures: failures.reduce((left, { count }) => left - count, handle.tally.failures),
-      at_fault: endedBadly(handle.state)
+      at_fault: endedBadly(decideVerdict(handle, "").verdict)
         ? await readAtFault(sql, stored, atFaultIds.slice(0, AT_FAULT_SHOWN), withLogs, nowMs)
         : [],
     },

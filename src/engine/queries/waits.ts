@@ -4,6 +4,7 @@ import { endedBadly, type Handle, type SignalRecord } from "../../handles/handle
 import { foldId } from "../../signals/id.js";
 import type { Status } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
+import { findDeletedNames } from "../../store/tables/deleted-handles.js";
 import { readResultIds } from "../../store/tables/events.js";
 import { readSpelling } from "../../store/tables/expected.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
@@ -115,10 +116,18 @@ async function loadResults(sql: Sql, findings: Iterable<Finding>) {
   return ({ pk }: StoredHandle, id: string) => records.get(`${pk} ${id}`);
 }
 
+/** An id can come from a caller's cursor, and so may be that of a handle in another project. */
+async function isNamedRightly(sql: Sql, { id, project, name }: HandleRef, live: StoredHandle | undefined) {
+  const known = live?.handle ?? (await findDeletedNames(sql, id === undefined ? [] : [id]))[0];
+  return known?.project === project && known.name === name;
+}
+
 export async function readWaits(sql: Sql, input: WaitsInput) {
   const { ref, waits, held, roomBytes } = input;
-  const { stored: live, nowMs } = await findCurrent(sql, toHandleKey(ref));
-  const findings = await findFirstAnswers(sql, input, live);
+  const { stored: found, nowMs } = await findCurrent(sql, toHandleKey(ref));
+  const isOwn = await isNamedRightly(sql, ref, found);
+  const live = isOwn ? found : undefined;
+  const findings = isOwn ? await findFirstAnswers(sql, input, live) : new Map<Wait, Finding>();
 
   const withData = new Set([...findings].filter((entry) => needsData(...entry)).map(([, { stored }]) => stored));
   const unbuilt = [...withData].filter((stored) => toVersion(stored) !== held.data);
@@ -164,12 +173,22 @@ export async function readNews(
   const asked = new Map(handles.map(({ id, resultsAfterSeq }) => [id, resultsAfterSeq ?? Infinity]));
   const news = [];
   for (const version of await findHandleVersions(sql, [...asked.keys()])) {
-    const { pk, id, state, last_seq, snapshot_seq, lanes, machine_tally } = version;
+    const { pk, id, state, started_ms, last_seq, snapshot_seq, lanes, machine_tally } = version;
     const { life: ownerChanges = 0 } = JSON.parse(lanes) as StoredHandle["eventCounts"];
     const { seq: machineSeq = 0 } = JSON.parse(machine_tally ?? "{}") as { seq?: number };
     const afterSeq = asked.get(id) ?? Infinity;
     const resultIds = afterSeq < last_seq ? (await readResultIds(sql, pk, afterSeq)).map(foldId) : [];
-    news.push({ id, state, lastSeq: last_seq, snapshotSeq: snapshot_seq ?? 0, resultIds, ownerChanges, machineSeq });
+    const isHeld = state === "pending" && started_ms === null;
+    news.push({
+      id,
+      state,
+      isHeld,
+      lastSeq: last_seq,
+      snapshotSeq: snapshot_seq ?? 0,
+      resultIds,
+      ownerChanges,
+      machineSeq,
+    });
   }
   return news;
 }

@@ -26,8 +26,10 @@ export interface Call<Query = unknown, Body = unknown> {
   readonly watchCaller: () => AbortSignal;
 }
 
-/** An answer in which any field may be encoded already. */
-export type WithRawFields<Answer> = { [Field in keyof Answer]: Answer[Field] | RawJson };
+/** An answer in which any field, and any field of its `handle`, may be encoded already. */
+export type WithRawFields<Answer> = {
+  [Field in keyof Answer]: Answer[Field] | RawJson | (Field extends "handle" ? WithRawFields<Answer[Field]> : never);
+};
 
 type RouteBody<Route> = Route extends { body: z.ZodType } ? z.output<Route["body"]> : Buffer;
 /** A Buffer is gzip. */

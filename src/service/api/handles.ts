@@ -5,17 +5,17 @@ import type { ChangedHandle, RoundOptions } from "../../engine/engine.js";
 import { summarizeHandle } from "../../handles/summary.js";
 import { invalid } from "../../problems/problem.js";
 import { formatTime } from "../../text/time.js";
-import { hideFromReadKeys } from "../auth/api-keys.js";
+import { findReach, hideFromReadKeys } from "../auth/api-keys.js";
 import type { Call, Operations, RouteCall } from "./call.js";
 import { buildPiece, readList } from "./lists.js";
 import { showCredentials, showHandle } from "./views.js";
 
 /** A large change is not done when its command returns, and reading the handle then waits for the rest. */
-async function showChanged({ service, named }: Call, { id, report }: ChangedHandle) {
+export async function showChanged({ service, named }: Call, { id, report }: ChangedHandle) {
   return showHandle(report ?? (await service.client.query("readHandle", { ...named, id })).report);
 }
 
-async function showWithCredentials(call: Call, changed: ChangedHandle) {
+export async function showWithCredentials(call: Call, changed: ChangedHandle) {
   return { ...(await showChanged(call, changed)), ...(await showCredentials(call.service, changed.token)) };
 }
 
@@ -25,7 +25,7 @@ function refuseRenaming({ named, body }: RouteCall<"putHandle">): void {
 }
 
 function readRoundOptions({ query }: RouteCall<"putHandle">): RoundOptions {
-  return { refuseSettled: query.refuse_settled, reset: query.reset };
+  return { refuseSettled: query.refuse_settled, reset: query.reset, keepsSuccesses: query.keep_successes };
 }
 
 export const handleOperations = {
@@ -60,13 +60,13 @@ export const handleOperations = {
     return { ...showHandle(report), ...hideFromReadKeys(caller, await showCredentials(service, token)) };
   },
 
-  async listHandles({ service, named: { project }, query }) {
+  async listHandles({ service, caller, named: { project }, query }) {
     const { state: states, label: labels, prefix, sort } = query;
     if (sort === "deadline" && states.some((state) => state !== "pending"))
       throw invalid("sort=deadline lists only pending handles.");
     return readList<readonly [number, number]>(query, async (after, count) => {
       const found = await service.client.query("listHandles", {
-        project,
+        ...(query.all_projects ? findReach(caller, query.project) : { project }),
         states,
         labels,
         prefix,
@@ -99,7 +99,8 @@ export const handleOperations = {
 
   async resetHandle(call) {
     const { service, named, body } = call;
-    const input = { named, keepToken: body.keep_token ?? false, generation: body.generation ?? null };
+    const { generation = null, revision = null } = body;
+    const input = { named, keepToken: body.keep_token ?? false, generation, revision };
     return showWithCredentials(call, await service.client.run("resetHandle", input));
   },
 

@@ -1,9 +1,11 @@
 import type { Operations } from "./call.js";
 import { handleOperations } from "./handles.js";
 import { machineOperations } from "./machines.js";
+import { replacingOperations } from "./replacing.js";
 import { serverOperations } from "./server.js";
 import { signalOperations } from "./signals.js";
 import { userdataOperations } from "./userdata.js";
+import { verdictOperations } from "./verdict.js";
 import { waitingOperations } from "./waiting.js";
 import { webhookOperations } from "./webhooks.js";
 
@@ -12,6 +14,8 @@ export const operations: Operations = {
   ...handleOperations,
   ...userdataOperations,
   ...waitingOperations,
+  ...verdictOperations,
+  ...replacingOperations,
   ...signalOperations,
   ...machineOperations,
   ...serverOperations,

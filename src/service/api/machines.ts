@@ -15,7 +15,7 @@ import { showEvent } from "./views.js";
 type FeedPage = NonNullable<Output<"readFeed">>;
 
 /** Whatever parts were asked for, a follower must hear at once when the wait ends or begins anew. */
-const CHANGES_OF_STATE = ["settled", "started", "reset", "updated", "forgotten"];
+const CHANGES_OF_STATE = ["settled", "started", "reset", "updated", "forgotten", "retired"];
 
 function hasNews({ events, machines, removed, output, more }: FeedPage, parts: readonly FeedPart[]): boolean {
   const told = events.filter(({ entry }) => parts.includes("events") || CHANGES_OF_STATE.includes(entry.type));

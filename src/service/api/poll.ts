@@ -11,7 +11,10 @@ interface Seen {
 
 interface Poll<Result, Current extends Seen> {
   readonly interest: Interest;
+  readonly wakesOnHold?: boolean;
   readonly seconds: number;
+  /** Where an earlier request of the same wait left off. */
+  readonly from?: Current;
   /** Gives no `result` while there is nothing to tell, unless it `isLast`. Gives no `current` if there is no handle. */
   readonly read: (seen: Seen | undefined, isLast: boolean) => Promise<{ current?: Current; result?: Result }>;
   /** Gives the answer when the handle is deleted meanwhile, from how it last stood. */
@@ -20,10 +23,10 @@ interface Poll<Result, Current extends Seen> {
 
 export async function poll<Result, Current extends Seen>(
   call: Call,
-  { interest, seconds, read, onDeleted }: Poll<Result, Current>,
+  { interest, wakesOnHold, seconds, from, read, onDeleted }: Poll<Result, Current>,
 ) {
   const untilMs = performance.now() + seconds * 1000;
-  let seen: Current | undefined;
+  let seen = from;
   let isLast = seconds === 0;
   for (;;) {
     // From the second read on it goes by the handle's id, since another handle may have taken the name.
@@ -34,7 +37,7 @@ export async function poll<Result, Current extends Seen>(
       return onDeleted(seen);
     }
     seen = current;
-    const limits = { untilMs, left: call.watchCaller() };
+    const limits = { untilMs, left: call.watchCaller(), wakesOnHold };
     isLast = (await call.service.waiters.park(current.id, current.lastSeq, interest, limits)) === "over";
   }
 }

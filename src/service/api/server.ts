@@ -14,7 +14,8 @@ export const serverOperations = {
   async createKey({ service: { client }, named: { project }, body }) {
     const key = newApiKey();
     const { name, role } = body;
-    const input = { name, role, project: body.project ?? project, hash: hashApiKey(key) };
+    const subprojects = body.subprojects ?? false;
+    const input = { name, role, project: body.project ?? project, subprojects, hash: hashApiKey(key) };
     const row = name === firstAdmin.name ? undefined : await client.run("addApiKey", input);
     if (row !== undefined) return { ...showKey(row), key };
     throw new ProblemError(

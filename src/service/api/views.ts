@@ -59,10 +59,8 @@ export function showRejection(caller: Caller, row: StoredRejection): Api.Rejecti
   };
 }
 
-export const showKey = ({ name, role, project, created_ms }: ApiKeyRow): Api.ApiKey => ({
-  name,
-  role,
-  project,
+export const showKey = ({ created_ms, ...caller }: ApiKeyRow): Api.ApiKey => ({
+  ...caller,
   created_at: formatTime(created_ms),
 });
 

@@ -4,9 +4,8 @@ import type { StoredEvent, Wait } from "../../engine/engine.js";
 import { endedBadly } from "../../handles/handle.js";
 import { DELETED_REASON } from "../../handles/lifecycle.js";
 import { summarizeHandle } from "../../handles/summary.js";
+import { describeResult } from "../../handles/verdict.js";
 import { problem, ProblemError } from "../../problems/problem.js";
-import { oneLine } from "../../text/sanitize.js";
-import { spokenId } from "../../text/wording.js";
 import type { WaitResult } from "../waiting/wait-reader.js";
 import type { Call, Operations, RouteCall } from "./call.js";
 import { RawJson } from "./json.js";
@@ -56,9 +55,7 @@ export const waitingOperations = {
     if (hasSucceeded) return { ...showWaitResult(call, result), data };
     if (signal === undefined)
       throw new ProblemError(problem(endedBadly(handle.state) ? handle.state : "pending", reason));
-    throw new ProblemError(
-      problem("failed", `${spokenId(oneLine(signal.id, 64))} failed: ${oneLine(signal.reason, 500)}`),
-    );
+    throw new ProblemError(problem("failed", describeResult(signal)));
   },
 
   async getData(call) {

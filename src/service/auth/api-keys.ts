@@ -7,7 +7,7 @@ import type { EngineClient } from "../engine-client.js";
 import type { SharedReads } from "../limits/shared-reads.js";
 
 /** The holder of WAITCOND_ADMIN_KEY. That key is a setting, so it is never stored in the database. */
-export const firstAdmin: Caller = { name: "admin", role: "admin", project: "default" };
+export const firstAdmin: Caller = { name: "admin", role: "admin", project: "default", subprojects: false };
 
 function unauthorized(key: string | undefined): ProblemError {
   let detail = "The API key is not one of this server's, or it was deleted.";
@@ -54,8 +54,15 @@ export class ApiKeyCheck {
 /** Gives the project that a call is about. */
 export function resolveProject(caller: Caller, asked: string | undefined): string {
   if (asked === undefined || asked === caller.project || hasRole(caller, "admin")) return asked ?? caller.project;
-  const detail = `The key ${caller.name} sees only the project ${caller.project}.`;
+  if (caller.subprojects && asked.startsWith(`${caller.project}:`)) return asked;
+  const detail = `The key ${caller.name} sees only the project ${caller.project}${caller.subprojects ? " and its subprojects" : ""}.`;
   throw new ProblemError(problem("forbidden", detail, { hint: "Leave project out, or use an admin key." }));
+}
+
+/** Gives all the projects that a key reaches, or those of them at and below the one that it asked for. */
+export function findReach(caller: Caller, asked: string | undefined): { project?: string; withSubprojects: boolean } {
+  const isAdmin = hasRole(caller, "admin");
+  return { project: asked ?? (isAdmin ? undefined : caller.project), withSubprojects: isAdmin || caller.subprojects };
 }
 
 /** Credentials, data, logs and excerpts go into an answer through here alone, so a read key never gets them. */

@@ -25,12 +25,15 @@ export interface WaitLimits {
   /** By performance.now(). */
   readonly untilMs: number;
   readonly left: AbortSignal;
+  /** It also wants to hear when the clock is held. */
+  readonly wakesOnHold?: boolean;
 }
 
 interface Waiter {
   readonly interest: Interest;
   /** The timeline up to here holds nothing for it. */
   seq: number;
+  readonly wakesOnHold: boolean;
   readonly wake: (cause: WakeCause) => void;
 }
 
@@ -54,8 +57,8 @@ function selectConcerned(waiters: Waiter[], news: News | undefined): Waiter[] {
   if (news === undefined) return waiters;
   const behind = waiters.filter(({ interest, seq }) => seq < measureProgress(interest, news));
   const resultIds = new Set(news.resultIds);
-  const concerned = behind.filter(({ interest, seq }) => {
-    if (seq < news.snapshotSeq) return true;
+  const concerned = behind.filter(({ interest, seq, wakesOnHold }) => {
+    if (seq < news.snapshotSeq || (wakesOnHold && news.isHeld)) return true;
     if (typeof interest === "object") return endedBadly(news.state) || resultIds.has(interest.id);
     return interest !== "end" || news.state !== "pending";
   });
@@ -82,7 +85,8 @@ export class Waiters {
   }
 
   /** `seq` is how far the handle had come when the caller read it: for most interests, its last event. */
-  park(handleId: string, seq: number, interest: Interest, { untilMs, left }: WaitLimits): Promise<WakeCause> {
+  park(handleId: string, seq: number, interest: Interest, limits: WaitLimits): Promise<WakeCause> {
+    const { untilMs, left, wakesOnHold = false } = limits;
     if (this.#isStopped || left.aborted) return Promise.resolve("over");
     if (this.count >= this.limit)
       throw new ProblemError(problem("too_many_waiters", `${this.limit} requests are waiting already.`));
@@ -98,7 +102,12 @@ export class Waiters {
       };
       const giveUp = () => wake("over");
       const timer = setTimeout(giveUp, Math.max(0, untilMs - performance.now()));
-      const waiter = { interest: typeof interest === "object" ? { id: foldId(interest.id) } : interest, seq, wake };
+      const waiter = {
+        interest: typeof interest === "object" ? { id: foldId(interest.id) } : interest,
+        seq,
+        wakesOnHold,
+        wake,
+      };
       left.addEventListener("abort", giveUp);
       this.#parked.set(handleId, waiters.add(waiter));
       this.count++;

@@ -2,7 +2,7 @@
 import type { State } from "../../handles/handle.js";
 import type { Sql } from "../database.js";
 import { Conditions } from "../statements.js";
-import { parseHandleRow, type HandleRow, type StoredHandle } from "./handles.js";
+import { hiddenProjects, parseHandleRow, type HandleRow, type StoredHandle } from "./handles.js";
 
 /** Up to this many handles under a prefix are fetched by name and then sorted. */
 const SORTED_LIMIT = 2000;
@@ -10,7 +10,9 @@ const SORTED_LIMIT = 2000;
 export type HandlePosition = readonly [dueMs: number, pk: number];
 
 export interface HandleFilter {
-  readonly project: string;
+  /** Without one, every project. */
+  readonly project?: string;
+  readonly withSubprojects?: boolean;
   readonly states: readonly State[];
   /** Each is `key=value`, and all must hold. */
   readonly labels: readonly string[];
@@ -32,14 +34,24 @@ export async function replaceLabels(sql: Sql, handle_pk: number, labels: Readonl
 /** Every character that a name can hold sorts before the tilde. */
 const toNameRange = (prefix: string) => [prefix, `${prefix}~`];
 
-async function hasWidePrefix(sql: Sql, { project, prefix }: HandleFilter): Promise<boolean> {
-  if (prefix === undefined) return false;
+async function hasWidePrefix(sql: Sql, { project, withSubprojects, prefix }: HandleFilter): Promise<boolean> {
+  if (prefix === undefined || project === undefined || withSubprojects) return false;
   const text = "SELECT 1 FROM handles WHERE project = ? AND name >= ? AND name < ? LIMIT 1 OFFSET ?";
   return (await sql.query(text, [project, ...toNameRange(prefix), SORTED_LIMIT])).length > 0;
 }
 
-function buildConditions({ project, labels, prefix }: HandleFilter, isWidePrefix: boolean): Conditions {
-  const where = new Conditions().add("project = ?", project);
+function selectProjects({ project, withSubprojects }: HandleFilter): Conditions {
+  const where = new Conditions();
+  if (project === undefined) return where.add("project NOT IN (?, ?)", ...Object.values(hiddenProjects));
+  if (!withSubprojects) return where.add("project = ?", project);
+  // The expressions keep the indexes of projects out of the plan, so that rows are read in the order of the page.
+  const text = "(project || '' = ? OR (project || '' >= ? AND project || '' < ?))";
+  return where.add(text, project, ...toNameRange(`${project}:`));
+}
+
+function buildConditions(filter: HandleFilter, isWidePrefix: boolean): Conditions {
+  const { labels, prefix } = filter;
+  const where = selectProjects(filter);
   // An expression keeps the index of names out of the plan, so the index of the sort order is read instead.
   const name = isWidePrefix ? "name || ''" : "name";
   if (prefix !== undefined) where.add(`${name} >= ? AND ${name} < ?`, ...toNameRange(prefix));

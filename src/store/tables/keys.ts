@@ -7,27 +7,32 @@ import { Conditions } from "../statements.js";
 export type ApiKeyRow = Caller & { created_ms: number };
 export type SigningKeyRow = StoredSigningKey & { id: number; created_ms: number };
 
-const API_KEY_COLUMNS = "name, role, project, created_ms";
+type StoredApiKey = Omit<ApiKeyRow, "subprojects"> & { subprojects: number };
+
+const API_KEY_COLUMNS = "name, role, project, subprojects, created_ms";
+
+const parseApiKey = (row: StoredApiKey): ApiKeyRow => ({ ...row, subprojects: row.subprojects === 1 });
 
 /** Gives undefined when the name is taken. */
-export async function insertApiKey(sql: Sql, { name, role, project, hash }: Caller & { hash: string }) {
-  const [row] = await sql.query<ApiKeyRow>(
-    `INSERT INTO api_keys (${API_KEY_COLUMNS}, hash) VALUES (?, ?, ?, ?, ?)
+export async function insertApiKey(sql: Sql, { name, role, project, subprojects, hash }: Caller & { hash: string }) {
+  const [row] = await sql.query<StoredApiKey>(
+    `INSERT INTO api_keys (${API_KEY_COLUMNS}, hash) VALUES (?, ?, ?, ?, ?, ?)
      ON CONFLICT (name) DO NOTHING RETURNING ${API_KEY_COLUMNS}`,
-    [name, role, project, await sql.now(), hash],
+    [name, role, project, Number(subprojects), await sql.now(), hash],
   );
-  return row;
+  return row && parseApiKey(row);
 }
 
 export async function findApiKey(sql: Sql, { hash }: { hash: string }): Promise<Caller | undefined> {
-  return (await sql.find<Caller>("api_keys", [{ hash }], { columns: "name, role, project" }))[0];
+  const [row] = await sql.find<StoredApiKey>("api_keys", [{ hash }], { columns: API_KEY_COLUMNS });
+  return row && { name: row.name, role: row.role, project: row.project, subprojects: row.subprojects === 1 };
 }
 
-export function listApiKeys(sql: Sql, page: { project?: string; afterName?: string; limit: number }) {
+export async function listApiKeys(sql: Sql, page: { project?: string; afterName?: string; limit: number }) {
   const where = new Conditions().add("name > ?", page.afterName ?? "");
   if (page.project !== undefined) where.add("project = ?", page.project);
   const text = `SELECT ${API_KEY_COLUMNS} FROM api_keys WHERE ${where.text} ORDER BY name LIMIT ?`;
-  return sql.query<ApiKeyRow>(text, [...where.values, page.limit]);
+  return (await sql.query<StoredApiKey>(text, [...where.values, page.limit])).map(parseApiKey);
 }
 
 export async function deleteApiKey(sql: Sql, { name }: { name: string }): Promise<boolean> {

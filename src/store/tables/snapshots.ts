@@ -96,6 +96,7 @@ export interface HandleVersion {
   readonly pk: number;
   readonly id: string;
   readonly state: State;
+  readonly started_ms: number | null;
   readonly last_seq: number;
   /** Where in the timeline the newest snapshot was taken. */
   readonly snapshot_seq: number | null;
@@ -105,7 +106,7 @@ export interface HandleVersion {
 
 export function findHandleVersions(sql: Sql, handleIds: readonly string[]): Promise<HandleVersion[]> {
   const columns =
-    "pk, id, state, last_seq, lanes, machine_tally, (SELECT max(seq) FROM snapshots WHERE handle_id = handles.id) AS snapshot_seq";
+    "pk, id, state, started_ms, last_seq, lanes, machine_tally, (SELECT max(seq) FROM snapshots WHERE handle_id = handles.id) AS snapshot_seq";
   return sql.find(
     "handles",
     handleIds.map((id) => ({ id })),

@@ -13,6 +13,8 @@ export interface TokenRow {
   readonly handle_pk: number;
   readonly bound_id: string;
   readonly signing_key_id: number;
+  /** JSON. */
+  readonly revision: string | null;
 }
 
 export function toClaims({ handle }: StoredHandle, row: TokenRow): Claims {
@@ -33,10 +35,14 @@ export function findTokens(sql: Sql, { pk }: StoredHandle, boundIds: readonly st
   );
 }
 
-export async function readOwnToken(sql: Sql, stored: StoredHandle): Promise<Claims> {
+export async function readOwnRow(sql: Sql, stored: StoredHandle): Promise<TokenRow> {
   const [row] = await findTokens(sql, stored, [UNBOUND]);
   if (row === undefined) throw new Error(`The handle ${stored.handle.id} has no token.`);
-  return toClaims(stored, row);
+  return row;
+}
+
+export async function readOwnToken(sql: Sql, stored: StoredHandle): Promise<Claims> {
+  return toClaims(stored, await readOwnRow(sql, stored));
 }
 
 /** Gives the next batch of bound tokens in the order of their ids, and says where the one after it begins, if any does. */
@@ -46,15 +52,25 @@ export async function readBoundTokenPage(sql: Sql, { pk }: StoredHandle, afterId
   return { tokens, nextAfterId: tokens[BATCH_ROWS - 1]?.bound_id };
 }
 
-/** Makes a token under the newest signing key. */
-export async function insertToken(sql: Sql, stored: StoredHandle, boundId: string): Promise<Claims> {
+/** Makes a token under the newest signing key, or makes a revoked one good again. */
+export async function insertToken(
+  sql: Sql,
+  { pk }: StoredHandle,
+  boundId: string,
+  { revision, restored }: { revision?: string; restored?: Claims } = {},
+): Promise<TokenRow> {
+  const id = restored?.tokenId ?? randomBytes(9).toString("base64url");
   const [row] = await sql.query<TokenRow>(
-    `INSERT INTO tokens (id, handle_pk, bound_id, signing_key_id)
-     VALUES (?, ?, ?, (SELECT max(id) FROM signing_keys)) RETURNING *`,
-    [randomBytes(9).toString("base64url"), stored.pk, boundId],
+    `INSERT INTO tokens (id, handle_pk, bound_id, revision, signing_key_id)
+     VALUES (?, ?, ?, ?, coalesce(?, (SELECT max(id) FROM signing_keys))) RETURNING *`,
+    [id, pk, boundId, revision === undefined ? null : JSON.stringify(revision), restored?.signingKeyId ?? null],
   );
   if (row === undefined) throw new Error("The token was not stored.");
-  return toClaims(stored, row);
+  return row;
+}
+
+export function setRevision(sql: Sql, { id }: TokenRow, revision: string): Promise<void> {
+  return sql.update("tokens", "id", [{ id, revision: JSON.stringify(revision) }]);
 }
 
 export function rebindTokens(sql: Sql, tokens: readonly { id: string; bound_id: string }[]): Promise<void> {
