@@ -1,131 +1,126 @@
-// Real Heat with the plug-in, a waitcond server for it, and stacks on them.
-import { randomUUID } from "node:crypto";
-import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+// Real Heat with the plug-in, a waitcond server for it, and two tenants. HEAT=newest runs the newest Heat in place of
+// Debian's.
+import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
-import { ask } from "../support/api.js";
+import type { apiAt } from "../support/api.js";
 import { projectPath } from "../support/files.js";
-import { claimPorts, eventually, onFinish, run, scratchFolder } from "../support/processes.js";
-import { spawnServer } from "../support/server.js";
+import { claimPorts, onFinish, run, scratchFolder } from "../support/processes.js";
+import { type SpawnedServer, spawnServer } from "../support/server.js";
+import { toolPath } from "../support/tools.js";
+import { stacksOf } from "./stacks.js";
 
-export const environmentFile = projectPath("integrations/heat/environment.yaml");
-export const PATIENCE_MS = 180_000;
+export { PATIENCE_MS, soon, type Stack } from "./stacks.js";
 
-async function peer(args: string[], env = {}) {
-  const { code, stdout, stderr } = await run(projectPath("test/peers/heat/heat-peer"), args, { env });
-  if (code !== 0) throw new Error(`heat-peer ${args[0]} failed: ${stderr}`);
-  return stdout;
-}
+const PLUGIN = projectPath("integrations/heat");
+export const environmentFile = join(PLUGIN, "environment.yaml");
 
-/** Heat is slow to ask, so this leaves it time to work in between. */
-export function soon<T>(probe: () => Promise<T>) {
-  return eventually(async () => {
-    await sleep(300);
-    return probe();
-  }, PATIENCE_MS / 2);
-}
+export const isNewest = process.env.HEAT === "newest";
+if (process.env.HEAT && !isNewest) throw new Error(`HEAT must be "newest" or unset, not "${process.env.HEAT}".`);
+const venv = isNewest ? toolPath("heat-newest") : "";
+/** The Python that Heat runs on. */
+export const python = join(venv || "/usr", "bin/python3");
 
-export async function startHeat() {
-  const waitcond = await spawnServer();
-  const { key } = await waitcond.ok("POST", "/v1/keys", { name: "heat", role: "write", project: "default" });
+type Section = Record<string, string | number | boolean | undefined>;
+
+type EngineOptions = {
+  /** The folder to put in plugin_dirs, or false for a Heat that lacks the plug-in. */
+  plugin?: string | false;
+  /** Whether environment_dir has the plug-in's environment.yaml, or the path of another file to put there. */
+  environment?: boolean | string;
+  /** More options for [waitcond]. `undefined` takes one away. */
+  options?: Section;
+  /** More options for [DEFAULT]. */
+  heatOptions?: Section;
+};
+
+type Waitcond = ReturnType<typeof apiAt> & { url: string };
+
+type HeatOptions<Server> = EngineOptions & {
+  /** A server that runs already, in place of a new one. */
+  waitcond?: Server;
+  /** Changes to the request that makes Heat's key. */
+  key?: object;
+};
+
+const renderSection = (title: string, section: Section) =>
+  Object.entries(section)
+    .filter(([, value]) => value !== undefined)
+    .reduce((text, [name, value]) => `${text}${name} = ${value}\n`, `[${title}]\n`);
+
+export async function startHeat<Server extends Waitcond = SpawnedServer>(given: HeatOptions<Server> = {}) {
+  const waitcond = given.waitcond ?? ((await spawnServer()) as Waitcond as Server);
+  const keyRequest = { name: "heat", role: "write", project: "default", ...given.key };
+  const { key } = await waitcond.ok("POST", "/v1/keys", keyRequest);
   const folder = scratchFolder();
-  const [state, keyFile, config, environments] = ["peer", "key", "heat.conf", "env.d"].map((n) => join(folder, n));
+  const path = (...names: string[]) => join(folder, ...names);
+  const [state, keyFile, config] = [path("peer"), path("key"), path("heat.conf")];
   writeFileSync(keyFile, `${key}\n`);
-  mkdirSync(environments);
-  writeFileSync(
-    join(environments, "nova.yaml"),
-    `resource_registry: {"OS::Nova::Server": "file://${projectPath("test/heat/server-stand-in.yaml")}"}`,
-  );
-  writeFileSync(
-    config,
-    `[DEFAULT]\nplugin_dirs = ${projectPath("integrations/heat")}\nenvironment_dir = ${environments}\n` +
-      `[waitcond]\nurl = ${waitcond.url}/\napi_key_file = ${keyFile}\n`,
-  );
+  for (const name of ["environment.d", "released"]) mkdirSync(path(name));
 
-  onFinish(() => existsSync(state) && peer(["stop", state]));
-  await peer(["start", state], {
+  let current: { environmentFile: string; mappedByDefault: boolean };
+  function configure({ plugin = PLUGIN, environment = false, options, heatOptions }: EngineOptions) {
+    const own = join(plugin || PLUGIN, "environment.yaml");
+    current = { environmentFile: existsSync(own) ? own : environmentFile, mappedByDefault: !!plugin && !environment };
+    const installed = path("environment.d", "waitcond.yaml");
+    rmSync(installed, { force: true });
+    if (environment) copyFileSync(environment === true ? current.environmentFile : environment, installed);
+    const plugin_dirs = [projectPath("test/heat/stand-ins"), plugin].filter(Boolean).join(",");
+    writeFileSync(
+      config,
+      renderSection("DEFAULT", { plugin_dirs, environment_dir: path("environment.d"), ...heatOptions }) +
+        renderSection("stand_ins", { released_dir: path("released") }) +
+        renderSection("waitcond", { url: `${waitcond.url}/`, api_key_file: keyFile, ...options }),
+    );
+  }
+
+  const env = {
     HEAT_PEER_CONFIG: config,
     HEAT_PEER_PORT_BASE: String(await claimPorts()),
+    HEAT_PEER_QUICK: "1",
+    HEAT_PEER_VENV: venv,
     HEAT_PEER_WORKERS: "1",
     PYTHONDONTWRITEBYTECODE: "1",
-  });
-  const { stacks_url, token } = JSON.parse(await peer(["login", state]));
-
-  async function request(method: string, url: string, body?: object) {
-    const headers = { "x-auth-token": token, "content-type": "application/json" };
-    const answer = await ask(url, { method, headers, body: JSON.stringify(body) });
-    if (answer.status >= 300) throw new Error(answer.body?.error?.message ?? answer.text);
-    return answer.body;
+  };
+  async function peer(command: string, ...args: string[]) {
+    const ended = await run(projectPath("test/peers/heat/heat-peer"), [command, state, ...args], { env });
+    if (ended.code !== 0) throw new Error(`heat-peer ${command} failed: ${ended.stderr}`);
+    return ended.stdout;
   }
 
-  const definition = (resources: object, { mapped = true, files = {} } = {}) => ({
-    files,
-    template: { heat_template_version: "2018-08-31", resources },
-    environment: mapped ? readFileSync(environmentFile, "utf8") : {},
-  });
-
-  function stackAt(url: string) {
-    const resource = async (name: string) => (await request("GET", `${url}/resources/${name}`)).resource;
-    const reached = (name: string, status: string) =>
-      soon(async () => {
-        const found = await resource(name);
-        return found.resource_status === status && found;
-      });
-    /** How the stack's current action ends. */
-    const outcome = () =>
-      soon(async () => {
-        const { stack } = await request("GET", `${url}?resolve_outputs=false`);
-        const { stack_status: status, stack_status_reason: reason } = stack;
-        return !status.endsWith("IN_PROGRESS") && { status, reason };
-      });
-
-    /** Heat answers before it begins, so this also waits for the action to show. */
-    async function act(method: string, body?: object) {
-      const stamp = async () => (await events()).filter((event) => event.physical_resource_id === id).length;
-      const before = await stamp();
-      await request(method, url, body);
-      await soon(async () => (await stamp()) > before);
-    }
-
-    const events = async () => (await request("GET", `${url}/events`)).events;
-    const [name, id] = url.split("/").slice(-2);
-    return {
-      name,
-      resource,
-      reached,
-      outcome,
-      events,
-      /** The waitcond handle of a resource, once it is there. */
-      handle: (resourceName = "handle") =>
-        soon(async () => {
-          const found = await resource(resourceName);
-          return found.resource_status === "CREATE_COMPLETE" && waitcond.read({ name: found.physical_resource_id });
-        }),
-      update: (...args: Parameters<typeof definition>) => act("PUT", definition(...args)),
-      /** As `openstack stack update --existing -e environment.yaml` does. */
-      updateExisting: () => act("PATCH", { environment: readFileSync(environmentFile, "utf8") }),
-      signal: (resourceName: string, body: object | null) =>
-        request("POST", `${url}/resources/${resourceName}/signal`, body),
-      markUnhealthy: (resourceName: string) =>
-        request("PATCH", `${url}/resources/${resourceName}`, { mark_unhealthy: true }),
-      delete: () => act("DELETE"),
-    };
+  async function logIn(user: string) {
+    const stacks = stacksOf(JSON.parse(await peer("login", user)), {
+      waitcond,
+      environment: () => readFileSync(current.environmentFile, "utf8"),
+      mappedByDefault: () => current.mappedByDefault,
+      releasedFolder: path("released"),
+    });
+    const login = `source ${state}/env; export OS_USERNAME=${user} OS_PROJECT_NAME=${user}`;
+    /** Runs commands as a user who is logged in to the cloud. */
+    const shell = (commands: string, cwd?: string) => run("bash", ["-ec", `${login}\n${commands}`], { cwd });
+    return { ...stacks, shell };
   }
+
+  configure(given);
+  onFinish(() => existsSync(state) && peer("stop"));
+  await peer("start");
+  const tenants = { demo: await logIn("demo"), other: await logIn("other") };
+  const configFiles = [join(state, "etc/heat.conf"), config];
 
   return {
+    ...tenants.demo,
+    as: (user: keyof typeof tenants) => tenants[user],
     waitcond,
     key,
     keyFile,
-    async create(...args: Parameters<typeof definition>) {
-      const { stack } = await request("POST", stacks_url, { stack_name: `s${randomUUID()}`, ...definition(...args) });
-      return stackAt(stack.links[0].href);
+    python,
+    /** The files that heat-engine reads, in order, and the same as arguments. */
+    configFiles,
+    configArgs: configFiles.flatMap((file) => ["--config-file", file]),
+    /** An option that is left out goes back to its default. No stack should be in progress. */
+    async restartEngine(options: EngineOptions = {}) {
+      configure(options);
+      await peer("restart-engine");
     },
-    async find(name: string) {
-      const { stacks } = await request("GET", `${stacks_url}?name=${name}`);
-      return stackAt(stacks[0].links[0].href);
-    },
-    /** Runs commands as a user who is logged in to the cloud. */
-    shell: (commands: string, cwd?: string) => run("bash", ["-ec", `source ${state}/env\n${commands}`], { cwd }),
     log: () =>
       readdirSync(join(state, "log"))
         .filter((file) => file.startsWith("heat-"))
@@ -133,3 +128,5 @@ export async function startHeat() {
         .join(""),
   };
 }
+
+export type Heat = Awaited<ReturnType<typeof startHeat<SpawnedServer>>>;

@@ -16,6 +16,13 @@ export const seriesOf = (scrape: string): Record<string, number> =>
 const asBody = (body: unknown) =>
   body === undefined || typeof body === "string" || body instanceof Uint8Array ? body : JSON.stringify(body);
 
+/** The path of a handle, or of what lies below it, for an admin key or a key of the handle's project. */
+export function handlePath({ name, project = "default" }: { name: string; project?: string }, below = "") {
+  const path = `/v1/handles/${name}${below}`;
+  if (project === "default" || /[?&]project=/.test(below)) return path;
+  return `${path}${below.includes("?") ? "&" : "?"}project=${encodeURIComponent(project)}`;
+}
+
 export function apiAt(url: string, key: string) {
   /** Any answer. An object is sent as JSON, and text or bytes as they are. */
   const api = (method: string, path: string, body?: unknown) =>
@@ -33,7 +40,7 @@ export function apiAt(url: string, key: string) {
     ok,
     create: (settings: object = {}) => ok("POST", "/v1/handles", settings),
     /** A handle, or what lies below it, such as "/signals". */
-    read: ({ name }: { name: string }, below = "") => ok("GET", `/v1/handles/${name}${below}`),
+    read: (handle: { name: string; project?: string }, below = "") => ok("GET", handlePath(handle, below)),
     /** Until just so many requests are parked on this node. */
     untilParked: (count: number) =>
       eventually(async () => seriesOf((await api("GET", "/metrics")).text).waitcond_waiters === count),
