@@ -2,15 +2,22 @@
 import type * as api from "../api/responses.js";
 import type { Page } from "../api/responses.js";
 import { Connection, toJsonBody, encodeSegment, type Call, type ClientOptions } from "./connection.js";
-import { UnexpectedIdError } from "./errors.js";
+import { ConnectionError, UnexpectedIdError } from "./errors.js";
 import { renderSignal } from "./json.js";
 import type * as ask from "./requests.js";
 import { retrying, sleep, type RetryOptions } from "./retry.js";
 
-export interface WaitOptions extends RetryOptions {
+export interface WaitOptions extends RetryOptions, Pick<ask.VerdictRequest, "count" | "data"> {
+  /** Starts a held clock, or reopens a handle that ended badly. Not for a read key. */
+  start?: boolean;
   /** Waits for this one machine's result, which is then the answer's `signal`. */
   id?: string;
+  /** This is called with each answer that leaves the wait going on. The first comes at once. */
+  onPending?: (handle: WaitOutcome) => void;
 }
+
+/** A handle with a wait's verdict. `reason` explains `verdict`, which can be worse than `state`. */
+export type WaitOutcome = api.AwaitedHandle & Pick<api.Verdict, "verdict" | "at_fault" | "url" | "data">;
 
 export interface FollowOptions extends RetryOptions, Pick<ask.FeedQuery, "include" | "cursor"> {}
 
@@ -34,6 +41,13 @@ export function isUnexpected({ expect }: api.Handle, id: string): boolean {
   if (expect === null) return false;
   const fold = (text: string) => text.trim().toLowerCase().normalize("NFC");
   return !expect.map(fold).includes(fold(id));
+}
+
+/** The answer about a handle that was deleted may lack it, so `last` is how it last stood. */
+export function toOutcome(answer: api.Verdict, last: api.Handle): WaitOutcome {
+  const { verdict, reason, at_fault, url, signal, data } = answer;
+  const handle = answer.handle ?? { ...last, state: verdict, settled_at: new Date().toISOString() };
+  return { ...handle, verdict, reason, at_fault, url, ...(signal !== undefined && { signal }), ...(data && { data }) };
 }
 
 export class Client {
@@ -96,21 +110,27 @@ export class Client {
     return this.#send<api.OwnedHandle>("POST", buildHandlePath(name, "/reset"), body, { signal });
   }
 
-  /**
-   * Gives the handle once it has settled, well or badly, however long that takes and through restarts of the server.
-   */
-  async wait(name: string, { id, ...options }: WaitOptions = {}): Promise<api.AwaitedHandle> {
+  /** Gives the handle with its verdict, good or bad, however long that takes and through restarts of the server. */
+  async wait(name: string, { start, id, count, data, onPending, ...options }: WaitOptions = {}): Promise<WaitOutcome> {
     const { signal } = options;
-    let seconds = id === undefined ? POLL_SECONDS : 0;
+    let cursor: string | undefined;
+    let outcome: WaitOutcome | undefined;
+    let seconds = 0;
     // A retry is not held: its quick answer is what ends the outage that `retrySeconds` measures.
-    const poll = (attempt: number) => this.poll(name, { id, signal, timeout: attempt === 0 ? seconds : 0 });
+    const request = (attempt: number) =>
+      this.awaitVerdict(name, { start, id, count, data, cursor, signal, timeout: attempt === 0 ? seconds : 0 });
     for (;;) {
-      const nextRoundMs = performance.now() + LEAST_ROUND_MS;
-      const handle = await retrying(poll, options);
-      if (isWaitOver(handle, id)) return handle;
-      const isInVain = id !== undefined && isUnexpected(handle, id);
-      if (isInVain && handle.state === "succeeded") throw new UnexpectedIdError(handle, id);
-      seconds = isInVain ? DOUBTFUL_POLL_SECONDS : POLL_SECONDS;
+      const nextRoundMs = performance.now() + (seconds === 0 ? 0 : LEAST_ROUND_MS);
+      const answer = await retrying(request, options);
+      if (typeof answer.verdict !== "string")
+        throw new ConnectionError("The answer has no verdict, so it is not waitcond's", 200);
+      // A handle that was deleted during the first request has never been seen. Asking for it says that it is gone.
+      outcome = toOutcome(answer, answer.handle ?? outcome ?? (await this.poll(name, { timeout: 0, signal })));
+      if (outcome.verdict !== "pending") return outcome;
+      const isInVain = id !== undefined && isUnexpected(outcome, id);
+      if (isInVain && outcome.state === "succeeded") throw new UnexpectedIdError(outcome, id);
+      onPending?.(outcome);
+      [cursor, seconds] = [answer.cursor, isInVain ? DOUBTFUL_POLL_SECONDS : POLL_SECONDS];
       await sleep(Math.max(nextRoundMs - performance.now(), 0), signal);
     }
   }

@@ -1,5 +1,5 @@
 // `waitcond/client`. It runs wherever fetch does, and takes nothing but types from the rest of the package.
-export { Client, type FollowOptions, type Listing, type WaitOptions } from "./client.js";
+export { Client, type FollowOptions, type Listing, type WaitOptions, type WaitOutcome } from "./client.js";
 export type { ClientOptions, Transport } from "./connection.js";
 export { ApiError, ConnectionError, UnexpectedIdError, WaitcondError } from "./errors.js";
 export type * from "./requests.js";

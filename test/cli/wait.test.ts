@@ -100,7 +100,7 @@ describe("waitcond wait", () => {
     await server.launch();
     await server.ok("DELETE", `/v1/handles/${name}`);
     child.kill("SIGCONT");
-    expect(await finished).toMatchObject({ code: 1, stdout: expect.stringContaining("the handle is gone") });
+    expect(await finished).toMatchObject({ code: 1, stdout: expect.stringContaining("the handle was deleted") });
   });
 
   it("waits for all of several handles, and a failure outranks a timeout", async () => {

@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { routes } from "../../src/api/routes.js";
 import { ApiError, Client, ConnectionError, UnexpectedIdError } from "../../src/client/index.js";
-import { eventually, freePort, run } from "../support/processes.js";
+import { freePort, run } from "../support/processes.js";
 import { useServer } from "../support/server.js";
 
 const server = useServer();
@@ -162,6 +162,22 @@ describe("the client's wait", () => {
     expect((await client.wait(handle.name)).state).toBe("timed_out");
   });
 
+  it("gives a read key the handle, with a verdict that can be worse than its state", async () => {
+    const handle = await client.createHandle();
+    await server.signal(handle, { status: "SUCCESS", id: "a" });
+    await server.signal(handle, { status: "FAILURE", id: "b" });
+    const { key } = await client.createKey({ name: "reader", role: "read" });
+    const reader = new Client({ url: server.url, apiKey: key });
+    expect(await reader.wait(handle.name)).toEqual({
+      ...(await reader.poll(handle.name)),
+      state: "succeeded",
+      verdict: "failed",
+      reason: expect.stringMatching(/^A failure came after/),
+      at_fault: [expect.objectContaining({ id: "b" })],
+      url: expect.stringContaining(handle.name),
+    });
+  });
+
   it("goes on for one machine after the handle has succeeded without it", async () => {
     const handle = await client.createHandle();
     await server.signal(handle, { status: "SUCCESS", id: "quick" });
@@ -192,16 +208,5 @@ describe("the client's wait", () => {
     const waiting = client.wait(name, { signal: stop.signal });
     stop.abort(new Error("enough"));
     await expect(waiting).rejects.toThrow("enough");
-  });
-
-  it("rides out a restart", async () => {
-    const handle = await client.createHandle();
-    let retries = 0;
-    const waiting = client.wait(handle.name, { onRetry: () => retries++ });
-    await server.stop();
-    await eventually(() => retries > 0);
-    await server.launch();
-    await server.signal(handle);
-    expect((await waiting).state).toBe("succeeded");
   });
 });

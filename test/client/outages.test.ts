@@ -2,8 +2,8 @@
 import { jest } from "@jest/globals";
 import { Client, type Transport } from "../../src/client/index.js";
 
-const succeeded = () => Response.json({ state: "succeeded" });
-const pending = () => Response.json({ state: "pending" });
+const verdict = (state: string) => () => Response.json({ verdict: state, cursor: "next", handle: { state } });
+const [succeeded, pending] = [verdict("succeeded"), verdict("pending")];
 const badGateway = () => new Response("<html>", { status: 502 });
 const problem = (status: number, code: string, headers = {}) =>
   Response.json({ status, code, detail: code, hint: "" }, { status, headers });
@@ -12,9 +12,9 @@ const after = (ms: number, answer: () => Response) => () =>
 
 /** A client whose requests get these answers in turn, and the last one from then on. */
 function answering(...answers: (() => Response | Promise<Response>)[]) {
-  const asked: { url: string; atMs: number }[] = [];
-  const transport: Transport = async (url) => {
-    asked.push({ url, atMs: performance.now() });
+  const asked: { url: string; body: { timeout: number }; atMs: number }[] = [];
+  const transport: Transport = async (url, { body }) => {
+    asked.push({ url, body: JSON.parse(body as string), atMs: performance.now() });
     return answers[Math.min(asked.length, answers.length) - 1]();
   };
   return { asked, client: new Client({ url: "http://127.0.0.1/prefix", apiKey: "key", transport }) };
@@ -33,8 +33,15 @@ afterEach(() => void jest.useRealTimers());
 describe("a wait", () => {
   it("goes on through pending answers, a proxy's errors and 503s", async () => {
     const { client, asked } = answering(pending, badGateway, () => problem(503, "unavailable"), succeeded);
-    expect(await outcomeOf(client.wait("web"))).toEqual({ state: "succeeded" });
-    expect(asked[0].url).toBe("http://127.0.0.1/prefix/v1/handles/web/wait?timeout=25");
+    expect(await outcomeOf(client.wait("web"))).toMatchObject({ verdict: "succeeded" });
+    expect(asked[0].url).toBe("http://127.0.0.1/prefix/v1/handles/web/wait");
+  });
+
+  it("gives a handle that was deleted meanwhile as it last stood, and cancelled", async () => {
+    const seen = () => Response.json({ verdict: "pending", handle: { name: "web", state: "pending", received: 1 } });
+    const gone = () => Response.json({ verdict: "cancelled", reason: "deleted", handle: null });
+    const outcome = await outcomeOf(answering(seen, gone).client.wait("web"));
+    expect(outcome).toMatchObject({ name: "web", received: 1, state: "cancelled", reason: "deleted" });
   });
 
   it("keeps to Retry-After", async () => {
@@ -44,9 +51,9 @@ describe("a wait", () => {
   });
 
   it("pauses between answers that come at once", async () => {
-    const { client, asked } = answering(pending, succeeded);
+    const { client, asked } = answering(pending, pending, succeeded);
     await outcomeOf(client.wait("web"));
-    expect(asked[1].atMs).toBeGreaterThan(asked[0].atMs);
+    expect(asked[2].atMs - asked[1].atMs).toBeGreaterThanOrEqual(250);
   });
 
   it("does not retry a wrong key", async () => {
@@ -63,8 +70,8 @@ describe("a wait", () => {
 
   it("measures each outage by itself", async () => {
     const { client, asked } = answering(badGateway, pending, after(20_000, badGateway), succeeded);
-    expect(await outcomeOf(client.wait("web", { retrySeconds: 5 }))).toEqual({ state: "succeeded" });
-    expect(asked.map(({ url }) => url.split("=")[1])).toEqual(["25", "0", "25", "0"]);
+    expect(await outcomeOf(client.wait("web", { retrySeconds: 5 }))).toMatchObject({ verdict: "succeeded" });
+    expect(asked.map(({ body }) => body.timeout)).toEqual([0, 0, 25, 0]);
   });
 
   it("can be aborted between attempts", async () => {
@@ -78,6 +85,7 @@ describe("an answer that is not waitcond's", () => {
   it.each([
     ["a page", () => new Response("<html>"), "not a JSON object"],
     ["JSON of another kind", () => Response.json("ok"), "not a JSON object"],
+    ["an object of another kind", () => Response.json({ ok: true }), "no verdict"],
     ["a redirect", () => new Response(null, { status: 301, headers: { location: "/login" } }), "redirect to /login"],
   ])("is an error when it is %s", async (_, answer, words) => {
     const error = await outcomeOf(answering(answer).client.wait("web"));
