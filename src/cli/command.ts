@@ -20,7 +20,7 @@ const sharedOptions = [
     new Option("--url <url>", "http://, https:// or unix:PATH [WAITCOND_URL]"),
     new Option("--api-key <key>", "other users can see it in ps [WAITCOND_API_KEY]"),
     new Option("--api-key-file <file>", "a file with the key [WAITCOND_API_KEY_FILE]").argParser(parseNonEmpty),
-    new Option("--project <name>", "for an admin key [WAITCOND_PROJECT]").argParser(parseNonEmpty),
+    new Option("--project <name>", "if not the key's own [WAITCOND_PROJECT]").argParser(parseNonEmpty),
     new Option("--data-dir <folder>", "the local server's folder [WAITCOND_DATA_DIR]").argParser(parseNonEmpty),
   ].map((option) => option.helpGroup("Server (the local one, unless given):")),
 ];

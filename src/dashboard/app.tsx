@@ -35,7 +35,7 @@ function SignedIn({ apiKey, route, signOut }: { apiKey: string; route: Route; si
       const caller = previous?.caller ?? (await client.whoami());
       const summary = await client.getSummary();
       setClock(summary.now);
-      return { client, caller, summary, project: project ?? caller.project };
+      return { client, unboundClient: connect(apiKey), caller, summary, project: project ?? caller.project };
     },
     [client],
   );

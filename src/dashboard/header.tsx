@@ -9,7 +9,7 @@ function Project({ session: { caller, project } }: { session: Session }) {
     location.assign(linkTo("/", { project: chosen === caller.project ? null : chosen }));
   }
 
-  if (caller.role !== "admin") return <span class="muted">Project {project}</span>;
+  if (caller.role !== "admin" && !caller.subprojects) return <span class="muted">Project {project}</span>;
   return (
     <form onSubmit={submitTo(open)}>
       <label class="project muted">

@@ -45,7 +45,7 @@ export function linkTo(path: string, changes: Changes = {}): string {
 }
 
 /** A name holds nothing that needs escaping. */
-export const linkToHandle = (name: string) => linkTo(`/handles/${name}`);
+export const linkToHandle = (name: string, changes?: Changes) => linkTo(`/handles/${name}`, changes);
 
 /** Changes parameters without a step in the history, for what changes with each key press. */
 export function updateQuery(changes: Changes): void {

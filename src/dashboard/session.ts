@@ -5,6 +5,8 @@ import { parseJson } from "../text/json.js";
 
 export interface Session {
   readonly client: Client;
+  /** This is not bound to the project on show, so it can search all that the key reaches. */
+  readonly unboundClient: Client;
   readonly caller: Caller;
   readonly project: string;
   readonly summary: Summary;

@@ -102,7 +102,8 @@ export function isUnavailable(error: unknown): error is ProblemError {
 }
 
 export function noSuchHandle({ project, name }: { project: string; name: string }): ProblemError {
-  const hint = "Check the name and the key's project. A settled handle is deleted once its keep has passed.";
+  const hint =
+    "Check the name. The handle may be in another project, or have been deleted by its owner or by retention.";
   return new ProblemError(problem("handle_not_found", `The project ${project} has no handle named ${name}.`, { hint }));
 }
 

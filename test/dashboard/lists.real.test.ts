@@ -37,14 +37,14 @@ describeWith("chromium")("the dashboard's lists", () => {
     const page = await visit(server);
     await page.getByRole("link", { name: /^Pending/ }).click();
     await seesHandles(page, ["web", "db", "web-held"]);
-    await page.getByLabel("Name begins with").fill("we");
+    await page.getByLabel("Name or Heat stack").fill("we");
     await seesHandles(page, ["web", "web-held"]);
     await page.getByLabel("Label", { exact: true }).fill(" env = prod ");
     await page.keyboard.press("Enter");
     await seesHandles(page, ["web"]);
     await page.reload();
     await seesHandles(page, ["web"]);
-    expect(await page.getByLabel("Name begins with").inputValue()).toBe("we");
+    expect(await page.getByLabel("Name or Heat stack").inputValue()).toBe("we");
     await page.getByLabel("Remove the filter env=prod").click();
     await seesHandles(page, ["web", "web-held"]);
   });

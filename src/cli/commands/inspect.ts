@@ -10,11 +10,12 @@ import type { Session } from "../connection/session.js";
 import { readFailureData, renderRejections, renderSignalDetails, renderSignalTable } from "../views/signals.js";
 import { CommandError } from "../errors.js";
 import { isForPrograms, printAnswer, printEach, printPage, printValue, type OutputFlags } from "../output.js";
+import { suggest } from "../suggest.js";
 import { LiveScreen } from "../terminal/live.js";
 import { dim, type Line } from "../terminal/text.js";
 import { TimelineReader } from "../timeline.js";
 import { renderEvent } from "../views/events.js";
-import { renderHandleFacts, renderHeadline } from "../views/handle.js";
+import { formatTitle, renderHandleFacts, renderHeadline } from "../views/handle.js";
 
 const SHOWN_SIGNALS = 20;
 const SHOWN_REJECTIONS = 3;
@@ -37,7 +38,7 @@ export function addShowCommand(program: Command): void {
         ]);
     const nowMs = session.nowMs();
     printAnswer(flags, handle, () => [
-      renderHeadline(handle, nowMs),
+      renderHeadline(handle, nowMs, formatTitle(handle)),
       "",
       ...renderHandleFacts(handle, nowMs),
       ...parts.flat(),
@@ -53,7 +54,7 @@ async function readSignalSection({ client, nowMs }: Session, name: string): Prom
   const trouble = next === null ? [] : await Promise.all([read("FAILURE"), read("PROGRESS")]);
   const byId = new Map([...items, ...trouble.flatMap((page) => page.items)].map((signal) => [signal.id, signal]));
   const sorted = [...byId.values()].sort((a, b) => TROUBLE_FIRST[a.status] - TROUBLE_FIRST[b.status]);
-  const more = next === null ? [] : [dim(`For the rest: waitcond signals ${name} --all`)];
+  const more = next === null ? [] : [dim(`For the rest: ${suggest(`signals ${name} --all`)}`)];
   return ["", ...renderSignalTable(sorted.slice(0, SHOWN_SIGNALS), nowMs()), ...more];
 }
 
@@ -64,7 +65,7 @@ async function readRejectionSection(
   if (rejections === 0) return [];
   // The log also holds those of deleted handles that had this name.
   const { items, next } = await client.listRejections({ handle: name, since: created_at, limit: SHOWN_REJECTIONS });
-  const more = next === null ? [] : [dim(`For the rest: waitcond rejections ${name}`)];
+  const more = next === null ? [] : [dim(`For the rest: ${suggest(`rejections ${name}`)}`)];
   return ["", dim("REFUSED"), ...renderRejections(items, nowMs()), ...more];
 }
 

@@ -1,6 +1,7 @@
 // The commands about API keys: key and its subcommands, and whoami.
 import type { Command } from "commander";
 import { roles } from "../../auth/roles.js";
+import type { Caller } from "../../client/index.js";
 import { oneOf } from "../arguments.js";
 import { addClientCommand, addPageOptions, readPages, setAction } from "../command.js";
 import { CommandError } from "../errors.js";
@@ -9,21 +10,31 @@ import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, printRemark } from "../terminal/text.js";
 import { formatAgo, renderDeletion } from "../views/common.js";
 
+const describeReach = ({ project, subprojects }: Caller) => (subprojects ? `${project} and its subprojects` : project);
+
 export function addKeyCommands(program: Command): void {
   const key = program.command("key").description("Manage API keys and the signing key");
 
   const create = addClientCommand(key, "create <name>", {
     summary: "Make an API key, which is shown this once",
     details: "It belongs to --project, or else to the project of the key in use.",
-    examples: ["waitcond key create ci --role write", "waitcond key create grafana --role read --project prod > key"],
-  }).requiredOption("--role <role>", "read, write or admin", oneOf(roles));
+    examples: [
+      "waitcond key create ci --role write",
+      "waitcond key create grafana --role read --project prod > key",
+      "waitcond key create heat --role write --project heat --subprojects",
+    ],
+  })
+    .requiredOption("--role <role>", "read, write or admin", oneOf(roles))
+    .option("--subprojects", "also reach each project named PROJECT:ANYTHING");
   setAction(create, async ({ client, project }, name, flags) => {
     if (flags.field !== undefined && flags.field !== "key") {
       throw new CommandError("A key is shown only once, so --field can only be key here.");
     }
-    const made = await client.createKey({ name, role: flags.role, project });
+    const made = await client.createKey({ name, role: flags.role, project, subprojects: flags.subprojects });
     printAnswer(flags, made, () => {
-      printRemark(`The ${made.role} key ${made.name}, for the project ${made.project}. It is shown only this once:`);
+      printRemark(
+        `The ${made.role} key ${made.name}, for the project ${describeReach(made)}. It is shown only this once:`,
+      );
       return [made.key];
     });
   });
@@ -35,7 +46,7 @@ export function addKeyCommands(program: Command): void {
         renderTable(keys, {
           NAME: ({ name }) => name,
           ROLE: ({ role }) => role,
-          PROJECT: ({ project }) => project,
+          PROJECT: describeReach,
           CREATED: ({ created_at }) => formatAgo(created_at, nowMs()),
         }),
       whenEmpty: 'No keys besides the admin key. Make one with "waitcond key create NAME --role write".',
@@ -68,10 +79,17 @@ export function addWhoamiCommand(program: Command): void {
     examples: ["waitcond whoami"],
   });
   setAction(command, async ({ client, url, project: asked }, flags) => {
-    const { name, role, project: own } = await client.whoami();
-    const project = asked ?? own;
-    printAnswer(flags, { url, name, role, project }, () =>
-      renderFacts({ Server: url, Key: name, Role: role, Project: project }),
+    const caller = await client.whoami();
+    const { name, role, subprojects } = caller;
+    const project = asked ?? caller.project;
+    printAnswer(flags, { url, name, role, project, subprojects }, () =>
+      renderFacts({
+        Server: url,
+        Key: name,
+        Role: role,
+        Project: project,
+        Reaches: subprojects ? describeReach(caller) : null,
+      }),
     );
   });
 }

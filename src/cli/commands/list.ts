@@ -4,10 +4,13 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Command } from "commander";
 import { retrying, type HandleSummary, type Page } from "../../client/index.js";
 import { states } from "../../handles/handle.js";
-import { commaList, repeatable, parseLabel, oneOf } from "../arguments.js";
+import { buildStackLabel } from "../../text/heat-labels.js";
+import { commaList, repeatable, parseLabel, parseNonEmpty, oneOf } from "../arguments.js";
 import { addClientCommand, addPageOptions, readPages, setAction } from "../command.js";
 import { OutageReporter } from "../connection/failures.js";
+import type { Session } from "../connection/session.js";
 import { isForPrograms, printEach, printPage, type OutputFlags } from "../output.js";
+import { suggest } from "../suggest.js";
 import { LiveScreen } from "../terminal/live.js";
 import { dim, print, type Line } from "../terminal/text.js";
 import { renderHandleTable } from "../views/handle.js";
@@ -17,6 +20,7 @@ export function addListCommand(program: Command): void {
     summary: "List handles, newest first",
     examples: [
       "waitcond list --state failed,timed_out --label env=prod",
+      "waitcond list --stack prod-k8s",
       "waitcond list --sort deadline --watch",
       "waitcond list --prefix test- --all --field name | xargs waitcond delete",
     ],
@@ -24,18 +28,43 @@ export function addListCommand(program: Command): void {
     .option("-s, --state <states>", `any of ${states.join(", ")}`, commaList(oneOf(states)))
     .option("-l, --label <key=value>", "with this label; repeatable", repeatable(parseLabel))
     .option("--prefix <text>", "whose name begins so")
+    .option("--stack <name>", "of this Heat stack, by name or id, in any project", parseNonEmpty)
+    .option("-A, --all-projects", "in every project that the key reaches")
     .option("--sort <order>", '"newest", or "deadline" for pending ones by urgency', oneOf(["newest", "deadline"]))
     .option("-w, --watch", "keep the list up to date");
   setAction(addPageOptions(command), async (session, flags) => {
-    const { state, prefix, sort } = flags;
-    const label = flags.label?.map((pair) => pair.join("="));
-    const filter = { state, label, prefix, sort };
+    const { state, prefix, sort, stack, allProjects } = flags;
+    const pairs = flags.label?.map((pair) => pair.join("="));
+    const label = stack === undefined ? pairs : [buildStackLabel(stack), ...(pairs ?? [])];
+    const isAcross = allProjects ?? (stack !== undefined && session.project === undefined);
+    const filter = { state, label, prefix, sort, all_projects: isAcross || undefined };
     const read = () => readPages(flags, (page) => session.client.listHandles({ ...filter, ...page }));
     const isFiltered = (state ?? label ?? prefix) !== undefined || sort === "deadline";
-    const whenEmpty = isFiltered ? "No handle matches." : 'No handles yet. Make one with "waitcond create NAME".';
-    if (flags.watch) await watchHandles(read, session.nowMs, { ...flags, whenEmpty });
-    else printPage(flags, await read(), { lines: (items) => renderHandleTable(items, session.nowMs()), whenEmpty });
+    const whenEmpty = explainEmptyList(isFiltered, isAcross, stack);
+    const isOtherProject = await readProjectTest(session, isAcross && !isForPrograms(flags));
+    const render: Render = (items) =>
+      renderHandleTable(items, { nowMs: session.nowMs(), isOtherProject, hasProjectColumn: allProjects === true });
+    if (flags.watch) await watchHandles(read, render, { ...flags, whenEmpty });
+    else printPage(flags, await read(), { lines: (items) => joinTable(render(items)), whenEmpty });
   });
+}
+
+type Table = ReturnType<typeof renderHandleTable>;
+type Render = (handles: HandleSummary[]) => Table;
+
+const joinTable = ({ heading, rows }: Table) => [heading, ...rows.flat()];
+
+function explainEmptyList(isFiltered: boolean, isAcross: boolean, stack: string | undefined): string {
+  const none = isFiltered ? "No handle matches." : `No handles yet. Make one with "${suggest("create NAME")}".`;
+  if (stack !== undefined) return `${none} --stack takes the whole name or the id of a root stack.`;
+  return isAcross ? none : `${none} To look in other projects too, add --all-projects.`;
+}
+
+/** Only a list of several projects has to ask which of them is the key's own. */
+async function readProjectTest({ client, project: asked }: Session, isAcross: boolean) {
+  if (asked !== undefined || !isAcross) return () => asked !== undefined;
+  const { project: own } = await client.whoami();
+  return (project: string) => project !== own;
 }
 
 const REFRESH_MS = 1000;
@@ -47,7 +76,7 @@ const toFingerprint = (handle: HandleSummary) => JSON.stringify({ ...handle, rea
 
 async function watchHandles(
   read: () => Promise<Page<HandleSummary>>,
-  nowMs: () => number,
+  render: Render,
   flags: OutputFlags & { whenEmpty: string },
 ): Promise<never> {
   const screen = new LiveScreen(process.stdout);
@@ -61,13 +90,13 @@ async function watchHandles(
     if (isForPrograms(flags)) {
       for (const handle of changed) printEach(flags, handle, () => []);
     } else if (screen.isLive) {
-      screen.setStatus(page.items.length === 0 ? [dim(flags.whenEmpty)] : renderScreenful(page, nowMs()));
+      screen.setStatus(page.items.length === 0 ? [dim(flags.whenEmpty)] : renderScreenful(page, render));
     } else if (changed.length > 0) {
-      const [heading = "", ...rows] = renderHandleTable(page.items, nowMs());
+      const { heading, rows } = render(page.items);
       const changes = new Set(changed);
       print([
         ...(hasHeading ? [] : [heading]),
-        ...rows.filter((_, at) => changes.has(page.items[at] as HandleSummary)),
+        ...rows.filter((_, at) => changes.has(page.items[at] as HandleSummary)).flat(),
       ]);
       hasHeading = true;
     }
@@ -75,8 +104,10 @@ async function watchHandles(
   }
 }
 
-function renderScreenful({ items, next }: Page<HandleSummary>, nowMs: number): Line[] {
-  const shown = items.slice(0, Math.max((process.stdout.rows || Infinity) - OTHER_ROWS, 1));
+function renderScreenful({ items, next }: Page<HandleSummary>, render: Render): Line[] {
+  let room = (process.stdout.rows || Infinity) - OTHER_ROWS;
+  const fitting = render(items).rows.filter((lines) => (room -= lines.length) >= 0).length;
+  const shown = items.slice(0, Math.max(fitting, 1));
   const more = shown.length < items.length || next !== null ? "There are more than these. " : "";
-  return [...renderHandleTable(shown, nowMs), dim(`${more}Ctrl-C stops watching.`)];
+  return [...joinTable(render(shown)), dim(`${more}Ctrl-C stops watching.`)];
 }

@@ -7,6 +7,7 @@ import { commaList, oneOf, parseNonEmpty } from "../arguments.js";
 import { addClientCommand, addPageOptions, readPages, setAction } from "../command.js";
 import { CommandError } from "../errors.js";
 import { isForPrograms, printAnswer, printPage } from "../output.js";
+import { suggest } from "../suggest.js";
 import { dim, print, printRemark, type Line } from "../terminal/text.js";
 import { renderHeadline } from "../views/handle.js";
 import {
@@ -69,7 +70,9 @@ function renderOverview(fleet: Fleet, machines: readonly Machine[]): Line[] {
   if (first === undefined) return [];
   if (countMachines(fleet) === 1) return ["", ...renderMachineDetails(first, fleet)];
   const more =
-    countMachines(fleet) > machines.length ? [dim(`For the rest: waitcond machines ${fleet.handle.name} --all`)] : [];
+    countMachines(fleet) > machines.length
+      ? [dim(`For the rest: ${suggest(`machines ${fleet.handle.name} --all`)}`)]
+      : [];
   return [
     "",
     renderCounts(fleet),

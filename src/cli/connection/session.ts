@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import { ApiError, Client, ConnectionError, type Transport } from "../../client/index.js";
 import { parseJson } from "../../text/json.js";
 import { CommandError } from "../errors.js";
+import { suggestInProject } from "../suggest.js";
 import { explainApiError, explainConnectionError } from "./failures.js";
 import { findTarget, UNIX, readVariable, type TargetFlags } from "./target.js";
 
@@ -24,6 +25,7 @@ export async function withSession(flags: SessionFlags, work: (session: Session) 
   const target = await findTarget(flags);
   const socketPath = target.url.startsWith(UNIX) ? target.url.slice(UNIX.length) : undefined;
   const project = flags.project ?? readVariable("WAITCOND_PROJECT");
+  suggestInProject(project);
   let skewMs = 0;
   const onDate = (ms: number) => (skewMs = Math.abs(ms - Date.now()) > LEAST_SKEW_MS ? ms - Date.now() : 0);
   const client = new Client({

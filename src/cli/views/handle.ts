@@ -1,8 +1,10 @@
 // Shows handles: a headline, the facts, the credentials, and a table of several.
 import type { Credentials, Handle, HandleSummary } from "../../client/index.js";
 import { formatSettings, type SettingName } from "../../handles/settings-table.js";
+import { findStackResource, listOtherLabels } from "../../text/heat-labels.js";
 import { formatDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
+import { suggest } from "../suggest.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, dim, styled, type Line } from "../terminal/text.js";
 import { formatAgo, formatClockTime, colourWord, renderState, formatUntil } from "./common.js";
@@ -16,10 +18,17 @@ export function formatTimeLeft({ settled_at, deadline }: HandleSummary, nowMs: n
   return deadline === null ? "not started" : `${formatUntil(deadline, nowMs)} left`;
 }
 
-export function renderHeadline(handle: HandleSummary, nowMs: number): Line {
-  const { name, state, reason, deadline } = handle;
+/** A handle of Heat's goes by its stack and resource. */
+export function formatTitle({ name, labels }: HandleSummary): string {
+  const resource = findStackResource(labels);
+  if (resource === undefined) return name;
+  return resource.kept === undefined ? resource.title : `${resource.title} (${resource.kept})`;
+}
+
+export function renderHeadline(handle: HandleSummary, nowMs: number, title = handle.name): Line {
+  const { state, reason, deadline } = handle;
   const left = state === "pending" && deadline !== null ? ` (${formatTimeLeft(handle, nowMs)})` : "";
-  return [bold(name), " ", ...renderState(state, reason), dim(left)];
+  return [bold(title), " ", ...renderState(state, reason), dim(left)];
 }
 
 export function formatIds(ids: string[] | null): string | null {
@@ -34,7 +43,7 @@ export function renderHandleFacts(handle: Handle, nowMs: number): Line[] {
   const formatMoment = (time: string | null) => time && `${formatClockTime(time)}, ${formatAgo(time, nowMs)}`;
   const { state, deadline, keep, failures, max_failures } = handle;
   const rules = [handle.strict && "strict", handle.fail_on_malformed && "fails on a malformed signal"];
-  const labels = Object.entries(handle.labels).map((pair) => pair.join("="));
+  const labels = listOtherLabels(handle.labels).map((pair) => pair.join("="));
   return renderFacts({
     Received: `${handle.received} of ${handle.count}`,
     Failures: failures + max_failures === 0 ? null : `${failures}, with ${max_failures} tolerated`,
@@ -54,6 +63,7 @@ export function renderHandleFacts(handle: Handle, nowMs: number): Line[] {
     Kept: keep === "forever" ? "for ever" : `${formatDuration(keep)} once settled`,
     Generation: handle.generation === 1 ? null : String(handle.generation),
     Labels: labels.join(", ") || null,
+    Name: findStackResource(handle.labels) ? handle.name : null,
     Project: handle.project,
   });
 }
@@ -71,9 +81,24 @@ export function renderCredentials(given: Credentials & Partial<Pick<Handle, "exp
   ];
 }
 
-export function renderHandleTable(handles: HandleSummary[], nowMs: number): Line[] {
-  return renderTable(handles, {
-    NAME: ({ name }) => name,
+export interface TableOptions {
+  readonly nowMs: number;
+  /** Tells whether a command reaches this project only with --project. */
+  readonly isOtherProject: (project: string) => boolean;
+  readonly hasProjectColumn: boolean;
+}
+
+/**
+ * Gives the lines of each handle. One of Heat's has a second line, with its name and project: as columns, the two would
+ * take most of a terminal's width.
+ */
+export function renderHandleTable(
+  handles: HandleSummary[],
+  { nowMs, isOtherProject, hasProjectColumn }: TableOptions,
+): { heading: Line; rows: Line[][] } {
+  const [heading = "", ...lines] = renderTable(handles, {
+    ...(hasProjectColumn && { PROJECT: ({ project }: HandleSummary) => project }),
+    NAME: formatTitle,
     STATE: ({ state }) => colourWord(state),
     RECEIVED: ({ received, count }) => `${received}/${count}`,
     REFUSED: ({ rejections }) => (rejections === 0 ? dim("0") : styled("red", String(rejections))),
@@ -81,4 +106,9 @@ export function renderHandleTable(handles: HandleSummary[], nowMs: number): Line
     // The count has a column of its own.
     REASON: ({ reason }) => reason.replace(/^\d+ of \d+ received(; |$)/, ""),
   });
+  const rows = handles.map(({ name, project, labels }, at) => {
+    const command = suggest(`show ${name}`, isOtherProject(project) ? project : null);
+    return [lines[at] ?? "", ...(findStackResource(labels) ? [dim(`  ${command}`)] : [])];
+  });
+  return { heading, rows };
 }

@@ -1,6 +1,9 @@
+import { findStackResource } from "../../text/heat-labels.js";
+import { printable } from "../../text/sanitize.js";
 import { useLive } from "../live.js";
 import { Loading, ErrorNotice } from "../parts/error-notice.js";
 import { Labels } from "../parts/labels.js";
+import { KeptChip, StackLink } from "../parts/stack.js";
 import { StateBadge, stateNames } from "../parts/state.js";
 import { useTitle } from "../parts/title.js";
 import { linkTo } from "../route.js";
@@ -21,7 +24,8 @@ export function HandlePage({ name, query }: { name: string; query: URLSearchPara
   const { value: view, error } = useLive<View>((previous) => loadView(client, name, previous), []);
   const gone = hasStatus(error, 404);
   const actions = useActions();
-  useTitle(view === undefined || gone ? name : `${stateNames[view.handle.state]}: ${name}`);
+  const resource = view && findStackResource(view.handle.labels);
+  useTitle(view === undefined || gone ? name : `${stateNames[view.handle.state]}: ${resource?.title ?? name}`);
 
   if (view === undefined || gone) return <Loading error={error} />;
   const { handle, details } = view;
@@ -30,9 +34,22 @@ export function HandlePage({ name, query }: { name: string; query: URLSearchPara
       <ErrorNotice error={error} stale />
       <div class="heading">
         <div class="line">
-          <h1>{handle.name}</h1>
+          <h1>
+            {resource ? (
+              <>
+                <StackLink stack={resource.stack} project={handle.project} /> / {printable(resource.path)}
+              </>
+            ) : (
+              handle.name
+            )}
+          </h1>
           <StateBadge state={handle.state} />
-          <Labels labels={handle.labels} buildLink={(label) => linkTo("/", { label })} />
+          <KeptChip kept={resource?.kept} />
+          <Labels
+            labels={handle.labels}
+            buildLink={(label) => linkTo("/", { label })}
+            isBrief={resource !== undefined}
+          />
         </div>
         <ActionButtons handle={handle} open={actions.open} />
       </div>

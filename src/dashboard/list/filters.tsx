@@ -1,4 +1,5 @@
-import type { State } from "../../client/index.js";
+import type { Caller, State } from "../../client/index.js";
+import { printable } from "../../text/sanitize.js";
 import { submitTo, type Fields } from "../parts/form.js";
 import { Search } from "../parts/search.js";
 import { stateNames } from "../parts/state.js";
@@ -10,17 +11,24 @@ export interface Filter {
   readonly state: State | null;
   readonly prefix: string;
   readonly labels: string[];
+  /** The name or id of a root stack in Heat. */
+  readonly stack: string;
+  /** The list takes in every project that the key reaches. */
+  readonly isAcross: boolean;
 }
 
 const states = Object.keys(stateNames) as State[];
 /** A cursor belongs to the filter that it came from. */
-const FIRST_PAGES = { pending: null, settled: null };
+const FIRST_PAGES = { pending: null, settled: null, found: null };
 
-export function readFilter(query: URLSearchParams): Filter {
+export function readFilter(query: URLSearchParams, { subprojects }: Caller): Filter {
+  const stack = query.get("stack") ?? "";
   return {
     state: states.find((state) => state === query.get("state")) ?? null,
     prefix: query.get("name") ?? "",
     labels: query.getAll("label"),
+    stack,
+    isAcross: !query.has("project") && (stack !== "" || subprojects),
   };
 }
 
@@ -32,20 +40,23 @@ function addLabel(fields: Fields, form: HTMLFormElement) {
   form.reset();
 }
 
-export function Filters({ filter: { state: chosen, prefix, labels } }: { filter: Filter }) {
+export function Filters({ filter: { state: chosen, prefix, labels, stack, isAcross } }: { filter: Filter }) {
   const { handles } = useSession().summary;
   const total = Object.values(handles).reduce((sum, amount) => sum + amount);
+  // The counts are one project's, and would mislead above handles from others.
+  const hasCounts = total > 0 && !isAcross && stack === "";
   return (
     <div class="filters">
       <nav class="tabs" aria-label="States">
         {[null, ...states].map((state) => (
           <a key={state} href={linkHere({ ...FIRST_PAGES, state })} aria-current={state === chosen}>
-            {state === null ? "All" : stateNames[state]} <b>{formatNumber(state === null ? total : handles[state])}</b>
+            {state === null ? "All" : stateNames[state]}{" "}
+            {hasCounts && <b>{formatNumber(state === null ? total : handles[state])}</b>}
           </a>
         ))}
       </nav>
       <div class="fields">
-        <Search label="Name begins with" value={prefix} onSearch={(name) => updateQuery({ ...FIRST_PAGES, name })} />
+        <Search label="Name or Heat stack" value={prefix} onSearch={(name) => updateQuery({ ...FIRST_PAGES, name })} />
         <form onSubmit={submitTo(addLabel)}>
           <input
             name="label"
@@ -58,8 +69,17 @@ export function Filters({ filter: { state: chosen, prefix, labels } }: { filter:
           />
         </form>
       </div>
-      {labels.length > 0 && (
+      {(labels.length > 0 || stack !== "") && (
         <p class="line whole">
+          {stack !== "" && (
+            <a
+              class="chip chosen"
+              href={linkHere({ ...FIRST_PAGES, stack: null })}
+              aria-label="Remove the stack filter"
+            >
+              Stack {printable(stack)} ×
+            </a>
+          )}
           {labels.map((pair) => (
             <a
               key={pair}

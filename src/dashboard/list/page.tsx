@@ -1,10 +1,11 @@
-import type { Client, HandleQuery, HandleSummary, Page } from "../../client/index.js";
+import type { HandleQuery, HandleSummary, Page } from "../../client/index.js";
+import { buildStackLabel } from "../../text/heat-labels.js";
 import { useLive } from "../live.js";
 import { Loading, ErrorNotice } from "../parts/error-notice.js";
 import { Pager } from "../parts/pager.js";
 import { useTitle } from "../parts/title.js";
 import { linkTo } from "../route.js";
-import { useSession } from "../session.js";
+import { useSession, type Session } from "../session.js";
 import { readFilter, Filters, type Filter } from "./filters.js";
 import { FirstHandle } from "./first-handle.js";
 import { Row } from "./row.js";
@@ -20,18 +21,36 @@ interface Group extends Page<HandleSummary> {
   readonly cursor: string | null;
 }
 
-function loadGroups(client: Client, { state, prefix, labels }: Filter, query: URLSearchParams): Promise<Group[]> {
-  async function group(title: string, order: string, which: HandleQuery): Promise<Group> {
-    const parameter = title.toLowerCase();
+function loadGroups(session: Session, filter: Filter, query: URLSearchParams): Promise<Group[]> {
+  const { state, prefix, labels, stack, isAcross } = filter;
+  const label = stack === "" ? labels : [buildStackLabel(stack), ...labels];
+
+  async function group(
+    title: string,
+    order: string,
+    parameter: string,
+    which: HandleQuery,
+    client = session.client,
+  ): Promise<Group> {
     const cursor = query.get(parameter);
-    const common = { prefix: prefix || undefined, label: labels, cursor: cursor ?? undefined, limit: PAGE_HANDLES };
-    return { title, order, parameter, cursor, ...(await client.listHandles({ ...which, ...common })) };
+    const common = { prefix: prefix || undefined, label, all_projects: isAcross || undefined };
+    const page = await client.listHandles({ ...common, ...which, cursor: cursor ?? undefined, limit: PAGE_HANDLES });
+    return { title, order, parameter, cursor, ...page };
   }
 
   const groups = [];
+  if (prefix !== "" && stack === "") {
+    const inStack = {
+      prefix: undefined,
+      label: [buildStackLabel(prefix), ...labels],
+      state: state ?? undefined,
+      all_projects: true,
+    };
+    groups.push(group("Heat stack", "newest first", "found", inStack, session.unboundClient));
+  }
   if (state === null || state === "pending")
-    groups.push(group("Pending", "nearest deadline first", { sort: "deadline" }));
-  if (state !== "pending") groups.push(group("Settled", "newest first", { state: state ?? SETTLED }));
+    groups.push(group("Pending", "nearest deadline first", "pending", { sort: "deadline" }));
+  if (state !== "pending") groups.push(group("Settled", "newest first", "settled", { state: state ?? SETTLED }));
   return Promise.all(groups);
 }
 
@@ -65,18 +84,24 @@ function Groups({ groups }: { groups: Group[] }) {
 }
 
 export function ListPage({ query }: { query: URLSearchParams }) {
-  const { client, summary } = useSession();
-  const filter = readFilter(query);
-  const { value: groups, error } = useLive(() => loadGroups(client, filter, query), [query.toString()]);
+  const session = useSession();
+  const { caller, summary } = session;
+  const filter = readFilter(query, caller);
+  const { value: groups, error } = useLive(() => loadGroups(session, filter, query), [query.toString()]);
   const { pending } = summary.handles;
   useTitle(pending === 0 ? "Handles" : `${pending} pending`);
 
-  if (error === undefined && Object.values(summary.handles).every((amount) => amount === 0)) return <FirstHandle />;
+  const isEmpty = error === undefined && Object.values(summary.handles).every((amount) => amount === 0);
+  const isSearching = filter.isAcross || filter.stack !== "" || filter.prefix !== "";
+  // A key that reaches other projects keeps the search, which finds their stacks.
+  if (isEmpty && !isSearching && caller.role !== "admin" && !caller.subprojects) return <FirstHandle />;
   return (
     <>
       <h1 class="unseen">Handles</h1>
       <Filters filter={filter} />
-      {groups === undefined ? (
+      {isEmpty && !isSearching ? (
+        <FirstHandle />
+      ) : groups === undefined ? (
         <Loading error={error} />
       ) : (
         <>
