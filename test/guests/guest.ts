@@ -2,11 +2,14 @@
 // server's API by a unix socket. GUEST_SUITE names another image than Debian 12's.
 import { existsSync, mkdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { request } from "node:http";
+import { connect, createServer } from "node:net";
 import { join } from "node:path";
+import { pipeline } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { seriesOf } from "../support/api.js";
+import { apiAt, seriesOf } from "../support/api.js";
 import { projectPath } from "../support/files.js";
+import { listen } from "../support/listen.js";
 import { eventually, onFinish, run, scratchFolder, start } from "../support/processes.js";
 import { describeUnlessMissing, findProgram } from "../support/programs.js";
 import { bin } from "../support/server.js";
@@ -133,6 +136,14 @@ export async function prepareGuest() {
     ]);
   }
 
+  /** Opens the server's API on a port of this machine's loopback, for a program that cannot use a unix socket. */
+  async function relayApi() {
+    const relay = createServer((caller) => pipeline(caller, connect(path("api")), caller, () => undefined));
+    const { url, close } = await listen(relay);
+    running.push(close);
+    return { ...apiAt(url, ADMIN_KEY), url };
+  }
+
   const until = (probe: () => unknown) => eventually(async () => (await sleep(500), probe()), BOOT_LIMIT_MS);
 
   return {
@@ -140,6 +151,7 @@ export async function prepareGuest() {
     waitcond,
     startWaitcond,
     signal,
+    relayApi,
     boot,
     verdict,
     countResults,

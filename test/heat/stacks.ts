@@ -9,11 +9,11 @@ import { eventually } from "../support/processes.js";
 export const PATIENCE_MS = 180_000;
 
 /** Heat is slow to ask, so this leaves it time to work in between. */
-export function soon<T>(probe: () => Promise<T>) {
+export function soon<T>(probe: () => Promise<T>, limitMs = PATIENCE_MS / 2) {
   return eventually(async () => {
     await sleep(300);
     return probe();
-  }, PATIENCE_MS / 2);
+  }, limitMs);
 }
 
 /** What `heat-peer login` prints. */
@@ -100,14 +100,14 @@ export function stacksOf({ stacks_url, project_id: projectId, token }: Login, cl
       });
 
     /** How the stack's current action ends, or the rollback that follows it. */
-    const outcome = () =>
+    const outcome = (limitMs?: number) =>
       soon(async () => {
         const { stack } = await request("GET", `${url}?resolve_outputs=false`);
         const { stack_status: status, stack_status_reason: reason } = stack;
         const willRollBack =
           !stack.disable_rollback && /^(CREATE|UPDATE)_FAILED/.test(status) && !/^Stack \w+ cancelled/.test(reason);
         return !status.endsWith("IN_PROGRESS") && !willRollBack && { status, reason };
-      });
+      }, limitMs);
 
     /** Heat answers before it begins, so this also waits for the action to show. */
     async function act(method: string, below: string, body?: object) {
