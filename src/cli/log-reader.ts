@@ -1,6 +1,6 @@
 // Reads the output of all machines of a handle, or of one, with one request at a time and through outages.
 import { setTimeout as sleep } from "node:timers/promises";
-import { LEAST_ROUND_MS } from "../client/client.js";
+import { LEAST_ROUND_MS } from "../client/wait.js";
 import { retrying, type Client, type Feed, type HandleSummary, type RetryOptions } from "../client/index.js";
 import { endedBadly } from "../handles/handle.js";
 

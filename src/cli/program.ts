@@ -11,6 +11,7 @@ import {
   addExtendCommand,
   addForgetCommand,
   addResetCommand,
+  addRevokeCommand,
   addStartCommand,
 } from "./commands/lifecycle.js";
 import { addCreateCommand, addUpdateCommand } from "./commands/configure.js";
@@ -52,6 +53,7 @@ const commands: Record<string, ((program: Command) => void)[]> = {
     addExtendCommand,
     addCancelCommand,
     addForgetCommand,
+    addRevokeCommand,
     addResetCommand,
     addDeleteCommand,
   ],

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { POLL_SECONDS } from "../client/client.js";
+import { POLL_SECONDS } from "../client/wait.js";
 import { retrying, type Client, type Event } from "../client/index.js";
 import type { OutageReporter } from "./connection/failures.js";
 import { LARGEST_PAGE } from "./command.js";

@@ -1,5 +1,5 @@
-import { isUnexpected, isWaitOver } from "../client/client.js";
-import type { AwaitedHandle } from "../client/index.js";
+import type { AwaitedHandle, WaitOutcome } from "../client/index.js";
+import { isUnexpected } from "../client/wait.js";
 import { oneLine } from "../text/sanitize.js";
 import { spokenId } from "../text/wording.js";
 import { exitCodes } from "./errors.js";
@@ -12,16 +12,22 @@ import { colourWord } from "./views/common.js";
 const canNeverEnd = (handle: AwaitedHandle, id: string | undefined) =>
   id !== undefined && handle.state === "succeeded" && isUnexpected(handle, id);
 
-export const wasGivenUp = (handle: AwaitedHandle, id: string | undefined) =>
-  !isWaitOver(handle, id) && !canNeverEnd(handle, id);
+export const wasGivenUp = (outcome: WaitOutcome, id: string | undefined) =>
+  outcome.verdict === "pending" && !canNeverEnd(outcome, id);
 
-/** With an id, that machine's result decides. A wait that was given up counts as timed out. */
-export function chooseExitCode(handle: AwaitedHandle, id: string | undefined): number {
-  const { state, signal } = handle;
-  if (signal) return signal.status === "SUCCESS" ? exitCodes.succeeded : exitCodes.failed;
-  if (state === "failed" || state === "cancelled") return exitCodes.failed;
-  if (canNeverEnd(handle, id)) return exitCodes.couldNotAsk;
-  return state === "succeeded" && id === undefined ? exitCodes.succeeded : exitCodes.timedOut;
+/** A wait that was given up counts as timed out. */
+export function chooseExitCode(outcome: WaitOutcome, id: string | undefined): number {
+  switch (outcome.verdict) {
+    case "succeeded":
+      return exitCodes.succeeded;
+    case "failed":
+    case "cancelled":
+      return exitCodes.failed;
+    case "timed_out":
+      return exitCodes.timedOut;
+    case "pending":
+      return canNeverEnd(outcome, id) ? exitCodes.couldNotAsk : exitCodes.timedOut;
+  }
 }
 
 export function pickWorstExitCode(codes: number[]): number {
@@ -41,10 +47,13 @@ export function describeEndless(handle: AwaitedHandle, id: string): string | und
   return `${handle.name} has succeeded without ${spokenId(id)}. The wait for it goes on, and only --timeout limits it.`;
 }
 
-export function renderVerdict(handle: AwaitedHandle, id: string | undefined, nowMs: number): Line[] {
-  const { name, signal } = handle;
-  if (!signal)
-    return [...(id === undefined ? [] : [`${spokenId(id)} has sent no result.`]), renderHeadline(handle, nowMs)];
+export function renderVerdict(outcome: WaitOutcome, id: string | undefined, nowMs: number): Line[] {
+  const { name, signal, verdict, state } = outcome;
+  if (!signal) {
+    // A wait for one machine can be left pending on a handle that has succeeded.
+    const headline = renderHeadline({ ...outcome, state: verdict === "pending" ? state : verdict }, nowMs);
+    return [...(id === undefined ? [] : [`${spokenId(id)} has sent no result.`]), headline];
+  }
   const result = colourWord(signal.status, signal.status === "SUCCESS" ? "succeeded" : "failed");
   return [[bold(spokenId(signal.id)), ` of ${name} `, result, `: ${oneLine(signal.reason, LINE_CHARACTERS)}`]];
 }

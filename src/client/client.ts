@@ -2,53 +2,15 @@
 import type * as api from "../api/responses.js";
 import type { Page } from "../api/responses.js";
 import { Connection, toJsonBody, encodeSegment, type Call, type ClientOptions } from "./connection.js";
-import { ConnectionError, UnexpectedIdError } from "./errors.js";
 import { renderSignal } from "./json.js";
 import type * as ask from "./requests.js";
 import { retrying, sleep, type RetryOptions } from "./retry.js";
-
-export interface WaitOptions extends RetryOptions, Pick<ask.VerdictRequest, "count" | "data"> {
-  /** Starts a held clock, or reopens a handle that ended badly. Not for a read key. */
-  start?: boolean;
-  /** Waits for this one machine's result, which is then the answer's `signal`. */
-  id?: string;
-  /** This is called with each answer that leaves the wait going on. The first comes at once. */
-  onPending?: (handle: WaitOutcome) => void;
-}
-
-/** A handle with a wait's verdict. `reason` explains `verdict`, which can be worse than `state`. */
-export type WaitOutcome = api.AwaitedHandle & Pick<api.Verdict, "verdict" | "at_fault" | "url" | "data">;
+import { beginWait, finishWait, LEAST_ROUND_MS, POLL_SECONDS, type WaitOptions, type WaitOutcome } from "./wait.js";
 
 export interface FollowOptions extends RetryOptions, Pick<ask.FeedQuery, "include" | "cursor"> {}
 
-/** Short enough for the idle limits of common proxies. */
-export const POLL_SECONDS = 25;
-/** A server that is stopping answers at once, and should not be asked again as fast as it answers. */
-export const LEAST_ROUND_MS = 250;
-/** The server does not end a wait for one id when the handle succeeds, so a wait that may be in vain asks often. */
-const DOUBTFUL_POLL_SECONDS = 1;
-
 const buildHandlePath = (name: string, below = "") => `/v1/handles/${encodeSegment(name)}${below}`;
 const buildWebhookPath = (name: string, below = "") => `/v1/webhooks/${encodeSegment(name)}${below}`;
-
-/** A handle can succeed without the one machine that is awaited, which may still report. */
-export function isWaitOver({ state, signal }: api.AwaitedHandle, id: string | undefined): boolean {
-  return Boolean(signal) || !(state === "pending" || (state === "succeeded" && id !== undefined));
-}
-
-/** Tells whether the handle would refuse this id. Ids match as on the server, in any letter case and composition. */
-export function isUnexpected({ expect }: api.Handle, id: string): boolean {
-  if (expect === null) return false;
-  const fold = (text: string) => text.trim().toLowerCase().normalize("NFC");
-  return !expect.map(fold).includes(fold(id));
-}
-
-/** The answer about a handle that was deleted may lack it, so `last` is how it last stood. */
-export function toOutcome(answer: api.Verdict, last: api.Handle): WaitOutcome {
-  const { verdict, reason, at_fault, url, signal, data } = answer;
-  const handle = answer.handle ?? { ...last, state: verdict, settled_at: new Date().toISOString() };
-  return { ...handle, verdict, reason, at_fault, url, ...(signal !== undefined && { signal }), ...(data && { data }) };
-}
 
 export class Client {
   readonly #connection: Connection;
@@ -111,28 +73,8 @@ export class Client {
   }
 
   /** Gives the handle with its verdict, good or bad, however long that takes and through restarts of the server. */
-  async wait(name: string, { start, id, count, data, onPending, ...options }: WaitOptions = {}): Promise<WaitOutcome> {
-    const { signal } = options;
-    let cursor: string | undefined;
-    let outcome: WaitOutcome | undefined;
-    let seconds = 0;
-    // A retry is not held: its quick answer is what ends the outage that `retrySeconds` measures.
-    const request = (attempt: number) =>
-      this.awaitVerdict(name, { start, id, count, data, cursor, signal, timeout: attempt === 0 ? seconds : 0 });
-    for (;;) {
-      const nextRoundMs = performance.now() + (seconds === 0 ? 0 : LEAST_ROUND_MS);
-      const answer = await retrying(request, options);
-      if (typeof answer.verdict !== "string")
-        throw new ConnectionError("The answer has no verdict, so it is not waitcond's", 200);
-      // A handle that was deleted during the first request has never been seen. Asking for it says that it is gone.
-      outcome = toOutcome(answer, answer.handle ?? outcome ?? (await this.poll(name, { timeout: 0, signal })));
-      if (outcome.verdict !== "pending") return outcome;
-      const isInVain = id !== undefined && isUnexpected(outcome, id);
-      if (isInVain && outcome.state === "succeeded") throw new UnexpectedIdError(outcome, id);
-      onPending?.(outcome);
-      [cursor, seconds] = [answer.cursor, isInVain ? DOUBTFUL_POLL_SECONDS : POLL_SECONDS];
-      await sleep(Math.max(nextRoundMs - performance.now(), 0), signal);
-    }
+  async wait(name: string, options: WaitOptions = {}): Promise<WaitOutcome> {
+    return finishWait(this, await beginWait(this, name, options), options);
   }
 
   /** Makes one request of the wait that `wait` repeats. */

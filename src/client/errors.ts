@@ -1,5 +1,6 @@
 // The errors that the client throws.
-import type { AwaitedHandle, ProblemDocument } from "../api/responses.js";
+import type { ProblemDocument } from "../api/responses.js";
+import type { WaitOutcome } from "./wait.js";
 
 /** Every way in which a request can go wrong. An abort is not one: it throws its signal's reason. */
 export abstract class WaitcondError extends Error {
@@ -36,7 +37,7 @@ export class ConnectionError extends WaitcondError {
     options?: ErrorOptions,
   ) {
     super(message, options);
-    this.transient = status === null || isTransient(status);
+    this.transient = status === null ? !isTlsMistake(options?.cause) : isTransient(status);
   }
 }
 
@@ -46,11 +47,17 @@ export class UnexpectedIdError extends WaitcondError {
   readonly transient = false;
 
   constructor(
-    readonly handle: AwaitedHandle,
+    readonly handle: WaitOutcome,
     readonly id: string,
   ) {
     super(`${handle.name} has succeeded, and does not expect the id ${id}.`);
   }
+}
+
+/** A certificate that is not trusted, or https:// for a server that speaks no TLS. fetch gives the code in a cause. */
+function isTlsMistake(error: unknown): boolean {
+  const { code = "", cause } = Object(error) as { code?: string; cause?: unknown };
+  return /CERT|VERIFY|^ERR_SSL_|^EPROTO$/.test(code) || (cause !== undefined && isTlsMistake(cause));
 }
 
 /** 52x is what a CDN says of an origin that is down. */

@@ -159,6 +159,34 @@ describe("stepping in", () => {
 });
 
 describe("for machines", () => {
+  it("token with a new revision forgets the result and revokes the old token, once", async () => {
+    const { name } = await server.create();
+    const old = await json(`token ${name} a --revision 1`);
+    await server.signal(old);
+    expect(await json(`token ${name} a --revision 1`)).toMatchObject({ replaced: false, token: old.token });
+    expect(await cli(`token ${name} a --revision 2`)).toContain("a must signal anew");
+    expect(await server.read({ name })).toMatchObject({ state: "pending", received: 0 });
+    expect((await server.signal(old)).body.code).toBe("token_revoked");
+  });
+
+  it("revoke gives a new token and keeps the results", async () => {
+    const old = await server.create({ count: 2 });
+    await server.signal(old);
+    const renewed = await json(`revoke ${old.name}`);
+    expect((await server.signal(old)).body.code).toBe("token_revoked");
+    expect((await server.signal(renewed)).body).toMatchObject({ state: "succeeded", received: 2 });
+  });
+
+  it.each([
+    ["", 1],
+    [" --keep-successes", 2],
+  ])("update --count 1%s leaves %i of two successes for a count that grows again", async (flag, received) => {
+    const handle = await server.create({ count: 2 });
+    for (const id of ["a", "b"]) await server.signal(handle, { status: "SUCCESS", id });
+    await cli(`update ${handle.name} --count 1${flag}`);
+    expect(await json(`update ${handle.name} --count 2`)).toMatchObject({ received });
+  });
+
   it("token gives credentials for one id", async () => {
     const { name } = await server.create();
     expect((await server.signal(await json(`token ${name} web-1`))).body.id).toBe("web-1");

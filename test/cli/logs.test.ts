@@ -1,4 +1,5 @@
 import { createServer } from "node:http";
+import { text as readText } from "node:stream/consumers";
 import { listen } from "../support/listen.js";
 import { eventually } from "../support/processes.js";
 import { useServer } from "../support/server.js";
@@ -156,15 +157,22 @@ describe("a wait that ends badly", () => {
     expect(stderr).toContain("Last output of a (still booting)\n  Continue?\n");
   });
 
-  it("keeps its exit code when the machines cannot be read", async () => {
+  it("keeps its exit code and the last output when the failures' data cannot be read", async () => {
     const { name, machines } = await createWith(["a"]);
-    await machines[0].fail({ log: "unseen" });
-    const relay = createServer(async ({ url }, response) => {
-      if (url.includes("/fleet")) return void response.destroy();
-      const answer = await server.api("GET", url).catch(() => undefined);
+    await machines[0].fail({ log: "oops", data: "unseen" });
+    const relay = createServer(async (request, response) => {
+      const { method, url } = request;
+      if (url.includes("/signals")) return void response.destroy();
+      const answer = await server
+        .api(method, url, method === "POST" ? await readText(request) : undefined)
+        .catch(() => undefined);
       response.writeHead(answer?.status ?? 502, { "content-type": "application/json" }).end(answer?.text);
     });
     const ended = await waitcond("wait", name, "--url", (await listen(relay)).url);
-    expect(ended).toEqual({ code: 1, stdout: expect.stringMatching(/ failed: .*\n$/), stderr: "" });
+    expect(ended).toEqual({
+      code: 1,
+      stdout: expect.stringMatching(/ failed: .*\n\nLast output of a .*\n +oops\n$/),
+      stderr: "",
+    });
   });
 });

@@ -1,5 +1,6 @@
 // The commands on a real terminal, which util-linux's `script` provides.
 import { createServer } from "node:http";
+import { text as readText } from "node:stream/consumers";
 import { listen } from "../support/listen.js";
 import { eventually, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
@@ -49,9 +50,12 @@ describeWith("script")("on a terminal", () => {
   it("wait's bar counts a signal that comes between its first look and its reading of the timeline", async () => {
     const handle = await server.create({ count: 2 });
     let signalled;
-    const relay = createServer(async ({ url }, response) => {
+    const relay = createServer(async (request, response) => {
+      const { method, url } = request;
       if (url.includes("/events")) await (signalled ??= server.signal(handle));
-      const answer = await server.api("GET", url).catch(() => undefined);
+      const answer = await server
+        .api(method, url, method === "POST" ? await readText(request) : undefined)
+        .catch(() => undefined);
       response.writeHead(answer?.status ?? 502, { "content-type": "application/json" }).end(answer?.text);
     });
     const { shows, finished } = onTerminal(`wait ${handle.name}`, { WAITCOND_URL: (await listen(relay)).url });

@@ -81,14 +81,19 @@ describe("waitcond wait", () => {
     expect(stdout).toMatch(/REFUSED.*field_spelling[^]*timed out: 0 of 1 received/);
   });
 
-  it.each([
-    ["cancelled", "POST", "/cancel"],
-    ["deleted", "DELETE", ""],
-  ])("exits 1 when the handle is %s", async (_, method, below) => {
-    const { name } = await server.create();
-    const { finished } = await waiting(name);
-    await server.ok(method, `/v1/handles/${name}${below}`);
-    expect(await finished).toMatchObject({ code: 1, stdout: expect.stringContaining("cancelled") });
+  it("exits 1 on a failure that came after the success, and shows its log", async () => {
+    const handle = await server.create();
+    await server.signal(handle, { status: "SUCCESS", id: "a" });
+    await server.signal(handle, { status: "FAILURE", id: "b", log: "mkfs: no such device" });
+    const { code, stdout } = await waitcond(["wait", handle.name]);
+    expect(code).toBe(1);
+    expect(stdout).toMatch(/ failed: A failure came after .*\n\nLast output of b \(failed\)\n +mkfs: no such device/);
+  });
+
+  it("starts the clock even when it looks only once", async () => {
+    const handle = await server.create({ start: "manual" });
+    expect((await waitcond(["wait", handle.name, "--start", "--timeout", "0"])).code).toBe(124);
+    expect((await server.read(handle)).started_at).not.toBeNull();
   });
 
   it("exits 1 when the handle was deleted while it could not ask", async () => {

@@ -70,6 +70,11 @@ describe("the client", () => {
     expect(error).toMatchObject({ status: null, transient: true, message: expect.stringContaining("ECONNREFUSED") });
   });
 
+  it("does not take a mistake in TLS for an outage", async () => {
+    const mistaken = new Client({ url: server.url.replace("http:", "https:"), apiKey: "key" });
+    await expect(mistaken.wait("web")).rejects.toMatchObject({ name: "ConnectionError", transient: false });
+  });
+
   it("gives one page when awaited, and every item when iterated", async () => {
     for (const name of ["page-1", "page-2", "page-3"]) await client.putHandle(name, { labels: { a: "1&2", b: "+" } });
     const query = { label: ["a=1&2", "b=+"], state: ["pending", "failed"], limit: 2 } as const;

@@ -2,7 +2,8 @@
 import { jest } from "@jest/globals";
 import { Client, type Transport } from "../../src/client/index.js";
 
-const verdict = (state: string) => () => Response.json({ verdict: state, cursor: "next", handle: { state } });
+const verdict = (state: string) => () =>
+  Response.json({ verdict: state, cursor: "next", handle: { name: "web", state } });
 const [succeeded, pending] = [verdict("succeeded"), verdict("pending")];
 const badGateway = () => new Response("<html>", { status: 502 });
 const problem = (status: number, code: string, headers = {}) =>

@@ -146,14 +146,16 @@ export function addUpdateCommand(program: Command): void {
       details: "Its URL, token and signals stay. A changed timeout runs from now.",
       examples: ["waitcond update web --count 5", "waitcond update web --timeout 1h --label owner=ops"],
     }),
-  ).option("--remove-label <key>", "take a label off; repeatable", repeatable(parseNonEmpty));
+  )
+    .option("--remove-label <key>", "take a label off; repeatable", repeatable(parseNonEmpty))
+    .option("--keep-successes", "a lower --count does not mean that machines have left");
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const { labels, ...settings } = await readSettingFlags(flags);
     const changes = { ...settings, add_labels: labels, remove_labels: flags.removeLabel };
     if (Object.values(changes).every((value) => value === undefined)) {
       throw new CommandError('Give a setting to change, such as --count or --timeout. See "waitcond update --help".');
     }
-    const handle = await client.patchHandle(name, changes);
+    const handle = await client.patchHandle(name, changes, { keep_successes: flags.keepSuccesses });
     printAnswer(flags, handle, () => [renderHeadline(handle, nowMs())]);
   });
 }

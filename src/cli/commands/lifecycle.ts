@@ -1,4 +1,4 @@
-// The commands that change the course of a handle's wait: start, extend, cancel, forget, reset and delete.
+// The commands that change the course of a handle's wait: start, extend, cancel, forget, revoke, reset and delete.
 import type { Command } from "commander";
 import { spokenId } from "../../text/wording.js";
 import { parseSeconds, wholeNumber } from "../arguments.js";
@@ -61,6 +61,22 @@ export function addForgetCommand(program: Command): void {
     const handle = await client.forgetId(name, id, { keep_token: flags.keepToken });
     const done = handle.forgotten ? `Forgot ${spokenId(id)}.` : `There was nothing of ${spokenId(id)} to forget.`;
     printAnswer(flags, handle, () => [done, renderHeadline(handle, nowMs())]);
+  });
+}
+
+export function addRevokeCommand(program: Command): void {
+  const command = addClientCommand(program, "revoke <name>", {
+    summary: "Revoke every token, and keep the results",
+    details: "For a token that has leaked. Machines that have yet to signal need new credentials.",
+    examples: ["waitcond revoke web"],
+  });
+  setAction(command, async ({ client, nowMs }, name, flags) => {
+    const handle = await client.revokeTokens(name);
+    printAnswer(flags, handle, () => [
+      "Revoked every token.",
+      renderHeadline(handle, nowMs()),
+      ...renderCredentials(handle),
+    ]);
   });
 }
 

@@ -66,12 +66,15 @@ export function addSignalCommand(program: Command): void {
 export function addTokenCommand(program: Command): void {
   const command = addClientCommand(program, "token <name> <id>", {
     summary: "Give credentials that can signal only as one id",
-    details: "They are the same each time, until the id is forgotten.",
-    examples: ["waitcond token web web-1", "url=$(waitcond token web web-1 --field signal_url)"],
-  });
+    details: "They are the same each time, until the id is forgotten or gets a new revision.",
+    examples: ["waitcond token web web-1", "url=$(waitcond token web web-1 --revision image-42 --field signal_url)"],
+  }).option("--revision <text>", "if this is new, first forget the id's result and revoke its token", parseNonEmpty);
   setAction(command, async ({ client }, name, id, flags) => {
-    const bound = await client.bindToken(name, id);
+    const { revision } = flags;
+    const replacement = revision === undefined ? undefined : await client.replaceMachine(name, id, { revision });
+    const bound = replacement ?? (await client.bindToken(name, id));
     printAnswer(flags, bound, () => [
+      ...(replacement?.replaced ? [`The revision is new, so ${spokenId(bound.id)} must signal anew.`] : []),
       ["These signal ", bold(name), " as ", bold(spokenId(bound.id)), ", and as no other id."],
       ...renderCredentials(bound),
     ]);

@@ -3,13 +3,14 @@
 import { setMaxListeners } from "node:events";
 import type { Command } from "commander";
 import {
-  ApiError,
   retrying,
   UnexpectedIdError,
   WaitcondError,
   type AwaitedHandle,
   type Client,
+  type WaitOutcome,
 } from "../../client/index.js";
+import { beginWait, finishWait, type WaitPosition } from "../../client/wait.js";
 import { parseNonEmpty, parseSeconds } from "../arguments.js";
 import { addClientCommand, setAction } from "../command.js";
 import { OutageReporter, RETRY_SECONDS } from "../connection/failures.js";
@@ -78,9 +79,9 @@ async function waitForAll({ client, nowMs }: Session, names: string[], flags: Wa
   if (flags.timeout === undefined) clearTimeout(timer);
   const wait = { client, flags, display, outages: new OutageReporter(display.screen), stop: stop.signal };
   try {
-    const handles = await readAndStart(wait, names);
+    const positions = await beginAll(wait, names);
     const ends = await awaitAllOrStop(
-      handles.map((handle) => waitForOne(wait, handle)),
+      positions.map((position) => waitForOne(wait, position)),
       stop,
     );
     const codes = ends.map((handle) => chooseExitCode(handle, flags.id));
@@ -105,24 +106,26 @@ async function awaitAllOrStop<Value>(waits: Promise<Value>[], stop: AbortControl
 }
 
 /** No clock is started until every name is known to be right. */
-async function readAndStart({ client, flags, outages }: Wait, names: string[]): Promise<AwaitedHandle[]> {
+async function beginAll({ client, flags, outages }: Wait, names: string[]): Promise<WaitPosition[]> {
   // A server that has never answered is more likely a wrong URL than a restart.
-  const retry = { retrySeconds: Math.min(flags.retryFor ?? 0, flags.timeout ?? Infinity), onRetry: outages.onRetry };
-  const handles = [];
-  for (const name of names) handles.push(await retrying(() => client.poll(name, { timeout: 0 }), retry));
+  const retrySeconds = Math.min(flags.retryFor ?? 0, flags.timeout ?? Infinity);
+  const options = { id: flags.id, retrySeconds, onRetry: outages.onRetry };
+  const positions = [];
+  for (const name of names) positions.push(await beginWait(client, name, options));
   outages.markAnswered();
-  if (!flags.start) return handles;
-  return Promise.all(names.map((name) => retrying(() => client.startHandle(name), retry)));
+  if (!flags.start) return positions;
+  return Promise.all(names.map((name) => beginWait(client, name, { ...options, start: true })));
 }
 
-async function waitForOne(wait: Wait, handle: AwaitedHandle): Promise<AwaitedHandle> {
+async function waitForOne(wait: Wait, first: WaitPosition): Promise<WaitOutcome> {
   const { display, flags } = wait;
+  const handle = first.outcome;
   display.update(handle);
   if (handle.state === "pending") display.warnIfUnexpected(handle);
   const ended = new AbortController();
   const streaming = flags.quiet ? undefined : streamEvents(wait, handle, ended.signal);
   try {
-    const end = await waitUntilOver(wait, handle);
+    const end = await waitUntilOver(wait, first);
     ended.abort();
     await streaming;
     display.printVerdict(end, flags.quiet ? [] : await readCause(wait.client, end));
@@ -133,19 +136,14 @@ async function waitForOne(wait: Wait, handle: AwaitedHandle): Promise<AwaitedHan
   }
 }
 
-async function waitUntilOver({ client, flags, outages, stop }: Wait, handle: AwaitedHandle): Promise<AwaitedHandle> {
-  const { name } = handle;
-  const { id, retryFor: retrySeconds = RETRY_SECONDS } = flags;
+async function waitUntilOver({ client, flags, outages, stop }: Wait, first: WaitPosition): Promise<WaitOutcome> {
+  const { id, start, retryFor: retrySeconds = RETRY_SECONDS } = flags;
   try {
-    return await client.wait(name, { id, retrySeconds, onRetry: outages.onRetry, signal: stop });
+    return await finishWait(client, first, { id, start, retrySeconds, onRetry: outages.onRetry, signal: stop });
   } catch (error) {
     if (error instanceof UnexpectedIdError) return error.handle;
-    // Deleted between two polls, or during an outage. A poll that was being held would have been told the same.
-    if (error instanceof ApiError && error.code === "handle_not_found") {
-      return { ...handle, state: "cancelled", reason: "Cancelled: the handle is gone", deadline: null };
-    }
     if (!stop.aborted || stop.reason instanceof WaitcondError) throw error;
-    return client.poll(name, { id, timeout: 0 });
+    return (await beginWait(client, first.outcome.name, { id, retrySeconds: 0 })).outcome;
   }
 }
 

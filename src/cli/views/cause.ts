@@ -1,5 +1,5 @@
 // Shows what lies behind a wait's bad end: the failures' data, and the last output of the machines at fault.
-import type { AwaitedHandle, Client, Fleet } from "../../client/index.js";
+import type { Client, WaitOutcome } from "../../client/index.js";
 import { endedBadly } from "../../handles/handle.js";
 import { clip } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
@@ -8,14 +8,14 @@ import { dim, type Line } from "../terminal/text.js";
 import { quoteForShell } from "./common.js";
 import { LINE_CHARACTERS, readFailureData, renderFailureData } from "./signals.js";
 
-type AtFault = Pick<Fleet["at_fault"][number], "id" | "state" | "log">;
+type AtFault = Pick<WaitOutcome["at_fault"][number], "id" | "state" | "log">;
 
 const SHOWN_LINES = 20;
 /** The verdict is held back for no longer than this. */
 const PATIENCE_MS = 10_000;
 
 /** It never throws: the verdict stands whatever becomes of these requests. */
-export async function readCause(client: Client, end: AwaitedHandle): Promise<Line[]> {
+export async function readCause(client: Client, end: WaitOutcome): Promise<Line[]> {
   const parts = await Promise.allSettled([
     readData(client, end),
     readAtFault(client, end).then((machines) => renderLastOutput(end.name, machines)),
@@ -23,21 +23,17 @@ export async function readCause(client: Client, end: AwaitedHandle): Promise<Lin
   return parts.flatMap((part) => (part.status === "fulfilled" ? part.value : []));
 }
 
-async function readData(client: Client, end: AwaitedHandle): Promise<Line[]> {
+async function readData(client: Client, end: WaitOutcome): Promise<Line[]> {
   if (end.signal) return renderFailureData(end.name, end.signal);
-  return endedBadly(end.state) ? readFailureData(client, end) : [];
+  return endedBadly(end.verdict) ? readFailureData(client, end) : [];
 }
 
-async function readAtFault(client: Client, end: AwaitedHandle): Promise<AtFault[]> {
+/** The answer to a wait for one machine has that machine's result in place of `at_fault`. */
+async function readAtFault(client: Client, end: WaitOutcome): Promise<AtFault[]> {
+  if (end.signal?.status !== "FAILURE") return end.at_fault;
+  const { id, log } = end.signal;
   const signal = AbortSignal.timeout(PATIENCE_MS);
-  if (end.signal?.status === "FAILURE") {
-    const { id, log } = end.signal;
-    return [{ id, state: "failed", log: log || (await client.getMachineLog(end.name, id, { signal })).text }];
-  }
-  if (end.signal || !endedBadly(end.state)) return [];
-  const { handle, at_fault } = await client.getFleet(end.name, { signal });
-  // The handle may have been reset or replaced since its verdict.
-  return handle.id === end.id && handle.generation === end.generation ? at_fault : [];
+  return [{ id, state: "failed", log: log || (await client.getMachineLog(end.name, id, { signal })).text }];
 }
 
 /** Machines that printed the same lines share one block. */

@@ -1,5 +1,5 @@
 // Shows a wait: its events as they come, a bar for each handle that is still awaited, and the verdicts.
-import type { AwaitedHandle, Event, HandleSummary } from "../../client/index.js";
+import type { AwaitedHandle, Event, HandleSummary, WaitOutcome } from "../../client/index.js";
 import { foldId } from "../../signals/id.js";
 import { isForPrograms, printEach, type OutputFlags } from "../output.js";
 import { LiveScreen } from "../terminal/live.js";
@@ -50,7 +50,7 @@ export class WaitDisplay {
     if (warning !== undefined) this.screen.warn(styled("yellow", warning));
   }
 
-  printVerdict(handle: AwaitedHandle, cause: Line[]): void {
+  printVerdict(handle: WaitOutcome, cause: Line[]): void {
     this.#awaited.delete(handle.name);
     // Both streams may be one terminal, so the bars make way.
     this.screen.setStatus([]);
