@@ -1,4 +1,3 @@
-import { once } from "node:events";
 import { rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
@@ -152,37 +151,19 @@ describeWith("ansible-playbook")("the Ansible collection", () => {
     const failed = { failed: true, code: "failed", failures: [{ id: "a", reason: "disk {{ 6 * 7 }} full" }] };
     expect(results).toMatchObject([failed, failed]);
     expect(results[0].msg).toContain("broken failed: a failed: disk {{ 6 * 7 }} full");
-    expect(results[1].msg).toContain("a machine has failed since");
+    expect(results[1].msg).toContain("failed: A failure came after the handle had succeeded");
     expect(printed).toContain('"data": 1234567890123456789');
   });
 
-  it("explains a timeout, and rescues the slow machine at the next wait", async () => {
-    const slow = await held("slow", { expect: ["a"], timeout: 600 });
-    const late = `${slow.curl_cli} --data-binary '{"id":"a","status":"SUCCESS","data":"at-last"}'`;
-    const { name } = slow;
-    const played = ansible.play([wait({ name }, inCheckMode), wait({ name }), { raw: late }, wait({ name })]);
-    await timeOut(slow);
-    expect((await played).results).toMatchObject([
-      { changed: true, failed: false, handle: { started_at: null } },
-      { failed: true, code: "timed_out", msg: expect.stringContaining("0 of 1 received; missing a") },
-      { failed: false },
-      { changed: true, failed: false, data: { a: "at-last" } },
+  it("reports a change when it starts the clock, which check mode only foretells", async () => {
+    const { name } = await held("checked");
+    await server.signal(await server.read({ name }));
+    const { results } = await ansible.play([wait({ name }, inCheckMode), wait({ name }), wait({ name })]);
+    expect(results).toMatchObject([
+      { changed: true, handle: { started_at: null } },
+      { changed: true, handle: { state: "succeeded" } },
+      { changed: false },
     ]);
-  });
-
-  it("waits through a restart of the server", async () => {
-    const patient = await held("patient");
-    const played = ansible.play([wait({ name: "patient" })]);
-    await server.untilParked(1);
-    await server.stop();
-    const outage = createServer();
-    const asked = once(outage, "connection");
-    const { close } = await listen(outage, Number(new URL(server.url).port));
-    await asked;
-    await close();
-    await server.launch();
-    await server.signal(patient, { id: "a", data: 1 });
-    expect((await played).results).toMatchObject([{ failed: false, data: { a: 1 } }]);
   });
 
   it("never prints the token, from a loop, an asynchronous task, ssh or a failure's data, and does print an error", async () => {

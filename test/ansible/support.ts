@@ -1,13 +1,13 @@
-import { writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { projectPath } from "../support/files.js";
 import { run, scratchFolder } from "../support/processes.js";
-import type { Server } from "../support/server.js";
+import { findProgram } from "../support/programs.js";
 
 export const collection = projectPath("integrations/ansible");
 
 /** A home folder with the collection installed as the manual says, and programs that run in it. */
-export async function ansibleFor(server: Server) {
+export async function ansibleFor(server: { env: object }) {
   const cwd = scratchFolder();
   const ownEnv = { ...server.env, ANSIBLE_HOME: cwd, ANSIBLE_NOCOLOR: "1", ANSIBLE_PIPELINING: "1", LC_ALL: "C.UTF-8" };
   const program = (name: string, args: string[], env = {}) => run(name, args, { cwd, env: { ...ownEnv, ...env } });
@@ -34,7 +34,19 @@ export async function ansibleFor(server: Server) {
     return { results: JSON.parse(Buffer.from(encoded, "base64").toString()), printed: stdout + stderr };
   }
 
-  return { cwd, program, play };
+  /** Runs one module as a play would, and gives its result. It takes a fraction of a play's time. */
+  async function runModule(name: string, options: object, env = {}) {
+    const [python, ...flags] = /^#!\s*(.*)/.exec(readFileSync(findProgram("ansible-playbook"), "utf8"))[1].split(" ");
+    const module = `ansible_collections.waitcond.waitcond.plugins.modules.${name}`;
+    const { stdout, stderr } = await run(python, [...flags, "-m", module], {
+      env: { ...ownEnv, PYTHONPATH: join(cwd, "collections"), ...env },
+      input: JSON.stringify({ ANSIBLE_MODULE_ARGS: options }),
+    });
+    if (stdout === "") throw new Error(stderr);
+    return JSON.parse(stdout);
+  }
+
+  return { cwd, program, play, runModule };
 }
 
 export const handle = (options: object, keywords = {}) => ({ "waitcond.waitcond.handle": options, ...keywords });

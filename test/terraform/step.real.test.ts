@@ -27,7 +27,7 @@ describeWith(
       const folder = scratchFolder();
       const spy = `#!/bin/sh\necho "$@" >>${folder}/arguments\nexec ${findProgram("curl")} "$@"\n`;
       writeFileSync(join(folder, "curl"), spy, { mode: 0o755 });
-      const handle = await server.create({ start: "manual" });
+      const handle = await server.create({ start: "manual", labels: { verdict: "succeeded", reason: "a label" } });
       const reason = 'C:\\new "x","code":"ok" $(id) 100%s é';
       await server.signal(handle, { id: "a", status: "FAILURE", reason });
       const env = { HANDLE: handle.name, PATH: `${folder}:${process.env.PATH}` };
@@ -64,6 +64,11 @@ it.each([
 it("gives up on a server that stays down", async () => {
   const env = { WAITCOND_URL: `http://127.0.0.1:${await freePort()}`, WAITCOND_RETRY_SECONDS: "1" };
   expect(await step("delete", env)).toMatchObject({ code: 1, stderr: expect.stringContaining("Could not ask") });
+});
+
+it("gives up at once on https:// for a server that speaks no TLS", async () => {
+  const { code, stdout } = await step("delete", { WAITCOND_URL: server.url.replace("http:", "https:") });
+  expect({ code, stdout }).toEqual({ code: 1, stdout: "" });
 });
 
 it.each([

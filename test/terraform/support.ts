@@ -7,7 +7,7 @@ import type { Server } from "../support/server.js";
 type Env = Record<string, string | undefined>;
 
 /** An initialised copy of one of the project's configurations, with a state of its own. */
-export async function stackOf(server: Server, configuration: string, files: Record<string, string> = {}) {
+export async function stackOf(server: { env: Env }, configuration: string, files: Record<string, string> = {}) {
   const copy = scratchFolder();
   for (const folder of ["integrations/terraform", configuration]) {
     cpSync(projectPath(folder), join(copy, folder), {
@@ -66,9 +66,6 @@ export async function stackOf(server: Server, configuration: string, files: Reco
 }
 
 export const SEND_RANDOM_DATA = `waitcond-data "$(od -An -N8 -tx1 /dev/urandom | tr -d ' \\n')"\n`;
-
-/** Holds a machine's script, for two minutes at most, until the stack's file `go` exists. */
-export const AWAIT_GO = `n=0; until [ -e go ] || [ $n = 1200 ]; do sleep 0.1; n=$((n + 1)); done\n`;
 
 /** The fleet, in which each machine succeeds with data of its own unless `files` hold another script for it. */
 export function fleetOf(server: Server, files: Record<string, string> = {}) {

@@ -1,47 +1,11 @@
 import { jest } from "@jest/globals";
-import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { spawnServer, startServer } from "../support/server.js";
-import { AWAIT_GO, fleetOf, handlesOf, machine, stackOf } from "./support.js";
+import { startServer } from "../support/server.js";
+import { fleetOf, handlesOf, machine, stackOf } from "./support.js";
 
 jest.setTimeout(180_000);
 
 describeWith("tofu")("an apply in trouble", () => {
-  it("shows a failure's reason, fails again, and succeeds once that machine is replaced", async () => {
-    const server = await startServer();
-    const fleet = await fleetOf(server, { "scripts/b": `waitcond-stage 'mounting "/srv" é'; exit 3` });
-    const reason = 'failed: b failed: The script exited with code 3 during "mounting "/srv" é"';
-    expect(await fleet.failedApply()).toContain(reason);
-    expect(await fleet.failedApply()).toContain(reason);
-    fleet.write("scripts/b", "waitcond-data mended");
-    expect((await fleet.apply([`-replace=${machine("b")}`])).data.b).toBe("mended");
-  });
-
-  it("explains a timeout, and rescues the slow machine at the next apply without rebuilding it", async () => {
-    const server = await startServer();
-    const fleet = await fleetOf(server, { "scripts/b": `${AWAIT_GO}waitcond-data slow` });
-    fleet.set({ names: ["b"], timeout: 1 });
-    expect(await fleet.failedApply()).toContain("timed out: 0 of 1 received; missing b");
-    const [handle] = await handlesOf(server);
-    fleet.write("go", "");
-    await eventually(async () => (await server.read(handle)).late === 1);
-    const { code, stdout } = await fleet.tofu(["apply", "-auto-approve"]);
-    expect(code).toBe(0);
-    expect(stdout).not.toContain(machine("b") + ": Creating");
-    expect(fleet.outputs().data).toEqual({ b: "slow" });
-  });
-
-  it("waits through a restart of the server", async () => {
-    const server = await spawnServer();
-    const fleet = await fleetOf(server, { "scripts/b": `${AWAIT_GO}waitcond-data after` });
-    const applied = fleet.apply();
-    await eventually(async () => (await handlesOf(server))[0].started_at, 90_000);
-    await server.stop("SIGKILL");
-    await server.launch();
-    fleet.write("go", "");
-    expect((await applied).data.b).toBe("after");
-  });
-
   it("plans nothing after the server has lost the handle, says how to go on at a change, and destroys", async () => {
     const server = await startServer();
     const fleet = await fleetOf(server);

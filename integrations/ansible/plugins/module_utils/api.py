@@ -20,7 +20,9 @@ Json = Dict[str, Any]
 
 REQUEST_LIMIT_SECONDS = 60
 RETRY_PAUSE_SECONDS = 1
-PASSING_STATUSES = (429, 502, 503, 504)
+# 520 to 524 are what a CDN says of an origin that is down.
+PASSING_STATUSES = (408, 429, 502, 503, 504, *range(520, 525))
+CONNECTION_CUT = (ssl.SSLEOFError, ssl.SSLZeroReturnError)
 
 API_OPTIONS: Json = {
     "name": {"type": "str", "required": True},
@@ -137,7 +139,8 @@ class HandleApi:
             raise refusal(error) from error
         except (OSError, HTTPException, AnsibleConnectionError, ValueError) as error:
             cause = getattr(error, "reason", error)
-            passing = isinstance(cause, (OSError, HTTPException)) and not isinstance(cause, ssl.SSLError)
+            is_tls_mistake = isinstance(cause, ssl.SSLError) and not isinstance(cause, CONNECTION_CUT)
+            passing = isinstance(cause, (OSError, HTTPException)) and not is_tls_mistake
             raise WaitcondError(f"Could not ask the server: {error}", passing=passing) from error
         try:
             answer: Json = json.loads(text)
