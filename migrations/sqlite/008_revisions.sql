@@ -1,5 +1,5 @@
 -- The owner's name for the machine, or the group of machines, that holds this token.
 ALTER TABLE tokens ADD COLUMN revision TEXT; -- JSON
 
--- Such a key also reaches each project whose name is its own project's, a colon, and more.
+-- Such a key also reaches each project whose name is its own project's, a full stop, and more.
 ALTER TABLE api_keys ADD COLUMN subprojects INTEGER NOT NULL DEFAULT 0;

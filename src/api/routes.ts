@@ -459,7 +459,7 @@ export const routes = {
       name,
       role: oneOf(roles),
       project: name.nullish(),
-      subprojects: boolean.nullish().describe("Also reach each project named PROJECT:MORE"),
+      subprojects: boolean.nullish().describe("Also reach each project named PROJECT.MORE"),
     }),
     answer: answers.newApiKey,
   },

@@ -7,7 +7,7 @@ export interface Caller {
   readonly name: string;
   readonly role: Role;
   readonly project: string;
-  /** It also reaches each project whose name is that of its own, a colon, and more. */
+  /** It also reaches each project whose name is that of its own, a full stop, and more. */
   readonly subprojects: boolean;
 }
 

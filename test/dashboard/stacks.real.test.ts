@@ -38,7 +38,7 @@ describeWith("chromium")("a Heat stack on the dashboard", () => {
   it("lets a key with subprojects list them all, and open one", async () => {
     const page = await visitAs("heat", "");
     await seesHandles(page, ["old_handle", "theirs", "db", "master/handle", "minions/0/handle"]);
-    await page.getByLabel("Project").fill("heat:other");
+    await page.getByLabel("Project").fill("heat.other");
     await page.keyboard.press("Enter");
     await seesHandles(page, ["theirs"]);
   });

@@ -2,7 +2,7 @@
 import type { useServer } from "./server.js";
 
 export const STACK_ID = "0c9f6d52-7a1e-4b83-95d4-2f8e1a6b3c70";
-export const TENANT = "heat:8f3a41c09be24d6fa7c35e1b90d24c68";
+export const TENANT = "heat.8f3a41c09be24d6fa7c35e1b90d24c68";
 export const MASTER = "b7e20a64-1d8c-4f0b-9a35-e64f1c07d2a8";
 export const MINION = "5d1c7c0e-9f43-4a57-b1f0-3c2a8e6d7b19";
 
@@ -19,7 +19,7 @@ export async function createStacks(server: ReturnType<typeof useServer>) {
     heat_resource: "handle",
   };
   await put("old", "heat", { heat_stack: "prod-k8s", heat_resource: "old_handle" });
-  await put("theirs", "heat:other", { heat_stack: "prod-k8s", heat_resource: "theirs", heat_path: "theirs" });
+  await put("theirs", "heat.other", { heat_stack: "prod-k8s", heat_resource: "theirs", heat_path: "theirs" });
   await put("unrelated", TENANT, { heat_stack: "<b>db</b>\u001b[2J", heat_resource: "db", heat_path: "db" });
   await put(MASTER, TENANT, { ...stack, heat_path: "master/handle" });
   const minion = await put(MINION, TENANT, { ...stack, heat_path: "minions/0/handle", heat_kept: "rolled back" });

@@ -15,6 +15,7 @@ import {
 import { addClientCommand, setAction } from "../command.js";
 import { CommandError } from "../errors.js";
 import { printAnswer } from "../output.js";
+import { suggest } from "../suggest.js";
 import { dim, printRemark, type Line } from "../terminal/text.js";
 import { renderCredentials, renderHeadline } from "../views/handle.js";
 
@@ -136,7 +137,7 @@ async function createOrUpdate(
 
 function renderNextStep({ name, state, started_at }: OwnedHandle): Line[] {
   if (state !== "pending") return [];
-  return ["", dim("Here, wait for it with:"), `  waitcond wait ${name}${started_at === null ? " --start" : ""}`];
+  return ["", dim("Here, wait for it with:"), `  ${suggest(`wait ${name}${started_at === null ? " --start" : ""}`)}`];
 }
 
 export function addUpdateCommand(program: Command): void {

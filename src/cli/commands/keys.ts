@@ -25,7 +25,7 @@ export function addKeyCommands(program: Command): void {
     ],
   })
     .requiredOption("--role <role>", "read, write or admin", oneOf(roles))
-    .option("--subprojects", "also reach each project named PROJECT:ANYTHING");
+    .option("--subprojects", "also reach each project named PROJECT.ANYTHING");
   setAction(create, async ({ client, project }, name, flags) => {
     if (flags.field !== undefined && flags.field !== "key") {
       throw new CommandError("A key is shown only once, so --field can only be key here.");

@@ -5,6 +5,7 @@ import { parseSeconds, wholeNumber } from "../arguments.js";
 import { addClientCommand, setAction } from "../command.js";
 import { CommandError } from "../errors.js";
 import { printAnswer, printEach } from "../output.js";
+import { suggest } from "../suggest.js";
 import { dim } from "../terminal/text.js";
 import { renderCredentials, renderHeadline } from "../views/handle.js";
 import { renderDeletion } from "../views/common.js";
@@ -17,7 +18,7 @@ export function addStartCommand(program: Command): void {
   });
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const handle = await client.startHandle(name);
-    const advice = dim(`A failure stays until its id is forgotten: waitcond forget ${name} ID`);
+    const advice = dim(`A failure stays until its id is forgotten: ${suggest(`forget ${name} ID`)}`);
     printAnswer(flags, handle, () => [renderHeadline(handle, nowMs()), ...(handle.state === "failed" ? [advice] : [])]);
   });
 }

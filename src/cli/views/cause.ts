@@ -3,6 +3,7 @@ import type { Client, WaitOutcome } from "../../client/index.js";
 import { endedBadly } from "../../handles/handle.js";
 import { clip } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
+import { suggest } from "../suggest.js";
 import { splitOutput } from "../terminal/lines.js";
 import { dim, type Line } from "../terminal/text.js";
 import { quoteForShell } from "./common.js";
@@ -57,6 +58,6 @@ function renderLastOutput(name: string, machines: readonly AtFault[]): Line[] {
     "",
     dim(`Last output of ${who.join(", ")}`),
     ...lines.map((line) => `  ${line}`),
-    ...(isCut ? [dim(`For the rest: waitcond logs ${name} --id ${quoteForShell(id)}`)] : []),
+    ...(isCut ? [dim(`For the rest: ${suggest(`logs ${name} --id ${quoteForShell(id)}`)}`)] : []),
   ]);
 }

@@ -54,7 +54,7 @@ export class ApiKeyCheck {
 /** Gives the project that a call is about. */
 export function resolveProject(caller: Caller, asked: string | undefined): string {
   if (asked === undefined || asked === caller.project || hasRole(caller, "admin")) return asked ?? caller.project;
-  if (caller.subprojects && asked.startsWith(`${caller.project}:`)) return asked;
+  if (caller.subprojects && asked.startsWith(`${caller.project}.`)) return asked;
   const detail = `The key ${caller.name} sees only the project ${caller.project}${caller.subprojects ? " and its subprojects" : ""}.`;
   throw new ProblemError(problem("forbidden", detail, { hint: "Leave project out, or use an admin key." }));
 }

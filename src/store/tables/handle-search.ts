@@ -46,7 +46,7 @@ function selectProjects({ project, withSubprojects }: HandleFilter): Conditions 
   if (!withSubprojects) return where.add("project = ?", project);
   // The expressions keep the indexes of projects out of the plan, so that rows are read in the order of the page.
   const text = "(project || '' = ? OR (project || '' >= ? AND project || '' < ?))";
-  return where.add(text, project, ...toNameRange(`${project}:`));
+  return where.add(text, project, ...toNameRange(`${project}.`));
 }
 
 function buildConditions(filter: HandleFilter, isWidePrefix: boolean): Conditions {
