@@ -8,6 +8,7 @@ import { projectPath } from "../support/files.js";
 import { listen } from "../support/listen.js";
 import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
+import { python } from "./heat.js";
 
 const KEY = "the-secret-api-key";
 
@@ -17,13 +18,16 @@ async function evaluate(expression: string, section: Record<string, unknown>) {
   const lines = Object.entries({ api_key: KEY, ...section }).map(([name, value]) => `${name} = ${value}\n`);
   writeFileSync(config, `[waitcond]\n${lines.join("")}`);
   const program = `
-import sys, time
+import sys, time, types
+# The package's own first file imports all of Heat, which takes seconds.
+sys.modules["waitcond_heat"] = types.ModuleType("waitcond_heat")
+sys.modules["waitcond_heat"].__path__ = ["waitcond_heat"]
 from oslo_config import cfg
-from waitcond_heat.api import call
-from waitcond_heat.outage import Task, call_patiently
+from waitcond_heat.api import Remote
+from waitcond_heat.outage import Task, patiently
 cfg.CONF(["--config-file", sys.argv[1]])
 print(${expression})`;
-  const { stdout, stderr } = await run("/usr/bin/python3", ["-B", "-c", program, config], {
+  const { stdout, stderr } = await run(python, ["-B", "-c", program, config], {
     cwd: projectPath("integrations/heat"),
   });
   expect(stderr).not.toContain(KEY);
@@ -43,8 +47,8 @@ async function answering(statuses: number[], tls?: Certificate) {
   return { url: `${tls ? "https" : "http"}://127.0.0.1:${port}`, requests };
 }
 
-const GET = 'call("GET", "h")';
-const SIGNAL = 'call_patiently("POST", "h", "/signals", {})';
+const GET = 'Remote("h", None).call("GET")';
+const SIGNAL = 'patiently(lambda: Remote("h", None).call("POST", "/signals", {}), is_repeatable=False)';
 const OK = "{'ok': 1}";
 
 describeWith("heat-manage", "openssl")("the plug-in's requests", () => {
@@ -82,6 +86,11 @@ describeWith("heat-manage", "openssl")("the plug-in's requests", () => {
     expect(await evaluate(GET, { url, ca_file: `${ca.file}.pem` })).toBe(OK);
   });
 
+  it("does not wait for a server that speaks no TLS", async () => {
+    const { url } = await answering([200]);
+    expect(await evaluate(GET, { url: url.replace("http", "https") })).toContain("no TLS connection can be made");
+  });
+
   it("gives up once an outage has lasted outage_seconds", async () => {
     const { url } = await answering([503]);
     const twoPolls = `[(task := Task(lambda: ${GET})).poll(), time.sleep(1), task.poll()]`;
@@ -91,7 +100,7 @@ describeWith("heat-manage", "openssl")("the plug-in's requests", () => {
 
   it("repeats a read whatever went wrong", async () => {
     const { url } = await answering([0, 502, 200]);
-    expect(await evaluate('call_patiently("GET", "h", "/data")', { url })).toBe(OK);
+    expect(await evaluate(`patiently(lambda: ${GET})`, { url })).toBe(OK);
   });
 
   it("repeats a signal that was turned away, but not one that may have counted", async () => {

@@ -52,7 +52,7 @@ const mapValues = (values: object, change: (value: unknown) => unknown) =>
 const declareParameter = (value: unknown) => ({ type: typeof value === "object" ? "json" : typeof value });
 
 export function stacksOf({ stacks_url, project_id: projectId, token }: Login, cloud: Cloud) {
-  const waitcondProject = `default:${projectId}`;
+  const waitcondProject = `default.${projectId}`;
 
   /** `path` is a whole URL, or what follows the tenant's /stacks. */
   async function request(method: string, path: string, body?: object | null) {

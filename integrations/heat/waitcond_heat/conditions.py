@@ -1,99 +1,202 @@
-"""The two condition types. A condition owns nothing on waitcond, so replacing one loses no signal."""
+"""The condition types. A condition waits wherever its handle is. On waitcond it owns nothing, so replacing one loses
+no signal."""
 
 from __future__ import annotations
 
 import json
-from typing import Any
+from typing import Any, Iterator
 
-from heat.common import exception
+from heat.engine import attributes, constraints, support
+from heat.engine.properties import Schema
 from heat.engine.resources.aws.cfn.wait_condition import WaitCondition
+from heat.engine.resources.openstack.heat.swiftsignal import SwiftSignal
 from heat.engine.resources.openstack.heat.wait_condition import HeatWaitCondition
+from heat.engine.resources.template_resource import TemplateResource
 
-from .api import call
+from .api import Json, Remote
 from .base import WaitcondResource
+from .graph import describe_competitors, find_dependents
 from .handles import Handle
-from .outage import Task, call_patiently
+from .outage import Task, patiently
+from .replacements import Replacements
+from .stacks import CARRIERS, find_conditions, find_handle_names, read_requirements
+from .text import storable
 from .wait import Wait
 
 
-class HeatCondition(WaitcondResource):
-    """OS::Heat::WaitCondition, kept on waitcond."""
-
-    properties_schema = HeatWaitCondition.properties_schema
-    attributes_schema = HeatWaitCondition.attributes_schema
-    HANDLE, TIMEOUT, COUNT = HeatWaitCondition.PROPERTIES
+class Condition(WaitcondResource):
+    HANDLE: Any
+    TIMEOUT: Any
+    COUNT: Any
 
     # What waitcond last said during this action.
     _reason: str | None = None
+    # The handle's servers have changed since this last succeeded.
+    _must_wait = False
+    _round = 0
 
-    def validate(self) -> Any:
-        result = super().validate()  # type: ignore[no-untyped-call]
-        for other in self.stack.values():
-            if isinstance(other, HeatCondition) and self._competes_with(other):
-                raise exception.StackValidationFailed(
-                    message=f"The conditions {' and '.join(sorted([self.name, other.name]))} would wait on one handle "
-                    "at the same time, and a waitcond handle has one count and one clock. "
-                    "Give each its own handle, or make one depend on the other."
-                )
-        return result
+    @property
+    def is_on_waitcond(self) -> bool:
+        return "handle" in self.data()
 
-    def _competes_with(self, other: HeatCondition) -> bool:
-        handle = self.properties[self.HANDLE]
-        if other.name == self.name or not handle or handle != other.properties[other.HANDLE]:
-            return False
-        # Indexing the graph gives a resource and all that depends on it.
-        graph = self.stack.dependencies
-        return self not in list(graph[other]) and other not in list(graph[self])
+    @property
+    def remote(self) -> Remote:
+        return Remote(self.data()["handle"], self.data().get("project") or None)
 
-    def handle_create(self) -> Task:
-        handle = self.stack.resource_by_refid(self.properties[self.HANDLE])
-        if not isinstance(handle, Handle):
-            # The value is not quoted, since it may be a URL with a token in it.
-            raise ValueError(f"The property {self.HANDLE} must refer to a waitcond handle in the same stack.")
-        self.data_set("handle", handle.uuid)
-        return self._wait(self.properties)
+    def _find_handle(self, properties: Any) -> Handle | None:
+        handle = self.stack.resource_by_refid(properties[self.HANDLE])
+        return handle if isinstance(handle, Handle) and handle.is_on_waitcond else None
 
-    def handle_update(self, definition: Any, template_diff: object, property_diff: object) -> Task:
-        return self._wait(definition.properties(self.properties_schema, self.context))
+    def add_dependencies(self, deps: Any) -> None:
+        """In an update it comes after the servers that use its handle, or it could not know which were replaced."""
+        self.call_builtin("add_dependencies", deps)
+        if self.stack.action not in (self.UPDATE, self.ROLLBACK):
+            return
+        requires = read_requirements(self.stack)
+        later = {each.name for each in deps[self]}
 
-    def check_update_complete(self, task: Task) -> bool:
-        return task.poll()
+        def passes(name: str) -> bool:
+            each = self.stack[name]
+            return isinstance(each, (*CARRIERS, TemplateResource)) and not isinstance(each, (Condition, Handle))
 
-    def _wait(self, properties: Any) -> Task:
-        return Task(Wait(self.data()["handle"], properties[self.COUNT], properties[self.TIMEOUT], self._report).step)
+        for name in find_handle_names(self):
+            row = self.stack.db_resource_get(name) if not self.stack.in_convergence_check else None
+            # A handle on waitcond is named by its resource's UUID. One that has yet to be made has no old results.
+            if row is None or row.physical_resource_id != row.uuid:
+                continue
+            for user in find_dependents(requires, name, passes) - later:
+                if not isinstance(self.stack[user], (Condition, Handle)):
+                    deps += (self, self.stack[user])
 
-    def handle_create_cancel(self, task: Task) -> None:
+    def _finish_update(self, handle: Handle) -> Replacements:
+        later = find_dependents(read_requirements(self.stack), self.name)
+        replacements = Replacements(handle)
+        if handle.remote.find() is not None:
+            replacements.finish_update(is_last=later.isdisjoint(find_conditions(self.stack, handle.name)))
+        return replacements
+
+    def handle_create(self) -> Any:
+        handle = self._find_handle(self.properties)
+        if handle is None:
+            return self._create_without_waitcond()
+        self.data_set("handle", handle.remote.name)
+        self.data_set("project", handle.remote.project or "")
+        return self._begin_wait(handle, self.properties)
+
+    def _create_without_waitcond(self) -> Any:
+        if self.is_mapped and not isinstance(self.stack.resource_by_refid(self.properties[self.HANDLE]), Handle):
+            # Heat's own message would quote the value, which may be a URL with a token in it.
+            raise ValueError(f"The property {self.HANDLE} must refer to a handle in the same stack.")
+        return self.call_builtin("handle_create")
+
+    def update(self, after: Any, *args: Any, **options: Any) -> Iterator[object]:
+        def look() -> None:
+            handle = self._find_handle(after.properties(self.properties_schema, self.context))
+            if handle is not None:
+                self._must_wait = self._finish_update(handle).round != int(self.data().get("round", 0))
+
+        if self.is_on_waitcond:
+            yield from self.run_before_update(look)
+        yield from super().update(after, *args, **options)  # type: ignore[no-untyped-call]
+
+    def _needs_update(self, *args: Any, **options: Any) -> bool:
+        return bool(super()._needs_update(*args, **options)) or self._must_wait  # type: ignore[no-untyped-call]
+
+    def handle_update(self, definition: Any, template_diff: object, property_diff: object) -> Any:
+        properties = definition.properties(self.properties_schema, self.context)
+        handle = self._find_handle(properties) if self.is_on_waitcond else None
+        if handle is None:
+            return self.call_builtin("handle_update", definition, template_diff, property_diff)
+        return self._begin_wait(handle, properties)
+
+    def _begin_wait(self, handle: Handle, properties: Any) -> Task:
+        conditions = find_conditions(self.stack, handle.name)
+        if competitors := describe_competitors(read_requirements(self.stack), conditions):
+            raise ValueError(f"This cannot wait, since {competitors}. Make one depend on the other.")
+        count = properties[self.COUNT]
+
+        def prepare() -> None:
+            replacements = self._finish_update(handle)
+            self._round = replacements.round
+            # A lower count says that servers have left only where the plug-in cannot see that for itself.
+            keeps = replacements.has_senders or len(conditions) > 1
+            settings = {"count": count, "timeout": properties[self.TIMEOUT]}
+            handle.remote.call("PATCH", body=settings, keep_successes=str(keeps).lower())
+
+        return Task(Wait(self, handle, count, prepare).step)
+
+    def handle_create_cancel(self, progress: object) -> None:
         """Stops the clock, so that the next wait gets its whole timeout."""
-        call("POST", self.data()["handle"], "/cancel", {"reason": "Heat stopped waiting"})
+        if isinstance(progress, Task):
+            self.remote.call("POST", "/cancel", {"reason": "Heat stopped waiting"})
 
     handle_update_cancel = handle_create_cancel
 
-    def _report(self, reason: str) -> None:
-        if reason != self._reason:
-            self._reason = reason
-            self.state_set(self.action, self.status, reason)
+    def handle_delete(self) -> Any:
+        # Heat's own condition clears its handle's signals, and a handle on waitcond is never that one.
+        if self.is_on_waitcond or self._find_handle(self.properties) is not None:
+            return None
+        return self.call_builtin("handle_delete")
+
+    def report(self, reason: str) -> None:
+        if storable(reason) != self._reason:
+            self._reason = storable(reason)
+            self.state_set(self.action, self.status, self._reason)
 
     def state_set(self, action: str, status: str, reason: str = "state changed", lock: Any = None) -> None:
         # Heat gives a plug-in no other say in the reason for a success.
-        if status == self.COMPLETE and action in (self.CREATE, self.UPDATE):
-            reason = self._reason or reason
+        if status == self.COMPLETE and action in (self.CREATE, self.UPDATE) and self._reason is not None:
+            reason = self._reason
+            self.data_set("round", str(self._round))
         super().state_set(action, status, reason, lock)  # type: ignore[no-untyped-call]
 
-    def _resolve_attribute(self, name: str) -> str:
-        handle = self.data().get("handle")
-        return "{}" if handle is None else json.dumps(call_patiently("GET", handle, "/data"))
+    def read_data(self) -> Json:
+        return patiently(lambda: self.remote.call("GET", "/data"))
+
+    def _resolve_attribute(self, name: str) -> Any:
+        if self.is_on_waitcond:
+            return json.dumps(self.read_data())
+        if self._find_handle(self.properties) is not None:
+            return "{}"
+        return self.call_builtin("_resolve_attribute", name)
 
 
-class CloudFormationCondition(HeatCondition):
-    """AWS::CloudFormation::WaitCondition, kept on waitcond."""
-
-    properties_schema = WaitCondition.properties_schema
-    attributes_schema = WaitCondition.attributes_schema
-    HANDLE, TIMEOUT, COUNT = WaitCondition.PROPERTIES
+class HeatCondition(Condition, HeatWaitCondition):
+    __doc__ = HeatWaitCondition.__doc__
 
 
-def resource_mapping() -> dict[str, type[HeatCondition]]:
-    return {
-        "Waitcond::Heat::WaitCondition": HeatCondition,
-        "Waitcond::CloudFormation::WaitCondition": CloudFormationCondition,
+class CloudFormationCondition(Condition, WaitCondition):
+    __doc__ = WaitCondition.__doc__
+
+
+class SwiftCondition(Condition, SwiftSignal):
+    __doc__ = SwiftSignal.__doc__
+
+
+class OwnCondition(Condition, HeatWaitCondition):
+    """Waits for a waitcond handle's machines, and again whenever an update replaces one of them."""
+
+    support_status = support.SupportStatus()
+
+    properties_schema = {  # noqa: RUF012
+        "handle": HeatWaitCondition.properties_schema["handle"],
+        "timeout": Schema(Schema.STRING, "Seconds, or a span such as 10m.", default="30m", update_allowed=True),
+        "count": Schema(
+            Schema.INTEGER,
+            "The successes that are needed: by default one, or one for each id that the handle expects.",
+            constraints=[constraints.Range(1)],
+            update_allowed=True,
+        ),
     }
+
+    attributes_schema = {  # noqa: RUF012
+        "data": attributes.Schema(
+            "Each machine's data, by its id.", type=attributes.Schema.MAP, cache_mode=attributes.Schema.CACHE_NONE
+        )
+    }
+
+    def _create_without_waitcond(self) -> None:
+        raise ValueError("The property handle must refer to a handle on waitcond, in the same stack.")
+
+    def _resolve_attribute(self, name: str) -> Json:
+        return self.read_data() if self.is_on_waitcond else {}

@@ -1,42 +1,61 @@
-"""The three handle types. Each owns one waitcond handle, named by the resource's UUID."""
+"""A handle's life in a stack. It is made either on waitcond, named by the resource's UUID, or by Heat's own class, and
+stays where it was made."""
 
 from __future__ import annotations
 
 import json
-from typing import Any
+import shlex
+from typing import Any, Iterator
 
-from heat.common import exception
 from heat.engine import resource
-from heat.engine.resources.aws.cfn.wait_condition_handle import WaitConditionHandle
-from heat.engine.resources.openstack.heat.wait_condition_handle import HeatWaitConditionHandle
 
-from .api import WaitcondRefusal, WaitcondUnavailable, call
+from .api import Json, Remote, WaitcondRefusal, WaitcondUnavailable, find_project
 from .base import WaitcondResource
-from .outage import Task, call_patiently
-from .settings import WaitcondMisconfigured
+from .dead_waits import watch
+from .evidence import release
+from .graph import describe_competitors
+from .outage import Task, patiently
+from .replacements import Replacements
+from .settings import WaitcondMisconfigured, read_settings
+from .stacks import build_labels, find_conditions, read_lineage, read_requirements
 from .text import storable
 
 CREDENTIALS = ("token", "endpoint", "curl_cli", "signal_url")
-URL_TRANSPORTS = ("CFN_SIGNAL", "TEMP_URL_SIGNAL")
-# Machines that use these log in to Keystone and talk to another service.
-UNSUPPORTED_TRANSPORTS = ("HEAT_SIGNAL", "ZAQAR_SIGNAL")
 
 
 class Handle(WaitcondResource):
     """Heat keeps a copy of the credentials, so userdata stays the same whether or not waitcond is up."""
 
-    def handle_create(self) -> Task:
-        return Task(self._create)
+    @property
+    def is_on_waitcond(self) -> bool:
+        return "project" in self.data() or "signal_url" in self.data()
 
-    def _create(self) -> bool:
-        labels = {
-            "heat_project": self.stack.tenant_id,
-            "heat_stack": self.stack.name,
-            "heat_stack_id": self.stack.id,
-            "heat_resource": self.name,
-        }
+    @property
+    def remote(self) -> Remote:
+        return Remote(str(self.uuid), self.data().get("project") or None)
+
+    def find_obstacle(self) -> str | None:
+        """Says why waitcond cannot serve this handle, if it cannot."""
+        return describe_competitors(read_requirements(self.stack), find_conditions(self.stack, self.name))
+
+    def build_settings(self, properties: Any) -> Json:
+        return read_settings().handle_defaults
+
+    def handle_create(self) -> Any:
+        if not self.is_mapped:
+            return self.call_builtin("handle_create")
+        if obstacle := self.find_obstacle():
+            self.add_event(f"This handle is Heat's own and not waitcond's, since {obstacle}.")
+            return self.call_builtin("handle_create")
+        self.data_set("project", "")
+        return Task.once(self._create)
+
+    def _create(self) -> None:
+        self.data_set("project", find_project(self.stack.tenant_id) or "")
+        own = {"start": "manual", "keep": "forever", "labels": build_labels(self)}
+        settings = {**self.build_settings(self.properties), **own}
         try:
-            handle = call("PUT", str(self.uuid), body={"start": "manual", "keep": "forever", "labels": labels})
+            handle = self.remote.call("PUT", body=settings)
         except WaitcondUnavailable as error:
             if error.maybe_done:
                 self.resource_id_set(self.uuid)
@@ -45,83 +64,81 @@ class Handle(WaitcondResource):
         self.resource_id_set(self.uuid)
         for name in CREDENTIALS:
             self.data_set(name, handle[name], redact=True)
-        return True
+        watch(self.stack.id, self.remote)
 
-    def handle_delete(self) -> Task:
-        return Task(self._delete)
+    def update(self, after: Any, *args: Any, **options: Any) -> Iterator[object]:
+        if self.is_on_waitcond and self.status != self.FAILED and not self.needs_replace(None):
+            yield from self.run_before_update(lambda: self._begin_update(after))
+        yield from super().update(after, *args, **options)  # type: ignore[no-untyped-call]
 
-    def _delete(self) -> bool:
-        if self.resource_id is not None:
-            call("DELETE", self.resource_id)
-        return True
+    def _begin_update(self, after: Any) -> None:
+        # The loss of a handle fails a wait and `stack check`, but no update that can do without it.
+        if self.remote.find() is not None:
+            settings = self.build_settings(after.properties(self.properties_schema, self.context))
+            Replacements(self).begin_update({**settings, "add_labels": build_labels(self)})
+            watch(self.stack.id, self.remote)
 
-    def check_delete_complete(self, task: Task) -> bool:
-        return task.poll()
+    def handle_delete(self) -> Any:
+        if not self.is_on_waitcond:
+            return self.call_builtin("handle_delete")
+        if self.resource_id is None:
+            return None
+        cause = "rolled back" if read_lineage(self.stack).root.action == self.ROLLBACK else "deleted"
+        return Task.once(lambda: release(self.remote, cause))
 
-    def handle_signal(self, details: object = None) -> str:
+    def handle_check(self) -> None:
+        if self.is_on_waitcond and patiently(self.remote.find) is None:
+            raise WaitcondRefusal(f"waitcond no longer has the handle {self.uuid}. The next update makes a new one.")
+
+    def handle_suspend(self) -> Any:
+        return None if self.is_on_waitcond else self.call_builtin("handle_suspend")
+
+    def handle_resume(self) -> Any:
+        return None if self.is_on_waitcond else self.call_builtin("handle_resume")
+
+    def metadata_update(self, new_metadata: object = None) -> None:
+        # Heat calls this with nothing whenever another resource of the stack is signalled.
+        if new_metadata is not None or not self.is_on_waitcond:
+            self.call_builtin("metadata_update", new_metadata)
+
+    def format_signal_command(self, body: Json) -> str:
+        stack = self.stack.id if self.stack.owner_id else self.stack.name
+        return shlex.join(["openstack", "stack", "resource", "signal", stack, self.name, "--data", json.dumps(body)])
+
+    def handle_signal(self, details: Any = None) -> Any:
+        if not self.is_on_waitcond:
+            return self.call_builtin("handle_signal", details)
         try:
-            answer = call_patiently("POST", str(self.uuid), "/signals", {} if details is None else details)
+            return storable(self._pass_on({} if details is None else details))
         except (WaitcondRefusal, WaitcondUnavailable, WaitcondMisconfigured) as error:
             # Heat has answered the sender by now, and would tell only its own log.
-            self._add_event("SIGNAL", self.FAILED, str(error))
+            self.add_event(str(error), "SIGNAL", self.FAILED)
+            if not details:
+                command = self.format_signal_command({"status": "SUCCESS"})
+                self.add_event(
+                    f"Heat passes on no body that it cannot read. This works: {command}", "SIGNAL", self.FAILED
+                )
             raise resource.NoActionRequired from None
-        return storable("outcome:{outcome} id:{id} received:{received}".format_map(answer))
 
+    def _pass_on(self, details: Any) -> str:
+        remote = self.remote
+        if isinstance(details, dict) and details.keys() == {"forget"}:
+            machine = str(details["forget"])
+            if not patiently(lambda: remote.forget(machine)):
+                raise WaitcondRefusal(f"The handle has heard nothing from {machine}, so there is nothing to forget.")
+            Replacements(self).begin_round()
+            return f"forgot {machine}"
 
-class HeatHandle(Handle):
-    """OS::Heat::WaitConditionHandle, kept on waitcond."""
+        def send() -> Json:
+            return patiently(lambda: remote.call("POST", "/signals", details), is_repeatable=False)
 
-    properties_schema = HeatWaitConditionHandle.properties_schema
-    attributes_schema = HeatWaitConditionHandle.attributes_schema
+        def has_failed(machine: str) -> bool:
+            return bool(patiently(lambda: remote.call("GET", "/signals", id=machine, status="FAILURE"))["items"])
 
-    def _check_transport(self) -> None:
-        transport = self.properties["signal_transport"]
-        if transport in UNSUPPORTED_TRANSPORTS:
-            raise exception.StackValidationFailed(
-                message=f"waitcond cannot carry the {transport} of {self.name}. Use TOKEN_SIGNAL or CFN_SIGNAL."
-            )
-
-    def validate(self) -> Any:
-        result = super().validate()  # type: ignore[no-untyped-call]
-        self._check_transport()
-        return result
-
-    def handle_create(self) -> Task:
-        # A transport that comes from another resource is unknown during validation.
-        self._check_transport()
-        return super().handle_create()
-
-    def _resolve_attribute(self, name: str) -> str | None:
-        credentials: dict[str, str] = self.data()
-        if not credentials:
-            return None
-        transport = self.properties["signal_transport"]
-        if name != "signal":
-            return credentials.get(name) if transport == "TOKEN_SIGNAL" else None
-        if transport in URL_TRANSPORTS:
-            return json.dumps({"alarm_url": credentials.get("signal_url")})
-        return json.dumps({} if transport == "NO_SIGNAL" else None)
-
-
-class CloudFormationHandle(Handle):
-    """AWS::CloudFormation::WaitConditionHandle, kept on waitcond. A reference to it is the URL to signal."""
-
-    properties_schema = WaitConditionHandle.properties_schema
-
-    def get_reference_id(self) -> str:
-        return str(self.data().get("signal_url", self.name))
-
-
-class UpdateHandle(CloudFormationHandle):
-    """OS::Heat::UpdateWaitConditionHandle, kept on waitcond. Every stack update makes a new one."""
-
-    def needs_replace(self, after_props: object) -> bool:
-        return True
-
-
-def resource_mapping() -> dict[str, type[Handle]]:
-    return {
-        "Waitcond::Heat::WaitConditionHandle": HeatHandle,
-        "Waitcond::Heat::UpdateWaitConditionHandle": UpdateHandle,
-        "Waitcond::CloudFormation::WaitConditionHandle": CloudFormationHandle,
-    }
+        answer = send()
+        outcome = answer["outcome"]
+        # While the stack waits, a success could be a script's own last word. Once it has stopped, it is a person's.
+        if outcome == "duplicate" and self.stack.status != self.IN_PROGRESS and has_failed(answer["id"]):
+            patiently(lambda: remote.forget(answer["id"]))
+            answer, outcome = send(), "replaced its failure"
+        return f"outcome:{outcome} id:{answer['id']} received:{answer['received']}"

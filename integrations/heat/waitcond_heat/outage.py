@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import time
-from typing import Any, Callable
+from typing import Callable, Iterator, TypeVar
 
-from .api import WaitcondUnavailable, call
+from .api import WaitcondUnavailable
 from .settings import read_settings
 
 # With one last request that hangs, this still ends within the 60 s that Heat gives a call to its engine.
 BLOCKING_LIMIT_SECONDS = 20
 BLOCKING_PAUSE_SECONDS = 0.5
+
+Result = TypeVar("Result")
 
 
 class Task:
@@ -32,14 +34,29 @@ class Task:
         self._down_since = None
         return done
 
+    @classmethod
+    def once(cls, work: Callable[[], object]) -> Task:
+        """`work` is begun again after an outage, so it must be safe to repeat."""
 
-def call_patiently(method: str, handle: str, below: str, body: object = None) -> dict[str, Any]:
-    """For what Heat cannot poll. A write that may have arrived is not repeated, since a signal could count twice."""
+        def step() -> bool:
+            work()
+            return True
+
+        return cls(step)
+
+    def run(self) -> Iterator[None]:
+        """For Heat's scheduler."""
+        while not self.poll():
+            yield
+
+
+def patiently(work: Callable[[], Result], *, is_repeatable: bool = True) -> Result:
+    """For what Heat cannot poll. A signal that may have arrived is not repeatable, since it could count twice."""
     end = time.monotonic() + min(BLOCKING_LIMIT_SECONDS, read_settings().outage_seconds)
     while True:
         try:
-            return call(method, handle, below, body)
+            return work()
         except WaitcondUnavailable as error:
-            if time.monotonic() >= end or (error.maybe_done and method != "GET"):
+            if time.monotonic() >= end or (error.maybe_done and not is_repeatable):
                 raise
         time.sleep(BLOCKING_PAUSE_SECONDS)

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 from urllib.parse import SplitResult, urlsplit
 
 from oslo_config import cfg
@@ -16,9 +16,16 @@ cfg.CONF.register_opts(
         cfg.StrOpt("api_key_file", help="A file that holds the key, in place of api_key."),
         cfg.StrOpt("ca_file", help="The certificates to trust for an https URL, in place of the system's."),
         cfg.IntOpt("outage_seconds", default=600, min=0, help="How long a resource waits for waitcond to come back."),
+        cfg.StrOpt("keep_failed", default="7d", help="How long a handle that ended badly outlives its resource."),
+        cfg.StrOpt("lost_after", help="Time out when a machine has stopped beating for this long, such as 2m."),
+        cfg.StrOpt("idle_timeout", help="Time out after this long between signals."),
+        cfg.BoolOpt("fail_on_malformed", help="Fail at once when a signal cannot be read."),
+        cfg.BoolOpt("strict", help="Refuse a signal that is not spelled exactly."),
     ],
     group="waitcond",
 )
+
+HANDLE_DEFAULTS = ("lost_after", "idle_timeout", "fail_on_malformed", "strict")
 
 
 class WaitcondMisconfigured(Exception):
@@ -26,12 +33,16 @@ class WaitcondMisconfigured(Exception):
         super().__init__(f"In the [waitcond] section of heat.conf, {fault}.")
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     url: SplitResult
-    api_key: str = field(repr=False)
+    api_key: str
     ca_file: str | None
     outage_seconds: int
+    keep_failed: str
+    handle_defaults: dict[str, object]
+
+    def __repr__(self) -> str:
+        return f"Settings({self.url.geturl()})"
 
 
 def _read_url(text: str) -> SplitResult:
@@ -61,4 +72,6 @@ def read_settings() -> Settings:
         api_key=_read_key(section.api_key, section.api_key_file),
         ca_file=section.ca_file or None,
         outage_seconds=section.outage_seconds,
+        keep_failed=section.keep_failed or "7d",
+        handle_defaults={name: section[name] for name in HANDLE_DEFAULTS if section[name] not in (None, "")},
     )

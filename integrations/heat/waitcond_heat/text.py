@@ -1,8 +1,17 @@
-"""Text from waitcond, made fit for Heat's database."""
+"""Others' text, made fit for Heat's database and for a terminal."""
 
 import re
 
 
+def _escape(match: "re.Match[str]") -> str:
+    return match[0].encode("unicode_escape").decode()
+
+
 def storable(text: str) -> str:
     """Escapes emoji and the like. Heat's MySQL tables hold three bytes a character, and refuse a row with more."""
-    return re.sub(r"[^\x00-\ud7ff\ue000-\uffff]", lambda match: match[0].encode("unicode_escape").decode(), text)
+    return re.sub(r"[^\x00-\ud7ff\ue000-\uffff]", _escape, text)
+
+
+def printable(text: str) -> str:
+    """Escapes control characters, since tenants choose the names that an operator reads."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f]", _escape, text)

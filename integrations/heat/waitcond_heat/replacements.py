@@ -1,0 +1,168 @@
+"""Keeps a handle's results in step with its servers, across the updates of a stack.
+
+Heat updates a handle before the servers that use it, and a condition after them. The handle takes a checkpoint, with
+a list of its senders. The condition lists them again, and retires the results of those that are gone. The record of
+this is in the handle's metadata, since Heat's resource data holds no more than 64 KB.
+"""
+
+from __future__ import annotations
+
+from typing import Any
+
+from .api import Json, Remote
+from .attribution import Sender, plan_retirement
+from .senders import find_senders
+from .stacks import read_lineage
+
+METADATA_KEY = "waitcond"
+RETIRED_AT_ONCE = 100
+NAMED_SENDERS = 3
+
+
+class Replacements:
+    def __init__(self, handle: Any) -> None:
+        self._handle = handle
+        self._remote: Remote = handle.remote
+        self._record: Json = dict((handle.metadata_get(refresh=True) or {}).get(METADATA_KEY, {}))
+
+    @property
+    def round(self) -> int:
+        """Rises whenever the handle's conditions must wait again."""
+        return int(self._record.get("round", 0))
+
+    @property
+    def doubt(self) -> str | None:
+        """Says which successes were set aside that may have been good."""
+        return self._record.get("doubt")
+
+    @property
+    def has_senders(self) -> bool:
+        return bool(self._record.get("checkpoint", {}).get("senders"))
+
+    def _save(self, **changes: object) -> None:
+        def merge(_: object, stored: Json | None) -> Json:
+            self._record = {**(stored or {}).get(METADATA_KEY, {}), **changes}
+            return {**(stored or {}), METADATA_KEY: self._record}
+
+        self._handle.metadata_set(None, merge_metadata=merge)
+
+    def begin_round(self) -> None:
+        self._save(round=self.round + 1)
+
+    def would_restore(self, root: Any, template_id: int | None) -> bool:
+        """Whether rolling the root stack back to this template undoes the update that took the checkpoint."""
+        return template_id is not None and self._record.get("checkpoint", {}).get("before") == [root.id, template_id]
+
+    def note_senders(self) -> None:
+        """Comes when a wait ends. An update may delete a whole nested stack before the handle has had its turn."""
+        self._save(known=[sender._asdict() for sender in find_senders(self._handle).wanted])
+
+    def _list_all_senders(self) -> list[Sender]:
+        wanted, removed = find_senders(self._handle)
+        names = self._handle.stack.defn.enabled_rsrc_names()
+        known = [Sender(**each) for each in self._record.get("known", [])]
+        vanished = [sender for sender in known if sender.path.partition("/")[0] not in names]
+        return list({sender.key: sender for sender in (*vanished, *removed, *wanted)}.values())
+
+    def begin_update(self, settings: Json) -> None:
+        """Comes before any server changes. `settings` are those that the handle is to have."""
+        root = read_lineage(self._handle.stack).root
+        senders = self._list_all_senders()
+        if root.action == "ROLLBACK" and self.would_restore(root, root.raw_template_id):
+            self._remote.call("PATCH", body=settings, keep_successes="true")
+            self._restore(senders)
+            return
+        # The last update may have failed before it reached a condition.
+        self._retire(senders, is_last=True)
+        retired = {*self._record.get("retired", [])} & {sender.key for sender in senders}
+        self._take_checkpoint(
+            [sender for sender in senders if sender.key not in retired],
+            before=[root.id, root.prev_raw_template_id],
+            retired=sorted(retired),
+        )
+        self._remote.call("PATCH", body=settings, keep_successes="true")
+
+    def finish_update(self, *, is_last: bool) -> None:
+        """Comes before a condition waits. `is_last` says that no other condition follows it on this handle."""
+        if self._record.get("is_open"):
+            self._retire(find_senders(self._handle).wanted, is_last=is_last)
+
+    def _take_checkpoint(self, senders: list[Sender], before: object, **changes: object) -> None:
+        handle = self._remote.call("POST", "/checkpoint")
+        checkpoint = {
+            **{name: handle[name] for name in ("generation", "received", "count")},
+            "before": before,
+            "senders": [sender._asdict() for sender in senders],
+            "results": [
+                {name: signal[name] for name in ("id", "status", "reason", "data")}
+                for signal in self._remote.list_signals()
+                if signal["at"] <= handle["checkpoint_at"]
+            ],
+        }
+        self._save(checkpoint=checkpoint, is_open=True, gone=[], **changes)
+
+    def _retire(self, now: list[Sender], *, is_last: bool) -> None:
+        if not self._record.get("is_open"):
+            return
+        checkpoint = self._record["checkpoint"]
+        # An operator's reset has taken every earlier result away.
+        if self._remote.call("GET")["generation"] != checkpoint["generation"]:
+            self._save(is_open=False, round=self.round + 1)
+            return
+        before = [Sender(**each) for each in checkpoint["senders"]]
+        plan = plan_retirement(before, now, checkpoint["results"], checkpoint["received"], checkpoint["count"])
+        for start in range(0, len(plan.ids), RETIRED_AT_ONCE):
+            self._remote.call("POST", "/retire", {"ids": plan.ids[start : start + RETIRED_AT_ONCE], "more": True})
+        self._remote.call("POST", "/retire", {"keep": plan.keep if plan.gone else None, "more": not is_last})
+        failures = {each["id"]: each for each in checkpoint["results"] if each["status"] == "FAILURE"}
+        self._repeat_failures({each: failures[each] for each in failures.keys() - {*plan.ids}})
+
+        changes: Json = {"is_open": not is_last}
+        gone = sorted(sender.key for sender in plan.gone)
+        if gone != self._record["gone"]:
+            removed = {*gone} - {sender.key for sender in now}
+            changes.update(
+                gone=gone,
+                retired=sorted(removed.union(self._record.get("retired", []))),
+                doubt=_describe_doubt(plan.doubtful, plan.gone),
+                # With no server left, there is nothing to wait for.
+                round=self.round + bool(now),
+            )
+        self._save(**changes)
+
+    def _repeat_failures(self, failures: dict[str, Json]) -> None:
+        """While the checkpoint was open, a success could take the place of a failure. That is for new servers alone."""
+        for signal in self._remote.list_signals(status="SUCCESS", brief="true") if failures else []:
+            if signal["id"] in failures and not signal["source"].startswith("key:"):
+                self._remote.call("POST", "/signals", failures[signal["id"]])
+
+    def _restore(self, senders: list[Sender]) -> None:
+        """A rollback brings back servers that will not signal again, so their results come back too."""
+        checkpoint = self._record["checkpoint"]
+        results = [each for each in checkpoint["results"] if each["status"] != "PROGRESS"]
+        present = [each for each in self._remote.list_signals() if each["status"] != "PROGRESS"]
+        is_changed = bool(self._record["gone"]) or _summarize(present) != _summarize(results)
+        if is_changed:
+            self._remote.call("POST", "/reset", {"keep_token": True})
+            for result in results:
+                self._remote.call("POST", "/signals", result)
+            self._remote.call("POST", "/checkpoint")
+            self._remote.call("POST", "/retire", {"keep": checkpoint["received"]})
+
+        # A server that the update rebuilt in place is rebuilt again, and so does not come back.
+        now = {sender.key: sender for sender in senders}
+        before = [Sender(**each) for each in checkpoint["senders"]]
+        restored = [each if now.get(each.key, each).is_still(each) else each._replace(image="") for each in before]
+        self._take_checkpoint(restored, before=None, retired=[], doubt=None, round=self.round + is_changed)
+
+
+def _summarize(results: list[Json]) -> list[object]:
+    return [(result["id"], result["status"], result["data"]) for result in results]
+
+
+def _describe_doubt(doubtful: int, gone: list[Sender]) -> str | None:
+    if doubtful == 0:
+        return None
+    names = ", ".join(sender.path for sender in gone[:NAMED_SENDERS])
+    more = f" and {len(gone) - NAMED_SENDERS} more" if len(gone) > NAMED_SENDERS else ""
+    return f"{doubtful} of the earlier successes may have come from {names}{more}, since replaced or removed"

@@ -1,0 +1,166 @@
+"""Finds the resources that may signal a handle, in its stack and the stacks below.
+
+It goes by the properties that Heat has stored. Credentials reach a server through functions, parameters and software
+configs, and by the time they are stored all of those have been resolved.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from typing import Any, Iterator, NamedTuple
+
+from heat.common import short_id
+from heat.engine.resources.stack_resource import StackResource
+from heat.engine.template import Template
+from heat.objects.resource import Resource
+from heat.objects.stack import Stack
+
+from .attribution import Sender, fold
+from .stacks import CARRIERS
+
+# These count as senders whatever an environment maps them to.
+SERVER_TYPES = ("OS::Nova::Server", "AWS::EC2::Instance")
+
+# A handle's id, as its URLs have it, or the UUID of a handle or a software config.
+IDENTIFIER = re.compile(r"[0-9a-f]{32}|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+# A signal's id that is written out: in JSON, a form, a PowerShell table or cfn-signal's option.
+WRITTEN_ID = re.compile(
+    r"""(?:(?<![\w.-])(?:id|uniqueid)\\?["']?\s*[:=]|--id[\s=])\s*\\?["']?([\w.-]+)(?![\w.$%{`(-])""", re.IGNORECASE
+)
+
+
+def digest(value: object) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _list_strings(value: object) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, (dict, list)):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _list_strings(item)
+
+
+class _Node:
+    """One row of Heat's table of resources."""
+
+    def __init__(self, row: Any, path: str, is_current: bool) -> None:
+        self.row = row
+        self.path = path
+        self.is_current = is_current
+        self.properties: dict[str, Any] = row.properties_data or {}
+        strings = list(_list_strings(self.properties))
+        # Wrapped userdata may be packed, so it is known by its digest.
+        self.mentions = {found for text in strings for found in (digest(text), *IDENTIFIER.findall(text))}
+        self.written_ids = {found for text in strings for found in WRITTEN_ID.findall(text) if not found.isdigit()}
+        self.can_send = False
+        self.children: list[_Node] = []
+
+    def to_sender(self, ids: set[str]) -> Sender:
+        row, properties = self.row, self.properties
+        names = {fold(str(name)) for name in (*ids, row.physical_resource_id, properties.get("name")) if name}
+        # A creation that Heat merely gave up on, as when the stack timed out, may have left a server that runs.
+        is_unbuilt = (row.action, row.status) == ("CREATE", "FAILED") and (
+            not row.physical_resource_id or "ResourceInError" in row.status_reason
+        )
+        return Sender(
+            key=row.uuid,
+            path=self.path,
+            physical_id=row.physical_resource_id,
+            image=digest(properties.get("image")),
+            userdata=digest(properties.get("user_data")),
+            ignores_userdata=properties.get("user_data_update_policy") == "IGNORE",
+            names=sorted({*names, f"*-{short_id.get_id(row.uuid)}"}),
+            may_have_run=not is_unbuilt,
+        )
+
+
+class _Search:
+    def __init__(self, handle: Any) -> None:
+        self._context = handle.context
+        self._name = handle.uuid
+        self._stack = handle.stack
+        self._root_id = handle.stack.root_stack_id()
+        self._templates: dict[int, Any] = {}
+        # What shows that a resource has the credentials, with the signal ids that are written beside them.
+        self._markers: dict[str, set[str]] = {handle.data()["endpoint"].rpartition("/")[2]: set()}
+
+    def read_stack(self, stack_id: str, path: str = "") -> list[_Node]:
+        """Of several rows under one name, the current one is chosen much as Heat's next update would."""
+
+        def rank(row: Any) -> tuple[int, ...]:
+            is_new = row.current_template_id == self._stack.t.id
+            return row.action != "DELETE", is_new, row.status != "FAILED", not row.replaced_by, row.id
+
+        rows = Resource.get_all_by_root_stack(self._context, self._root_id, {"stack_id": stack_id}).values()
+        made = sorted((row for row in rows if row.action != "INIT"), key=rank)
+        current = {row.name: row for row in made}
+        return [_Node(row, f"{path}{row.name}", current[row.name] is row) for row in made]
+
+    def _read_type(self, row: Any) -> tuple[str, type]:
+        template_id = row.current_template_id or Stack.get_by_id(self._context, row.stack_id).raw_template_id
+        if template_id not in self._templates:
+            self._templates[template_id] = Template.load(self._context, template_id)
+        template = self._templates[template_id]
+        snippet = template[template.RESOURCES].get(row.name) or {}
+        name = snippet.get("type") or snippet.get("Type") or "OS::Heat::None"
+        return name, template.env.registry.get_class_to_instantiate(name, row.name)
+
+    def _has_credentials(self, node: _Node) -> bool:
+        return node.properties.get("handle") == self._name or not node.mentions.isdisjoint(self._markers)
+
+    def _list_ids(self, node: _Node) -> set[str]:
+        return node.written_ids.union(*(self._markers[each] for each in node.mentions if each in self._markers))
+
+    def _follow(self, node: _Node) -> bool:
+        """Takes in what a resource passes on. False if it may have more to pass on once more markers are known."""
+        row, has_credentials = node.row, self._has_credentials(node)
+        # The handle's name alone lets nobody signal, but a nested stack may make userdata with it.
+        if not has_credentials and self._name not in node.mentions:
+            return False
+        type_name, kind = self._read_type(row)
+        node.can_send = type_name in SERVER_TYPES or not issubclass(kind, (StackResource, *CARRIERS))
+        if issubclass(kind, StackResource):
+            node.children = (
+                self.read_stack(row.physical_resource_id, f"{node.path}/") if row.physical_resource_id else []
+            )
+            return True
+        if has_credentials and not node.can_send:
+            wrapped = [item.value for item in row.data if item.key == "digest"]
+            ids = self._list_ids(node) | ({str(node.properties["id"])} if node.properties.get("id") else set())
+            self._markers.update((marker, ids) for marker in wrapped or [row.physical_resource_id] if marker)
+        return has_credentials
+
+    def follow_all(self, nodes: list[_Node]) -> None:
+        """A config can be made anywhere in the tree and used anywhere else, so this goes round until none is new."""
+        left = set(nodes)
+        while done := [node for node in left if self._follow(node)]:
+            left = left.difference(done).union(*(node.children for node in done))
+
+    def list_senders(self, nodes: list[_Node], *, with_deleted: bool) -> Iterator[Sender]:
+        for node in nodes:
+            if node.is_current and (with_deleted or node.row.action != "DELETE"):
+                below = list(self.list_senders(node.children, with_deleted=with_deleted))
+                yield from below
+                if node.can_send and not below and self._has_credentials(node):
+                    yield node.to_sender(self._list_ids(node))
+
+
+class Senders(NamedTuple):
+    # Those of the resources that the stack's newest template has.
+    wanted: list[Sender]
+    # Those of the resources that it leaves out, which Heat may have begun to delete.
+    removed: list[Sender]
+
+
+def find_senders(handle: Any) -> Senders:
+    search = _Search(handle)
+    nodes = search.read_stack(handle.stack.id)
+    search.follow_all(nodes)
+    names = handle.stack.defn.enabled_rsrc_names()
+    return Senders(
+        wanted=list(search.list_senders([node for node in nodes if node.row.name in names], with_deleted=False)),
+        removed=list(search.list_senders([node for node in nodes if node.row.name not in names], with_deleted=True)),
+    )

@@ -1,0 +1,195 @@
+// Templates as they are, whose servers share one token: no success outlives its server.
+import { type Heat, soon, type Stack } from "./heat.js";
+import { attributes, condition, ends, followPointer, group, handle, nestedTemplate, physicalIds } from "./templates.js";
+import { plain, reasonShown, script, server } from "./templates.js";
+
+export function testReplacing(getHeat: () => Heat) {
+  const signal = async (stack: Stack, body = {}) =>
+    expect((await getHeat().waitcond.signal(await stack.handle(), { status: "SUCCESS", ...body })).status).toBe(200);
+  const data = async (stack: Stack) => JSON.parse((await attributes(stack, "condition")).data);
+  const version = (number: number, properties = {}) => server(script(`wc_notify # ${number}`), properties);
+  const pair = (a: number, b: number, timeout = 600) => ({
+    ...plain({ count: 2, timeout }),
+    a: version(a),
+    b: version(b),
+  });
+
+  /** Gives a stack that these signals have completed. */
+  async function completed(resources: object, signals: object[], options = {}) {
+    const stack = await getHeat().create(resources, options);
+    for (const body of signals) await signal(stack, body);
+    await ends(stack, "CREATE_COMPLETE");
+    return stack;
+  }
+
+  it.concurrent("waits for two after a timeout with one success, when both servers are replaced", async () => {
+    const stack = await getHeat().create(pair(1, 1, 3));
+    await signal(stack);
+    expect((await stack.outcome()).status).toBe("CREATE_FAILED");
+    await stack.update(pair(2, 2));
+    await reasonShown(stack, /^0 of 2 received$/);
+    await signal(stack, { data: "new" });
+    await reasonShown(stack, /^1 of 2 received/);
+    await signal(stack, { data: "new" });
+    await ends(stack, "UPDATE_COMPLETE");
+    expect(Object.values(await data(stack))).toEqual(["new", "new"]);
+  });
+
+  it.concurrent("waits for two when a group goes from 4 to 2 to 4, through a nested stack and a config", async () => {
+    const config = {
+      type: "OS::Heat::SoftwareConfig",
+      properties: { config: script("wc_notify", { get_param: "cli" }) },
+    };
+    const mime = { type: "OS::Heat::MultipartMime", properties: { parts: [{ config: { get_resource: "config" } }] } };
+    const files = {
+      "member.yaml": nestedTemplate({ config, mime, server: server({ get_resource: "mime" }) }, ["cli"]),
+    };
+    const member = { type: "member.yaml", properties: { cli: { get_attr: ["handle", "curl_cli"] } } };
+    const sized = (count: number) => ({ ...plain({ count }), group: group(count, member) });
+    const stack = await completed(sized(4), [{}, {}, {}, {}], { files });
+    await stack.update(sized(2), { files });
+    await ends(stack, "UPDATE_COMPLETE");
+    await stack.update(sized(4), { files });
+    expect(await reasonShown(stack, /^2 of 4 received; 2 earlier successes no longer count/)).not.toContain(
+      "openstack",
+    );
+    await signal(stack);
+    await signal(stack);
+    await ends(stack, "UPDATE_COMPLETE");
+  });
+
+  it.concurrent("does not guess whose a success was, and its advice works", async () => {
+    const stack = await getHeat().create(pair(1, 1, 3));
+    await signal(stack);
+    await ends(stack, "CREATE_FAILED");
+    await stack.update(pair(1, 2));
+    await reasonShown(stack, /^0 of 2 received/);
+    await signal(stack);
+    const reason = await reasonShown(stack, /^1 of 2 received.*1 of the earlier successes may have come from b/);
+    expect(await getHeat().shell(/`(openstack .*?)`/.exec(reason)[1])).toMatchObject({ code: 0 });
+    await ends(stack, "UPDATE_COMPLETE");
+  });
+
+  it.concurrent("knows a server by its host name, its UUID or the id in its script", async () => {
+    const written = (id: string) => script(`wc_notify --data-binary '{"status": "SUCCESS", "id": "${id}"}'`);
+    const servers = (image: string) => ({
+      ...plain({ count: 4 }),
+      kept: server(),
+      host: server(script(), { image, image_update_policy: "REPLACE" }),
+      uuid: server(script(), { image, image_update_policy: "REPLACE" }),
+      rebuilt: server(written("db"), { image }),
+    });
+    const stack = await getHeat().create(servers("12"));
+    const host = `${(await attributes(stack, "host")).name.toLowerCase()}.novalocal`;
+    const uuid = (await stack.reached("uuid", "CREATE_COMPLETE")).physical_resource_id;
+    for (const id of [host, uuid, "db", "anyone"]) await signal(stack, { id });
+    await ends(stack, "CREATE_COMPLETE");
+    await stack.update(servers("13"));
+    await reasonShown(stack, /^1 of 4 received$/);
+    expect(await getHeat().waitcond.read(await stack.handle(), "/data")).toEqual({ anyone: null });
+  });
+
+  it.concurrent(
+    "counts a new server's success that comes early under a failed id, but not an old server's",
+    async () => {
+      const named = (number: number, flavor = "small") => ({
+        ...plain({ count: 2 }),
+        a: version(1, { name: "a" }),
+        b: version(number, { name: "b", flavor }),
+      });
+      const stack = await getHeat().create(named(1));
+      for (const id of ["a", "b"]) await signal(stack, { id, status: "FAILURE", reason: "no disk" });
+      await ends(stack, "CREATE_FAILED");
+      await stack.update(named(2, "held"));
+      await stack.reached("b", "CREATE_IN_PROGRESS");
+      for (const id of ["a", "b"]) await signal(stack, { id });
+      stack.release("b");
+      expect((await stack.outcome()).reason).toContain("a failed: no disk; 1 of 2 received");
+    },
+  );
+
+  it.concurrent("waits for nothing when no server is built anew", async () => {
+    const ignoring = (number: number) => ({
+      ...plain(),
+      a: version(number, { user_data_update_policy: "IGNORE", flavor: `m${number}` }),
+    });
+    const stack = await completed(ignoring(1), [{ data: "a" }]);
+    await stack.update(ignoring(2));
+    await ends(stack, "UPDATE_COMPLETE");
+    expect(await data(stack)).toEqual({ 1: "a" });
+    expect((await stack.resource("condition")).resource_status).toBe("CREATE_COMPLETE");
+  });
+
+  it.concurrent("counts no success of a server that was built in an update which then failed", async () => {
+    const stack = await completed(pair(1, 1), [{}, {}]);
+    const broken = { ...server(script(), { image: "missing" }), depends_on: "b" };
+    await stack.update({ ...pair(1, 2), broken });
+    await ends(stack, "UPDATE_FAILED");
+    await signal(stack);
+    await stack.update(pair(1, 3));
+    await reasonShown(stack, /^1 of 2 received/);
+  });
+
+  it.concurrent(
+    "keeps a server's success when its replacement fails to build and the change is taken back",
+    async () => {
+      const one = (image: string) => ({ ...plain(), a: server(script(), { image, image_update_policy: "REPLACE" }) });
+      const stack = await completed(one("12"), [{}]);
+      const ids = await physicalIds(stack);
+      await stack.update(one("missing"));
+      await ends(stack, "UPDATE_FAILED");
+      await stack.update(one("12"));
+      await ends(stack, "UPDATE_COMPLETE");
+      expect(await physicalIds(stack)).toEqual(ids);
+    },
+  );
+
+  it.concurrent("waits again with two conditions, each for its own count", async () => {
+    const staged = (number: number) => ({
+      handle,
+      a: version(1, { name: "a" }),
+      first: condition(),
+      b: { ...version(number, { name: "b" }), depends_on: "first" },
+      condition: { ...condition({ count: 2 }), depends_on: "b" },
+    });
+    const stack = await completed(staged(1), [{ id: "a" }, { id: "b" }]);
+    await stack.update(staged(2));
+    await reasonShown(stack, /^1 of 2 received$/);
+    await signal(stack, { id: "b" });
+    await ends(stack, "UPDATE_COMPLETE");
+  });
+
+  it.concurrent("brings the old server's result back in a rollback, and keeps the new one's log", async () => {
+    const heat = getHeat();
+    // Heat keeps a replaced server until those that depend on it have been updated.
+    const keeping = (b: number) => ({ ...pair(1, b), condition: { ...condition({ count: 2 }), depends_on: "b" } });
+    const stack = await completed(keeping(1), [{ data: "a" }, { data: "b" }]);
+    const ids = await physicalIds(stack);
+    await stack.update(keeping(2), { rollback: true });
+    await reasonShown(stack, /^1 of 2 received/);
+    await signal(stack, { status: "FAILURE", log: "E: Unable to locate package ngnix\n" });
+    await ends(stack, "ROLLBACK_COMPLETE");
+    expect([await physicalIds(stack), await data(stack)]).toEqual([ids, { 1: "a", 2: "b" }]);
+    expect(await stack.handle()).toMatchObject({ state: "succeeded", received: 2, failures: 0 });
+    expect(await followPointer(stack, heat.waitcond)).toContain("Unable to locate package ngnix");
+  });
+
+  it.concurrent("waits for a server that a rollback has to build again", async () => {
+    const one = (number: number) => ({ ...plain(), a: version(number) });
+    const stack = await completed(one(1), [{}]);
+    await stack.update(one(2), { rollback: true });
+    await soon(async () => (await stack.events()).some((event) => event.resource_status === "DELETE_COMPLETE"));
+    await signal(stack, { status: "FAILURE" });
+    await stack.reached("condition", "CREATE_IN_PROGRESS");
+    await reasonShown(stack, /^0 of 1 received$/);
+    await signal(stack);
+    await ends(stack, "ROLLBACK_COMPLETE");
+  });
+
+  it.concurrent("forgets the successes of a whole group that leaves the template", async () => {
+    const groups = (name: string) => ({ ...plain({ count: 2 }), [name]: group(2, server()) });
+    const stack = await completed(groups("blue"), [{}, {}]);
+    await stack.update(groups("green"));
+    await reasonShown(stack, /^0 of 2 received$/);
+  });
+}
