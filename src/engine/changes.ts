@@ -38,11 +38,6 @@ export function requireRoomForToken({ handle }: StoredHandle): void {
     throw new ProblemError(problem("handle_full", "The handle has 110,000 bound tokens already."));
 }
 
-export async function renewOwnToken(sql: Sql, stored: StoredHandle): Promise<void> {
-  await deleteTokens(sql, await findTokens(sql, stored, [UNBOUND]));
-  await insertToken(sql, stored, UNBOUND);
-}
-
 /** Does the tasks that a command has added, as far as one transaction should, and tells how the handle stands. */
 export async function finishChange(transaction: Transaction, stored: StoredHandle): Promise<ChangedHandle> {
   const { sql, nowMs } = transaction;
@@ -59,7 +54,8 @@ export async function beginRound(transaction: Transaction, stored: StoredHandle,
   if (stored.handle.machines.known > 0) stored.tasks.push({ kind: "deleteMachines" });
   if (!keepToken) {
     stored.tasks.push({ kind: "deleteBoundTokens" });
-    await renewOwnToken(sql, stored);
+    await deleteTokens(sql, await findTokens(sql, stored, [UNBOUND]));
+    await insertToken(sql, stored, UNBOUND);
   }
   await transaction.apply(stored, reset(stored.handle, keepToken, nowMs));
 }

@@ -2,7 +2,7 @@
 // many, a page of rows in each, and until the last one nothing else reads or changes that handle. Whoever finds it in
 // that state does the next step, on any node and after a crash too, so the change is all or nothing to every caller.
 import { NO_ID } from "../handles/admit.js";
-import { countStale } from "../handles/checkpoint.js";
+import { countStale, isEarlier } from "../handles/checkpoint.js";
 import type { SignalRecord } from "../handles/handle.js";
 import { forget, retire, start, update, without } from "../handles/lifecycle.js";
 import { regroup, type Spelling } from "../handles/settings.js";
@@ -20,7 +20,14 @@ import {
   readSignalPage,
 } from "../store/tables/signals.js";
 import { lockSnapshot } from "../store/tables/snapshots.js";
-import { deleteTokens, findTokens, readBoundTokenPage, rebindTokens, type TokenRow } from "../store/tables/tokens.js";
+import {
+  deleteTokens,
+  findTokens,
+  readBoundTokenPage,
+  rebindTokens,
+  renewTokens,
+  type TokenRow,
+} from "../store/tables/tokens.js";
 import { findLosses, retimeMachines } from "./losses.js";
 import { deleteSomeMachines, forgetMachines, matchResults, readDeletablePage, respell } from "./machine-changes.js";
 import type { Transaction } from "./transaction.js";
@@ -144,21 +151,36 @@ async function respellTokens(transaction: Transaction, stored: StoredHandle, tas
   return nextAfterId;
 }
 
-async function forgetSignal(transaction: Transaction, stored: StoredHandle, { id, cause }: TaskOf<"forget">) {
+async function forgetSignal(transaction: Transaction, stored: StoredHandle, { id, isReplaced }: TaskOf<"forget">) {
   const { signals } = transaction;
   await signals.load([{ handle_pk: stored.pk, id }]);
   const record = signals.get(stored.pk, id);
   signals.set(stored.pk, id, undefined);
   await signals.flush();
-  // The machine that gave a retired result beats no more, so a stream that goes on is that of its replacement.
-  const stopsStreams = cause !== "retired" || record?.status === "PROGRESS";
-  await forgetMachines(transaction, stored, [id], stopsStreams);
-  await transaction.apply(stored, forget(stored.handle, id, record, transaction.nowMs, cause));
+  await forgetMachines(transaction, stored, [id]);
+  await transaction.apply(stored, forget(stored.handle, id, record, transaction.nowMs, isReplaced));
 }
 
-async function retireEarlier(transaction: Transaction, stored: StoredHandle, { keep, more }: TaskOf<"retire">) {
+/** The handle is judged once, when all of the ids are gone. */
+async function retireEarlier(transaction: Transaction, stored: StoredHandle, { ids, keep, more }: TaskOf<"retire">) {
+  const { signals } = transaction;
+  await signals.load(ids.map((id) => ({ handle_pk: stored.pk, id })));
+  const found = ids.flatMap((id) => signals.get(stored.pk, id) ?? []);
+  const records = found.filter((record) => isEarlier(stored.handle.tally, record));
+  for (const { id, status } of records) {
+    signals.set(stored.pk, id, undefined);
+    // A machine beats no more after its result, so a stream that goes on is that of its replacement.
+    await forgetMachines(transaction, stored, [id], status === "PROGRESS");
+  }
+  await signals.flush();
+  addForgotten(
+    transaction,
+    stored,
+    records.map(({ id }) => id),
+  );
+
   const before = stored.handle;
-  const handle = retire(before, keep, more, transaction.nowMs);
+  const handle = retire(before, records, keep, more, transaction.nowMs);
   const [stale, reopened] = [countStale(handle.tally), handle.state !== before.state];
   if (reopened || stale > countStale(before.tally))
     transaction.addEvent(stored, "life", { type: "retired", stale, reopened });
@@ -196,6 +218,11 @@ async function runStep(transaction: Transaction, stored: StoredHandle, task: Tas
     case "deleteBoundTokens": {
       const { tokens, nextAfterId } = await readBoundTokenPage(sql, stored, task.afterId);
       await deleteTokens(sql, tokens);
+      return nextAfterId;
+    }
+    case "renewBoundTokens": {
+      const { tokens, nextAfterId } = await readBoundTokenPage(sql, stored, task.afterId);
+      await renewTokens(sql, tokens);
       return nextAfterId;
     }
     case "clearLateFlags":

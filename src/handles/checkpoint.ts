@@ -20,7 +20,7 @@ export const countReceived = (tally: Tally) => tally.received - countStale(tally
 
 export const isShort = ({ tally, settings }: Handle) => countReceived(tally) < getRequiredCount(settings);
 
-export const isEarlier = ({ checkpoint }: Tally, { atMs }: SignalRecord) =>
+export const isEarlier = ({ checkpoint }: Tally, { atMs }: Pick<SignalRecord, "atMs">) =>
   checkpoint !== undefined && atMs <= checkpoint.atMs;
 
 /** Gives the time to store with a new record. It is after the checkpoint, even within the same millisecond. */
@@ -46,8 +46,7 @@ export function limitCounted(checkpoint: Checkpoint, most: number): Checkpoint {
 
 /** Takes away what one earlier success counted for, when a machine that was still a member loses it. */
 export function discountOne(checkpoint: Checkpoint): Checkpoint {
-  const less = (counted: number) => Math.max(0, Math.min(counted, checkpoint.successes) - 1);
-  return { ...checkpoint, counted: less(checkpoint.counted), countedOnceGrown: less(checkpoint.countedOnceGrown) };
+  return limitCounted(checkpoint, Math.min(checkpoint.countedOnceGrown, checkpoint.successes) - 1);
 }
 
 /**
@@ -56,13 +55,22 @@ export function discountOne(checkpoint: Checkpoint): Checkpoint {
  */
 export function resize({ tally, settings: before }: Handle, after: Settings, keepsSuccesses: boolean, nowMs: number) {
   const { checkpoint } = tally;
-  if (after.expected !== null) return before.expected === null ? undefined : checkpoint;
   const count = getRequiredCount(after);
   const change = count - getRequiredCount(before);
   if (change > 0 && checkpoint) return limitCounted(checkpoint, checkpoint.countedOnceGrown);
-  if (change >= 0 || keepsSuccesses || before.expected !== null || countReceived(tally) <= count) return checkpoint;
-  const taken = takeCheckpoint(tally, checkpoint?.isOpen ?? false, nowMs);
-  return { ...taken, countedOnceGrown: Math.min(taken.countedOnceGrown, count) };
+  const hasNames = before.expected !== null || after.expected !== null;
+  if (change >= 0 || keepsSuccesses || hasNames || countReceived(tally) <= count) return checkpoint;
+  // An open checkpoint stays where it is, or the new machines' results would become earlier ones.
+  const marked = checkpoint?.isOpen ? checkpoint : takeCheckpoint(tally, false, nowMs);
+  const room = Math.max(0, count - (tally.received - marked.successes));
+  return { ...marked, countedOnceGrown: Math.min(marked.countedOnceGrown, room) };
+}
+
+/** Tells whether a result may be one of the stale successes, so that nobody should act on it alone. */
+export function mayBeStale(handle: Handle, result: Pick<SignalRecord, "status" | "atMs">): boolean {
+  const { tally } = handle;
+  if (result.status !== "SUCCESS" || countStale(tally) === 0 || !isEarlier(tally, result)) return false;
+  return isShort(handle) || tally.checkpoint?.counted === 0;
 }
 
 /**

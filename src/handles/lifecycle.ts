@@ -9,7 +9,6 @@ import type { Step } from "./events.js";
 import { getRequiredCount, emptyTally, type Handle, type Settings, type SignalRecord } from "./handle.js";
 import { settle } from "./judge.js";
 import { discountMember, retally } from "./tally.js";
-import type { ForgetCause } from "./tasks.js";
 
 /** A pending state whose clock runs from `startedMs`, or is held if that is null. */
 function pendingFrom(startedMs: number | null) {
@@ -105,15 +104,15 @@ export function without(handle: Handle, id: string, record: SignalRecord | undef
   return { ...handle, tally: { ...retally(handle.tally, record, undefined), sharedIds, firstMissing: undefined } };
 }
 
-/** Just after a handle has shrunk, an id that is forgotten for no stated cause is taken for one of those that left. */
+/** Just after a handle has shrunk, an id that is merely forgotten is taken for one of those that left. */
 export function forget(
   before: Handle,
   id: string,
   record: SignalRecord | undefined,
   nowMs: number,
-  cause?: ForgetCause,
+  isReplaced = false,
 ): Step {
-  const isMember = cause === undefined ? countStale(before.tally) > 0 : cause === "replaced";
+  const isMember = isReplaced || countStale(before.tally) > 0;
   const tally = isMember ? discountMember(before.tally, record) : before.tally;
   const rest = { ...without({ ...before, tally }, id, record), touchedMs: nowMs };
   const handle = record === undefined ? rest : reopenIfShort(rest, nowMs);
@@ -124,11 +123,23 @@ export function openCheckpoint(handle: Handle, nowMs: number): Handle {
   return { ...handle, tally: { ...handle.tally, checkpoint: takeCheckpoint(handle.tally, true, nowMs) } };
 }
 
-/** Lets at most `keep` of the earlier successes count. Results that came late are from the new machines, and count. */
-export function retire(before: Handle, keep: number | null, staysOpen: boolean, nowMs: number): Handle {
-  const { checkpoint: old, late } = before.tally;
+/**
+ * The handle without these earlier records, and with at most `keep` of the other earlier successes. Given `keep`, a
+ * handle that has succeeded is judged anew, since the results that came late are those of the new machines.
+ */
+export function retire(
+  before: Handle,
+  records: readonly SignalRecord[],
+  keep: number | null,
+  staysOpen: boolean,
+  nowMs: number,
+): Handle {
+  let rest = before;
+  for (const record of records)
+    rest = without(keep === null ? { ...rest, tally: discountMember(rest.tally, record) } : rest, record.id, record);
+  const { checkpoint: old, late } = rest.tally;
   const checkpoint = old && { ...limitCounted(old, keep ?? Infinity), isOpen: old.isOpen && staysOpen };
-  const handle = { ...before, tally: { ...before.tally, checkpoint }, touchedMs: nowMs };
+  const handle = { ...rest, tally: { ...rest.tally, checkpoint }, touchedMs: nowMs };
   const isJudgedAnew = keep !== null && handle.state === "succeeded" && late > 0;
   return isJudgedAnew ? reopen(handle, ownStart(handle.settings, nowMs)) : reopenIfShort(handle, nowMs);
 }

@@ -3,9 +3,10 @@ import type { DataRead } from "../machines/calls.js";
 import { problem, type Problem } from "../problems/problem.js";
 import { findMember } from "../signals/json.js";
 import { quote } from "../text/sanitize.js";
+import { mayBeStale } from "./checkpoint.js";
 import type { Handle, SignalRecord } from "./handle.js";
 
-type Result = Pick<SignalRecord, "status" | "late">;
+type Result = Pick<SignalRecord, "status" | "late" | "atMs">;
 
 const HINT = "Its owner can see why with waitcond show.";
 
@@ -20,10 +21,12 @@ export function describePending({ name, id }: DataRead): Problem {
  * Says whether the data can be given, or why it never will be. `result` is that of the machine that was asked for. A
  * handle that has timed out may yet be rescued.
  */
-export function judgeRead({ id }: DataRead, { name, state }: Handle, result?: Result): "ready" | "pending" | Problem {
+export function judgeRead({ id }: DataRead, handle: Handle, result?: Result): "ready" | "pending" | Problem {
+  const { name, state } = handle;
   if (id !== null && result?.status === "FAILURE")
     return problem("failed", `The machine ${quote(id)} of the handle ${name} failed.`, { hint: HINT });
-  const hasSucceeded = id === null ? state === "succeeded" : result?.status === "SUCCESS";
+  const hasSucceeded =
+    id === null ? state === "succeeded" : result?.status === "SUCCESS" && !mayBeStale(handle, result);
   if (state !== "failed" && state !== "cancelled") return hasSucceeded ? "ready" : "pending";
   if (hasSucceeded && !result?.late) return "ready";
   return problem(state, `The handle ${name} ${state === "failed" ? "failed" : "was cancelled"}.`, { hint: HINT });

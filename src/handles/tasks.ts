@@ -7,18 +7,17 @@ interface Paged {
   readonly afterId?: string;
 }
 
-/** A machine that is "replaced" was a member to the last. For one that is "retired", the caller says what still counts. */
-export type ForgetCause = "replaced" | "retired";
-
 export type Task =
   | ({ readonly kind: "copySignals"; readonly snapshotPk: number } & Paged)
-  | ({ readonly kind: "deleteSignals" | "deleteMachines" | "deleteBoundTokens" | "clearLateFlags" } & Paged)
+  | ({
+      readonly kind: "deleteSignals" | "deleteMachines" | "deleteBoundTokens" | "renewBoundTokens" | "clearLateFlags";
+    } & Paged)
   /** These bring ids in line with a new `expect`, which is stored already. */
   | ({ readonly kind: "respellMachines" | "respellSignals" | "respellTokens"; readonly hasExpect: boolean } & Paged)
   /** The first applies a new start or `lost_after` to each machine, and the second finds those that are lost. */
   | ({ readonly kind: "retimeMachines" | "findLosses" } & Paged)
-  | { readonly kind: "forget"; readonly id: string; readonly cause?: ForgetCause }
-  | { readonly kind: "retire"; readonly keep: number | null; readonly more: boolean }
+  | { readonly kind: "forget"; readonly id: string; readonly isReplaced?: boolean }
+  | { readonly kind: "retire"; readonly ids: readonly string[]; readonly keep: number | null; readonly more: boolean }
   /** `changed` holds the API's names of the settings that differ. */
   | {
       readonly kind: "applySettings";

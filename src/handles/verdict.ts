@@ -19,7 +19,11 @@ export function decideVerdict(handle: Handle, reason: string, needed = 0): Verdi
   const { state, settings, tally } = handle;
   const failed = (cause: string): Verdict => ({ verdict: "failed", reason: `${cause}: ${reason}` });
   if (tally.failures > settings.maxFailures && (state === "succeeded" || state === "timed_out"))
-    return failed(`A failure came after the handle had ${state.replace("_", " ")}`);
+    return failed(
+      tally.late > 0
+        ? `A failure came after the handle had ${state.replace("_", " ")}`
+        : `Its failures exceed max_failures, which is now ${settings.maxFailures}`,
+    );
   if (state !== "succeeded") return { verdict: state, reason };
 
   const [received, count] = [countReceived(tally), getRequiredCount(settings)];

@@ -38,6 +38,12 @@ describe("a revision", () => {
     expect(await server.read(handle, "/data")).toEqual({ a: "a" });
   });
 
+  it("leaves a running machine its token", async () => {
+    const handle = await server.create();
+    const { token } = await server.ok("PUT", path(handle, "/tokens/web"));
+    expect((await replace(handle, "web", { revision: "1", keep_result: true })).token).toBe(token);
+  });
+
   it("keeps the token if asked to", async () => {
     const handle = await server.create();
     const old = await replace(handle, "web", { revision: "1" });
@@ -123,6 +129,19 @@ describe("a handle that shrinks and grows again", () => {
     expect((await server.read(handle)).received).toBe(1);
   });
 
+  it("lets no machine that left stand in for one that is replaced before it grows", async () => {
+    const handle = await fleet("a", "b", "c", "d");
+    await resize(handle, 2);
+    await replace(handle, "a", { revision: "2" });
+    expect(await server.read(handle)).toMatchObject({ state: "pending", received: 1 });
+  });
+
+  it("does not take a list of ids for their successes", async () => {
+    const handle = await fleet("a", "b", "c", "d");
+    await resize(handle, 2);
+    expect((await server.ok("PATCH", path(handle), { count: 4, expect: ["a", "b", "c", "d"] })).received).toBe(2);
+  });
+
   it("keeps every success for a quorum, and for ids that are expected", async () => {
     const quorum = await fleet("a", "b");
     await resize(quorum, 1, "?keep_successes=true");
@@ -175,6 +194,56 @@ describe("a checkpoint", () => {
     expect((await server.beat(handle, "id=b&stream=new")).body.every).toBeGreaterThan(0);
   });
 
+  it("stays where it is when the count is lowered or ids are listed", async () => {
+    const handle = await fleet("a", "b", "c", "d");
+    await post(handle, "/checkpoint");
+    await send(handle, "a", { status: "FAILURE" });
+    await resize(handle, 2);
+    await server.ok("PATCH", path(handle), { expect: ["a", "b", "c"] });
+    expect(await post(handle, "/retire", { ids: ["a", "b"] })).toMatchObject({ failures: 1, received: 1 });
+  });
+
+  it("lets no stale success fill the place of a retired one", async () => {
+    const handle = await fleet("a", "b", "c", "d");
+    for (const count of [2, 3]) await resize(handle, count);
+    await send(handle, "e");
+    await post(handle, "/checkpoint");
+    expect(await post(handle, "/retire", { ids: ["a"] })).toMatchObject({ state: "pending", received: 2 });
+  });
+
+  it("judges the handle once, when all the ids are gone", async () => {
+    const handle = await fleet("a", "b");
+    await send(handle, "b", { status: "FAILURE" });
+    await send(handle, "c");
+    await post(handle, "/checkpoint");
+    const after = await post(handle, "/retire", { ids: ["a", "b", "c"] });
+    expect(after).toMatchObject({ state: "pending", received: 0, failures: 0, late: 0 });
+  });
+
+  it("gives a success that may be stale to no waiter for that id, and to no reader", async () => {
+    const leader = await fleet("a", "b");
+    const worker = await server.create({ reads: [leader.name] });
+    const ask = async () => [
+      (await post(leader, "/wait", { id: "a" })).verdict,
+      (await server.readData(worker, `${leader.name}?id=a&timeout=0`)).status,
+    ];
+    await post(leader, "/checkpoint");
+    await post(leader, "/retire", { keep: 1 });
+    expect(await ask()).toEqual(["pending", 503]);
+    await send(leader, "a", { data: "new" });
+    expect(await ask()).toEqual(["succeeded", 200]);
+  });
+
+  it("hides no later failure from a wait that is between two requests", async () => {
+    const handle = await server.create();
+    const { cursor } = await post(handle, "/wait");
+    await send(handle, "a");
+    await post(handle, "/checkpoint");
+    await post(handle, "/retire");
+    await send(handle, "b", { status: "FAILURE" });
+    expect((await post(handle, "/wait", { cursor })).verdict).toBe("failed");
+  });
+
   it("is needed before anything can be retired", async () => {
     expect((await server.api("POST", path(await fleet("a"), "/retire"), { keep: 0 })).status).toBe(400);
   });
@@ -182,9 +251,11 @@ describe("a checkpoint", () => {
 
 it("revokes every token and keeps the results", async () => {
   const handle = await fleet("a");
-  const bound = await server.ok("PUT", path(handle, "/tokens/b"));
+  const bound = await replace(handle, "a", { revision: "1", keep_result: true });
   const next = await post(handle, "/revoke");
   for (const old of [handle, bound]) expect((await send(old)).code).toBe("token_revoked");
   expect(next).toMatchObject({ state: "succeeded", received: 1, generation: 1 });
   expect((await send(next, "c")).outcome).toBe("late");
+  const renewed = await replace(handle, "a", { revision: "1" });
+  expect([renewed.replaced, (await send(renewed)).outcome]).toEqual([false, "duplicate"]);
 });

@@ -256,6 +256,7 @@ export class Model {
   release(id: string, wasMember: boolean) {
     const { isEarlier } = this.heard.get(id) ?? {};
     const had = this.heard.delete(id);
+    if (isEarlier && wasMember) this.stale.now = this.stale.onceGrown;
     const earlier = [...this.heard.values()].filter((each) => each.isEarlier).length;
     for (const when of isEarlier ? ["now", "onceGrown"] : [])
       this.stale[when] = Math.min(earlier, Math.max(0, this.stale[when] - Number(!wasMember)));
@@ -263,13 +264,9 @@ export class Model {
   }
 
   resize(before: typeof defaults, countBefore: number) {
-    if (this.settings.expect !== null && before.expect === null) {
-      this.stale = { now: 0, onceGrown: 0 };
-      for (const each of this.heard.values()) each.isEarlier = false;
-    }
-    if (this.settings.expect !== null) return;
     if (this.count > countBefore) this.stale.now = this.stale.onceGrown;
-    if (before.expect !== null || this.count >= countBefore || this.received() <= this.count) return;
+    if ((before.expect ?? this.settings.expect) !== null || this.count >= countBefore || this.received() <= this.count)
+      return;
     for (const id of this.idsWith("SUCCESS")) this.heard.get(id).isEarlier = true;
     this.stale.onceGrown = Math.max(this.stale.onceGrown, this.idsWith("SUCCESS").length - this.count);
   }

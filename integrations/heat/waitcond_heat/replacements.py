@@ -62,7 +62,7 @@ class Replacements:
         names = self._handle.stack.defn.enabled_rsrc_names()
         known = [Sender(**each) for each in self._record.get("known", [])]
         vanished = [sender for sender in known if sender.path.partition("/")[0] not in names]
-        return list({sender.key: sender for sender in (*vanished, *removed, *wanted)}.values())
+        return list({sender.key: sender for sender in (*removed, *vanished, *wanted)}.values())
 
     def begin_update(self, settings: Json) -> None:
         """Comes before any server changes. `settings` are those that the handle is to have."""
@@ -111,9 +111,10 @@ class Replacements:
             return
         before = [Sender(**each) for each in checkpoint["senders"]]
         plan = plan_retirement(before, now, checkpoint["results"], checkpoint["received"], checkpoint["count"])
-        for start in range(0, len(plan.ids), RETIRED_AT_ONCE):
-            self._remote.call("POST", "/retire", {"ids": plan.ids[start : start + RETIRED_AT_ONCE], "more": True})
-        self._remote.call("POST", "/retire", {"keep": plan.keep if plan.gone else None, "more": not is_last})
+        for start in range(0, len(plan.ids) or 1, RETIRED_AT_ONCE):
+            ids, rest = plan.ids[start : start + RETIRED_AT_ONCE], plan.ids[start + RETIRED_AT_ONCE :]
+            keep = plan.keep if plan.gone else None
+            self._remote.call("POST", "/retire", {"ids": ids, "keep": keep, "more": bool(rest) or not is_last})
         failures = {each["id"]: each for each in checkpoint["results"] if each["status"] == "FAILURE"}
         self._repeat_failures({each: failures[each] for each in failures.keys() - {*plan.ids}})
 

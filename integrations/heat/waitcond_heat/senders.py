@@ -62,9 +62,8 @@ class _Node:
         row, properties = self.row, self.properties
         names = {fold(str(name)) for name in (*ids, row.physical_resource_id, properties.get("name")) if name}
         # A creation that Heat merely gave up on, as when the stack timed out, may have left a server that runs.
-        is_unbuilt = (row.action, row.status) == ("CREATE", "FAILED") and (
-            not row.physical_resource_id or "ResourceInError" in row.status_reason
-        )
+        has_failed = (row.action, row.status) == ("CREATE", "FAILED") and "ResourceInError" in row.status_reason
+        is_unbuilt = has_failed or not row.physical_resource_id
         return Sender(
             key=row.uuid,
             path=self.path,

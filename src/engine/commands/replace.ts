@@ -1,11 +1,18 @@
 // Takes away what the machines that were replaced had reported. Each command is safe to repeat.
 import type { Claims } from "../../auth/tokens.js";
-import { isEarlier } from "../../handles/checkpoint.js";
 import { openCheckpoint } from "../../handles/lifecycle.js";
 import { invalid } from "../../problems/problem.js";
 import { readSpelling } from "../../store/tables/expected.js";
-import { findTokens, findTokensById, insertToken, setRevision, toClaims } from "../../store/tables/tokens.js";
-import { finishChange, lockExisting, renewOwnToken, requireExpected, requireRoomForToken } from "../changes.js";
+import {
+  findTokens,
+  findTokensById,
+  insertToken,
+  readOwnRow,
+  renewTokens,
+  setRevision,
+  toClaims,
+} from "../../store/tables/tokens.js";
+import { finishChange, lockExisting, requireExpected, requireRoomForToken } from "../changes.js";
 import { countBoundTokens, revokeTokens } from "../tasks.js";
 import type { Transaction } from "../transaction.js";
 import type { Named } from "./lifecycle.js";
@@ -48,7 +55,7 @@ export async function replaceMachine(transaction: Transaction, input: Replacemen
   const record = signals.get(stored.pk, id);
   if (!keepResult && (record !== undefined || machines.get(stored, id) !== undefined)) {
     if (record !== undefined) await transaction.keepForWaiters(stored, record.atMs);
-    stored.tasks.push({ kind: "forget", id, cause: "replaced" });
+    stored.tasks.push({ kind: "forget", id, isReplaced: true });
   }
   return { ...(await finishChange(transaction, stored)), id, bound: toClaims(stored, token), replaced: true };
 }
@@ -69,29 +76,22 @@ export interface Retirement extends Named {
 
 /** Forgets those of the ids that have said nothing since the checkpoint. Their tokens stay. */
 export async function retireResults(transaction: Transaction, { named, ids, keep, more }: Retirement) {
-  const { sql, signals } = transaction;
+  const { sql } = transaction;
   const stored = await lockExisting(transaction, named);
   const { tally } = stored.handle;
   if (tally.checkpoint === undefined)
     throw invalid(`The handle ${named.name} has no checkpoint in this generation.`, "Take one before machines change.");
   await transaction.keepForWaiters(stored, tally.lastSignalMs);
   const spell = await readSpelling(sql, stored, ids);
-  const keys = [...new Set(ids.map((id) => spell(id) ?? id))].map((id) => ({ handle_pk: stored.pk, id }));
-  await signals.load(keys);
-  for (const { id } of keys) {
-    const record = signals.get(stored.pk, id);
-    if (record !== undefined && isEarlier(tally, record)) stored.tasks.push({ kind: "forget", id, cause: "retired" });
-  }
-  stored.tasks.push({ kind: "retire", keep, more });
+  stored.tasks.push({ kind: "retire", ids: [...new Set(ids.map((id) => spell(id) ?? id))], keep, more });
   return finishChange(transaction, stored);
 }
 
-/** Gives the handle a new token, and leaves its results as they are. */
+/** Gives the handle and each bound id a new token, and leaves their results and revisions as they are. */
 export async function revokeAllTokens(transaction: Transaction, { named }: Named) {
   const stored = await lockExisting(transaction, named);
-  await renewOwnToken(transaction.sql, stored);
-  stored.tasks.push({ kind: "deleteBoundTokens" });
-  countBoundTokens(transaction, stored, -stored.handle.tally.boundTokens);
+  await renewTokens(transaction.sql, [await readOwnRow(transaction.sql, stored)]);
+  stored.tasks.push({ kind: "renewBoundTokens" });
   transaction.addEvent(stored, "life", { type: "revoked" });
   return finishChange(transaction, stored);
 }

@@ -1,5 +1,6 @@
 // Answers many waits on one handle in one transaction. What their answers share is built once: the reason, the lists of
 // ids and the data. The last two are left out when the caller still holds them from an earlier call.
+import { mayBeStale } from "../../handles/checkpoint.js";
 import { endedBadly, type Handle, type SignalRecord } from "../../handles/handle.js";
 import { foldId } from "../../signals/id.js";
 import type { Status } from "../../signals/signal.js";
@@ -72,7 +73,10 @@ async function findAnswers(
   const spell = await readSpelling(sql, stored, ids);
   const keys = ids.map((id) => ({ handle_pk: stored.pk, id: spell(id) ?? id }));
   const sizes = await findSignalSizes(sql, keys);
-  const results = new Map(sizes.filter(({ status }) => status !== "PROGRESS").map((size) => [size.id, size]));
+  const standing = sizes.filter(
+    ({ status, at_ms }) => status !== "PROGRESS" && !mayBeStale(stored.handle, { status, atMs: at_ms }),
+  );
+  const results = new Map(standing.map((size) => [size.id, size]));
   const { state } = stored.handle;
   for (const wait of waits) {
     const result = wait.id === undefined ? undefined : results.get(spell(wait.id) ?? wait.id);
@@ -80,6 +84,13 @@ async function findAnswers(
     if (hasEnded || (isLive && wait.isLast)) findings.set(wait, { stored, result });
   }
 }
+
+/** The handle still has the settlement that the snapshot shows, and has heard more failures. */
+const hasFailedSince = (old: Handle, live: Handle) =>
+  old.settledMs !== null &&
+  old.settledMs === live.settledMs &&
+  old.generation === live.generation &&
+  old.tally.failures < live.tally.failures;
 
 /** Looks in each snapshot since a wait's last read, oldest first, and then in the handle itself. */
 async function findFirstAnswers(sql: Sql, { ref, waits }: WaitsInput, live: StoredHandle | undefined) {
@@ -89,6 +100,7 @@ async function findFirstAnswers(sql: Sql, { ref, waits }: WaitsInput, live: Stor
   const snapshots =
     id === undefined || oldestSeq === Infinity ? [] : await readSnapshots(sql, { id, project, name }, oldestSeq);
   for (const snapshot of snapshots) {
+    if (live !== undefined && hasFailedSince(snapshot.handle, live.handle)) continue;
     const behind = waits.filter((wait) => !findings.has(wait) && (wait.seenSeq ?? Infinity) < snapshot.lastSeq);
     await findAnswers(sql, snapshot, behind, findings, false);
   }

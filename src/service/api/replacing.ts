@@ -21,7 +21,7 @@ export const replacingOperations = {
       named,
       id: call.id,
       revision: body.revision,
-      keepToken: body.keep_token ?? false,
+      keepToken: body.keep_token ?? (body.keep_result === true && !body.token),
       keepResult: body.keep_result ?? false,
       restored: await readRestored(call),
     });

@@ -95,8 +95,8 @@ export function deleteSignals(sql: Sql, keys: readonly SignalKey[]): Promise<voi
 }
 
 export function findSignalSizes(sql: Sql, keys: readonly SignalKey[]) {
-  const columns = `handle_pk, id, status, ${BYTES} AS bytes`;
-  return sql.find<SignalKey & { status: Status; bytes: number }>("signals", keys, { columns });
+  const columns = `handle_pk, id, status, at_ms, ${BYTES} AS bytes`;
+  return sql.find<SignalKey & { status: Status; at_ms: number; bytes: number }>("signals", keys, { columns });
 }
 
 /** Gives as many of the first rows as make a page, and at least one if there is any. */

@@ -52,6 +52,8 @@ export async function readBoundTokenPage(sql: Sql, { pk }: StoredHandle, afterId
   return { tokens, nextAfterId: tokens[BATCH_ROWS - 1]?.bound_id };
 }
 
+const newTokenId = () => randomBytes(9).toString("base64url");
+
 /** Makes a token under the newest signing key, or makes a revoked one good again. */
 export async function insertToken(
   sql: Sql,
@@ -59,7 +61,7 @@ export async function insertToken(
   boundId: string,
   { revision, restored }: { revision?: string; restored?: Claims } = {},
 ): Promise<TokenRow> {
-  const id = restored?.tokenId ?? randomBytes(9).toString("base64url");
+  const id = restored?.tokenId ?? newTokenId();
   const [row] = await sql.query<TokenRow>(
     `INSERT INTO tokens (id, handle_pk, bound_id, revision, signing_key_id)
      VALUES (?, ?, ?, ?, coalesce(?, (SELECT max(id) FROM signing_keys))) RETURNING *`,
@@ -67,6 +69,16 @@ export async function insertToken(
   );
   if (row === undefined) throw new Error("The token was not stored.");
   return row;
+}
+
+/** Revokes these tokens, and makes a new one for each, with the same bound id and revision. */
+export async function renewTokens(sql: Sql, tokens: readonly TokenRow[]): Promise<void> {
+  const [newest] = await sql.query<{ id: number }>("SELECT max(id) AS id FROM signing_keys");
+  await deleteTokens(sql, tokens);
+  await sql.insert(
+    "tokens",
+    tokens.map((row) => ({ ...row, id: newTokenId(), signing_key_id: newest?.id ?? row.signing_key_id })),
+  );
 }
 
 export function setRevision(sql: Sql, { id }: TokenRow, revision: string): Promise<void> {
