@@ -68,6 +68,7 @@ export const signal = z.object({
   notes: z.array(note),
   source: z.string().describe("The sender's address, or key:NAME for an operator's signal"),
   late: z.boolean(),
+  automatic: z.boolean().describe("The server chose the id"),
   at: time,
 });
 

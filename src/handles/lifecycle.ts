@@ -139,7 +139,9 @@ export function retire(
     rest = without(keep === null ? { ...rest, tally: discountMember(rest.tally, record) } : rest, record.id, record);
   const { checkpoint: old, late } = rest.tally;
   const checkpoint = old && { ...limitCounted(old, keep ?? Infinity), isOpen: old.isOpen && staysOpen };
-  const handle = { ...rest, tally: { ...rest.tally, checkpoint }, touchedMs: nowMs };
+  // Templates pick data by automatic ids, so the new machines get the numbers that are free again.
+  const nextAutomaticId = records.length > 0 ? emptyTally.nextAutomaticId : rest.tally.nextAutomaticId;
+  const handle = { ...rest, tally: { ...rest.tally, checkpoint, nextAutomaticId }, touchedMs: nowMs };
   const isJudgedAnew = keep !== null && handle.state === "succeeded" && late > 0;
   return isJudgedAnew ? reopen(handle, ownStart(handle.settings, nowMs)) : reopenIfShort(handle, nowMs);
 }

@@ -185,3 +185,16 @@ export function testOptingIn(getHeat: () => Heat) {
     await expect(getHeat().create(swift, { mapped: false })).rejects.toThrow("Service swift is not available");
   });
 }
+
+/** For a cloud that has convergence turned off, where the plug-in could not tell which servers are replaced. */
+export function testLegacyEngine(getHeat: () => Heat) {
+  it("leaves a new handle to Heat, and says why", async () => {
+    const stack = await getHeat().create(resources(), { outputs });
+    await eventShown(stack, "since its stack does not use the convergence engine");
+    await boot(stack);
+    await ends(stack, "CREATE_COMPLETE");
+    await stack.updateExisting();
+    await ends(stack, "UPDATE_COMPLETE");
+    expect(await stack.outputs()).toEqual({ data: '{"1": "old"}' });
+  });
+}

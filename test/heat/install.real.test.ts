@@ -1,5 +1,5 @@
 // Both ways to install the plug-in, on Debian's Heat and the newest. These load Heat's types, but run no Heat.
-import { cpSync, existsSync, readdirSync } from "node:fs";
+import { cpSync, existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { projectPath } from "../support/files.js";
 import { run, scratchFolder } from "../support/processes.js";
@@ -23,7 +23,7 @@ print([each.__name__ for each in classes])`;
 
 describeWith("heat-manage", newest)("installing the plug-in", () => {
   const [source, prefix] = [scratchFolder(), scratchFolder()];
-  let env: object;
+  let env: { PYTHONPATH: string };
 
   beforeAll(async () => {
     cpSync(projectPath("integrations/heat"), source, { recursive: true });
@@ -47,6 +47,8 @@ describeWith("heat-manage", newest)("installing the plug-in", () => {
   });
 
   it.concurrent("brings the command and the environment file", async () => {
+    const { version } = JSON.parse(readFileSync(projectPath("package.json"), "utf8"));
+    expect(readdirSync(env.PYTHONPATH)).toContain(`waitcond_heat-${version}.dist-info`);
     expect(existsSync(join(prefix, "share/waitcond-heat/environment.yaml"))).toBe(true);
     const checked = await run(join(prefix, "bin/waitcond-heat"), ["check", join(source, "environment.yaml")], { env });
     expect(checked).toMatchObject({ code: 1, stdout: expect.stringContaining("It cannot be read as a template") });

@@ -85,6 +85,19 @@ export function testOwnTypes(getHeat: () => Heat) {
     expect(await followPointer(stack, getHeat().waitcond)).toContain("/no/such/folder");
   });
 
+  it.concurrent("keeps the result of a server that ignores its new userdata", async () => {
+    const ignoring = (command: string) => ({
+      ...single(command),
+      server: wrapped("userdata", { user_data_update_policy: "IGNORE" }),
+    });
+    const stack = await getHeat().create(ignoring("waitcond-data old"));
+    await boot(stack);
+    await ends(stack, "CREATE_COMPLETE");
+    await stack.update(ignoring("true"));
+    await ends(stack, "UPDATE_COMPLETE");
+    expect([(await attributes(stack, "condition")).data, (await stack.handle()).received]).toEqual([{ web: "old" }, 1]);
+  });
+
   it.concurrent("wraps in a nested stack, and waits again for a member that is replaced", async () => {
     const body = `#!/bin/sh\n# ${"long é ".repeat(6000)}\ntrue\n`;
     const member = {

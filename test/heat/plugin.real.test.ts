@@ -3,7 +3,7 @@
 import { jest } from "@jest/globals";
 import { putBehindProxy, type ProxiedServer } from "../scenarios/server.js";
 import { describeWith } from "../support/programs.js";
-import { makeOldStacks, testAdoption, testOptingIn } from "./adoption.js";
+import { makeOldStacks, testAdoption, testLegacyEngine, testOptingIn } from "./adoption.js";
 import { type Heat, PATIENCE_MS, startHeat } from "./heat.js";
 import { testOperating } from "./operating.js";
 import { testOwnTypes } from "./own-types.js";
@@ -44,5 +44,10 @@ describeWith(
     beforeAll(() => heat.restartEngine());
     describe("with the environment file", () => testOptingIn(getHeat));
     describe("in trouble", () => testTrouble(getHeat));
+  });
+
+  describe("without convergence", () => {
+    beforeAll(() => heat.restartEngine({ environment: true, heatOptions: { convergence_engine: false } }));
+    testLegacyEngine(getHeat);
   });
 });

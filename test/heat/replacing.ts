@@ -109,12 +109,12 @@ export function testReplacing(getHeat: () => Heat) {
   );
 
   it.concurrent("waits for nothing when no server is built anew", async () => {
-    const ignoring = (number: number) => ({
+    const ignoring = (user_data: unknown, image: string) => ({
       ...plain(),
-      a: version(number, { user_data_update_policy: "IGNORE", flavor: `m${number}` }),
+      a: server(user_data, { user_data_update_policy: "IGNORE", image, flavor: image }),
     });
-    const stack = await completed(ignoring(1), [{ data: "a" }]);
-    await stack.update(ignoring(2));
+    const stack = await completed(ignoring(script(), "debian"), [{ data: "a" }]);
+    await stack.update(ignoring("#!/bin/sh", "id-of-debian"));
     await ends(stack, "UPDATE_COMPLETE");
     expect(await data(stack)).toEqual({ 1: "a" });
     expect((await stack.resource("condition")).resource_status).toBe("CREATE_COMPLETE");
@@ -157,6 +157,11 @@ export function testReplacing(getHeat: () => Heat) {
     await reasonShown(stack, /^1 of 2 received$/);
     await signal(stack, { id: "b" });
     await ends(stack, "UPDATE_COMPLETE");
+
+    await stack.update({ ...staged(2), a: version(2, { name: "a" }) });
+    await reasonShown(stack, /^1 of 2 received$/, "first");
+    await signal(stack, { id: "a" });
+    await ends(stack, "UPDATE_COMPLETE");
   });
 
   it.concurrent("brings the old server's result back in a rollback, and keeps the new one's log", async () => {
@@ -191,5 +196,104 @@ export function testReplacing(getHeat: () => Heat) {
     const stack = await completed(groups("blue"), [{}, {}]);
     await stack.update(groups("green"));
     await reasonShown(stack, /^0 of 2 received$/);
+  });
+
+  const config = { type: "OS::Heat::SoftwareConfig", properties: { config: script() } };
+  const deployment = {
+    config: { get_resource: "config" },
+    server: { get_resource: "a" },
+    signal_transport: "NO_SIGNAL",
+  };
+  const launched = { LaunchConfigurationName: { get_resource: "launch" }, AvailabilityZones: ["nova"], Size: 1 };
+  const instance = JSON.parse(
+    nestedTemplate({ server: server({ get_param: "UserData" }) }, ["ImageId", "InstanceType", "UserData"]),
+  );
+  instance.parameters.Tags = { type: "json", default: [] };
+
+  it.concurrent.each([
+    ["its resource's metadata", (n) => ({ a: { ...server(`#!/bin/sh\n# ${n}`), metadata: { init: script() } } })],
+    [
+      "a software deployment",
+      (n) => ({
+        config,
+        a: server("", { image: `debian-${n}`, user_data_format: "SOFTWARE_CONFIG" }),
+        deployment: { type: "OS::Heat::SoftwareDeployment", properties: deployment },
+      }),
+    ],
+    [
+      "a launch configuration",
+      (n) => ({
+        launch: {
+          type: "AWS::AutoScaling::LaunchConfiguration",
+          properties: { ImageId: "debian", InstanceType: "small", UserData: script(`wc_notify # ${n}`) },
+        },
+        group: { type: "OS::Heat::InstanceGroup", properties: launched, update_policy: { RollingUpdate: {} } },
+      }),
+    ],
+  ])("waits again for a server that gets the token through %s", async (_, build) => {
+    const environment = {
+      resource_registry: { "OS::Heat::ScaledResource": "member.yaml", "AWS::EC2::Instance": "member.yaml" },
+    };
+    const options = { environment, files: { "member.yaml": JSON.stringify(instance) } };
+    const stack = await completed({ ...plain(), ...build(1) }, [{ data: "old" }], options);
+    await stack.update({ ...plain(), ...build(2) }, options);
+    await reasonShown(stack, /^0 of 1 received$/);
+    await signal(stack, { data: "new" });
+    await ends(stack, "UPDATE_COMPLETE");
+    expect(await data(stack)).toEqual({ 1: "new" });
+  });
+
+  it.concurrent("waits when a group that was empty grows again, and for a member that joins", async () => {
+    const sized = (size: number, count = 1) => ({ ...plain({ count }), group: group(size, server()) });
+    const stack = await completed(sized(1), [{}]);
+    await stack.update(sized(0));
+    await ends(stack, "UPDATE_COMPLETE");
+    await stack.update(sized(1));
+    await reasonShown(stack, /^0 of 1 received$/);
+    // The second stands for a member that a scaling policy added and took away again.
+    for (const body of [{}, {}]) await signal(stack, body);
+    await ends(stack, "UPDATE_COMPLETE");
+    await stack.update(sized(2, 2));
+    await reasonShown(stack, /^1 of 2 received/);
+  });
+
+  it.concurrent("replaces a failed member whose id is its index", async () => {
+    const indexed = server(script(`wc_notify --data-binary '{"status": "SUCCESS", "id": "%index%"}'`));
+    const stack = await getHeat().create({ ...plain({ count: 2 }), group: group(2, indexed) });
+    await stack.reached("group", "CREATE_COMPLETE");
+    for (const body of [{ id: "0" }, { id: "1", status: "FAILURE" }]) await signal(stack, body);
+    await ends(stack, "CREATE_FAILED");
+    await (await stack.nested("group")).markUnhealthy("1");
+    await stack.updateExisting();
+    await reasonShown(stack, /^1 of 2 received$/);
+  });
+
+  it.concurrent("waits for nothing when a snapshot is restored, and still sees a replacement afterwards", async () => {
+    const one = (number: number) => ({ ...plain(), a: version(number, { image: "debian" }) });
+    const stack = await completed(one(1), [{}]);
+    const reaches = (status: string) => soon(async () => (await stack.outcome()).status === status);
+    const { id } = await getHeat().request("POST", `${stack.url}/snapshots`, { name: "kept" });
+    await soon(
+      async () => (await getHeat().request("GET", `${stack.url}/snapshots/${id}`)).snapshot.status === "COMPLETE",
+    );
+    await reaches("SNAPSHOT_COMPLETE");
+    await getHeat().request("POST", `${stack.url}/snapshots/${id}/restore`);
+    await reaches("RESTORE_COMPLETE");
+    await stack.update(one(2));
+    await reasonShown(stack, /^0 of 1 received$/);
+  });
+
+  it.concurrent("leaves no dependency behind that a later template could close a circle with", async () => {
+    const chain = (count: number, depends_on: string[]) => ({
+      ...plain({ count }),
+      worker: { ...server(script(), { name: "worker" }), depends_on },
+    });
+    const stack = await completed(chain(1, []), [{}, {}]);
+    for (const resources of [chain(2, []), chain(2, ["condition"]), chain(2, ["condition"])]) {
+      await stack.update(resources);
+      await ends(stack, "UPDATE_COMPLETE");
+    }
+    await stack.delete();
+    await ends(stack, "DELETE_COMPLETE");
   });
 }

@@ -33,9 +33,17 @@ export function testTrouble(getHeat: () => Heat) {
     expect(await isGone(left)).toBe(true);
   });
 
-  it("says that its key is wrong or missing, and lets the stack be deleted", async () => {
+  it("says that its key is wrong or missing, lets the stack be deleted, and replaces no handle over it", async () => {
+    const checked = await heat.create({ handle });
+    const { id } = await checked.handle();
+    await checked.outcome();
     try {
       writeFileSync(heat.keyFile, `${heat.key}x`);
+      await checked.check();
+      expect(await checked.outcome()).toEqual({
+        status: "CHECK_FAILED",
+        reason: expect.stringContaining("not be checked"),
+      });
       const stack = await heat.create(plain());
       const { reason } = await stack.outcome();
       expect(reason).toMatch(/waitcond answered \w+: .*key/);
@@ -47,6 +55,9 @@ export function testTrouble(getHeat: () => Heat) {
     } finally {
       writeFileSync(heat.keyFile, heat.key);
     }
+    await checked.updateExisting();
+    await ends(checked, "UPDATE_COMPLETE");
+    expect((await checked.handle()).id).toBe(id);
   });
 
   it("keeps the key and every token out of Heat's logs", async () => {

@@ -37,6 +37,9 @@ class WaitcondRefusal(Exception):
         self.code = code
 
 
+WAITCOND_ERRORS = (WaitcondMisconfigured, WaitcondRefusal, WaitcondUnavailable)
+
+
 def _connection(settings: Settings) -> HTTPConnection:
     if settings.url.scheme == "http":
         return HTTPConnection(settings.url.netloc, timeout=SOCKET_TIMEOUT_SECONDS)

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import Iterable, NamedTuple, Sequence
+from typing import NamedTuple, Sequence
 
 from .api import Json
 
@@ -20,8 +20,8 @@ class Sender(NamedTuple):
     key: str
     path: str
     physical_id: str | None
-    # Digests of the properties whose change rebuilds it in place.
-    image: str
+    # A change to either rebuilds it in place. The second is a digest.
+    image: str | None
     userdata: str
     ignores_userdata: bool
     # Ids that it may signal with, folded.
@@ -50,14 +50,14 @@ def fold(name: str) -> str:
     return re.sub(r"[ _.]", "-", name.strip().lower())
 
 
-def attribute(ids: Iterable[str], senders: Sequence[Sender]) -> dict[str, str]:
+def attribute(results: Sequence[Json], senders: Sequence[Sender]) -> dict[str, str]:
     """The key of each id's sender, for the ids that only one sender can have used."""
     keys: dict[str, set[str]] = {}
     for sender in senders:
         for name in sender.names:
             keys.setdefault(name, set()).add(sender.key)
     owners = {}
-    for each in ids:
+    for each in (result["id"] for result in results if not result.get("automatic")):
         host = fold(each.partition(".")[0])
         # A name that Heat has made up ends in a short id of the resource.
         found = keys.get(fold(each)) or keys.get(host) or keys.get(f"*-{host.rpartition('-')[2]}") or set()
@@ -73,10 +73,12 @@ def plan_retirement(
     present = {sender.key: sender for sender in now}
     gone = [each for each in before if each.key not in present or not present[each.key].is_still(each)]
     if not gone:
-        return Retirement([], [], received, 0)
+        # Any successes beyond these came from members that a scaling policy has taken away, and are not the new ones'.
+        has_grown = len(present) > len(before)
+        return Retirement([], [], min(received, max(count, len(before))) if has_grown else received, 0)
     gone_keys = {sender.key for sender in gone}
     kept_keys = {sender.key for sender in before} - gone_keys
-    owners = attribute((result["id"] for result in results), before)
+    owners = attribute(results, before)
     finished = Counter(owners.get(result["id"]) for result in results if result["status"] != "PROGRESS")
     successes = Counter(owners.get(result["id"]) for result in results if result["status"] == "SUCCESS")
 

@@ -11,12 +11,9 @@ from heat.common import config, context, exception, template_format
 from heat.objects.stack import Stack
 from oslo_config import cfg
 
-from .api import WaitcondRefusal, WaitcondUnavailable, call
+from .api import WAITCOND_ERRORS, call
 from .forecast import Finding, forecast_stack, forecast_template
-from .settings import WaitcondMisconfigured
 from .text import printable
-
-WAITCOND_ERRORS = (WaitcondMisconfigured, WaitcondRefusal, WaitcondUnavailable)
 
 
 def _parse_arguments() -> argparse.Namespace:

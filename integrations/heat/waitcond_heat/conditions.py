@@ -6,8 +6,9 @@ from __future__ import annotations
 import json
 from typing import Any, Iterator
 
-from heat.engine import attributes, constraints, support
+from heat.engine import attributes, constraints, function, support
 from heat.engine.properties import Schema
+from heat.engine.resource import UpdateReplace
 from heat.engine.resources.aws.cfn.wait_condition import WaitCondition
 from heat.engine.resources.openstack.heat.swiftsignal import SwiftSignal
 from heat.engine.resources.openstack.heat.wait_condition import HeatWaitCondition
@@ -44,7 +45,10 @@ class Condition(WaitcondResource):
         return Remote(self.data()["handle"], self.data().get("project") or None)
 
     def _find_handle(self, properties: Any) -> Handle | None:
-        handle = self.stack.resource_by_refid(properties[self.HANDLE])
+        """Heat's own search by reference passes over a handle in some states, as after a snapshot of its stack."""
+        named = [self.stack.get(each.name) for each in function.dependencies(properties.data.get(self.HANDLE))]
+        handles = [each for each in named if isinstance(each, Handle)]
+        handle = handles[0] if len(handles) == 1 else self.stack.resource_by_refid(properties[self.HANDLE])
         return handle if isinstance(handle, Handle) and handle.is_on_waitcond else None
 
     def add_dependencies(self, deps: Any) -> None:
@@ -67,6 +71,20 @@ class Condition(WaitcondResource):
             for user in find_dependents(requires, name, passes) - later:
                 if not isinstance(self.stack[user], (Condition, Handle)):
                     deps += (self, self.stack[user])
+
+    def _list_declared(self, required_ids: set[int]) -> set[int]:
+        """Heat stores what a resource required. An added dependency that stayed there could later close a circle."""
+        names = self.stack.defn.resource_definition(self.name).required_resource_names()
+        return required_ids & {self.stack[name].id for name in names if name in self.stack}
+
+    def create_convergence(self, template_id: int, requires: set[int], *args: Any) -> None:
+        self.call_builtin("create_convergence", template_id, self._list_declared(requires), *args)
+
+    def update_convergence(self, template_id: int, requires: set[int], *args: Any) -> None:
+        self.call_builtin("update_convergence", template_id, self._list_declared(requires), *args)
+
+    def make_replacement(self, template_id: int, requires: set[int]) -> Any:
+        return self.call_builtin("make_replacement", template_id, self._list_declared(requires))
 
     def _finish_update(self, handle: Handle) -> Replacements:
         later = find_dependents(read_requirements(self.stack), self.name)
@@ -104,26 +122,33 @@ class Condition(WaitcondResource):
 
     def handle_update(self, definition: Any, template_diff: object, property_diff: object) -> Any:
         properties = definition.properties(self.properties_schema, self.context)
-        handle = self._find_handle(properties) if self.is_on_waitcond else None
-        if handle is None:
+        if not self.is_on_waitcond:
             return self.call_builtin("handle_update", definition, template_diff, property_diff)
+        handle = self._find_handle(properties)
+        if handle is None:
+            raise UpdateReplace(self.name)
         return self._begin_wait(handle, properties)
 
     def _begin_wait(self, handle: Handle, properties: Any) -> Task:
         conditions = find_conditions(self.stack, handle.name)
         if competitors := describe_competitors(read_requirements(self.stack), conditions):
             raise ValueError(f"This cannot wait, since {competitors}. Make one depend on the other.")
-        count = properties[self.COUNT]
 
-        def prepare() -> None:
+        def prepare() -> int | None:
             replacements = self._finish_update(handle)
             self._round = replacements.round
+            count: int | None = properties[self.COUNT]
+            if count is not None:
+                # In an update, the servers of a later stage have signalled already, and must not end this one.
+                later = find_dependents(read_requirements(self.stack), self.name)
+                count += replacements.count_later_successes(later, self.properties[self.COUNT] or count)
             # A lower count says that servers have left only where the plug-in cannot see that for itself.
             keeps = replacements.has_senders or len(conditions) > 1
             settings = {"count": count, "timeout": properties[self.TIMEOUT]}
             handle.remote.call("PATCH", body=settings, keep_successes=str(keeps).lower())
+            return count
 
-        return Task(Wait(self, handle, count, prepare).step)
+        return Task(Wait(self, handle, prepare).step)
 
     def handle_create_cancel(self, progress: object) -> None:
         """Stops the clock, so that the next wait gets its whole timeout."""

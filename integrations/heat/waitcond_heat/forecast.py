@@ -9,10 +9,10 @@ from heat.objects.raw_template import RawTemplate
 from heat.objects.resource import Resource
 from heat.objects.stack import Stack
 
-from .api import Json, Remote, WaitcondRefusal, WaitcondUnavailable
+from .api import WAITCOND_ERRORS, Json, Remote
 from .graph import describe_competitors, find_dependents
 from .handle_types import describe_transport
-from .settings import WaitcondMisconfigured
+from .handles import NO_CONVERGENCE
 
 HANDLE_TYPE = re.compile(r"(OS|AWS|Waitcond)::(\w+::(\w*WaitCondition|SwiftSignal))?Handle")
 CONDITION_TYPE = re.compile(r"(OS|AWS|Waitcond)::(\w+::(WaitCondition|SwiftSignal)|Wait)")
@@ -105,7 +105,7 @@ def _describe_existing(row: Any) -> Finding:
         if Remote(row.uuid, project or None).find() is not None:
             return Finding("stays on waitcond, and nothing is replaced")
         fault = "it was deleted, or the key is that of another project"
-    except (WaitcondMisconfigured, WaitcondRefusal, WaitcondUnavailable) as error:
+    except WAITCOND_ERRORS as error:
         fault = str(error).rstrip(".")
     return Finding(f"is on waitcond, but Heat cannot reach it: {fault}", needs_attention=True)
 
@@ -122,7 +122,8 @@ def forecast_stack(context: Any, stack_id: str, path: str = "") -> list[Finding]
             now = Finding("the next update makes it anew, as it would without the plug-in")
         else:
             now = _describe_existing(made[0])
-        findings.append(_prefix(path + name, [now, *template.describe_new(name)]))
+        legacy = [Finding(f"a new one is Heat's own, since {NO_CONVERGENCE}")]
+        findings.append(_prefix(path + name, [now, *(template.describe_new(name) if stack.convergence else legacy)]))
     for child in sorted(Stack.get_all_by_owner_id(context, stack_id), key=lambda each: each.parent_resource_name or ""):
         findings += forecast_stack(context, child.id, f"{path}{child.parent_resource_name}/")
     return findings

@@ -106,14 +106,16 @@ class OwnHandle(Handle):
     }
 
     def validate(self) -> Any:
-        if obstacle := super().find_obstacle():
+        if competitors := self.find_competitors():
             raise exception.StackValidationFailed(
-                message=f"{self.name} cannot be made, since {obstacle}. Make one depend on the other."
+                message=f"{self.name} cannot be made, since {competitors}. Make one depend on the other."
             )
         return super().validate()
 
     def find_obstacle(self) -> None:
-        """Heat has no class to fall back on, so `validate` refuses."""
+        """Heat has no class to fall back on."""
+        if obstacle := super().find_obstacle():
+            raise ValueError(f"It cannot be made, since {obstacle}.")
 
     def build_settings(self, properties: Any) -> Json:
         # What a template leaves out is null, which takes the setting back to its default.

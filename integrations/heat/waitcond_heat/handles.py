@@ -9,22 +9,26 @@ from typing import Any, Iterator
 
 from heat.engine import resource
 
-from .api import Json, Remote, WaitcondRefusal, WaitcondUnavailable, find_project
+from .api import WAITCOND_ERRORS, Json, Remote, WaitcondRefusal, WaitcondUnavailable, find_project
 from .base import WaitcondResource
 from .dead_waits import watch
 from .evidence import release
 from .graph import describe_competitors
 from .outage import Task, patiently
 from .replacements import Replacements
-from .settings import WaitcondMisconfigured, read_settings
+from .settings import read_settings
 from .stacks import build_labels, find_conditions, read_lineage, read_requirements
 from .text import storable
 
 CREDENTIALS = ("token", "endpoint", "curl_cli", "signal_url")
+NO_CONVERGENCE = "its stack does not use the convergence engine"
+UNCHECKED = "The handle could not be checked."
 
 
 class Handle(WaitcondResource):
     """Heat keeps a copy of the credentials, so userdata stays the same whether or not waitcond is up."""
+
+    always_replace_on_check_failed = False
 
     @property
     def is_on_waitcond(self) -> bool:
@@ -36,6 +40,9 @@ class Handle(WaitcondResource):
 
     def find_obstacle(self) -> str | None:
         """Says why waitcond cannot serve this handle, if it cannot."""
+        return self.find_competitors() if self.stack.convergence else NO_CONVERGENCE
+
+    def find_competitors(self) -> str | None:
         return describe_competitors(read_requirements(self.stack), find_conditions(self.stack, self.name))
 
     def build_settings(self, properties: Any) -> Json:
@@ -67,7 +74,8 @@ class Handle(WaitcondResource):
         watch(self.stack.id, self.remote)
 
     def update(self, after: Any, *args: Any, **options: Any) -> Iterator[object]:
-        if self.is_on_waitcond and self.status != self.FAILED and not self.needs_replace(None):
+        is_replaced = self.needs_replace(None) or (self.status == self.FAILED and self.needs_replace_failed())
+        if self.is_on_waitcond and not is_replaced:
             yield from self.run_before_update(lambda: self._begin_update(after))
         yield from super().update(after, *args, **options)  # type: ignore[no-untyped-call]
 
@@ -87,8 +95,16 @@ class Handle(WaitcondResource):
         return Task.once(lambda: release(self.remote, cause))
 
     def handle_check(self) -> None:
-        if self.is_on_waitcond and patiently(self.remote.find) is None:
+        try:
+            is_lost = self.is_on_waitcond and patiently(self.remote.find) is None
+        except WAITCOND_ERRORS as error:
+            raise WaitcondRefusal(f"{UNCHECKED} {error}") from None
+        if is_lost:
             raise WaitcondRefusal(f"waitcond no longer has the handle {self.uuid}. The next update makes a new one.")
+
+    def needs_replace_failed(self) -> bool:
+        """A new handle rebuilds every server, which a check during an outage must not bring about."""
+        return not (self.action == self.CHECK and UNCHECKED in self.status_reason)
 
     def handle_suspend(self) -> Any:
         return None if self.is_on_waitcond else self.call_builtin("handle_suspend")
@@ -110,7 +126,7 @@ class Handle(WaitcondResource):
             return self.call_builtin("handle_signal", details)
         try:
             return storable(self._pass_on({} if details is None else details))
-        except (WaitcondRefusal, WaitcondUnavailable, WaitcondMisconfigured) as error:
+        except WAITCOND_ERRORS as error:
             # Heat has answered the sender by now, and would tell only its own log.
             self.add_event(str(error), "SIGNAL", self.FAILED)
             if not details:

@@ -10,13 +10,13 @@ from __future__ import annotations
 from typing import Any
 
 from .api import Json, Remote
-from .attribution import Sender, plan_retirement
-from .senders import find_senders
+from .attribution import Sender, attribute, plan_retirement
+from .senders import METADATA_KEY, Senders, find_senders, match_images
 from .stacks import read_lineage
 
-METADATA_KEY = "waitcond"
 RETIRED_AT_ONCE = 100
 NAMED_SENDERS = 3
+RESULT_FIELDS = ("id", "status", "reason", "data")
 
 
 class Replacements:
@@ -53,12 +53,24 @@ class Replacements:
         """Whether rolling the root stack back to this template undoes the update that took the checkpoint."""
         return template_id is not None and self._record.get("checkpoint", {}).get("before") == [root.id, template_id]
 
-    def note_senders(self) -> None:
+    def _find_senders(self) -> Senders:
+        known = [*self._record.get("known", []), *self._record.get("checkpoint", {}).get("senders", [])]
+        return find_senders(self._handle, {sender["key"] for sender in known})
+
+    def count_later_successes(self, later: set[str], count: int) -> int:
+        """Counts the successes that the servers after a condition sent before the update. `count` was its own."""
+        checkpoint = self._record["checkpoint"] if self._record.get("is_open") else {"senders": []}
+        if later.isdisjoint(sender["path"].partition("/")[0] for sender in checkpoint["senders"]):
+            return 0
+        return int(max(0, min(checkpoint["received"], checkpoint["count"]) - count))
+
+    def note_end(self, *, has_succeeded: bool) -> None:
         """Comes when a wait ends. An update may delete a whole nested stack before the handle has had its turn."""
-        self._save(known=[sender._asdict() for sender in find_senders(self._handle).wanted])
+        known = [sender._asdict() for sender in self._find_senders().wanted]
+        self._save(known=known, doubt=None if has_succeeded and not self._record.get("is_open") else self.doubt)
 
     def _list_all_senders(self) -> list[Sender]:
-        wanted, removed = find_senders(self._handle)
+        wanted, removed = self._find_senders()
         names = self._handle.stack.defn.enabled_rsrc_names()
         known = [Sender(**each) for each in self._record.get("known", [])]
         vanished = [sender for sender in known if sender.path.partition("/")[0] not in names]
@@ -74,6 +86,9 @@ class Replacements:
             return
         # The last update may have failed before it reached a condition.
         self._retire(senders, is_last=True)
+        # A snapshot brings back disks that have booted already, and will not signal again.
+        if root.action == "RESTORE":
+            return
         retired = {*self._record.get("retired", [])} & {sender.key for sender in senders}
         self._take_checkpoint(
             [sender for sender in senders if sender.key not in retired],
@@ -85,21 +100,22 @@ class Replacements:
     def finish_update(self, *, is_last: bool) -> None:
         """Comes before a condition waits. `is_last` says that no other condition follows it on this handle."""
         if self._record.get("is_open"):
-            self._retire(find_senders(self._handle).wanted, is_last=is_last)
+            self._retire(self._find_senders().wanted, is_last=is_last)
 
     def _take_checkpoint(self, senders: list[Sender], before: object, **changes: object) -> None:
         handle = self._remote.call("POST", "/checkpoint")
         checkpoint = {
             **{name: handle[name] for name in ("generation", "received", "count")},
+            "at": handle["checkpoint_at"],
             "before": before,
             "senders": [sender._asdict() for sender in senders],
             "results": [
-                {name: signal[name] for name in ("id", "status", "reason", "data")}
+                {name: signal[name] for name in (*RESULT_FIELDS, "automatic")}
                 for signal in self._remote.list_signals()
                 if signal["at"] <= handle["checkpoint_at"]
             ],
         }
-        self._save(checkpoint=checkpoint, is_open=True, gone=[], **changes)
+        self._save(checkpoint=checkpoint, is_open=True, gone=[], added=[], **changes)
 
     def _retire(self, now: list[Sender], *, is_last: bool) -> None:
         if not self._record.get("is_open"):
@@ -109,33 +125,61 @@ class Replacements:
         if self._remote.call("GET")["generation"] != checkpoint["generation"]:
             self._save(is_open=False, round=self.round + 1)
             return
-        before = [Sender(**each) for each in checkpoint["senders"]]
+        before = match_images(self._handle.context, [Sender(**each) for each in checkpoint["senders"]], now)
         plan = plan_retirement(before, now, checkpoint["results"], checkpoint["received"], checkpoint["count"])
+        keep = max(0, plan.keep - self._repeat_ignored(before, now))
         for start in range(0, len(plan.ids) or 1, RETIRED_AT_ONCE):
             ids, rest = plan.ids[start : start + RETIRED_AT_ONCE], plan.ids[start + RETIRED_AT_ONCE :]
-            keep = plan.keep if plan.gone else None
-            self._remote.call("POST", "/retire", {"ids": ids, "keep": keep, "more": bool(rest) or not is_last})
+            limit = keep if plan.gone or keep < checkpoint["received"] else None
+            handle = self._remote.call(
+                "POST", "/retire", {"ids": ids, "keep": limit, "more": bool(rest) or not is_last}
+            )
         failures = {each["id"]: each for each in checkpoint["results"] if each["status"] == "FAILURE"}
         self._repeat_failures({each: failures[each] for each in failures.keys() - {*plan.ids}})
 
         changes: Json = {"is_open": not is_last}
-        gone = sorted(sender.key for sender in plan.gone)
-        if gone != self._record["gone"]:
-            removed = {*gone} - {sender.key for sender in now}
-            changes.update(
-                gone=gone,
-                retired=sorted(removed.union(self._record.get("retired", []))),
-                doubt=_describe_doubt(plan.doubtful, plan.gone),
-                # With no server left, there is nothing to wait for.
-                round=self.round + bool(now),
-            )
+        present = {sender.key for sender in now}
+        gone, added = sorted(sender.key for sender in plan.gone), sorted(present - {each.key for each in before})
+        if [gone, added] != [self._record["gone"], self._record["added"]]:
+            # With no server left, there is nothing to wait for.
+            must_wait = bool(now) and (bool(gone) or handle["state"] != "succeeded")
+            retired = sorted({*gone, *self._record.get("retired", [])} - present)
+            changes.update(gone=gone, added=added, retired=retired, round=self.round + must_wait)
+            if gone:
+                changes["doubt"] = _describe_doubt(plan.doubtful, plan.gone)
         self._save(**changes)
+
+    def _repeat(self, result: Json) -> None:
+        self._remote.call("POST", "/signals", {name: result[name] for name in RESULT_FIELDS})
+
+    def _repeat_ignored(self, before: list[Sender], now: list[Sender]) -> int:
+        """New wrapped userdata forgets its id's result, but a server that ignores it will not signal again.
+
+        Gives the number of successes that come back, which are then no earlier ones.
+        """
+        old = {sender.key: sender for sender in before}
+        ignoring = {
+            each.key
+            for each in now
+            if each.key in old and each.is_still(old[each.key]) and each.userdata != old[each.key].userdata
+        }
+        results = self._record["checkpoint"]["results"] if ignoring else []
+        owners = attribute(results, before)
+        repeated = 0
+        for result in (each for each in results if owners.get(each["id"]) in ignoring):
+            stored = self._remote.call("GET", "/signals", id=result["id"], brief="true")["items"]
+            if not stored:
+                self._repeat(result)
+            repeated += result["status"] == "SUCCESS" and (
+                not stored or stored[0]["at"] > self._record["checkpoint"]["at"]
+            )
+        return repeated
 
     def _repeat_failures(self, failures: dict[str, Json]) -> None:
         """While the checkpoint was open, a success could take the place of a failure. That is for new servers alone."""
         for signal in self._remote.list_signals(status="SUCCESS", brief="true") if failures else []:
             if signal["id"] in failures and not signal["source"].startswith("key:"):
-                self._remote.call("POST", "/signals", failures[signal["id"]])
+                self._repeat(failures[signal["id"]])
 
     def _restore(self, senders: list[Sender]) -> None:
         """A rollback brings back servers that will not signal again, so their results come back too."""
@@ -146,14 +190,16 @@ class Replacements:
         if is_changed:
             self._remote.call("POST", "/reset", {"keep_token": True})
             for result in results:
-                self._remote.call("POST", "/signals", result)
+                self._repeat(result)
             self._remote.call("POST", "/checkpoint")
             self._remote.call("POST", "/retire", {"keep": checkpoint["received"]})
 
         # A server that the update rebuilt in place is rebuilt again, and so does not come back.
         now = {sender.key: sender for sender in senders}
         before = [Sender(**each) for each in checkpoint["senders"]]
-        restored = [each if now.get(each.key, each).is_still(each) else each._replace(image="") for each in before]
+        restored = [
+            each if now.get(each.key, each).is_still(each) else each._replace(physical_id=None) for each in before
+        ]
         self._take_checkpoint(restored, before=None, retired=[], doubt=None, round=self.round + is_changed)
 
 

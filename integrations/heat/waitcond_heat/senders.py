@@ -9,6 +9,7 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from functools import lru_cache
 from typing import Any, Iterator, NamedTuple
 
 from heat.common import short_id
@@ -20,6 +21,8 @@ from heat.objects.stack import Stack
 from .attribution import Sender, fold
 from .stacks import CARRIERS
 
+# Where the plug-in keeps its record in a handle's metadata.
+METADATA_KEY = "waitcond"
 # These count as senders whatever an environment maps them to.
 SERVER_TYPES = ("OS::Nova::Server", "AWS::EC2::Instance")
 
@@ -51,33 +54,46 @@ class _Node:
         self.path = path
         self.is_current = is_current
         self.properties: dict[str, Any] = row.properties_data or {}
-        strings = list(_list_strings(self.properties))
-        # Wrapped userdata may be packed, so it is known by its digest.
-        self.mentions = {found for text in strings for found in (digest(text), *IDENTIFIER.findall(text))}
-        self.written_ids = {found for text in strings for found in WRITTEN_ID.findall(text) if not found.isdigit()}
+        # A server's deployments are resources of their own.
+        metadata = [
+            value for key, value in (row.rsrc_metadata or {}).items() if key not in ("deployments", METADATA_KEY)
+        ]
+        strings = list(_list_strings([self.properties, metadata]))
+        # Wrapped userdata may be packed, so it is known by its digest, and a launch configuration by its name's end.
+        self.mentions = {
+            found for text in strings for found in (digest(text), f"*{text[-13:]}", *IDENTIFIER.findall(text))
+        }
+        self.written_ids = {found for text in strings for found in WRITTEN_ID.findall(text)}
         self.can_send = False
         self.children: list[_Node] = []
 
-    def to_sender(self, ids: set[str]) -> Sender:
-        row, properties = self.row, self.properties
-        names = {fold(str(name)) for name in (*ids, row.physical_resource_id, properties.get("name")) if name}
+    @property
+    def made_up_name(self) -> str:
+        """The end of the name that Heat gives a resource which has none."""
+        return f"*-{short_id.get_id(self.row.uuid)}"
+
+    def to_sender(self, ids: set[str], machine: _Node) -> Sender:
+        """`machine` is where it runs: the resource itself, or a software deployment's server."""
+        row, properties = self.row, machine.properties
+        names = {fold(str(name)) for name in (*ids, machine.row.physical_resource_id, properties.get("name")) if name}
         # A creation that Heat merely gave up on, as when the stack timed out, may have left a server that runs.
         has_failed = (row.action, row.status) == ("CREATE", "FAILED") and "ResourceInError" in row.status_reason
-        is_unbuilt = has_failed or not row.physical_resource_id
         return Sender(
             key=row.uuid,
             path=self.path,
             physical_id=row.physical_resource_id,
-            image=digest(properties.get("image")),
+            image=properties.get("image"),
             userdata=digest(properties.get("user_data")),
             ignores_userdata=properties.get("user_data_update_policy") == "IGNORE",
-            names=sorted({*names, f"*-{short_id.get_id(row.uuid)}"}),
-            may_have_run=not is_unbuilt,
+            names=sorted({*names, machine.made_up_name}),
+            may_have_run=bool(row.physical_resource_id) and not has_failed,
         )
 
 
 class _Search:
-    def __init__(self, handle: Any) -> None:
+    def __init__(self, handle: Any, known_keys: set[str]) -> None:
+        self._known_keys = known_keys
+        self._by_physical_id: dict[object, _Node] = {}
         self._context = handle.context
         self._name = handle.uuid
         self._stack = handle.stack
@@ -96,7 +112,9 @@ class _Search:
         rows = Resource.get_all_by_root_stack(self._context, self._root_id, {"stack_id": stack_id}).values()
         made = sorted((row for row in rows if row.action != "INIT"), key=rank)
         current = {row.name: row for row in made}
-        return [_Node(row, f"{path}{row.name}", current[row.name] is row) for row in made]
+        nodes = [_Node(row, f"{path}{row.name}", current[row.name] is row) for row in made]
+        self._by_physical_id.update((node.row.physical_resource_id, node) for node in nodes)
+        return nodes
 
     def _read_type(self, row: Any) -> tuple[str, type]:
         template_id = row.current_template_id or Stack.get_by_id(self._context, row.stack_id).raw_template_id
@@ -108,6 +126,9 @@ class _Search:
         return name, template.env.registry.get_class_to_instantiate(name, row.name)
 
     def _has_credentials(self, node: _Node) -> bool:
+        # A server keeps what it was built with, whatever its properties say now.
+        if node.row.uuid in self._known_keys:
+            return True
         return node.properties.get("handle") == self._name or not node.mentions.isdisjoint(self._markers)
 
     def _list_ids(self, node: _Node) -> set[str]:
@@ -129,7 +150,7 @@ class _Search:
         if has_credentials and not node.can_send:
             wrapped = [item.value for item in row.data if item.key == "digest"]
             ids = self._list_ids(node) | ({str(node.properties["id"])} if node.properties.get("id") else set())
-            self._markers.update((marker, ids) for marker in wrapped or [row.physical_resource_id] if marker)
+            self._markers.update((marker, ids) for marker in wrapped or [row.physical_resource_id or node.made_up_name])
         return has_credentials
 
     def follow_all(self, nodes: list[_Node]) -> None:
@@ -144,7 +165,9 @@ class _Search:
                 below = list(self.list_senders(node.children, with_deleted=with_deleted))
                 yield from below
                 if node.can_send and not below and self._has_credentials(node):
-                    yield node.to_sender(self._list_ids(node))
+                    server = node.properties.get("server")
+                    machine = self._by_physical_id.get(server, node) if isinstance(server, str) else node
+                    yield node.to_sender(self._list_ids(node), machine)
 
 
 class Senders(NamedTuple):
@@ -154,8 +177,8 @@ class Senders(NamedTuple):
     removed: list[Sender]
 
 
-def find_senders(handle: Any) -> Senders:
-    search = _Search(handle)
+def find_senders(handle: Any, known_keys: set[str]) -> Senders:
+    search = _Search(handle, known_keys)
     nodes = search.read_stack(handle.stack.id)
     search.follow_all(nodes)
     names = handle.stack.defn.enabled_rsrc_names()
@@ -163,3 +186,23 @@ def find_senders(handle: Any) -> Senders:
         wanted=list(search.list_senders([node for node in nodes if node.row.name in names], with_deleted=False)),
         removed=list(search.list_senders([node for node in nodes if node.row.name not in names], with_deleted=True)),
     )
+
+
+def match_images(context: Any, before: list[Sender], now: list[Sender]) -> list[Sender]:
+    """Gives `before` with each image spelled as it is now, since a change from a name to its id rebuilds nothing."""
+
+    @lru_cache(maxsize=None)
+    def resolve(image: str) -> str:
+        try:
+            return str(context.clients.client_plugin("glance").find_image_by_name_or_id(image))
+        except Exception:
+            # The old image may be gone. Heat then rebuilds the server too.
+            return image
+
+    images = {sender.key: sender.image for sender in now}
+    return [
+        each._replace(image=new)
+        if each.image and (new := images.get(each.key)) and new != each.image and resolve(new) == resolve(each.image)
+        else each
+        for each in before
+    ]

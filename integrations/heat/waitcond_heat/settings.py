@@ -73,5 +73,5 @@ def read_settings() -> Settings:
         ca_file=section.ca_file or None,
         outage_seconds=section.outage_seconds,
         keep_failed=section.keep_failed or "7d",
-        handle_defaults={name: section[name] for name in HANDLE_DEFAULTS if section[name] not in (None, "")},
+        handle_defaults={name: None if section[name] == "" else section[name] for name in HANDLE_DEFAULTS},
     )

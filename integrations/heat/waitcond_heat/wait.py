@@ -27,11 +27,12 @@ class WaitConditionFailure(Exception):
 
 
 class Wait:
-    def __init__(self, condition: Any, handle: Any, count: int | None, prepare: Callable[[], None]) -> None:
+    def __init__(self, condition: Any, handle: Any, prepare: Callable[[], int | None]) -> None:
+        """`prepare` gives the handle its settings, and gives the count that this wait needs."""
         self._condition = condition
         self._handle = handle
         self._remote: Remote = handle.remote
-        self._count = count
+        self._count: int | None = None
         self._prepare = prepare
         self._replacements: Replacements | None = None
         self._cursor: str | None = None
@@ -42,7 +43,7 @@ class Wait:
         """True once the handle has succeeded. Raises when it has ended in any other way."""
         try:
             if self._replacements is None:
-                self._prepare()
+                self._count = self._prepare()
                 self._replacements = Replacements(self._handle)
             request = {"start": True, "timeout": 0, "cursor": self._cursor, "count": self._count}
             answer = self._remote.call(
@@ -57,7 +58,7 @@ class Wait:
 
         self._show_refusals(answer["handle"]["rejections"])
         if answer["verdict"] != "pending":
-            self._replacements.note_senders()
+            self._replacements.note_end(has_succeeded=answer["verdict"] == "succeeded")
         if answer["verdict"] == "succeeded":
             self._condition.report(answer["reason"])
             return True

@@ -29,9 +29,19 @@ export function showHandle(report: Report): Api.Handle {
 }
 
 export function showSignal(caller: Caller, record: SignalRecord, brief = false): Api.Signal {
-  const { id, status, reason, source, late, dataJson, log } = record;
+  const { id, status, reason, source, late, automatic, dataJson, log } = record;
   const secrets = brief ? {} : hideFromReadKeys(caller, { data: new RawJson(dataJson ?? "null"), log });
-  return { id, status, reason, ...secrets, notes: [...record.notes], source, late, at: formatTime(record.atMs) };
+  return {
+    id,
+    status,
+    reason,
+    ...secrets,
+    notes: [...record.notes],
+    source,
+    late,
+    automatic,
+    at: formatTime(record.atMs),
+  };
 }
 
 export function showAccepted({ outcome, id, state, received, count, notes }: Accepted): Api.SignalAnswer {

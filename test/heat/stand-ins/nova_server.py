@@ -11,6 +11,7 @@ from typing import ClassVar
 
 from heat.common import exception
 from heat.engine import attributes, constraints, properties, resource
+from heat.engine.clients.os.glance import GlanceClientPlugin
 from oslo_config import cfg
 from oslo_utils import uuidutils
 
@@ -87,6 +88,13 @@ class Server(resource.Resource):
         if "user_data" in changes and after["user_data_update_policy"] == "REBUILD":
             self._store_user_data(after["user_data"])
 
+    def handle_snapshot(self):
+        self.data_set("snapshot_image", str(uuid.uuid4()))
+
+    def handle_restore(self, definition, snapshot):
+        given = {name: value for name, value in self.properties.data.items() if value is not None}
+        return definition.freeze(properties={**given, "image": snapshot["resource_data"]["snapshot_image"]})
+
     def handle_check(self):
         """Without this, Heat would say that a stack's check is not fully supported."""
 
@@ -100,3 +108,17 @@ class Server(resource.Resource):
 
 def resource_mapping():
     return {"OS::Nova::Server": Server}
+
+
+class AnyValue(constraints.BaseCustomConstraint):
+    def validate(self, value, context):
+        return True
+
+
+def constraint_mapping():
+    """There is no Nova or Glance to ask."""
+    return dict.fromkeys(("glance.image", "nova.flavor", "nova.keypair"), AnyValue)
+
+
+# In place of Glance, the id of the image NAME is "id-of-NAME".
+GlanceClientPlugin.find_image_by_name_or_id = lambda _, image: f"id-of-{image.rpartition('id-of-')[2]}"
