@@ -35,7 +35,7 @@ def _check_file(path: Path) -> list[Finding]:
     try:
         return forecast_template(template_format.parse(path.read_text("utf-8-sig")))
     except (OSError, ValueError, exception.HeatException) as error:
-        return [Finding(f"It cannot be read as a template: {error}", needs_attention=True)]
+        return [Finding(f"It cannot be read as a template: {' '.join(str(error).split())}", needs_attention=True)]
 
 
 def _check_key() -> list[Finding]:
