@@ -191,6 +191,12 @@ export function testReplacing(getHeat: () => Heat) {
     await ends(stack, "ROLLBACK_COMPLETE");
   });
 
+  it.concurrent("forgets the success of a server that is replaced by one with no signal line", async () => {
+    const stack = await completed({ ...plain(), a: server() }, [{}]);
+    await stack.update({ ...plain(), a: server("#!/bin/sh"), b: server() });
+    await reasonShown(stack, /^0 of 1 received$/);
+  });
+
   it.concurrent("forgets the successes of a whole group that leaves the template", async () => {
     const groups = (name: string) => ({ ...plain({ count: 2 }), [name]: group(2, server()) });
     const stack = await completed(groups("blue"), [{}, {}]);
@@ -235,7 +241,10 @@ export function testReplacing(getHeat: () => Heat) {
       resource_registry: { "OS::Heat::ScaledResource": "member.yaml", "AWS::EC2::Instance": "member.yaml" },
     };
     const options = { environment, files: { "member.yaml": JSON.stringify(instance) } };
-    const stack = await completed({ ...plain(), ...build(1) }, [{ data: "old" }], options);
+    const stack = await getHeat().create({ ...plain(), ...build(1) }, options);
+    await stack.reached(Object.keys(build(1)).at(-1), "CREATE_COMPLETE");
+    await signal(stack, { data: "old" });
+    await ends(stack, "CREATE_COMPLETE");
     await stack.update({ ...plain(), ...build(2) }, options);
     await reasonShown(stack, /^0 of 1 received$/);
     await signal(stack, { data: "new" });

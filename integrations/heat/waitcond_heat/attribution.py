@@ -28,6 +28,8 @@ class Sender(NamedTuple):
     names: list[str]
     # False for a server that could not be built.
     may_have_run: bool = True
+    # It is a software deployment, and the image and userdata are those of its server.
+    is_hosted: bool = False
 
     def is_still(self, before: Sender) -> bool:
         return (self.key, self.physical_id, self.image) == (before.key, before.physical_id, before.image) and (

@@ -11,8 +11,9 @@ from typing import Any
 
 from .api import Json, Remote
 from .attribution import Sender, attribute, plan_retirement
+from .graph import find_dependents
 from .senders import METADATA_KEY, Senders, find_senders, match_images
-from .stacks import read_lineage
+from .stacks import read_lineage, read_requirements
 
 RETIRED_AT_ONCE = 100
 NAMED_SENDERS = 3
@@ -70,11 +71,12 @@ class Replacements:
         self._save(known=known, doubt=None if has_succeeded and not self._record.get("is_open") else self.doubt)
 
     def _list_all_senders(self) -> list[Sender]:
+        """A resource that no longer depends on the handle may have changed already, so it is taken as last seen."""
         wanted, removed = self._find_senders()
-        names = self._handle.stack.defn.enabled_rsrc_names()
+        dependents = find_dependents(read_requirements(self._handle.stack), self._handle.name)
         known = [Sender(**each) for each in self._record.get("known", [])]
-        vanished = [sender for sender in known if sender.path.partition("/")[0] not in names]
-        return list({sender.key: sender for sender in (*removed, *vanished, *wanted)}.values())
+        detached = [sender for sender in known if sender.path.partition("/")[0] not in dependents]
+        return list({sender.key: sender for sender in (*removed, *wanted, *detached)}.values())
 
     def begin_update(self, settings: Json) -> None:
         """Comes before any server changes. `settings` are those that the handle is to have."""
@@ -90,8 +92,10 @@ class Replacements:
         if root.action == "RESTORE":
             return
         retired = {*self._record.get("retired", [])} & {sender.key for sender in senders}
+        # A deployment's server need not wait for the handle, so this update may have rebuilt it already.
+        hosted = {each["key"]: Sender(**each) for each in self._record.get("known", []) if each["is_hosted"]}
         self._take_checkpoint(
-            [sender for sender in senders if sender.key not in retired],
+            [hosted.get(sender.key, sender) for sender in senders if sender.key not in retired],
             before=[root.id, root.prev_raw_template_id],
             retired=sorted(retired),
         )
@@ -99,8 +103,10 @@ class Replacements:
 
     def finish_update(self, *, is_last: bool) -> None:
         """Comes before a condition waits. `is_last` says that no other condition follows it on this handle."""
-        if self._record.get("is_open"):
-            self._retire(self._find_senders().wanted, is_last=is_last)
+        if "checkpoint" in self._record:
+            senders = self._find_senders().wanted
+            self._retire(senders, is_last=is_last)
+            self._save(known=[sender._asdict() for sender in senders])
 
     def _take_checkpoint(self, senders: list[Sender], before: object, **changes: object) -> None:
         handle = self._remote.call("POST", "/checkpoint")

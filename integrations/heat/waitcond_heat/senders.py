@@ -87,6 +87,7 @@ class _Node:
             ignores_userdata=properties.get("user_data_update_policy") == "IGNORE",
             names=sorted({*names, machine.made_up_name}),
             may_have_run=bool(row.physical_resource_id) and not has_failed,
+            is_hosted=machine is not self,
         )
 
 
