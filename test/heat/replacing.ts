@@ -17,6 +17,10 @@ export function testReplacing(getHeat: () => Heat) {
   /** Gives a stack that these signals have completed. */
   async function completed(resources: object, signals: object[], options = {}) {
     const stack = await getHeat().create(resources, options);
+    // Only a server that exists can signal.
+    await soon(async () =>
+      (await stack.resources()).some((each) => each.resource_type === "OS::Nova::Server" && each.physical_resource_id),
+    );
     for (const body of signals) await signal(stack, body);
     await ends(stack, "CREATE_COMPLETE");
     return stack;
@@ -193,7 +197,9 @@ export function testReplacing(getHeat: () => Heat) {
 
   it.concurrent("forgets the success of a server that is replaced by one with no signal line", async () => {
     const stack = await completed({ ...plain(), a: server() }, [{}]);
-    await stack.update({ ...plain(), a: server("#!/bin/sh"), b: server() });
+    // The gate keeps the old server in place until the condition has begun.
+    const gate = server("", { flavor: "held" });
+    await stack.update({ ...plain(), gate, a: { ...server("#!/bin/sh"), depends_on: "gate" }, b: server() });
     await reasonShown(stack, /^0 of 1 received$/);
   });
 

@@ -70,12 +70,15 @@ class Replacements:
         known = [sender._asdict() for sender in self._find_senders().wanted]
         self._save(known=known, doubt=None if has_succeeded and not self._record.get("is_open") else self.doubt)
 
+    def _list_detached(self, senders: list[Sender]) -> list[Sender]:
+        """Those that the newest template does not tie to the handle. Heat changes them in no set order with it."""
+        dependents = find_dependents(read_requirements(self._handle.stack), self._handle.name)
+        return [sender for sender in senders if sender.path.partition("/")[0] not in dependents]
+
     def _list_all_senders(self) -> list[Sender]:
         """A resource that no longer depends on the handle may have changed already, so it is taken as last seen."""
         wanted, removed = self._find_senders()
-        dependents = find_dependents(read_requirements(self._handle.stack), self._handle.name)
-        known = [Sender(**each) for each in self._record.get("known", [])]
-        detached = [sender for sender in known if sender.path.partition("/")[0] not in dependents]
+        detached = self._list_detached([Sender(**each) for each in self._record.get("known", [])])
         return list({sender.key: sender for sender in (*removed, *wanted, *detached)}.values())
 
     def begin_update(self, settings: Json) -> None:
@@ -104,7 +107,10 @@ class Replacements:
     def finish_update(self, *, is_last: bool) -> None:
         """Comes before a condition waits. `is_last` says that no other condition follows it on this handle."""
         if "checkpoint" in self._record:
-            senders = self._find_senders().wanted
+            found = self._find_senders().wanted
+            # A server that has lost its signal line is about to be built anew, if it has not been yet.
+            leaving = {sender.key for sender in self._list_detached(found) if not sender.ignores_userdata}
+            senders = [sender for sender in found if sender.key not in leaving]
             self._retire(senders, is_last=is_last)
             self._save(known=[sender._asdict() for sender in senders])
 
