@@ -8,7 +8,7 @@ import { NO_ID } from "./admit.js";
 import { countReceived, countStale, isShort } from "./checkpoint.js";
 import { computeTimeoutEndMs } from "./clock.js";
 import { isDefaultReason } from "./count.js";
-import { getRequiredCount, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
+import { getRequiredCount, isHeld, type Handle, type RefusalDigest, type SignalRecord } from "./handle.js";
 import { tooFewLeft } from "./judge.js";
 import { describeMachines, wasEndedByLoss, type NamedMachines } from "./machines.js";
 import { describeOutages, getRoundStartMs, type Outage } from "./outages.js";
@@ -111,7 +111,7 @@ export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number)
   const isProgressTold = namedIds.length > 0 && handle.machines.booting === handle.machines.watched;
   return line(
     received,
-    state === "pending" && handle.startedMs === null && "the clock has not been started",
+    isHeld(handle) && "the clock has not been started",
     isShort(handle) && describeStale(countStale(tally)),
     idle && `no signal for ${formatDuration(settings.idleTimeoutSeconds ?? 0)}, the idle timeout`,
     isByLoss && `ended early by lost_after of ${formatDuration(settings.lostAfterSeconds ?? 0)}`,

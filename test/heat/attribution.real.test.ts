@@ -3,12 +3,11 @@ import { projectPath } from "../support/files.js";
 import { run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { seeded } from "../support/random.js";
+import { SKIP_PACKAGE_IMPORTS } from "./heat.js";
 
 const PROGRAM = `
-import json, sys, types
-# The package's own first file imports all of Heat, which takes seconds.
-sys.modules["waitcond_heat"] = types.ModuleType("waitcond_heat")
-sys.modules["waitcond_heat"].__path__ = ["waitcond_heat"]
+${SKIP_PACKAGE_IMPORTS}
+import json
 from waitcond_heat.attribution import Sender, plan_retirement
 def senders(names):
     return [Sender(name, name, name, "", "", False, [name]) for name in names]

@@ -20,6 +20,11 @@ const venv = isNewest ? toolPath("heat-newest") : "";
 /** The Python that Heat runs on. */
 export const python = join(venv || "/usr", "bin/python3");
 
+/** Begins a Python program that imports single modules of the plug-in, and so need not load all of Heat. */
+export const SKIP_PACKAGE_IMPORTS = `import sys, types
+sys.modules["waitcond_heat"] = types.ModuleType("waitcond_heat")
+sys.modules["waitcond_heat"].__path__ = ["waitcond_heat"]`;
+
 type Section = Record<string, string | number | boolean | undefined>;
 
 type EngineOptions = {

@@ -8,7 +8,7 @@ import { projectPath } from "../support/files.js";
 import { listen } from "../support/listen.js";
 import { run, scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import { python } from "./heat.js";
+import { python, SKIP_PACKAGE_IMPORTS } from "./heat.js";
 
 const KEY = "the-secret-api-key";
 
@@ -18,10 +18,8 @@ async function evaluate(expression: string, section: Record<string, unknown>) {
   const lines = Object.entries({ api_key: KEY, ...section }).map(([name, value]) => `${name} = ${value}\n`);
   writeFileSync(config, `[waitcond]\n${lines.join("")}`);
   const program = `
-import sys, time, types
-# The package's own first file imports all of Heat, which takes seconds.
-sys.modules["waitcond_heat"] = types.ModuleType("waitcond_heat")
-sys.modules["waitcond_heat"].__path__ = ["waitcond_heat"]
+${SKIP_PACKAGE_IMPORTS}
+import time
 from oslo_config import cfg
 from waitcond_heat.api import Remote
 from waitcond_heat.outage import Task, patiently

@@ -6,7 +6,7 @@ from __future__ import annotations
 import json
 from typing import Any, Iterator
 
-from heat.engine import attributes, constraints, function, support
+from heat.engine import attributes, constraints, support
 from heat.engine.properties import Schema
 from heat.engine.resource import UpdateReplace
 from heat.engine.resources.aws.cfn.wait_condition import WaitCondition
@@ -46,7 +46,7 @@ class Condition(WaitcondResource):
 
     def _find_handle(self, properties: Any) -> Handle | None:
         """Heat's own search by reference passes over a handle in some states, as after a snapshot of its stack."""
-        named = [self.stack.get(each.name) for each in function.dependencies(properties.data.get(self.HANDLE))]
+        named = [self.stack.get(name) for name in find_handle_names(properties, self.HANDLE)]
         handles = [each for each in named if isinstance(each, Handle)]
         handle = handles[0] if len(handles) == 1 else self.stack.resource_by_refid(properties[self.HANDLE])
         return handle if isinstance(handle, Handle) and handle.is_on_waitcond else None
@@ -63,7 +63,7 @@ class Condition(WaitcondResource):
             each = self.stack[name]
             return isinstance(each, (*CARRIERS, TemplateResource)) and not isinstance(each, (Condition, Handle))
 
-        for name in find_handle_names(self):
+        for name in find_handle_names(self.properties, self.HANDLE):
             row = self.stack.db_resource_get(name) if not self.stack.in_convergence_check else None
             # A handle on waitcond is named by its resource's UUID. One that has yet to be made has no old results.
             if row is None or row.physical_resource_id != row.uuid:

@@ -13,6 +13,7 @@ from .api import WAITCOND_ERRORS, Json, Remote
 from .graph import describe_competitors, find_dependents
 from .handle_types import describe_transport
 from .handles import NO_CONVERGENCE
+from .values import list_strings, walk
 
 HANDLE_TYPE = re.compile(r"(OS|AWS|Waitcond)::(\w+::(\w*WaitCondition|SwiftSignal))?Handle")
 CONDITION_TYPE = re.compile(r"(OS|AWS|Waitcond)::(\w+::(WaitCondition|SwiftSignal)|Wait)")
@@ -37,15 +38,8 @@ def _get(mapping: object, key: str) -> Any:
     return next((mapping[each] for each in spellings if each in mapping), None) if isinstance(mapping, dict) else None
 
 
-def _walk(value: object) -> Iterator[object]:
-    yield value
-    if isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _walk(item)
-
-
 def _list_references(snippet: object) -> set[str]:
-    calls = [each for each in _walk(snippet) if isinstance(each, dict)]
+    calls = [each for each in walk(snippet) if isinstance(each, dict)]
     targets = [each.get(key) for each in calls for key in ("get_resource", "Ref", "get_attr", "Fn::GetAtt")]
     names = [each[0] if isinstance(each, list) and each else each for each in targets]
     return {each for each in names if isinstance(each, str)}
@@ -55,7 +49,7 @@ class _Template:
     def __init__(self, template: Json) -> None:
         self.resources: Json = _get(template, "resources") or {}
         self.requires = {
-            name: _list_references(each) | {item for item in _walk(_get(each, "depends_on")) if isinstance(item, str)}
+            name: _list_references(each) | {*list_strings(_get(each, "depends_on"))}
             for name, each in self.resources.items()
         }
 
@@ -76,7 +70,7 @@ class _Template:
         unless = ", unless its transport is HEAT_SIGNAL or ZAQAR_SIGNAL" if isinstance(transport, dict) else ""
         yield Finding(f"a new one goes to waitcond{unless}")
         users = [self.resources[name] for name in find_dependents(self.requires, handle)]
-        text = "\n".join(each for each in _walk(users) if isinstance(each, str))
+        text = "\n".join(list_strings(users))
         for pattern, difference in DIFFERENCES:
             if re.search(pattern, text, re.MULTILINE):
                 yield Finding(f"there, {difference}", needs_attention="is refused" in difference)
@@ -93,7 +87,7 @@ def _prefix(name: str, findings: list[Finding]) -> Finding:
 def forecast_template(template: Json) -> list[Finding]:
     parsed = _Template(template)
     findings = [_prefix(name, list(parsed.describe_new(name))) for name in parsed.list_named(HANDLE_TYPE)]
-    nested = {each for each in _walk(parsed.resources) if isinstance(each, str) and re.fullmatch(r"\S+\.yaml", each)}
+    nested = {each for each in list_strings(parsed.resources) if re.fullmatch(r"\S+\.yaml", each)}
     return findings + [Finding(f"Check {name} too, which it refers to.") for name in sorted(nested)]
 
 

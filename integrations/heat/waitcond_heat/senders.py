@@ -20,6 +20,7 @@ from heat.objects.stack import Stack
 
 from .attribution import Sender, fold
 from .stacks import CARRIERS
+from .values import list_strings
 
 # Where the plug-in keeps its record in a handle's metadata.
 METADATA_KEY = "waitcond"
@@ -38,14 +39,6 @@ def digest(value: object) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:32]
 
 
-def _list_strings(value: object) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, (dict, list)):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _list_strings(item)
-
-
 class _Node:
     """One row of Heat's table of resources."""
 
@@ -58,7 +51,7 @@ class _Node:
         metadata = [
             value for key, value in (row.rsrc_metadata or {}).items() if key not in ("deployments", METADATA_KEY)
         ]
-        strings = list(_list_strings([self.properties, metadata]))
+        strings = list_strings([self.properties, metadata])
         # Wrapped userdata may be packed, so it is known by its digest, and a launch configuration by its name's end.
         self.mentions = {
             found for text in strings for found in (digest(text), f"*{text[-13:]}", *IDENTIFIER.findall(text))

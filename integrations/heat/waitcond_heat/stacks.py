@@ -53,14 +53,15 @@ def read_requirements(stack: Any) -> Requirements:
     return {name: stack.defn.resource_definition(name).required_resource_names() for name in stack}
 
 
-def find_handle_names(condition: Any) -> set[str]:
+def find_handle_names(properties: Any, key: str) -> set[str]:
     """The resources that a condition's handle property refers to. They need not exist yet."""
-    return {each.name for each in function.dependencies(condition.properties.data.get(condition.HANDLE))}
+    return {each.name for each in function.dependencies(properties.data.get(key))}
 
 
 def find_conditions(stack: Any, handle_name: str) -> list[str]:
     return [
         each.name
         for each in stack.values()
-        if isinstance(each, (HeatWaitCondition, SwiftSignal)) and handle_name in find_handle_names(each)
+        if isinstance(each, (HeatWaitCondition, SwiftSignal))
+        and handle_name in find_handle_names(each.properties, each.HANDLE)
     ]
