@@ -1,0 +1,139 @@
+// The routes for a handle's machines: how they stand, their tokens, and their replacement.
+import { z } from "zod";
+import { feedParts, machineStates } from "../../machines/vocabulary.js";
+import { isValidId } from "../../signals/id.js";
+import { instances } from "../instances.js";
+import { cursorOf, paging } from "../paging.js";
+import * as answers from "../responses.js";
+import {
+  boolean,
+  filter,
+  listOf,
+  oneOf,
+  repeatable,
+  signalId,
+  textUpTo,
+  VALUE_LIMIT_CHARACTERS,
+  wholeNumber,
+} from "../values.js";
+import { HANDLE, noFields, noQuery, query, revision, waitSeconds, word, type Route } from "./route.js";
+
+/** One transaction forgets them all. */
+const RETIRED_AT_ONCE = 100;
+
+export const machineRoutes = {
+  listMachines: {
+    method: "get",
+    path: `${HANDLE}/machines`,
+    role: "read",
+    summary: "Each machine's state and stages, in the order of the ids",
+    query: query({
+      id: signalId.optional(),
+      state: repeatable(oneOf(machineStates), ",").default([]),
+      ...paging(z.string().refine(isValidId)),
+    }),
+    answer: answers.page(answers.machine),
+  },
+  getMachineLog: {
+    method: "get",
+    path: `${HANDLE}/machines/{id}/log`,
+    role: "write",
+    summary: "A machine's output; with timeout, waits for more",
+    query: query({ after: filter(wholeNumber(0)).default(0), timeout: waitSeconds.default(0) }),
+    answer: answers.machineLog,
+  },
+  getFleet: {
+    method: "get",
+    path: `${HANDLE}/fleet`,
+    role: "read",
+    summary: "All machines at a glance: counts, stages' times, stragglers, and failures by cause",
+    query: noQuery,
+    answer: answers.fleet,
+  },
+  getFeed: {
+    method: "get",
+    path: `${HANDLE}/feed`,
+    role: "read",
+    summary: "Events, machines' changes and output since a cursor; with timeout, waits for more",
+    query: query({
+      include: repeatable(oneOf(feedParts), ",")
+        .default([])
+        .describe("events and machines by default. output is not for a read key"),
+      timeout: waitSeconds.default(0),
+      cursor: cursorOf(z.tuple([word, z.int().min(0), z.int().min(0)])),
+    }),
+    answer: answers.feed,
+  },
+  getToken: {
+    method: "get",
+    path: `${HANDLE}/token`,
+    role: "write",
+    summary: "The credentials and revision of an id, or without one of the handle. It makes no token",
+    query: query({ id: signalId.optional() }),
+    answer: answers.foundToken,
+  },
+  bindToken: {
+    method: "put",
+    path: `${HANDLE}/tokens/{id}`,
+    role: "write",
+    summary: "Credentials that can signal as one id alone",
+    query: noQuery,
+    answer: answers.boundCredentials,
+  },
+  replaceMachine: {
+    method: "put",
+    path: `${HANDLE}/machines/{id}`,
+    role: "write",
+    summary: "Name a machine's revision. A new one forgets the old result and revokes the old token",
+    query: noQuery,
+    body: z.strictObject({
+      revision,
+      keep_token: boolean.nullish().describe("For a machine that is rebuilt with the userdata that it had"),
+      keep_result: boolean.nullish().describe("For a machine that is running already"),
+      token: textUpTo(VALUE_LIMIT_CHARACTERS).trim().nullish().describe("For a rollback: the token to make good again"),
+    }),
+    answer: answers.replacement,
+  },
+  putInstances: {
+    method: "put",
+    path: `${HANDLE}/instances`,
+    role: "write",
+    summary: "Name the machines that exist now. What those that they replace have reported no longer counts",
+    query: noQuery,
+    body: instances,
+    answer: answers.handleWithInstances,
+  },
+  checkpointHandle: {
+    method: "post",
+    path: `${HANDLE}/checkpoint`,
+    role: "write",
+    summary: "Mark the results so far as earlier ones, before machines are replaced",
+    query: noQuery,
+    body: noFields,
+    answer: answers.checkpointedHandle,
+  },
+  retireResults: {
+    method: "post",
+    path: `${HANDLE}/retire`,
+    role: "write",
+    summary: "Take away the earlier results of the machines that were replaced",
+    query: noQuery,
+    body: z.strictObject({
+      ids: listOf(signalId, 0, RETIRED_AT_ONCE, `must be a list of up to ${RETIRED_AT_ONCE} ids`)
+        .nullish()
+        .describe("Forget these, unless they have signalled since the checkpoint"),
+      keep: wholeNumber(0).nullish().describe("At most so many of the other earlier successes go on counting"),
+      more: boolean.nullish().describe("Leave the checkpoint open for another call"),
+    }),
+    answer: answers.handle,
+  },
+  revokeTokens: {
+    method: "post",
+    path: `${HANDLE}/revoke`,
+    role: "write",
+    summary: "Revoke every token, and keep the results",
+    query: noQuery,
+    body: noFields,
+    answer: answers.ownedHandle,
+  },
+} as const satisfies Record<string, Route>;

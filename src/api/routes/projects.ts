@@ -1,0 +1,49 @@
+// The routes that look over a whole project.
+import { z } from "zod";
+import { states } from "../../handles/handle.js";
+import { paging } from "../paging.js";
+import * as answers from "../responses.js";
+import { boolean, oneOf, repeatable, textUpTo, VALUE_LIMIT_CHARACTERS } from "../values.js";
+import { noQuery, query, word, type Route } from "./route.js";
+
+export const projectRoutes = {
+  listHandles: {
+    method: "get",
+    path: "/v1/handles",
+    role: "read",
+    summary: "List handles, newest first",
+    query: query({
+      state: repeatable(oneOf(states), ",").default([]),
+      label: repeatable(textUpTo(VALUE_LIMIT_CHARACTERS).includes("=", { error: "must be key=value" })).default([]),
+      prefix: word.optional(),
+      all_projects: boolean.default(false).describe("List every project that the key reaches"),
+      sort: oneOf(["newest", "deadline"]).default("newest").describe("deadline lists pending handles, nearest first"),
+      ...paging(z.tuple([z.int(), z.int()])),
+    }),
+    answer: answers.page(answers.handleSummary),
+  },
+  getSummary: {
+    method: "get",
+    path: "/v1/summary",
+    role: "read",
+    summary: "How many handles are in each state",
+    query: noQuery,
+    answer: answers.summary,
+  },
+  getMetrics: {
+    method: "get",
+    path: "/metrics",
+    role: "read",
+    summary: "Prometheus metrics: all of them for an admin key, else the project's",
+    query: noQuery,
+    answer: "text",
+  },
+  whoami: {
+    method: "get",
+    path: "/v1/whoami",
+    role: "read",
+    summary: "The key's name, role and project",
+    query: noQuery,
+    answer: answers.caller,
+  },
+} as const satisfies Record<string, Route>;
