@@ -52,7 +52,7 @@ export class Client {
 
   /** Starts a held clock, or reopens a handle that ended badly. */
   async startHandle(name: string, options?: ask.CallOptions) {
-    return this.#connection.json<api.Handle>("POST", buildHandlePath(name, "/start"), options);
+    return this.#connection.json<api.ActedHandle>("POST", buildHandlePath(name, "/start"), options);
   }
 
   /** Moves a pending handle's deadline, for this round. Each call adds to it. */
@@ -61,7 +61,7 @@ export class Client {
   }
 
   async cancelHandle(name: string, { signal, ...body }: { reason?: string } & ask.CallOptions = {}) {
-    return this.#send<api.Handle>("POST", buildHandlePath(name, "/cancel"), body, { signal });
+    return this.#send<api.ActedHandle>("POST", buildHandlePath(name, "/cancel"), body, { signal });
   }
 
   /** With `generation`, it does nothing once the handle is past that one, and with `revision` while it is at that. */
@@ -69,7 +69,7 @@ export class Client {
     name: string,
     { signal, ...body }: { keep_token?: boolean; generation?: number; revision?: string } & ask.CallOptions = {},
   ) {
-    return this.#send<api.OwnedHandle>("POST", buildHandlePath(name, "/reset"), body, { signal });
+    return this.#send<api.ChangedHandle>("POST", buildHandlePath(name, "/reset"), body, { signal });
   }
 
   /** Gives the handle with its verdict, good or bad, however long that takes and through restarts of the server. */
@@ -132,8 +132,26 @@ export class Client {
   }
 
   /** Gives all machines at a glance: counts by state, the stages' times, stragglers, and failures by cause. */
-  async getFleet(name: string, options?: ask.CallOptions) {
-    return this.#get<api.Fleet>(buildHandlePath(name, "/fleet"), options);
+  async getFleet(name: string, query: ask.FleetQuery = {}) {
+    return this.#get<api.Fleet>(buildHandlePath(name, "/fleet"), query);
+  }
+
+  /** Gives any stretch of the machines that match, with their number, for a list that scrolls. */
+  async searchMachines(name: string, { state, ...query }: ask.MachineSearch = {}) {
+    return this.#get<api.FoundMachines>(buildHandlePath(name, "/fleet/machines"), {
+      ...query,
+      state: joinWords(state),
+    });
+  }
+
+  /** Gives the ids of all the machines that match. */
+  async searchMachineIds(name: string, { state, ...query }: ask.MachineFilter = {}) {
+    return this.#get<api.FoundIds>(buildHandlePath(name, "/fleet/ids"), { ...query, state: joinWords(state) });
+  }
+
+  /** Gives how many results had come by each of up to 100 moments. */
+  async getArrivals(name: string, options?: ask.CallOptions) {
+    return this.#get<api.Arrivals>(buildHandlePath(name, "/arrivals"), options);
   }
 
   /** Gives one page of what has happened since `cursor`, or without one of all that is kept. */
@@ -250,6 +268,16 @@ export class Client {
     return this.#get<api.Summary>("/v1/summary", options);
   }
 
+  /** Makes one long poll that ends when the project's lists have changed since `cursor`. */
+  async getChanges(query: ask.ChangesQuery = {}) {
+    return this.#get<api.Changes>("/v1/changes", query);
+  }
+
+  /** Lists the projects that the key reaches. */
+  listProjects(query: ask.PageQuery = {}) {
+    return this.#list<api.Project>("/v1/projects", query);
+  }
+
   /** Gives the metrics in Prometheus's text format. */
   async getMetrics(options?: ask.CallOptions) {
     return this.#connection.text("GET", "/metrics", options);
@@ -291,6 +319,11 @@ export class Client {
     return this.#list<api.Delivery>(buildWebhookPath(name, "/deliveries"), query);
   }
 
+  /** Sends a test message at once, and tells how the receiver answered. */
+  async testWebhook(name: string, options?: ask.CallOptions) {
+    return this.#connection.json<api.WebhookTest>("POST", buildWebhookPath(name, "/test"), options);
+  }
+
   async deleteWebhook(name: string, options?: ask.CallOptions) {
     return this.#connection.json<api.Deletion>("DELETE", buildWebhookPath(name), options);
   }
@@ -313,6 +346,9 @@ type Query =
   | ask.EventQuery
   | ask.PollQuery
   | ask.FeedQuery
+  | ask.FleetQuery
+  | (Omit<ask.MachineSearch, "state"> & { state?: string })
+  | ask.ChangesQuery
   | ask.UserdataQuery
   | (ask.PageQuery & { state?: string });
 

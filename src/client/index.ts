@@ -6,11 +6,14 @@ export type * from "./requests.js";
 export { retrying, type RetryOptions } from "./retry.js";
 export type { WaitOptions, WaitOutcome } from "./wait.js";
 export type {
+  ActedHandle,
   ApiKey,
+  Arrivals,
   AwaitedHandle,
   BoundCredentials,
   Caller,
   ChangedHandle,
+  Changes,
   CheckpointedHandle,
   Credentials,
   Deletion,
@@ -18,6 +21,8 @@ export type {
   Event,
   Feed,
   Fleet,
+  FoundIds,
+  FoundMachines,
   FoundToken,
   Handle,
   HandleAfterForgetting,
@@ -29,6 +34,7 @@ export type {
   OwnedHandle,
   Page,
   ProblemDocument,
+  Project,
   Rejection,
   Replacement,
   Result,
@@ -41,5 +47,6 @@ export type {
   Verdict,
   Webhook,
   WebhookSummary,
+  WebhookTest,
   WrappedUserdata,
 } from "../api/responses.js";

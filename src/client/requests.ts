@@ -4,7 +4,7 @@ import type { SettingInputs } from "../handles/settings-table.js";
 
 export type State = Handle["state"];
 export type MachineState = Machine["state"];
-export type FeedPart = "events" | "machines" | "output";
+export type FeedPart = "handle" | "events" | "machines" | "output";
 export type Role = Caller["role"];
 export type WebhookEvent = Webhook["events"][number];
 
@@ -61,8 +61,8 @@ export interface HandleQuery extends PageQuery {
   prefix?: string;
   /** Lists every project that the key reaches. */
   all_projects?: boolean;
-  /** "newest" unless given. "deadline" lists pending handles alone, the nearest deadline first. */
-  sort?: "newest" | "deadline";
+  /** "newest" unless given. "deadline" lists pending handles alone, the nearest deadline first, and "settled" the others, the last to settle first. */
+  sort?: "newest" | "deadline" | "settled";
 }
 
 export interface SignalQuery extends PageQuery {
@@ -79,12 +79,47 @@ export interface EventQuery extends PageQuery {
   /** Seconds to wait for the next event when there is none. */
   timeout?: number;
   order?: "asc" | "desc";
+  /** Just this machine's. */
+  id?: string;
 }
 
 export interface MachineQuery extends PageQuery {
   /** Just this machine. */
   id?: string;
   state?: MachineState | readonly MachineState[];
+}
+
+export interface FleetQuery extends CallOptions {
+  /** Adds the last lines of each cause's first machine, and of those that are unfinished. Not for a read key. */
+  logs?: boolean;
+}
+
+export interface MachineFilter extends CallOptions {
+  state?: MachineState | readonly MachineState[];
+  /** A part of the id, in any letter case. */
+  search?: string;
+  /** Just those that failed with this `cause` of the fleet's `failures`. */
+  cause?: string;
+  /** Just those that have no result and are in this stage, or failed in it. */
+  stage?: string;
+  /** Just those that are or were far longer in a stage than is usual. */
+  slow?: boolean;
+}
+
+export interface MachineSearch extends MachineFilter {
+  /** How many to pass over. */
+  offset?: number;
+  /** 100 unless given, 200 at most. */
+  limit?: number;
+}
+
+export interface ChangesQuery extends CallOptions {
+  /** The `next` of the answer before. Without one, it answers at once. */
+  cursor?: string;
+  /** Seconds to wait when nothing has changed. */
+  timeout?: number;
+  /** Watches every project that the key reaches. */
+  all_projects?: boolean;
 }
 
 export interface MachineLogQuery extends CallOptions {
@@ -95,7 +130,7 @@ export interface MachineLogQuery extends CallOptions {
 }
 
 export interface FeedQuery extends CallOptions {
-  /** Events and machines unless given. Output is not for a read key. */
+  /** Events and machines unless given. "handle" alone passes over all that has happened. Output is not for a read key. */
   include?: FeedPart | readonly FeedPart[];
   /** The `next` of the page before, or a fleet's `cursor`. */
   cursor?: string;
@@ -105,7 +140,13 @@ export interface FeedQuery extends CallOptions {
 
 export interface RejectionQuery extends PageQuery {
   handle?: string;
+  /** With `handle`: just this machine's. */
+  id?: string;
   code?: string;
+  /** The beginning of a handle's name. */
+  handle_prefix?: string;
+  /** The beginning of a code or of a cause. */
+  code_prefix?: string;
   /** An RFC 3339 time, or a duration back from now. */
   since?: string;
 }

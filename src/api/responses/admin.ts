@@ -37,6 +37,13 @@ export const delivery = z.object({
   next_attempt_at: time.nullable(),
 });
 
+export const webhookTest = z.object({
+  delivered: z.boolean(),
+  error: z.string().nullable(),
+  seconds: z.number(),
+});
+
+export type WebhookTest = z.infer<typeof webhookTest>;
 export type Caller = z.infer<typeof caller>;
 export type ApiKey = z.infer<typeof apiKey>;
 export type NewApiKey = z.infer<typeof newApiKey>;

@@ -41,6 +41,7 @@ export const boundCredentials = credentials.extend({ id: z.string() });
 export const ownedHandle = handle.extend(credentials.shape);
 export const shownHandle = handle.extend(credentials.partial().shape).describe("A read key gets no credentials");
 export const changedHandle = ownedHandle.extend({ changed: z.boolean() });
+export const actedHandle = handle.extend({ changed: z.boolean().describe("False if there was nothing to do") });
 export const handleAfterForgetting = handle.extend({ forgotten: z.boolean() });
 
 export const checkpointedHandle = handle.extend({
@@ -97,3 +98,4 @@ export type HandleWithInstances = z.infer<typeof handleWithInstances>;
 export type Result = z.infer<typeof result>;
 export type UserdataCheck = z.output<typeof userdataCheck>;
 export type WrappedUserdata = z.output<typeof wrappedUserdata>;
+export type ActedHandle = z.infer<typeof actedHandle>;

@@ -25,7 +25,38 @@ export const machine = z.object({
   seconds: z.number().nullable().describe("From its first contact to where its last stage runs"),
 });
 
+const lastLines = z.string().optional().describe("Its last lines. Never for a read key");
+
+export const foundMachine = machine.extend({
+  late: z.boolean().describe("Its result came after the handle had settled"),
+  by_hand: z.boolean().describe("An operator sent its result"),
+  slow: z
+    .object({ stage: z.string(), seconds: z.number(), usual_seconds: z.number() })
+    .nullable()
+    .describe("The stage in which it is or was furthest behind its peers, if it is far behind in any"),
+  refusal: z
+    .object({ code: z.string(), cause: z.string().nullable(), at: time })
+    .nullable()
+    .describe("The last of its requests that was refused in this round"),
+});
+
+export const foundMachines = z.object({
+  now: time.describe("The server's clock"),
+  total: z.int().describe("How many match"),
+  items: z.array(foundMachine).describe("In the order of the ids, with numbers in them by their value"),
+  similar: z.array(z.string()).describe("When search matches no id: up to 5 that are spelled nearly so"),
+});
+
+export const foundIds = z.object({ ids: z.array(z.string()) });
+
+export const arrivals = z.object({
+  points: z
+    .array(z.object({ at: time, successes: z.int(), failures: z.int() }))
+    .describe("Oldest first. Each counts the stored results that had come by then"),
+});
+
 export const machineLog = z.object({
+  log_id: z.string().describe("It changes when the log begins anew, as after a reset. Then read from the start"),
   text: z.string(),
   next: z.int().describe("Give this as after, to go on"),
   dropped: z.int().describe("Bytes of output since after that are not in the text"),
@@ -36,13 +67,19 @@ export const fleet = z.object({
   handle: handleSummary,
   now: time.describe("The server's clock"),
   machines: z.record(z.enum(machineStates), z.int()),
+  expected: z.int().nullable().describe("The length of expect"),
+  unnamed: z.int().describe("With no expect: how many more machines the count needs than have been heard of"),
+  reopens_as: state.nullable().describe("The state that reopening would give a handle that ended badly"),
   stages: z
     .array(
       z.object({
         name: z.string(),
         finished: z.int().describe("Machines that are past it"),
         current: z.int().describe("Machines with no result that are in it"),
+        lost: z.int().describe("Those of current that are lost"),
         failed: z.int().describe("Machines that failed in it"),
+        slow: z.int().describe("Machines that are or were far longer in it than is usual"),
+        start_seconds: z.number().describe("The median time from a machine's first contact to this stage"),
         usual_seconds: z.number().nullable().describe("The median of the machines that are past it"),
         slowest_seconds: z.number().describe("Of all its machines"),
         slowest_id: z.string(),
@@ -54,13 +91,24 @@ export const fleet = z.object({
     .array(machine.extend({ usual_seconds: z.number().nullable() }))
     .describe("The first 10 machines that are lost, or far longer in their stage than is usual"),
   straggler_count: z.int(),
+  slow_count: z.int().describe("Machines in any state that are or were far longer in a stage than is usual"),
+  unfinished: z
+    .array(foundMachine.extend({ log: lastLines }))
+    .describe("Up to 10 machines with no result: the lost, the slow, then those longest in their stage, some of each"),
+  missing: z.array(foundMachine).describe("Up to 10 that were never heard, first those that had a request refused"),
   failures: z
-    .array(z.object({ cause: z.string(), count: z.int(), ids: z.array(z.string()).describe("The first 5") }))
+    .array(
+      z.object({
+        cause: z.string(),
+        count: z.int(),
+        ids: z.array(z.string()).describe("The first 5"),
+        stage: z.string().nullable().describe("Where the first of them failed"),
+        log: lastLines,
+      }),
+    )
     .describe("Commonest first"),
   other_failures: z.int().describe("Failed machines whose cause is not listed"),
-  at_fault: z
-    .array(machine.extend({ log: z.string().optional().describe("Its last lines. Never for a read key") }))
-    .describe("The first 5 machines that explain a bad end"),
+  at_fault: z.array(machine.extend({ log: lastLines })).describe("The first 5 machines that explain a bad end"),
   cursor: z.string().describe("Where the feed goes on from this moment"),
 });
 
@@ -93,3 +141,6 @@ export type Machine = z.infer<typeof machine>;
 export type MachineLog = z.infer<typeof machineLog>;
 export type Fleet = z.infer<typeof fleet>;
 export type Feed = z.infer<typeof feed>;
+export type FoundMachines = z.infer<typeof foundMachines>;
+export type FoundIds = z.infer<typeof foundIds>;
+export type Arrivals = z.infer<typeof arrivals>;
