@@ -296,6 +296,36 @@ describe("the feed", () => {
     expect(await waiting).toMatchObject({ handle: { state: "cancelled" }, events: [], output: [] });
   });
 
+  it("gives the handle alone, with a cursor at the end, whenever anything has happened", async () => {
+    const handle = await server.create({ count: 2 });
+    await server.signal(handle, { id: "done", status: "SUCCESS" });
+    const ask = (cursor = "", timeout = 30) =>
+      server.read(handle, `/feed?include=handle&cursor=${cursor}&timeout=${timeout}`);
+    const empty = { events: [], machines: [], removed: [], output: [], more: false };
+    let page = await ask();
+    expect(page).toMatchObject({ ...empty, handle: { received: 1 }, now: iso() });
+    for (const act of [
+      () => server.beat(handle, "id=a"),
+      () => server.beat(handle, "id=a", "output"),
+      () => server.signal(handle, "{broken"),
+    ]) {
+      const waiting = ask(page.next);
+      await server.untilParked(1);
+      await act();
+      page = await waiting;
+      expect(page).toMatchObject({ ...empty, next: (await server.read(handle, "/fleet")).cursor });
+    }
+    await server.beat(handle, "id=a");
+    expect((await ask(page.next, 0)).next).toBe(page.next);
+    await stage(handle, "a", "packages");
+    expect((await ask(page.next)).next).not.toBe(page.next);
+
+    await server.ok("DELETE", `/v1/handles/${handle.name}`);
+    await server.create({ name: handle.name });
+    const gone = await server.api("GET", `/v1/handles/${handle.name}/feed?include=handle&cursor=${page.next}`);
+    expect(gone.status).toBe(404);
+  });
+
   it("gives a large fleet in pages, with nothing lost or told twice", async () => {
     const handle = await server.create({ count: 1000 });
     const ids = Array.from({ length: 260 }, (_, index) => `m${index}`);

@@ -58,7 +58,9 @@ export const machineRoutes = {
     query: query({
       include: repeatable(oneOf(feedParts), ",")
         .default([])
-        .describe("events and machines by default. output is not for a read key"),
+        .describe(
+          "events and machines by default. handle alone passes over all that has happened. output is not for a read key",
+        ),
       timeout: waitSeconds.default(0),
       cursor: cursorOf(z.tuple([word, z.int().min(0), z.int().min(0)])),
     }),

@@ -2,7 +2,7 @@
 // Events go first: a machine is always told as it is now, so no event that is told later can undo it.
 import { hasResult } from "../../machines/machine.js";
 import { hasExpired } from "../../machines/output.js";
-import type { FeedPart } from "../../machines/vocabulary.js";
+import { isHandleAlone, type FeedPart } from "../../machines/vocabulary.js";
 import type { Sql } from "../../store/database.js";
 import { readEvents, type StoredEvent } from "../../store/tables/events.js";
 import { readSpelling } from "../../store/tables/expected.js";
@@ -82,6 +82,11 @@ export async function readFeed(sql: Sql, input: FeedInput) {
   const { stored, nowMs } = await findCurrent(sql, toHandleKey(ref));
   if (stored === undefined) return undefined;
   const { handle, lastSeq } = stored;
+  const head = { handle, reason: await readReason(sql, stored, nowMs), nowMs };
+  if (isHandleAlone(parts)) {
+    const next = { afterEvent: lastSeq, afterChange: handle.machines.seq };
+    return { ...head, events: [], machines: [], removed: [], output: [], next, more: false };
+  }
   const limit = parts.includes("output") ? EVENTS_WITH_OUTPUT : PAGE.events;
   const range = { afterSeq: afterEvent, beforeSeq: lastSeq + 1, newestFirst: false, limit };
   const events = afterEvent < lastSeq ? await readEvents(sql, stored.pk, range) : [];
@@ -97,9 +102,7 @@ export async function readFeed(sql: Sql, input: FeedInput) {
   const ids = parts.includes("machines") ? [...new Set([...forgottenIds, ...resultIds, ...changedIds])] : [];
   const logs = parts.includes("output") ? await showResultLogs(sql, stored, resultIds, nowMs) : [];
   return {
-    handle,
-    reason: await readReason(sql, stored, nowMs),
-    nowMs,
+    ...head,
     events,
     ...(await showChanged(sql, stored, ids, nowMs)),
     output: [...(await showPieces(sql, pieces, afterChange, nowMs)), ...logs],

@@ -4,7 +4,7 @@ import { hasRole } from "../../auth/roles.js";
 import type { Output } from "../../engine/engine.js";
 import { summarizeHandle } from "../../handles/summary.js";
 import { hasResult } from "../../machines/machine.js";
-import type { FeedPart } from "../../machines/vocabulary.js";
+import { isHandleAlone, type FeedPart } from "../../machines/vocabulary.js";
 import { noSuchHandle, problem, ProblemError } from "../../problems/problem.js";
 import { formatTime } from "../../text/time.js";
 import type { Operations } from "./call.js";
@@ -85,9 +85,12 @@ export const machineOperations = {
         );
         // A cursor comes from the caller, and may be that of another handle.
         if (found?.handle.project !== named.project || found.handle.name !== named.name) return {};
+        const hasMoved =
+          found.next.afterEvent !== position.afterEvent || found.next.afterChange !== position.afterChange;
+        const isAnswered = isLast || (isHandleAlone(parts) ? hasMoved : hasNews(found, parts));
         position = found.next;
         const current = { id: found.handle.id, lastSeq: position.afterEvent + position.afterChange };
-        return { current, result: isLast || hasNews(found, parts) ? found : undefined };
+        return { current, result: isAnswered ? found : undefined };
       },
       onDeleted(): FeedPage {
         throw noSuchHandle(named);
