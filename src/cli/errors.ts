@@ -4,7 +4,7 @@ export class CommandError extends Error {}
 export const exitCodes = {
   succeeded: 0,
   failed: 1,
-  /** Also for a mistake in the command line, so that 1 always means that a wait failed. */
+  /** Also for a mistake in the command line, so that 1 always means that a wait or a test failed. */
   couldNotAsk: 2,
   /** As timeout(1) has it. */
   timedOut: 124,

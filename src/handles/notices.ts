@@ -44,6 +44,11 @@ export function buildNotice(handle: Handle, group: EventGroup, entry: Entry, now
   }));
 }
 
+/** It names no handle and has no state, so a receiver that never looks at `type` still finds no verdict in it. */
+export function buildTestPayload({ name, project }: { name: string; project: string }, nowMs: number): string {
+  return JSON.stringify({ type: "webhook.test", timestamp: formatTime(nowMs), data: { webhook: name, project } });
+}
+
 const HOUR = 3600;
 /** They add up to a day and a bit. */
 const RETRY_SECONDS = [2, 5, 15, 60, 300, 900, HOUR / 2, HOUR, 2 * HOUR, 4 * HOUR, 8 * HOUR, 10 * HOUR];

@@ -1,4 +1,5 @@
 import { eventually, freePort } from "../support/processes.js";
+import { startReceiver } from "../support/receiver.js";
 import { startServer } from "../support/server.js";
 import { runHere } from "./in-process.js";
 
@@ -27,4 +28,16 @@ it("waitcond webhook puts one, tells why its delivery fails, and deletes it", as
   expect(deliveries).toContain(last_error);
 
   expect(await webhook("delete", "alerts")).toBe("Deleted the webhook alerts.\n");
+});
+
+it("waitcond webhook test tells how it went, also by its exit code", async () => {
+  const server = await startServer();
+  const port = await freePort();
+  await startReceiver(port, (nth) => (nth === 1 ? 500 : 204));
+  await server.ok("PUT", "/v1/webhooks/alerts", { url: `http://127.0.0.1:${port}/hook` });
+  const test = (name: string) => runHere(["webhook", "test", name], server.env);
+
+  expect(await test("alerts")).toMatchObject({ code: 1, stdout: "Not delivered: The receiver answered 500.\n" });
+  expect(await test("alerts")).toMatchObject({ code: 0, stdout: expect.stringMatching(/^Delivered in \d+ ms\.\n$/) });
+  expect(await test("nobody")).toMatchObject({ code: 2, stderr: expect.stringContaining("no webhook named nobody") });
 });

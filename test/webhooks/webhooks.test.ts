@@ -102,6 +102,44 @@ it("keeps a handle's newest 100 refusals in the queue, and its settlement", asyn
   ]);
 });
 
+describe("a test message", () => {
+  const sendTest = (name: string) => server.ok("POST", `/v1/webhooks/${name}/test?${project}`);
+
+  it("is signed, goes whatever the events, and names no handle or state", async () => {
+    const { port, verify } = await register("tried", { events: ["handle.failed"] });
+    const { requests } = await startReceiver(port);
+    expect(await sendTest("tried")).toEqual({ delivered: true, error: null, seconds: expect.any(Number) });
+    await sendTest("tried");
+    expect(verify(requests[0])).toEqual({
+      type: "webhook.test",
+      timestamp: expect.any(String),
+      data: { webhook: "tried", project: `p${projects}` },
+    });
+    // A receiver drops a message whose id it has seen.
+    expect(requests[1].headers["webhook-id"]).not.toBe(requests[0].headers["webhook-id"]);
+  });
+
+  it("tells why it failed, follows no redirect, and is never queued", async () => {
+    const { port } = await register("failing");
+    expect(await sendTest("failing")).toMatchObject({
+      delivered: false,
+      error: expect.stringContaining("ECONNREFUSED"),
+    });
+    const { requests } = await startReceiver(port, () => 307);
+    expect((await sendTest("failing")).error).toBe("The receiver answered 307. Redirects are not followed.");
+    expect(requests).toHaveLength(1);
+    expect(await deliveries("failing")).toEqual([]);
+  });
+
+  it("goes through the webhook's socket, and needs a webhook of this project", async () => {
+    const path = join(scratchFolder(), "hook.sock");
+    await startReceiver({ path });
+    await register("socket", { socket_path: path });
+    expect((await sendTest("socket")).delivered).toBe(true);
+    expect((await server.api("POST", "/v1/webhooks/socket/test")).status).toBe(404);
+  });
+});
+
 it("keeps the secret when a webhook changes, and refuses a bad one", async () => {
   const path = `/v1/webhooks/kept?${project}`;
   const { secret } = await server.ok("PUT", path, { url: "http://127.0.0.1/a" });

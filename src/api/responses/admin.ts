@@ -38,9 +38,9 @@ export const delivery = z.object({
 });
 
 export const webhookTest = z.object({
-  delivered: z.boolean(),
-  error: z.string().nullable(),
-  seconds: z.number(),
+  delivered: z.boolean().describe("Whether the receiver answered with a 2xx"),
+  error: z.string().nullable().describe("Why not, in the words of a delivery's last_error"),
+  seconds: z.number().describe("How long the attempt took"),
 });
 
 export type WebhookTest = z.infer<typeof webhookTest>;

@@ -112,4 +112,12 @@ export const adminRoutes = {
     }),
     answer: answers.page(answers.delivery),
   },
+  testWebhook: {
+    method: "post",
+    path: `${WEBHOOK}/test`,
+    role: "admin",
+    summary: "Send a signed webhook.test message now, once, and tell how it went",
+    query: noQuery,
+    answer: answers.webhookTest,
+  },
 } as const satisfies Record<string, Route>;

@@ -4,6 +4,7 @@ import type { Delivery, Webhook, WebhookSummary } from "../../client/index.js";
 import { webhookEvents } from "../../handles/events.js";
 import { commaList, parseNonEmpty, oneOf } from "../arguments.js";
 import { addClientCommand, addPageOptions, readPages, setAction } from "../command.js";
+import { exitCodes } from "../errors.js";
 import { printAnswer, printPage } from "../output.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, styled, type Line } from "../terminal/text.js";
@@ -50,6 +51,21 @@ export function addWebhookCommands(program: Command): void {
       lines: (items) => renderDeliveryTable(items, nowMs()),
       whenEmpty: `${name} has had nothing to deliver.`,
     });
+  });
+
+  const test = addClientCommand(webhook, "test <name>", {
+    summary: "Send a test message now, and tell how it went",
+    details: "Its type is webhook.test. The exit code is 1 if the receiver did not take it.",
+    examples: ["waitcond webhook test alerts"],
+  });
+  setAction(test, async ({ client }, name, flags) => {
+    const answer = await client.testWebhook(name);
+    printAnswer(flags, answer, () => [
+      answer.error === null
+        ? [styled("green", "Delivered"), ` in ${Math.round(answer.seconds * 1000)} ms.`]
+        : [styled("red", "Not delivered: "), answer.error],
+    ]);
+    if (!answer.delivered) process.exitCode = exitCodes.failed;
   });
 
   const remove = addClientCommand(webhook, "delete <name>", {

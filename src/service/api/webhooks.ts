@@ -1,7 +1,8 @@
-// Registers and reads webhooks.
+// Registers, reads and tests webhooks.
 import { buildPage } from "../../api/paging.js";
 import { newWebhookSecret } from "../../auth/webhook-signature.js";
 import { webhookEvents } from "../../handles/events.js";
+import { sendTest } from "../jobs/webhook-sender.js";
 import type { Operations } from "./call.js";
 import { showDelivery, showWebhook, showWebhookSummary } from "./views.js";
 
@@ -28,5 +29,10 @@ export const webhookOperations = {
   async listDeliveries({ service: { client }, named, query: { state, cursor: before, limit } }) {
     const found = await client.query("listDeliveries", { key: named, range: { state, before, limit: limit + 1 } });
     return buildPage(found, limit, ({ position, id }) => [position, id], showDelivery);
+  },
+
+  async testWebhook({ service: { client }, named, watchCaller }) {
+    const { error, seconds } = await sendTest(await client.query("readWebhook", named), watchCaller());
+    return { delivered: error === null, error, seconds };
   },
 } satisfies Partial<Operations>;

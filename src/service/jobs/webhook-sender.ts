@@ -1,9 +1,10 @@
 // Delivers webhooks. Each receiver is served on its own, so a dead one delays no other.
+import { randomBytes } from "node:crypto";
 import { setMaxListeners } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { buildSignatureHeaders } from "../../auth/webhook-signature.js";
-import { parseRetryAfterMs } from "../../handles/notices.js";
+import { buildTestPayload, parseRetryAfterMs } from "../../handles/notices.js";
 import type { Attempt, DeliveryRow, Webhook } from "../../engine/engine.js";
 import { isUnavailable } from "../../problems/problem.js";
 import { oneLine } from "../../text/sanitize.js";
@@ -28,7 +29,11 @@ function readAttempt({ statusCode: status = 0, headers }: IncomingMessage): Atte
   };
 }
 
-async function post({ target, secret }: Webhook, { id, payload }: DeliveryRow, signal: AbortSignal): Promise<Attempt> {
+async function post(
+  { target, secret }: Webhook,
+  { id, payload }: Pick<DeliveryRow, "id" | "payload">,
+  signal: AbortSignal,
+): Promise<Attempt> {
   const headers = {
     "content-type": "application/json",
     "user-agent": "waitcond",
@@ -55,6 +60,17 @@ async function post({ target, secret }: Webhook, { id, payload }: DeliveryRow, s
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** Makes one attempt outside the queue, so a test is never stored or sent again. */
+export async function sendTest(
+  webhook: Webhook,
+  signal: AbortSignal,
+): Promise<{ error: string | null; seconds: number }> {
+  const message = { id: `msg_${randomBytes(16).toString("hex")}`, payload: buildTestPayload(webhook, Date.now()) };
+  const beganMs = performance.now();
+  const { error } = await post(webhook, message, signal);
+  return { error, seconds: Math.round(performance.now() - beganMs) / 1000 };
 }
 
 export class WebhookSender implements Job {
