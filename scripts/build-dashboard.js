@@ -16,6 +16,7 @@ export async function buildDashboard() {
     bundle: true,
     minify: true,
     format: "esm",
+    define: { "process.env.NODE_ENV": '"production"' },
     target: ["chrome123", "firefox120", "safari17.5"],
     logLevel: "warning",
   });

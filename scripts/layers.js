@@ -36,7 +36,7 @@ const mayImport = {
   http: [...RULES, "auth/", "api/", "service/"],
   server: [...RULES, "auth/", "api/", "config/", "store/", "engine/", "service/", "http/"],
   client: ["type api/responses.js", "type handles/settings-table.js"],
-  dashboard: ["text/", "client/index.js", "handles/settings-table.js", "signals/id.js"],
+  dashboard: ["text/", "client/index.js", "client/retry.js", "handles/settings-table.js", "signals/id.js"],
   cli: ["text/", "problems/", "client/", "config/", ...VOCABULARY, "dynamic server/"],
 };
 

@@ -1,71 +1,76 @@
+import { QueryClientProvider, useQuery } from "@tanstack/preact-query";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { setClock } from "./clock.js";
-import { HandlePage } from "./handle/page.js";
+import { ONCE, queryClient } from "./cache.js";
 import { Header } from "./header.js";
-import { ListPage } from "./list/page.js";
-import { useLive } from "./live.js";
-import { Loading } from "./parts/error-notice.js";
-import { RejectionsPage } from "./rejections/page.js";
-import { linkTo, useRoute, type Route } from "./route.js";
-import { connect, hasStatus, SessionContext, type Session } from "./session.js";
+import { isKeyRefused, isOutage, noteAnswer } from "./outage.js";
+import { Page } from "./pages.js";
+import { Actions, clearActions } from "./parts/action-dialog.js";
+import { Loading, OutageNotice } from "./parts/error-notice.js";
+import { usePlace } from "./place.js";
+import { useRoute, type Route } from "./route.js";
+import { connect, SessionContext, type Session } from "./session.js";
 import { SignIn } from "./sign-in.js";
-import { forgetKey, readStoredKey } from "./stored-key.js";
+import { forgetKey, onKeyForgotten, readStoredKey } from "./stored-key.js";
+
+const RETRY_MS = 1500;
 
 export function App() {
   const route = useRoute();
   const [apiKey, setApiKey] = useState(readStoredKey);
   const [why, setWhy] = useState<Error>();
+  const isRefused = isKeyRefused.use();
+  usePlace(route);
 
-  function signOut(reason?: Error) {
+  function signOut(reason?: string) {
     forgetKey();
+    queryClient.clear();
+    clearActions();
+    noteAnswer();
+    isKeyRefused.set(false);
     document.title = "waitcond";
-    setWhy(reason);
+    setWhy(reason === undefined ? undefined : new Error(reason));
     setApiKey(null);
   }
 
+  useEffect(() => onKeyForgotten(apiKey, () => signOut("You signed out in another tab.")), [apiKey]);
+  useEffect(() => {
+    if (isRefused) signOut("The server no longer accepts your key. Sign in again.");
+  }, [isRefused]);
+
   if (apiKey === null) return <SignIn why={why} onSignIn={setApiKey} />;
-  return <SignedIn key={route.query.get("project")} apiKey={apiKey} route={route} signOut={signOut} />;
+  return (
+    <QueryClientProvider client={queryClient}>
+      <SignedIn key={route.query.get("project")} apiKey={apiKey} route={route} onSignOut={() => signOut()} />
+    </QueryClientProvider>
+  );
 }
 
-function SignedIn({ apiKey, route, signOut }: { apiKey: string; route: Route; signOut: (why?: Error) => void }) {
+function SignedIn({ apiKey, route, onSignOut }: { apiKey: string; route: Route; onSignOut: () => void }) {
   const project = route.query.get("project") ?? undefined;
   const client = useMemo(() => connect(apiKey, project), [apiKey, project]);
-  const { value: session, error } = useLive<Session>(
-    async (previous) => {
-      const caller = previous?.caller ?? (await client.whoami());
-      const summary = await client.getSummary();
-      setClock(summary.now);
-      return { client, unboundClient: connect(apiKey), caller, summary, project: project ?? caller.project };
-    },
-    [client],
+  const { data: caller, error } = useQuery({
+    ...ONCE,
+    queryKey: ["caller of", project],
+    queryFn: () => client.whoami(),
+    // There is no page yet whose feed would try again.
+    refetchInterval: ({ state }) => isOutage(state.error) && RETRY_MS,
+  });
+  const session = useMemo<Session | undefined>(
+    () => caller && { client, unboundClient: connect(apiKey), caller, project: project ?? caller.project },
+    [client, caller],
   );
-  useEffect(() => {
-    if (hasStatus(error, 401)) signOut(new Error("The server no longer accepts your key. Sign in again."));
-  }, [error]);
-  useEffect(() => scrollTo(0, 0), [route.path]);
 
   return (
     <SessionContext.Provider value={session ?? null}>
-      <Header path={route.path} session={session} onSignOut={() => signOut()} />
-      <main>
+      <Header path={route.path} session={session} onSignOut={onSignOut} />
+      <main tabIndex={-1}>
+        <OutageNotice />
         {session === undefined ? <Loading error={error} /> : <Page {...route} />}
-        {session === undefined && error !== undefined && project !== undefined && (
+        {session === undefined && error !== null && project !== undefined && (
           <a href="#/">Go to your key's own project</a>
         )}
+        {session !== undefined && <Actions />}
       </main>
     </SessionContext.Provider>
-  );
-}
-
-function Page({ path, query }: Route) {
-  // Some programs escape a name's colons when they pass a link on.
-  const name = /^\/handles\/([^/]+)\/?$/.exec(path)?.[1]?.replace(/%3a/gi, ":");
-  if (name !== undefined) return <HandlePage key={name} name={name} query={query} />;
-  if (path === "/rejections") return <RejectionsPage query={query} />;
-  if (path === "/") return <ListPage query={query} />;
-  return (
-    <p class="empty">
-      There is no such page. <a href={linkTo("/")}>Go to the handles.</a>
-    </p>
   );
 }

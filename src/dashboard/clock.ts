@@ -1,5 +1,5 @@
 // The server's clock. It alone decides deadlines, so countdowns follow it and not the browser's.
-import { useEffect, useState } from "preact/hooks";
+import { createStore } from "./store.js";
 
 const TICK_MS = 1000;
 /** Smaller differences are the network's delay, and following them would make countdowns stutter. */
@@ -9,20 +9,16 @@ let aheadMs = 0;
 
 export const nowMs = () => Date.now() + aheadMs;
 
+const ticks = createStore(0);
+const tick = () => ticks.set(ticks.get() + 1);
+setInterval(() => document.hidden || tick(), TICK_MS);
+
 export function setClock(serverTime: string): void {
   const skewMs = Date.parse(serverTime) - nowMs();
-  if (Math.abs(skewMs) > TOLERATED_SKEW_MS) aheadMs += skewMs;
+  if (Math.abs(skewMs) <= TOLERATED_SKEW_MS) return;
+  aheadMs += skewMs;
+  tick();
 }
 
-const watchers = new Set<(ms: number) => void>();
-setInterval(() => watchers.forEach((watcher) => watcher(nowMs())), TICK_MS);
-
-/** The time, with the component drawn again each second. */
-export function useNowMs(): number {
-  const [, redraw] = useState(0);
-  useEffect(() => {
-    watchers.add(redraw);
-    return () => watchers.delete(redraw);
-  }, []);
-  return nowMs();
-}
+/** Draws the component again each second. */
+export const useTicks = () => ticks.use();

@@ -1,6 +1,8 @@
 import { render } from "preact";
 import { App } from "./app.js";
+import { anchorToPointer } from "./parts/steady.js";
 import { applyTheme } from "./theme.js";
 
 applyTheme();
+anchorToPointer();
 render(<App />, document.body);

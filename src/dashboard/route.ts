@@ -1,5 +1,5 @@
 // Where the user is. It all lives in the URL's hash, so that links work under any path prefix and can be shared.
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 
 export interface Route {
   readonly path: string;
@@ -16,14 +16,23 @@ function readRoute(): Route {
 
 export function useRoute(): Route {
   const [route, setRoute] = useState(readRoute);
-  useEffect(() => {
+  useLayoutEffect(() => {
     const follow = () => setRoute(readRoute());
     addEventListener("hashchange", follow);
-    follow();
     return () => removeEventListener("hashchange", follow);
   }, []);
   return route;
 }
+
+/** A percent sign that begins no escape stands for itself. */
+const decodePart = (part: string) => new URLSearchParams(`=${part.replace(/[+&]/g, encodeURIComponent)}`).get("") ?? "";
+
+/** Gives a path's parts, decoded. */
+export const splitPath = (path: string) =>
+  path
+    .split("/")
+    .filter((part) => part !== "")
+    .map(decodePart);
 
 function link({ path, query }: Route, changes: Changes): string {
   for (const [name, values] of Object.entries(changes)) {
@@ -46,6 +55,9 @@ export function linkTo(path: string, changes: Changes = {}): string {
 
 /** A name holds nothing that needs escaping. */
 export const linkToHandle = (name: string, changes?: Changes) => linkTo(`/handles/${name}`, changes);
+
+export const linkToMachine = (name: string, id: string, changes?: Changes) =>
+  linkTo(`/handles/${name}/machines/${encodeURIComponent(id)}`, changes);
 
 /** Changes parameters without a step in the history, for what changes with each key press. */
 export function updateQuery(changes: Changes): void {

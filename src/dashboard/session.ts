@@ -1,6 +1,6 @@
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { ApiError, Client, type Caller, type Summary } from "../client/index.js";
+import { ApiError, Client, type Caller } from "../client/index.js";
 import { parseJson } from "../text/json.js";
 
 export interface Session {
@@ -9,7 +9,6 @@ export interface Session {
   readonly unboundClient: Client;
   readonly caller: Caller;
   readonly project: string;
-  readonly summary: Summary;
 }
 
 export const SessionContext = createContext<Session | null>(null);
@@ -25,9 +24,11 @@ export const useMayWrite = () => useSession().caller.role !== "read";
 /** The page's own folder, so that a proxy's path prefix is kept. */
 export const serverUrl = new URL(".", location.href).href.replace(/\/$/, "");
 
+/** After this long with no answer, the page says that it is out of date. */
+const ANSWER_SECONDS = 20;
+
 export function connect(apiKey: string, project?: string): Client {
-  return new Client({ url: serverUrl, apiKey, project, parseJson });
+  return new Client({ url: serverUrl, apiKey, project, parseJson, timeoutSeconds: ANSWER_SECONDS });
 }
 
-export const hasStatus = (error: Error | undefined, status: number) =>
-  error instanceof ApiError && error.status === status;
+export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;

@@ -13,3 +13,12 @@ export function forgetKey(): void {
   sessionStorage.removeItem(ITEM);
   localStorage.removeItem(ITEM);
 }
+
+/** Calls `signOut` when another tab forgets this remembered key. Gives the way to stop listening. */
+export function onKeyForgotten(apiKey: string | null, signOut: () => void): () => void {
+  function listen({ key, oldValue, newValue }: StorageEvent) {
+    if (key === ITEM && apiKey !== null && oldValue === apiKey && newValue === null) signOut();
+  }
+  addEventListener("storage", listen);
+  return () => removeEventListener("storage", listen);
+}

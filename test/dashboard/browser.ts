@@ -1,4 +1,5 @@
 // The built dashboard in real Chromium. A page may reach loopback alone, and a test fails on any error in its console.
+import axe from "axe-core";
 import { chromium, type Browser, type BrowserContextOptions, type Locator, type Page } from "playwright-core";
 import { eventually, onFinish } from "../support/processes.js";
 import { findProgram } from "../support/programs.js";
@@ -23,25 +24,13 @@ afterEach(async () => {
   expect(faults.splice(0)).toEqual([]);
 });
 
-/**
- * A `hurried` page polls ten times as often, for a test that waits for it to notice a change. It also shows "Copied"
- * too briefly for `copied`.
- */
-type PageOptions = BrowserContextOptions & { hurried?: boolean };
-
-function shortenPollPauses() {
-  const later = window.setTimeout;
-  window.setTimeout = (work, ms) => later(work, ms === 2000 ? 200 : ms);
-}
-
-export async function newPage({ hurried = false, ...options }: PageOptions = {}) {
+export async function newPage(options: BrowserContextOptions = {}) {
   if (launched === undefined) {
     launched = chromium.launch({ executablePath: findProgram("chromium"), args: FLAGS });
     onFinish(async () => (await launched).close());
   }
   const page = await (await (await launched).newContext(options)).newPage();
   pages.push(page);
-  if (hurried) await page.addInitScript(shortenPollPauses);
   page.on("pageerror", (error) => faults.push(String(error)));
   // A breach of the content security policy is reported here too. An answer such as a 401 is no fault.
   page.on("console", (message) => {
@@ -57,7 +46,7 @@ export async function signIn(page: Page, key: string) {
 }
 
 /** Signs in at `hash`, in a browser with nothing stored. */
-export async function visit(server: { url: string; adminKey: string }, hash = "", options?: PageOptions) {
+export async function visit(server: { url: string; adminKey: string }, hash = "", options?: BrowserContextOptions) {
   const page = await newPage(options);
   await page.goto(`${server.url}/${hash}`);
   await signIn(page, server.adminKey);
@@ -79,9 +68,29 @@ export async function seesHandles(page: Page, names: string[]) {
 }
 
 /** Presses a Copy button, and gives what is then on the clipboard. */
-export async function copied(page: Page, within: Locator) {
+export async function copied(page: Page, within: Locator, label = "Copy") {
   await page.context().grantPermissions(["clipboard-read"]);
-  await button(within, "Copy").first().click();
+  await button(within, label).first().click();
   await sees(within, "Copied");
   return page.evaluate(() => navigator.clipboard.readText());
+}
+
+/** Checks the page as it stands, wide and light and then at a phone's width and dark: axe finds no serious fault. */
+export async function expectAccessible(page: Page) {
+  const before = page.viewportSize();
+  // This goes by the debugger, so the page's own policy stays in force.
+  await page.evaluate(axe.source);
+  for (const [colorScheme, width] of [
+    ["light", 1280],
+    ["dark", 375],
+  ] as const) {
+    await page.emulateMedia({ colorScheme });
+    await page.setViewportSize({ width, height: 800 });
+    const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
+    const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
+    expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${id}: ${html}`))).toEqual([]);
+    expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
+  }
+  await page.emulateMedia({ colorScheme: null });
+  await page.setViewportSize(before);
 }

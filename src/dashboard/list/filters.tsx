@@ -1,11 +1,10 @@
-import type { Caller, State } from "../../client/index.js";
+import type { Caller, State, Summary } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { submitTo, type Fields } from "../parts/form.js";
 import { Search } from "../parts/search.js";
 import { stateNames } from "../parts/state.js";
 import { formatNumber } from "../parts/text.js";
 import { updateQuery, linkHere } from "../route.js";
-import { useSession } from "../session.js";
 
 export interface Filter {
   readonly state: State | null;
@@ -40,8 +39,13 @@ function addLabel(fields: Fields, form: HTMLFormElement) {
   form.reset();
 }
 
-export function Filters({ filter: { state: chosen, prefix, labels, stack, isAcross } }: { filter: Filter }) {
-  const { handles } = useSession().summary;
+export function Filters({
+  filter: { state: chosen, prefix, labels, stack, isAcross },
+  summary: { handles },
+}: {
+  filter: Filter;
+  summary: Summary;
+}) {
   const total = Object.values(handles).reduce((sum, amount) => sum + amount);
   // The counts are one project's, and would mislead above handles from others.
   const hasCounts = total > 0 && !isAcross && stack === "";

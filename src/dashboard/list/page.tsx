@@ -1,7 +1,8 @@
 import type { HandleQuery, HandleSummary, Page } from "../../client/index.js";
 import { buildStackLabel } from "../../text/heat-labels.js";
-import { useLive } from "../live.js";
-import { Loading, ErrorNotice } from "../parts/error-notice.js";
+import { useLoad } from "../cache.js";
+import { useProjectFeed } from "../feed.js";
+import { LoadError, Loading } from "../parts/error-notice.js";
 import { Pager } from "../parts/pager.js";
 import { useTitle } from "../parts/title.js";
 import { linkTo } from "../route.js";
@@ -85,27 +86,30 @@ function Groups({ groups }: { groups: Group[] }) {
 
 export function ListPage({ query }: { query: URLSearchParams }) {
   const session = useSession();
-  const { caller, summary } = session;
+  const { caller, client } = session;
+  const { data: summary } = useLoad(["summary"], (signal) => client.getSummary({ signal }));
   const filter = readFilter(query, caller);
-  const { value: groups, error } = useLive(() => loadGroups(session, filter, query), [query.toString()]);
-  const { pending } = summary.handles;
+  const { data: groups, error } = useLoad(["handles", query.toString()], () => loadGroups(session, filter, query));
+  useProjectFeed(filter.isAcross);
+  const pending = summary?.handles.pending ?? 0;
   useTitle(pending === 0 ? "Handles" : `${pending} pending`);
 
-  const isEmpty = error === undefined && Object.values(summary.handles).every((amount) => amount === 0);
+  if (summary === undefined) return <Loading error={error} />;
+  const isEmpty = error === null && Object.values(summary.handles).every((amount) => amount === 0);
   const isSearching = filter.isAcross || filter.stack !== "" || filter.prefix !== "";
   // A key that reaches other projects keeps the search, which finds their stacks.
   if (isEmpty && !isSearching && caller.role !== "admin" && !caller.subprojects) return <FirstHandle />;
   return (
     <>
       <h1 class="unseen">Handles</h1>
-      <Filters filter={filter} />
+      <Filters filter={filter} summary={summary} />
       {isEmpty && !isSearching ? (
         <FirstHandle />
       ) : groups === undefined ? (
         <Loading error={error} />
       ) : (
         <>
-          <ErrorNotice error={error} stale />
+          <LoadError error={error} />
           <Groups groups={groups} />
         </>
       )}

@@ -1,4 +1,4 @@
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 
 const COPIED_SHOWN_MS = 2000;
 
@@ -13,7 +13,7 @@ function copy(text: string, element: HTMLElement): boolean {
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- see above
   const copied = document.execCommand("copy");
   document.removeEventListener("copy", supply);
-  if (copied) getSelection()?.removeAllRanges();
+  getSelection()?.removeAllRanges();
   return copied;
 }
 
@@ -24,22 +24,29 @@ export function ShellText({ text }: { text: string }) {
   );
 }
 
-/** A line to paste into a shell. What is `shown` may hide a secret that the copy holds. */
-export function Command({ text, shown = text }: { text: string; shown?: string }) {
-  const block = useRef<HTMLPreElement>(null);
-  const [label, setLabel] = useState("Copy");
+/** `text` may be a function that loads it. */
+export function CopyButton({ text, label = "Copy" }: { text: string | (() => Promise<string>); label?: string }) {
+  const [outcome, setOutcome] = useState<string>();
 
-  function onClick() {
-    setLabel(block.current !== null && copy(text, block.current) ? "Copied" : "Not copied");
-    setTimeout(() => setLabel("Copy"), COPIED_SHOWN_MS);
+  async function onClick({ currentTarget }: { currentTarget: HTMLElement }) {
+    const whole = typeof text === "string" ? text : await text().catch(() => undefined);
+    setOutcome(whole !== undefined && copy(whole, currentTarget) ? "Copied" : "Not copied");
+    setTimeout(() => setOutcome(undefined), COPIED_SHOWN_MS);
   }
 
   return (
+    <button type="button" onClick={(event) => void onClick(event)} aria-live="polite">
+      {outcome ?? label}
+    </button>
+  );
+}
+
+/** A line to paste into a shell. What is `shown` may hide a secret that the copy holds. */
+export function Command({ text, shown = text }: { text: string; shown?: string }) {
+  return (
     <div class="command">
-      <button onClick={onClick} aria-live="polite">
-        {label}
-      </button>
-      <pre ref={block}>
+      <CopyButton text={text} />
+      <pre>
         <ShellText text={shown} />
       </pre>
     </div>

@@ -14,16 +14,28 @@ export function Pager({ parameter, cursor, next }: Props) {
     currentTarget.closest("section")?.scrollIntoView();
   return (
     <div class="pager">
-      {cursor !== null && (
-        <a class="button" href={linkHere({ [parameter]: null })} onClick={toTop}>
-          First page
-        </a>
-      )}
       {next !== null && (
         <a class="button" href={linkHere({ [parameter]: next })} onClick={toTop}>
           Next page
         </a>
       )}
+      {cursor !== null && (
+        <a class="button" href={linkHere({ [parameter]: null })} onClick={toTop}>
+          First page
+        </a>
+      )}
     </div>
+  );
+}
+
+/** Goes before a long list, in the `section` that also holds its pager. It shows only while it has the focus. */
+export function SkipToPager({ cursor, next }: Omit<Props, "parameter">) {
+  if (cursor === null && next === null) return null;
+  const skip = ({ currentTarget }: { currentTarget: HTMLElement }) =>
+    currentTarget.closest("section")?.querySelector<HTMLElement>(".pager a")?.focus();
+  return (
+    <button class="skip" onClick={skip}>
+      Skip to the next page
+    </button>
   );
 }

@@ -1,11 +1,18 @@
 import type { HandleSummary } from "../../client/index.js";
 import { formatDuration } from "../../text/time.js";
-import { nowMs, useNowMs } from "../clock.js";
+import { nowMs, useTicks } from "../clock.js";
+import { outage } from "../outage.js";
 
 const URGENT_SECONDS = 60;
 
 const timeOfDay = new Intl.DateTimeFormat(undefined, { timeStyle: "medium", hourCycle: "h23" });
 const dayAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium", hourCycle: "h23" });
+
+/** The time, each second. It stands still while the server does not answer, since nothing is known of what came after. */
+export function useNowMs(): number {
+  useTicks();
+  return outage.get()?.sinceMs ?? nowMs();
+}
 
 /** Local time, with the day unless it is today. */
 export function formatLocalTime(ms: number): string {

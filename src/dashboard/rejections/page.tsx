@@ -1,5 +1,6 @@
-import { useLive } from "../live.js";
-import { Loading, ErrorNotice } from "../parts/error-notice.js";
+import { useLoad } from "../cache.js";
+import { useProjectFeed } from "../feed.js";
+import { LoadError, Loading } from "../parts/error-notice.js";
 import { Pager } from "../parts/pager.js";
 import { Search } from "../parts/search.js";
 import { useTitle } from "../parts/title.js";
@@ -21,9 +22,9 @@ export function RejectionsPage({ query }: { query: URLSearchParams }) {
   const [handle, code, since, cursor] = ["handle", "code", "since", "cursor"].map(
     (name) => query.get(name) ?? undefined,
   );
-  const { value: page, error } = useLive(
-    () => client.listRejections({ handle, code: code?.toLowerCase(), since, cursor, limit: PAGE_REJECTIONS }),
-    [handle, code, since, cursor],
+  useProjectFeed();
+  const { data: page, error } = useLoad(["rejections", handle, code, since, cursor], () =>
+    client.listRejections({ handle, code: code?.toLowerCase(), since, cursor, limit: PAGE_REJECTIONS }),
   );
   useTitle("Rejections");
 
@@ -61,7 +62,7 @@ export function RejectionsPage({ query }: { query: URLSearchParams }) {
         <Loading error={error} />
       ) : (
         <section class="stack">
-          <ErrorNotice error={error} stale />
+          <LoadError error={error} />
           <h2>
             Refused signals <small>newest first</small>
           </h2>

@@ -1,0 +1,23 @@
+// Whether the server answers and still takes the key, as the latest request found it.
+import { WaitcondError } from "../client/index.js";
+import { nowMs } from "./clock.js";
+import { hasStatus } from "./session.js";
+import { createStore } from "./store.js";
+
+export interface Outage {
+  readonly error: Error;
+  /** When the first request failed. What is on show is no newer. */
+  readonly sinceMs: number;
+}
+
+export const outage = createStore<Outage | undefined>(undefined);
+export const isKeyRefused = createStore(false);
+
+export const isOutage = (error: unknown) => error instanceof WaitcondError && error.transient;
+
+export const noteAnswer = () => outage.set(undefined);
+
+export function noteError(error: Error): void {
+  if (hasStatus(error, 401)) isKeyRefused.set(true);
+  outage.set(isOutage(error) ? { error, sinceMs: outage.get()?.sinceMs ?? nowMs() } : undefined);
+}
