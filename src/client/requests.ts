@@ -140,6 +140,8 @@ export interface FeedQuery extends CallOptions {
 
 export interface RejectionQuery extends PageQuery {
   handle?: string;
+  /** With `handle`: none from before a reset, or of a deleted handle of that name. */
+  this_round?: boolean;
   /** With `handle`: just this machine's. */
   id?: string;
   code?: string;

@@ -6,7 +6,7 @@ import { problem, type Refusal } from "../problems/problem.js";
 import type { Reading } from "../signals/signal.js";
 import { findDeletedNames, type HandleIdentity } from "../store/tables/deleted-handles.js";
 import { findHandleIds, type StoredHandle } from "../store/tables/handles.js";
-import { saveRejections } from "../store/tables/rejections.js";
+import { saveRejections, type NewRejection } from "../store/tables/rejections.js";
 import { findTokensById, UNBOUND, type TokenRow } from "../store/tables/tokens.js";
 import type { Transaction } from "./transaction.js";
 
@@ -104,7 +104,7 @@ export async function beginRejections(
   const deleted = new Map<string | null, HandleIdentity>(
     (await findDeletedNames(sql, [...unknownIds])).map((handle) => [handle.id, handle]),
   );
-  const rejections: { handle: HandleIdentity | undefined; rejection: Rejection }[] = [];
+  const rejections: NewRejection[] = [];
 
   async function reject({ arrival, stored, refusal, goodToken, id }: Failing): Promise<Refused> {
     const { handleId, source, userAgent, requestId, excerpt } = arrival;
@@ -112,7 +112,7 @@ export async function beginRejections(
     if (stored !== undefined) await transaction.apply(stored, refuse(stored.handle, rejection, areSignals));
     const known = stored?.handle ?? deleted.get(handleId);
     const handle = known && { id: known.id, project: known.project, name: known.name };
-    rejections.push({ handle, rejection });
+    rejections.push({ handle, generation: stored?.handle.generation ?? 0, rejection });
     return { refusal, handle };
   }
   return { reject, save: () => saveRejections(sql, rejections, nowMs) };

@@ -2,7 +2,6 @@
 import type { ProjectName, Sql, WriteOptions } from "../store/database.js";
 import * as deliveries from "../store/tables/deliveries.js";
 import * as keys from "../store/tables/keys.js";
-import { listRejections } from "../store/tables/rejections.js";
 import { deleteWebhook, listWebhooks } from "../store/tables/webhooks.js";
 import * as calls from "./commands/calls.js";
 import * as configure from "./commands/configure.js";
@@ -17,6 +16,7 @@ import * as feed from "./queries/feed.js";
 import * as handles from "./queries/handles.js";
 import * as machines from "./queries/machines.js";
 import * as reads from "./queries/reads.js";
+import * as rejections from "./queries/rejections.js";
 import * as upkeep from "./queries/upkeep.js";
 import * as waits from "./queries/waits.js";
 import * as webhookQueries from "./queries/webhooks.js";
@@ -53,7 +53,7 @@ export const queries = {
   ...reads,
   ...webhookQueries,
   ...upkeep,
-  listRejections,
+  ...rejections,
   listWebhooks,
   listDueWebhookIds: deliveries.listDueWebhookIds,
   findApiKey: keys.findApiKey,

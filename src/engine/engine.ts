@@ -22,7 +22,7 @@ export type { StoredEvent } from "../store/tables/events.js";
 export type { HandleCount } from "../store/tables/handle-counts.js";
 export type { ApiKeyRow, SigningKeyRow } from "../store/tables/keys.js";
 export type { NamedOutage, Run } from "../store/tables/outages.js";
-export type { StoredRejection } from "../store/tables/rejections.js";
+export type { ListedRejection } from "./queries/rejections.js";
 export type { Webhook } from "../store/tables/webhooks.js";
 
 type Operations = typeof commands & typeof queries;

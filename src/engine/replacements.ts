@@ -9,6 +9,7 @@ import type { TaskOf } from "../handles/tasks.js";
 import { describeSignal, withId } from "../handles/count.js";
 import type { StoredHandle } from "../store/tables/handles.js";
 import { listMachineIds, stopStreams, toSenderKey, toStreamKey } from "../store/tables/machines.js";
+import { detachRejections } from "../store/tables/rejections.js";
 import { countSuccessesUntil } from "../store/tables/signals.js";
 import { keepSuccessor } from "./machine-changes.js";
 import type { Transaction } from "./transaction.js";
@@ -40,6 +41,8 @@ async function replaceOne(transaction: Transaction, stored: StoredHandle, id: st
   if (mayHaveStayed && (fresh === undefined || fresh.status === "PROGRESS")) return;
   const keys = [...earlier].flatMap((name) => [toStreamKey(stored.pk, id, name), toSenderKey(stored.pk, id, name)]);
   await stopStreams(sql, keys, nowMs);
+  // A refusal names no stream, so without the time of the change it may be either machine's.
+  await detachRejections(sql, stored, [id], cut.isExact ? cutMs : nowMs);
   const isStale = record !== undefined && fresh !== record;
   if (isStale) putRecord(transaction, stored, record, fresh);
   if (machine !== undefined && (isStale || machine.firstSeenMs <= cutMs))
@@ -84,6 +87,8 @@ export async function replaceSomeMembers(
 ) {
   const { sql, signals, machines } = transaction;
   const { cutMs, stayed, afterId = "" } = task;
+  // A member may be known by its refusals alone.
+  if (stayed === 0 && afterId === "") await detachRejections(sql, stored, "all", cutMs);
   await machines.flush();
   const page = await listMachineIds(sql, stored.pk, ["booting", "lost", "succeeded", "failed"], afterId, IDS_AT_ONCE);
   const ids = await loadSome(transaction, stored, [...new Set(page)]);

@@ -12,6 +12,7 @@ import { readSpellings } from "../store/tables/expected.js";
 import { replaceLabels } from "../store/tables/handle-search.js";
 import type { StoredHandle } from "../store/tables/handles.js";
 import { replaceReads } from "../store/tables/reads.js";
+import { detachRejections } from "../store/tables/rejections.js";
 import {
   clearSomeLateFlags,
   copySomeSignals,
@@ -57,6 +58,7 @@ async function readNewSpelling({ sql }: Transaction, { pk }: StoredHandle, task:
 async function revokeForgotten(transaction: Transaction, stored: StoredHandle, ids: readonly string[]): Promise<void> {
   if (stored.handle.tally.boundTokens > 0)
     await revokeTokens(transaction, stored, await findTokens(transaction.sql, stored, ids));
+  await detachRejections(transaction.sql, stored, ids);
   addForgotten(transaction, stored, ids);
 }
 
@@ -141,11 +143,9 @@ async function respellTokens(transaction: Transaction, stored: StoredHandle, tas
   }
   await revokeTokens(transaction, stored, revoked);
   await rebindTokens(sql, rebound);
-  addForgotten(
-    transaction,
-    stored,
-    ids.filter((id) => spell(id) === undefined),
-  );
+  const forgotten = ids.filter((id) => spell(id) === undefined);
+  await detachRejections(sql, stored, forgotten);
+  addForgotten(transaction, stored, forgotten);
   return nextAfterId;
 }
 
@@ -176,6 +176,7 @@ async function retireEarlier(transaction: Transaction, stored: StoredHandle, { i
     stored,
     records.map(({ id }) => id),
   );
+  await detachRejections(transaction.sql, stored, ids, stored.handle.tally.checkpoint?.atMs);
 
   const before = stored.handle;
   const handle = retire(before, records, keep, more, transaction.nowMs);

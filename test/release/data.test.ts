@@ -103,6 +103,13 @@ describe.each(releases)("release %s", (release) => {
       expect((await server.beat(handle("timed-out"), "id=web-2", "hello")).body).toEqual({ next: 5, every: 10 });
     });
 
+    it("finds its rejections by round and by cause", async () => {
+      const codes = async (query: string) =>
+        (await server.ok("GET", `/v1/rejections?${query}`)).items.map(({ code }) => code);
+      expect(await codes("handle=timed-out&this_round=true")).toEqual(["token_invalid", "invalid_json"]);
+      expect(await codes("code_prefix=quotes")).toEqual(["invalid_json"]);
+    });
+
     it("still refuses its dead tokens", async () => {
       expect((await server.signal(secrets.revoked)).body.code).toBe("token_revoked");
       expect((await server.signal(secrets.deleted)).body.code).toBe("handle_gone");

@@ -76,6 +76,11 @@ export const event = z.discriminatedUnion("type", [
 export const rejection = z.object({
   at: time.describe("When it last happened"),
   handle: z.string().nullable(),
+  labels: z
+    .record(z.string(), z.string())
+    .nullable()
+    .describe("Its handle's labels, or null if that does not exist now"),
+  id: z.string().nullable().describe("Who sent it, where a good token came with it and that much is known"),
   code: z.string(),
   cause: z.string().nullable(),
   detail: z.string(),

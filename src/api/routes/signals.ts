@@ -89,7 +89,13 @@ export const signalRoutes = {
     summary: "Refused signals, newest first",
     query: query({
       handle: filter(name),
+      this_round: filter(boolean).describe(
+        "With handle: none from before a reset, or of a deleted handle of that name",
+      ),
+      id: filter(signalId).describe("With handle: this round's, of the machine that now has this id"),
+      handle_prefix: filter(word).describe("The beginning of a handle's name, in any letter case"),
       code: filter(word),
+      code_prefix: filter(word).describe("The beginning of a code or of a cause, in any letter case"),
       since: filter(since),
       ...paging(z.tuple([z.int(), word])),
     }),

@@ -5,6 +5,7 @@ import { cancel, DELETED, extend, start } from "../../handles/lifecycle.js";
 import { noSuchHandle } from "../../problems/problem.js";
 import type { ProjectName } from "../../store/database.js";
 import { readSpelling } from "../../store/tables/expected.js";
+import { detachRejections } from "../../store/tables/rejections.js";
 import {
   findTokens,
   insertToken,
@@ -82,6 +83,7 @@ export async function forgetId(
   await signals.load([{ handle_pk: stored.pk, id }]);
   const record = signals.get(stored.pk, id);
   if (record !== undefined) await transaction.keepForWaiters(stored, record.atMs);
+  await detachRejections(sql, stored, [id]);
   const tokens = keepToken ? [] : bound;
   await machines.load([{ stored, id }]);
   const forgotten = record !== undefined || machines.get(stored, id) !== undefined || tokens.length > 0;

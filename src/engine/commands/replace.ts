@@ -3,6 +3,7 @@ import type { Claims } from "../../auth/tokens.js";
 import { openCheckpoint } from "../../handles/lifecycle.js";
 import { invalid } from "../../problems/problem.js";
 import { readSpelling } from "../../store/tables/expected.js";
+import { detachRejections } from "../../store/tables/rejections.js";
 import {
   findTokens,
   findTokensById,
@@ -54,6 +55,7 @@ export async function replaceMachine(transaction: Transaction, input: Replacemen
   await signals.load([{ handle_pk: stored.pk, id }]);
   await machines.load([{ stored, id }]);
   const record = signals.get(stored.pk, id);
+  if (!keepResult) await detachRejections(sql, stored, [id]);
   if (!keepResult && (record !== undefined || machines.get(stored, id) !== undefined)) {
     if (record !== undefined) await transaction.keepForWaiters(stored, record.atMs);
     stored.tasks.push({ kind: "forget", id, isReplaced: true });

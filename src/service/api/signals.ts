@@ -2,7 +2,7 @@
 import { hasRole } from "../../auth/roles.js";
 import { operatorSource } from "../../handles/count.js";
 import type { SignalRecord } from "../../handles/handle.js";
-import { noSuchHandle, ProblemError } from "../../problems/problem.js";
+import { invalid, noSuchHandle, ProblemError } from "../../problems/problem.js";
 import { makeExcerpt } from "../../signals/excerpt.js";
 import { readSignal } from "../../signals/read.js";
 import type { Operations } from "./call.js";
@@ -54,14 +54,20 @@ export const signalOperations = {
   },
 
   listRejections({ service: { client }, caller, named: { project }, query }) {
-    const { handle, code, since } = query;
+    const { handle, id, this_round: isThisRound, code, since } = query;
+    if (handle === undefined && (id !== undefined || isThisRound === true))
+      throw invalid(`${id === undefined ? "this_round" : "id"} needs handle.`, "Add the handle's whole name.");
     const unnamed = hasRole(caller, "admin");
     return readList<readonly [number, string]>(query, async (before, count) => {
       const found = await client.query("listRejections", {
         project,
         unnamed,
         handle,
+        id,
+        isThisRound,
+        handlePrefix: query.handle_prefix,
         code,
+        codePrefix: query.code_prefix,
         since,
         before,
         limit: count + 1,

@@ -8,9 +8,9 @@ import type {
   Accepted,
   ApiKeyRow,
   DeliverySummary,
+  ListedRejection,
   Report,
   StoredEvent,
-  StoredRejection,
   Webhook,
 } from "../../engine/engine.js";
 import { formatTime } from "../../text/time.js";
@@ -55,11 +55,13 @@ export function showEvent(caller: Caller, { seq, atMs, generation, entry }: Stor
   return { ...common, ...rest, ...hideFromReadKeys(caller, { excerpt }) };
 }
 
-export function showRejection(caller: Caller, row: StoredRejection): Api.Rejection {
+export function showRejection(caller: Caller, row: ListedRejection): Api.Rejection {
   const { excerpt, ...details } = row.details;
   return {
     at: formatTime(row.at_ms),
     handle: row.handle_name === "" ? null : row.handle_name,
+    labels: row.labels,
+    id: row.sender_id,
     code: row.code,
     ...details,
     request_id: row.request_id,

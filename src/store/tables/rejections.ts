@@ -1,9 +1,15 @@
-// The rejections table: the log of refused signals. Equal refusals share one row, which moves to the top.
+// The rejections table: the log of refused signals. Equal refusals of one machine in one round share a row, which moves
+// to the top.
 import { createHash } from "node:crypto";
+import { isOperator } from "../../handles/count.js";
 import type { Rejection } from "../../handles/refuse.js";
+import { foldId } from "../../signals/id.js";
+import { formatTime } from "../../text/time.js";
 import type { Sql } from "../database.js";
 import { Conditions, nextPosition, type AgingRows } from "../statements.js";
 import type { HandleIdentity } from "./deleted-handles.js";
+import { readSpelling } from "./expected.js";
+import type { StoredHandle } from "./handles.js";
 
 const select = (where: string): AgingRows => ({ table: "rejections", key: "fingerprint", where, age: "position" });
 
@@ -27,6 +33,10 @@ type RejectionRow = {
   times: number;
   request_id: string;
   details: string;
+  generation: number;
+  cause: string;
+  sender_id: string | null;
+  machine: string | null;
 };
 
 interface Details {
@@ -40,14 +50,23 @@ interface Details {
 
 export type StoredRejection = Omit<RejectionRow, "details"> & { details: Details };
 
-function toRejectionRow(handle: HandleIdentity | undefined, rejection: Rejection, nowMs: number): RejectionRow {
+export interface NewRejection {
+  readonly handle: HandleIdentity | undefined;
+  /** 0 if the handle does not exist. */
+  readonly generation: number;
+  readonly rejection: Rejection;
+}
+
+function toRejectionRow({ handle, generation, rejection }: NewRejection, nowMs: number): RejectionRow {
   const { refusal, source, userAgent, excerpt } = rejection;
   const { code, cause = null, detail, hint } = refusal;
   const details = JSON.stringify({ cause, detail, hint, source, user_agent: userAgent, excerpt } satisfies Details);
   const { id = "", project = "", name = "" } = handle ?? {};
   const good_token = Number(rejection.goodToken);
+  const sender_id = rejection.goodToken ? rejection.id : null;
+  const identity = `${id} ${generation} ${good_token} ${code} ${details} ${sender_id ?? ""}`;
   return {
-    fingerprint: createHash("sha256").update(`${id} ${good_token} ${code} ${details}`).digest("base64url").slice(0, 22),
+    fingerprint: createHash("sha256").update(identity).digest("base64url").slice(0, 22),
     position: nextPosition(nowMs),
     handle_id: id,
     project,
@@ -58,17 +77,18 @@ function toRejectionRow(handle: HandleIdentity | undefined, rejection: Rejection
     times: 1,
     request_id: rejection.requestId,
     details,
+    generation,
+    cause: cause ?? "",
+    sender_id,
+    // An operator's mistake says nothing about the machine.
+    machine: sender_id === null || isOperator(source) ? null : foldId(sender_id),
   };
 }
 
-export async function saveRejections(
-  sql: Sql,
-  refused: readonly { handle: HandleIdentity | undefined; rejection: Rejection }[],
-  nowMs: number,
-): Promise<void> {
+export async function saveRejections(sql: Sql, refused: readonly NewRejection[], nowMs: number): Promise<void> {
   const folded = new Map<string, RejectionRow>();
-  for (const { handle, rejection } of refused) {
-    const row = toRejectionRow(handle, rejection, nowMs);
+  for (const each of refused) {
+    const row = toRejectionRow(each, nowMs);
     folded.set(row.fingerprint, { ...row, times: 1 + (folded.get(row.fingerprint)?.times ?? 0) });
   }
   // No handle's lock covers the rows that name none, so every node takes them in the same order.
@@ -81,14 +101,96 @@ export async function saveRejections(
   );
 }
 
-/** Deletes a handle's oldest rejections of one kind, past the `kept` newest. */
+/**
+ * Deletes a handle's rejections of one kind, past `kept`. Those of earlier rounds go first, and then the oldest of the
+ * machines that have the most. Ids that are not expected count as one machine, since a sender can make up any number.
+ */
 export async function trimRejections(sql: Sql, handleId: string, goodToken: boolean, kept: number): Promise<void> {
-  const key = [handleId, Number(goodToken)];
   await sql.query(
-    `DELETE FROM rejections WHERE handle_id = ? AND good_token = ? AND position <= (
-       SELECT position FROM rejections WHERE handle_id = ? AND good_token = ? ORDER BY position DESC LIMIT 1 OFFSET ?)`,
-    [...key, ...key, kept],
+    `DELETE FROM rejections WHERE fingerprint IN (
+       SELECT fingerprint FROM (
+         SELECT fingerprint, generation, position, row_number() OVER (
+           PARTITION BY generation, CASE WHEN cause <> 'not_in_expect' THEN machine END ORDER BY position DESC
+         ) AS turn FROM rejections WHERE handle_id = ? AND good_token = ?
+       ) AS ranked ORDER BY generation DESC, turn, position DESC LIMIT ? OFFSET ?)`,
+    [handleId, Number(goodToken), Number.MAX_SAFE_INTEGER, kept],
   );
+}
+
+const selectOfMachines = ({ handle }: StoredHandle) =>
+  new Conditions().add("handle_id = ? AND generation = ? AND machine IS NOT NULL", handle.id, handle.generation);
+
+/** Letter case tells two machines apart only on a handle without `expect`. */
+const toMachineKey = ({ handle }: StoredHandle, id: string) => (handle.settings.expected === null ? id : foldId(id));
+
+function selectOfMachine(stored: StoredHandle, id: string): Conditions {
+  const where = selectOfMachines(stored).add("machine = ?", foldId(id));
+  return stored.handle.settings.expected === null ? where.add("sender_id = ?", id) : where;
+}
+
+type LastRow = Pick<RejectionRow, "code" | "cause" | "at_ms"> & { sender_id: string };
+
+/** Gives each machine's last refusal of this round, newest first. The cap on a handle's rejections bounds the work. */
+async function readLastRows(sql: Sql, stored: StoredHandle): Promise<Map<string, LastRow>> {
+  const last = new Map<string, LastRow>();
+  if (stored.handle.tally.rejections === 0) return last;
+  const { text, values } = selectOfMachines(stored);
+  const query = `SELECT sender_id, code, cause, at_ms FROM rejections WHERE ${text} ORDER BY position DESC`;
+  for (const row of await sql.query<LastRow>(query, values)) {
+    const key = toMachineKey(stored, row.sender_id);
+    if (!last.has(key)) last.set(key, row);
+  }
+  return last;
+}
+
+export interface LastRefusal {
+  readonly code: string;
+  readonly cause: string | null;
+  /** As the API writes a time. */
+  readonly at: string;
+}
+
+/** Gives the last refusal of those among the ids that have had one, under each id as it was given. */
+export async function findLastRefusals(sql: Sql, stored: StoredHandle, ids: readonly string[]) {
+  const found = new Map<string, LastRefusal>();
+  if (ids.length === 0) return found;
+  const last = await readLastRows(sql, stored);
+  for (const id of ids) {
+    const row = last.get(toMachineKey(stored, id));
+    if (row !== undefined) found.set(id, { code: row.code, cause: row.cause || null, at: formatTime(row.at_ms) });
+  }
+  return found;
+}
+
+/** Gives the ids that have had a refusal, the latest first, as the handle spells them. None is outside its `expect`. */
+export async function listRefusedIds(sql: Sql, stored: StoredHandle, limit: number): Promise<string[]> {
+  const ids = [...(await readLastRows(sql, stored)).values()].map(({ sender_id }) => sender_id);
+  const spell = await readSpelling(sql, stored, ids);
+  return ids.flatMap((id) => spell(id) ?? []).slice(0, limit);
+}
+
+/**
+ * Keeps what these ids had refused up to a time from passing for that of the next machines to have them. The rows stay
+ * in the log, under new fingerprints, so that no later refusal folds into them.
+ */
+export async function detachRejections(
+  sql: Sql,
+  stored: StoredHandle,
+  ids: readonly string[] | "all",
+  untilMs = Number.MAX_SAFE_INTEGER,
+): Promise<void> {
+  if (stored.handle.tally.rejections === 0) return;
+  // A long list is first cut down to the ids that have any.
+  const last = ids !== "all" && ids.length > 1 ? await readLastRows(sql, stored) : undefined;
+  const selections =
+    ids === "all"
+      ? [selectOfMachines(stored)]
+      : ids.filter((id) => last?.has(toMachineKey(stored, id)) ?? true).map((id) => selectOfMachine(stored, id));
+  for (const { text, values } of selections)
+    await sql.query(
+      `UPDATE rejections SET machine = NULL, fingerprint = fingerprint || ? WHERE ${text} AND at_ms <= ?`,
+      [`.${stored.lastSeq}`, ...values, untilMs],
+    );
 }
 
 export interface RejectionFilter {
@@ -96,18 +198,40 @@ export interface RejectionFilter {
   /** Includes those that name no handle. */
   readonly unnamed: boolean;
   readonly handle?: string;
+  readonly handlePrefix?: string;
   readonly code?: string;
+  /** The beginning of a code or of a cause. */
+  readonly codePrefix?: string;
   readonly since?: { atMs: number } | { agoMs: number };
   readonly before?: readonly [position: number, fingerprint: string];
   readonly limit: number;
 }
 
-export async function listRejections(sql: Sql, filter: RejectionFilter): Promise<StoredRejection[]> {
+/** Narrows a list to a handle's present round, and with an `id` to the machine that now has it. */
+export interface Round {
+  readonly stored: StoredHandle;
+  readonly id: string | undefined;
+}
+
+function selectSenders({ project, unnamed, handle }: RejectionFilter, round: Round | undefined): Conditions {
+  if (round?.id !== undefined) return selectOfMachine(round.stored, round.id);
   const where = new Conditions();
-  const { project, handle, code, since, before } = filter;
-  if (handle !== undefined) where.add("project = ? AND handle_name = ?", project, handle);
-  else where.add(filter.unnamed ? "project IN (?, '')" : "project = ?", project);
+  if (round !== undefined)
+    return where.add("handle_id = ? AND generation = ?", round.stored.handle.id, round.stored.handle.generation);
+  if (handle !== undefined) return where.add("project = ? AND handle_name = ?", project, handle);
+  return where.add(unnamed ? "project IN (?, '')" : "project = ?", project);
+}
+
+/** Every character of a name, a code or a cause sorts before the tilde. */
+const toRange = (prefix: string) => [prefix.toLowerCase(), `${prefix.toLowerCase()}~`];
+
+export async function searchRejections(sql: Sql, filter: RejectionFilter, round?: Round): Promise<StoredRejection[]> {
+  const { handlePrefix, code, codePrefix, since, before } = filter;
+  const where = selectSenders(filter, round);
+  if (handlePrefix !== undefined) where.add("lower(handle_name) BETWEEN ? AND ?", ...toRange(handlePrefix));
   if (code !== undefined) where.add("code = ?", code);
+  if (codePrefix !== undefined)
+    where.add("(code BETWEEN ? AND ? OR cause BETWEEN ? AND ?)", ...toRange(codePrefix), ...toRange(codePrefix));
   if (since !== undefined) where.add("at_ms >= ?", "atMs" in since ? since.atMs : (await sql.now()) - since.agoMs);
   if (before !== undefined) where.add("(position, fingerprint) < (?, ?)", ...before);
   const rows = await sql.query<RejectionRow>(
