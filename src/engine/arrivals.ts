@@ -112,6 +112,7 @@ export async function beginRejections(
     if (stored !== undefined) await transaction.apply(stored, refuse(stored.handle, rejection, areSignals));
     const known = stored?.handle ?? deleted.get(handleId);
     const handle = known && { id: known.id, project: known.project, name: known.name };
+    transaction.noteListChange(handle?.project ?? "");
     rejections.push({ handle, generation: stored?.handle.generation ?? 0, rejection });
     return { refusal, handle };
   }

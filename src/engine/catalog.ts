@@ -15,6 +15,7 @@ import * as webhooks from "./commands/webhooks.js";
 import * as feed from "./queries/feed.js";
 import * as handles from "./queries/handles.js";
 import * as machines from "./queries/machines.js";
+import * as projects from "./queries/projects.js";
 import * as reads from "./queries/reads.js";
 import * as rejections from "./queries/rejections.js";
 import * as upkeep from "./queries/upkeep.js";
@@ -51,6 +52,7 @@ export const queries = {
   ...machines,
   ...feed,
   ...reads,
+  ...projects,
   ...webhookQueries,
   ...upkeep,
   ...rejections,

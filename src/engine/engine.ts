@@ -13,6 +13,7 @@ export type { ChangedHandle } from "./changes.js";
 export type { RoundOptions } from "./commands/configure.js";
 export type { Attempt } from "./commands/webhooks.js";
 export type { HandleRef } from "./current.js";
+export type { Watched } from "./queries/projects.js";
 export type { DataAnswer } from "./queries/reads.js";
 export type { Wait, WaitAnswer, WaitView } from "./queries/waits.js";
 export type { IdLists, Report } from "./reports.js";
@@ -41,6 +42,8 @@ export type Loss = Pick<Handle, "project" | "name"> & { readonly id: string };
 /** What a command has committed. Each settlement is in the effects of one command, on one node. */
 export interface Effects {
   readonly changedIds: readonly string[];
+  /** Whether any project's lists of handles or rejections have changed. */
+  readonly changesLists: boolean;
   readonly settled: readonly Settlement[];
   readonly lost: readonly Loss[];
 }

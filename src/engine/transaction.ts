@@ -48,6 +48,7 @@ export class Transaction {
   readonly #counts = new HandleCountChanges();
   readonly #overfull = new Map<string, { stored: StoredHandle; group: EventGroup; intervals: number }>();
   readonly #changedIds: string[] = [];
+  readonly #changedProjects = new Set<string>();
   readonly #settled: Settlement[] = [];
   readonly #lost: Loss[] = [];
 
@@ -143,6 +144,12 @@ export class Transaction {
     this.#touched.add(stored);
   }
 
+  /** Tells those who watch the project's lists. The empty name stands for the rejections that name no handle. */
+  noteListChange(project: string): void {
+    if (!this.#changedProjects.has(project)) this.#counts.addChange(project);
+    this.#changedProjects.add(project);
+  }
+
   /** Changes the tally, and does not judge the handle. */
   changeTally(stored: StoredHandle, changes: Partial<Tally>): void {
     stored.handle = { ...stored.handle, tally: updateTally(stored.handle.tally, changes) };
@@ -176,6 +183,7 @@ export class Transaction {
     const seq = ++stored.lastSeq;
     const written = (stored.eventCounts[group] = (stored.eventCounts[group] ?? 0) + 1);
     this.touch(stored);
+    if (group !== "read") this.noteListChange(stored.handle.project);
     this.#events.push({ handlePk: stored.pk, seq, group, atMs: this.nowMs, generation, entry });
     const notice = buildNotice(stored.handle, group, entry, this.nowMs);
     if (notice !== undefined) this.#notices.push(notice);
@@ -195,6 +203,7 @@ export class Transaction {
     await insertDeletedNames(this.sql, handles, this.nowMs);
     for (const handle of handles) {
       this.#counts.add(handle, -1);
+      this.noteListChange(handle.project);
       this.#changedIds.push(handle.id);
     }
   }
@@ -203,7 +212,8 @@ export class Transaction {
   async save(): Promise<Effects> {
     await this.#write();
     this.sql.announce(this.#changedIds);
-    return { changedIds: this.#changedIds, settled: this.#settled, lost: this.#lost };
+    const changesLists = this.#changedProjects.size > 0;
+    return { changedIds: this.#changedIds, changesLists, settled: this.#settled, lost: this.#lost };
   }
 
   async #write(): Promise<void> {
@@ -220,6 +230,8 @@ export class Transaction {
         this.#counts.add(saved.row, -1);
         this.#counts.add(handle, 1);
       }
+      // A lost machine that is heard again adds no event.
+      if (saved !== undefined && saved.row.lost !== handle.machines.lost) this.noteListChange(handle.project);
       this.#changedIds.push(handle.id);
     }
     await updateHandles(sql, touched);

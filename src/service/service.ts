@@ -25,6 +25,7 @@ import type { Log } from "./telemetry/log.js";
 import { Metrics } from "./telemetry/metrics.js";
 import { UserdataWrapper } from "./userdata/wrapper.js";
 import { DataWaits } from "./waiting/data-waits.js";
+import { ListWatchers } from "./waiting/list-watchers.js";
 import { WaitReader } from "./waiting/wait-reader.js";
 import { Waiters } from "./waiting/waiters.js";
 
@@ -63,6 +64,7 @@ export class Service {
   readonly uptime: Uptime;
   readonly userdata: UserdataWrapper;
   readonly waiters: Waiters;
+  readonly listWatchers: ListWatchers;
   readonly waitReader: WaitReader;
   readonly dataWaits: DataWaits;
   readonly #rateLimit: RateLimit;
@@ -108,6 +110,7 @@ export class Service {
     this.overload = new OverloadWatch(this.calls, this.uptime);
     this.userdata = new UserdataWrapper(log);
     this.waiters = new Waiters(client, this.pacer, settings.maxWaiters);
+    this.listWatchers = new ListWatchers(client, this.waiters);
     this.waitReader = new WaitReader(client, this.reads, this.memory.answers);
     this.dataWaits = new DataWaits(client, this.reads, this.memory.answers, settings.maxDataWaiters);
     this.#jobs = [
@@ -119,6 +122,7 @@ export class Service {
     void client.engine.died.then(() => {
       this.#check = undefined;
       this.waiters.stop();
+      this.listWatchers.stop();
       this.dataWaits.stop();
     });
   }
@@ -169,6 +173,7 @@ export class Service {
   beginStopping(): void {
     this.stopping = true;
     this.waiters.stop();
+    this.listWatchers.stop();
     this.dataWaits.stop();
   }
 

@@ -43,6 +43,20 @@ for (const { name, needs, connect } of ways) {
       expect(await forAll).toMatchObject({ state: "cancelled" });
     });
 
+    it("take each other's cursors of a project's changes, and tell of a change made on another", async () => {
+      const poll = (node: SpawnedServer, query = "") => node.ok("GET", `/v1/changes?project=watched&${query}`);
+      const handle = await a.ok("PUT", "/v1/handles/watched?project=watched", { count: 2 });
+      const { next } = await poll(a);
+      for (const node of [b, c])
+        expect(await poll(node, `cursor=${next}&timeout=0`)).toMatchObject({ changed: false, next });
+      const waiting = poll(b, `cursor=${next}&timeout=600`);
+      await b.untilParked(1);
+      await c.signal(handle);
+      const heard = await waiting;
+      expect(heard.changed).toBe(true);
+      expect(await poll(a, `cursor=${heard.next}&timeout=0`)).toMatchObject({ changed: false });
+    });
+
     it("count once the same ids sent through two of them", async () => {
       const handle = await a.create({ count: 100 });
       const ids = Array.from({ length: 60 }, (_, index) => `machine-${index}`);

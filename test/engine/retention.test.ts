@@ -218,7 +218,8 @@ describe(`retention`, () => {
     const { counts } = await client.query("countHandles", { project });
     expect(counts).toEqual({ pending: 4, succeeded: 2, failed: 4, timed_out: 2, cancelled: 2 });
     await client.run("compactHandleCounts");
-    expect(await rowsIn("census")).toBe(6);
+    // Six counts of handles, and each project's count of changes.
+    expect(await rowsIn("census")).toBe(8);
     expect((await client.query("countHandles", { project })).counts).toEqual(counts);
   });
 

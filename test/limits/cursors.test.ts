@@ -24,6 +24,8 @@ beforeAll(async () => {
 it.each([
   "/v1/handles?",
   "/v1/handles?sort=deadline&",
+  "/v1/handles?sort=settled&",
+  "/v1/projects?",
   "/v1/handles/a/signals?",
   "/v1/handles/a/events?",
   "/v1/handles/a/events?order=desc&",

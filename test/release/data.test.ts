@@ -46,6 +46,15 @@ describe.each(releases)("release %s", (release) => {
       expect([...states].sort()).toEqual(["cancelled", "failed", "pending", "succeeded", "timed_out"]);
     });
 
+    it("lists its projects, and its handles in the order in which they settled", async () => {
+      const settled = shown["/v1/handles?project=default"].items.filter(({ state }) => state !== "pending");
+      settled.sort((a, b) => b.settled_at.localeCompare(a.settled_at));
+      expect((await server.ok("GET", "/v1/handles?sort=settled")).items).toMatchObject(
+        settled.map(({ id }) => ({ id })),
+      );
+      expect((await server.ok("GET", "/v1/projects")).items).toMatchObject([{ name: "default" }, { name: "other" }]);
+    });
+
     it("still gives in each reason what machines and operators said", async () => {
       const said = { failed: "disk full", cancelled: "not needed", "timed-out": "installing nginx" };
       for (const [name, words] of Object.entries(said)) expect((await server.read({ name })).reason).toContain(words);

@@ -3,8 +3,8 @@ import { z } from "zod";
 import { states } from "../../handles/handle.js";
 import { paging } from "../paging.js";
 import * as answers from "../responses.js";
-import { boolean, oneOf, repeatable, textUpTo, VALUE_LIMIT_CHARACTERS } from "../values.js";
-import { noQuery, query, word, type Route } from "./route.js";
+import { boolean, name, oneOf, repeatable, textUpTo, VALUE_LIMIT_CHARACTERS } from "../values.js";
+import { noQuery, query, waitSeconds, word, type Route } from "./route.js";
 
 export const projectRoutes = {
   listHandles: {
@@ -17,7 +17,9 @@ export const projectRoutes = {
       label: repeatable(textUpTo(VALUE_LIMIT_CHARACTERS).includes("=", { error: "must be key=value" })).default([]),
       prefix: word.optional(),
       all_projects: boolean.default(false).describe("List every project that the key reaches"),
-      sort: oneOf(["newest", "deadline"]).default("newest").describe("deadline lists pending handles, nearest first"),
+      sort: oneOf(["newest", "deadline", "settled"])
+        .default("newest")
+        .describe("deadline lists pending handles, nearest first, and settled the others, the last to settle first"),
       ...paging(z.tuple([z.int(), z.int()])),
     }),
     answer: answers.page(answers.handleSummary),
@@ -29,6 +31,26 @@ export const projectRoutes = {
     summary: "How many handles are in each state",
     query: noQuery,
     answer: answers.summary,
+  },
+  getChanges: {
+    method: "get",
+    path: "/v1/changes",
+    role: "read",
+    summary: "Wait until the lists of handles or rejections have changed",
+    query: query({
+      cursor: z.string().optional().describe("The next of the answer before. Any other is answered at once"),
+      timeout: waitSeconds.default(25),
+      all_projects: boolean.default(false).describe("Watch every project that the key reaches"),
+    }),
+    answer: answers.projectChanges,
+  },
+  listProjects: {
+    method: "get",
+    path: "/v1/projects",
+    role: "read",
+    summary: "List the projects that the key reaches, by name",
+    query: query(paging(name)),
+    answer: answers.page(answers.project),
   },
   getMetrics: {
     method: "get",

@@ -82,6 +82,6 @@ export function deleteSurplusRows({ sql }: Transaction, { limit, age }: { limit:
   return deleteUpToAge(sql, rowLimits[limit].rows, age);
 }
 
-export function compactHandleCounts({ sql }: Transaction): Promise<void> {
-  return mergeHandleCounts(sql);
+export async function compactHandleCounts({ sql }: Transaction): Promise<number> {
+  return Number(await mergeHandleCounts(sql));
 }

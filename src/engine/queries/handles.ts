@@ -1,11 +1,10 @@
 // Reads handles, and their signals and events.
 import { NO_ID } from "../../handles/admit.js";
-import { states, type SignalRecord, type State } from "../../handles/handle.js";
+import type { SignalRecord } from "../../handles/handle.js";
 import type { Status } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
 import { readEvents, type EventRange } from "../../store/tables/events.js";
 import { readSpelling } from "../../store/tables/expected.js";
-import { readHandleCounts } from "../../store/tables/handle-counts.js";
 import { searchHandles, type HandleFilter } from "../../store/tables/handle-search.js";
 import { findSignals, readSignalPage, type SignalRange } from "../../store/tables/signals.js";
 import { readSnapshots } from "../../store/tables/snapshots.js";
@@ -47,14 +46,6 @@ export async function listHandles(sql: Sql, filter: HandleFilter) {
   for (const { stored, position } of found)
     listed.push({ handle: stored.handle, reason: await readReason(sql, stored, nowMs), position });
   return listed;
-}
-
-export async function countHandles(sql: Sql, { project }: { project: string }) {
-  const nowMs = await sql.now();
-  await requireNoneOverdue(sql, project, nowMs);
-  const rows = await readHandleCounts(sql, project);
-  const counts = states.map((state) => [state, rows.find((row) => row.state === state)?.handles ?? 0]);
-  return { nowMs, counts: Object.fromEntries(counts) as Record<State, number> };
 }
 
 /** Gives the latest that one machine has said. */

@@ -4,7 +4,6 @@ import { readChanges, readChoices } from "../../api/settings.js";
 import type { ChangedHandle, RoundOptions } from "../../engine/engine.js";
 import { summarizeHandle } from "../../handles/summary.js";
 import { invalid } from "../../problems/problem.js";
-import { formatTime } from "../../text/time.js";
 import { findReach, hideFromReadKeys } from "../auth/api-keys.js";
 import type { Call, Operations, RouteCall } from "./call.js";
 import { buildPiece, readList } from "./lists.js";
@@ -64,6 +63,7 @@ export const handleOperations = {
     const { state: states, label: labels, prefix, sort } = query;
     if (sort === "deadline" && states.some((state) => state !== "pending"))
       throw invalid("sort=deadline lists only pending handles.");
+    if (sort === "settled" && states.includes("pending")) throw invalid("sort=settled lists no pending handles.");
     return readList<readonly [number, number]>(query, async (after, count) => {
       const found = await service.client.query("listHandles", {
         ...(query.all_projects ? findReach(caller, query.project) : { project }),
@@ -76,11 +76,6 @@ export const handleOperations = {
       });
       return buildPiece(found, count, ({ position }) => position, summarizeHandle);
     });
-  },
-
-  async getSummary({ service, named: { project } }) {
-    const { nowMs, counts } = await service.client.query("countHandles", { project });
-    return { now: formatTime(nowMs), handles: counts };
   },
 
   async startHandle(call) {

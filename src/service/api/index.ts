@@ -1,6 +1,7 @@
 import type { Operations } from "./call.js";
 import { handleOperations } from "./handles.js";
 import { machineOperations } from "./machines.js";
+import { projectOperations } from "./projects.js";
 import { replacingOperations } from "./replacing.js";
 import { serverOperations } from "./server.js";
 import { signalOperations } from "./signals.js";
@@ -18,6 +19,7 @@ export const operations: Operations = {
   ...replacingOperations,
   ...signalOperations,
   ...machineOperations,
+  ...projectOperations,
   ...serverOperations,
   ...webhookOperations,
 };

@@ -35,7 +35,7 @@ function listSweeps(client: EngineClient, keepRejectionsMs: number): (readonly [
   }
 
   return [
-    [OFTEN_MS, () => client.run("compactHandleCounts", undefined).then(() => 0)],
+    [OFTEN_MS, () => client.run("compactHandleCounts", undefined)],
     [OFTEN_MS, finishTasks],
     [OFTEN_MS, () => client.run("deleteExpiredHandles", undefined)],
     [OFTEN_MS, () => client.run("deleteExpiredOutput", undefined)],

@@ -84,18 +84,28 @@ export class Waiters {
     if (client.engine.hasOtherNodes) this.#poll = setInterval(() => this.#check(this.#parked.keys()), POLL_MS);
   }
 
+  /** Counts a parked request against the limit, or refuses it. */
+  takePlace(): void {
+    if (this.count >= this.limit)
+      throw new ProblemError(problem("too_many_waiters", `${this.limit} requests are waiting already.`));
+    this.count++;
+  }
+
+  leavePlace(): void {
+    this.count--;
+  }
+
   /** `seq` is how far the handle had come when the caller read it: for most interests, its last event. */
   park(handleId: string, seq: number, interest: Interest, limits: WaitLimits): Promise<WakeCause> {
     const { untilMs, left, wakesOnHold = false } = limits;
     if (this.#isStopped || left.aborted) return Promise.resolve("over");
-    if (this.count >= this.limit)
-      throw new ProblemError(problem("too_many_waiters", `${this.limit} requests are waiting already.`));
+    this.takePlace();
     const waiters = this.#parked.get(handleId) ?? new Set();
     return new Promise((resolve) => {
       const wake = (cause: WakeCause) => {
         if (!waiters.delete(waiter)) return;
         if (waiters.size === 0) this.#parked.delete(handleId);
-        this.count--;
+        this.leavePlace();
         clearTimeout(timer);
         left.removeEventListener("abort", giveUp);
         resolve(cause);
@@ -110,7 +120,6 @@ export class Waiters {
       };
       left.addEventListener("abort", giveUp);
       this.#parked.set(handleId, waiters.add(waiter));
-      this.count++;
       // The handle may have changed between the caller's read and now.
       this.#check([handleId]);
     });

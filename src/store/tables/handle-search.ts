@@ -1,5 +1,5 @@
 // Finds a page of handles by state, name and label. The labels table exists for this alone.
-import type { State } from "../../handles/handle.js";
+import { states, type State } from "../../handles/handle.js";
 import type { Sql } from "../database.js";
 import { Conditions } from "../statements.js";
 import { hiddenProjects, parseHandleRow, type HandleRow, type StoredHandle } from "./handles.js";
@@ -7,7 +7,10 @@ import { hiddenProjects, parseHandleRow, type HandleRow, type StoredHandle } fro
 /** Up to this many handles under a prefix are fetched by name and then sorted. */
 const SORTED_LIMIT = 2000;
 
-export type HandlePosition = readonly [dueMs: number, pk: number];
+const settledStates = states.filter((state) => state !== "pending");
+
+/** The time is that of the sort order: the deadline, or the settling. */
+export type HandlePosition = readonly [atMs: number, pk: number];
 
 export interface HandleFilter {
   /** Without one, every project. */
@@ -17,8 +20,8 @@ export interface HandleFilter {
   /** Each is `key=value`, and all must hold. */
   readonly labels: readonly string[];
   readonly prefix?: string;
-  /** `deadline` lists pending handles alone. */
-  readonly sort: "newest" | "deadline";
+  /** `deadline` lists pending handles alone, and `settled` the others. */
+  readonly sort: "newest" | "deadline" | "settled";
   readonly after?: HandlePosition;
   readonly limit: number;
 }
@@ -78,6 +81,14 @@ async function searchRows(sql: Sql, filter: HandleFilter): Promise<HandleRow[]> 
   }
   // A query for each state reads its index in order, where one query for several would sort all that match.
   const rows = [];
+  if (filter.sort === "settled") {
+    for (const state of filter.states.length === 0 ? settledStates : new Set(filter.states)) {
+      const where = buildConditions(filter, isWidePrefix).add("state = ? AND settled_ms IS NOT NULL", state);
+      if (after !== undefined) where.add("(settled_ms, pk) < (?, ?)", ...after);
+      rows.push(...(await select(where, "settled_ms DESC, pk DESC")));
+    }
+    return rows.sort((a, b) => (b.settled_ms ?? 0) - (a.settled_ms ?? 0) || b.pk - a.pk).slice(0, limit);
+  }
   for (const state of filter.states.length === 0 ? [undefined] : new Set(filter.states)) {
     const where = buildConditions(filter, isWidePrefix);
     if (state !== undefined) where.add("state = ?", state);
@@ -92,5 +103,5 @@ export async function searchHandles(
   filter: HandleFilter,
 ): Promise<{ stored: StoredHandle; position: HandlePosition }[]> {
   const rows = await searchRows(sql, filter);
-  return rows.map((row) => ({ stored: parseHandleRow(row), position: [row.due_ms ?? 0, row.pk] }));
+  return rows.map((row) => ({ stored: parseHandleRow(row), position: [row.due_ms ?? row.settled_ms ?? 0, row.pk] }));
 }
