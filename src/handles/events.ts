@@ -22,7 +22,7 @@ export type Entry =
   | { type: "created" | "reset" | "revoked" }
   | { type: "retired"; stale: number; reopened: boolean }
   | { type: "started"; reopened: boolean; deadline: string | null }
-  | { type: "updated"; settings: string[]; reopened: boolean }
+  | { type: "updated"; settings: string[]; values?: Record<string, string | null>; reopened: boolean }
   | { type: "extended"; by: number; deadline: string }
   | { type: "forgotten"; id: string; reopened: boolean }
   | ({ type: "signal"; id: string; status: Status; outcome: Outcome; received: number; count: number } & Heard)
@@ -41,6 +41,12 @@ export type Entry =
   | { type: "lost"; id: string; stage: string | null; last_seen_at: string }
   | { type: "read"; name: string; id: string | null; field: string | null; by: string | null; source: string }
   | { type: "settled"; state: State; reason: string };
+
+/** Gives the id of the machine that an entry is about, if any. A read is about the machine that did it. */
+export function getMachineId(entry: Entry): string | null {
+  if (entry.type === "read") return entry.by;
+  return "id" in entry ? entry.id : null;
+}
 
 /** How many entries of each kind a handle keeps. Each kind has its own cap, so a flood of one pushes out no other. */
 export const eventLimits = {

@@ -8,6 +8,7 @@ import { computeDeadlineMs, postpone } from "./clock.js";
 import type { Step } from "./events.js";
 import { getRequiredCount, emptyTally, type Handle, type Settings, type SignalRecord } from "./handle.js";
 import { settle } from "./judge.js";
+import { describeValues } from "./settings.js";
 import { discountMember, retally } from "./tally.js";
 
 /** A pending state whose clock runs from `startedMs`, or is held if that is null. */
@@ -174,6 +175,11 @@ export function update(
   return {
     handle,
     group: "life",
-    entry: { type: "updated", settings: changed, reopened: handle.state !== before.state },
+    entry: {
+      type: "updated",
+      settings: changed,
+      values: describeValues(settings, changed),
+      reopened: handle.state !== before.state,
+    },
   };
 }

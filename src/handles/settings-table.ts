@@ -194,7 +194,7 @@ export type SummarySettings = { count: number } & {
 
 export const defaultValues = Object.fromEntries(settingRows.map(([, row]) => [row.key, row.default])) as StoredValues;
 
-function formatSetting({ kind }: SettingRow, value: SettingValues[SettingName] | undefined): string | null {
+export function formatSetting({ kind }: SettingRow, value: SettingValues[SettingName] | undefined): string | null {
   // An older server leaves out the settings that it does not know.
   if (value === undefined || value === null || value === false) return null;
   if (value === true) return "yes";

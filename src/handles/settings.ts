@@ -2,8 +2,15 @@
 import { isDeepStrictEqual } from "node:util";
 import { invalid } from "../problems/problem.js";
 import { foldId } from "../signals/id.js";
+import { oneLine } from "../text/sanitize.js";
 import { getRequiredCount, type Settings, type SignalRecord } from "./handle.js";
-import { defaultValues, settingRows, type StoredValues, type SummarySettings } from "./settings-table.js";
+import {
+  defaultValues,
+  formatSetting,
+  settingRows,
+  type StoredValues,
+  type SummarySettings,
+} from "./settings-table.js";
 
 /** Settings with the ids of `expect` in full. */
 export type Choices = StoredValues;
@@ -58,6 +65,25 @@ export function listDifferences(before: Choices, after: Choices): string[] {
   return Object.entries(named(after))
     .filter(([name, value]) => !isDeepStrictEqual(value, old.get(name)))
     .map(([name]) => name);
+}
+
+const VALUE_LIMIT_CHARACTERS = 120;
+
+/** Gives the values of the settings that changed, short enough for a timeline. Of `expect` it gives the length. */
+export function describeValues(settings: Settings, changed: readonly string[]): Record<string, string | null> {
+  const values = toApiSettings(settings);
+  const described: Record<string, string | null> = {};
+  for (const [name, row] of settingRows) {
+    if (!changed.includes(name)) continue;
+    if (name === "expect") {
+      const { expected } = settings;
+      described[name] = expected === null ? null : `${expected.toLocaleString("en")} ${expected === 1 ? "id" : "ids"}`;
+    } else {
+      const text = values[name] === false ? "no" : formatSetting(row, values[name]);
+      described[name] = text === null ? null : oneLine(text, VALUE_LIMIT_CHARACTERS);
+    }
+  }
+  return described;
 }
 
 /** Gives an id as `expect` spells it, or undefined when it is not expected. */

@@ -119,6 +119,15 @@ describe.each(releases)("release %s", (release) => {
       expect(await codes("code_prefix=quotes")).toEqual(["invalid_json"]);
     });
 
+    it("finds each machine's events", async () => {
+      const all = (await server.read({ name: "timed-out" }, "/events")).items;
+      for (const id of ["Web-1", "web-2", "web-3"]) {
+        const own = all.filter((event) => event.id === id);
+        expect(own).not.toEqual([]);
+        expect((await server.read({ name: "timed-out" }, `/events?id=${id.toUpperCase()}`)).items).toEqual(own);
+      }
+    });
+
     it("still refuses its dead tokens", async () => {
       expect((await server.signal(secrets.revoked)).body.code).toBe("token_revoked");
       expect((await server.signal(secrets.deleted)).body.code).toBe("handle_gone");

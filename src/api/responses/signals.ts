@@ -34,7 +34,15 @@ const heard = { reason: z.string(), source: z.string(), notes: z.array(note) };
 export const event = z.discriminatedUnion("type", [
   eventBase.extend({ type: z.literal("created") }),
   eventBase.extend({ type: z.literal("started"), reopened: z.boolean(), deadline: time.nullable() }),
-  eventBase.extend({ type: z.literal("updated"), settings: z.array(z.string()), reopened: z.boolean() }),
+  eventBase.extend({
+    type: z.literal("updated"),
+    settings: z.array(z.string()),
+    values: z
+      .record(z.string(), z.string().nullable())
+      .optional()
+      .describe('The new value of each, in a few words for people, such as "15m". Null for one that was unset'),
+    reopened: z.boolean(),
+  }),
   eventBase.extend({ type: z.literal("extended"), by: z.number().describe("Seconds"), deadline: time }),
   eventBase.extend({ type: z.literal("reset") }),
   eventBase.extend({ type: z.literal("revoked") }),

@@ -75,6 +75,7 @@ export const signalRoutes = {
     role: "read",
     summary: "The timeline; with timeout, waits for the next event",
     query: query({
+      id: filter(signalId).describe("Just the events of this machine, in every round"),
       after: filter(wholeNumber(0)).default(0),
       timeout: waitSeconds.default(0),
       order: oneOf(["asc", "desc"]).default("asc"),

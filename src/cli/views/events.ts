@@ -21,6 +21,10 @@ function describeRead({ name, id, field }: Event & { type: "read" }): string {
   return `${what} of ${id === null ? name : `${spokenId(id)} in ${name}`}`;
 }
 
+function describeChanges({ settings, values }: Event & { type: "updated" }): string {
+  return settings.map((name) => (values ? `${name} to ${values[name] ?? "none"}` : name)).join(", ");
+}
+
 function describeEvent(event: Event): Span[] {
   switch (event.type) {
     case "created":
@@ -30,7 +34,7 @@ function describeEvent(event: Event): Span[] {
       return [(event.reopened ? "reopened" : "started") + deadline];
     }
     case "updated":
-      return [`changed ${event.settings.join(", ")}${formatReopened(event.reopened)}`];
+      return [`changed ${describeChanges(event)}${formatReopened(event.reopened)}`];
     case "extended":
       return [`extended by ${formatDuration(event.by)}, to ${formatClockTime(event.deadline)}`];
     case "reset":

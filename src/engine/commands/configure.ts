@@ -4,6 +4,7 @@ import { create, requirePending } from "../../handles/lifecycle.js";
 import {
   applyChanges,
   defaultChoices,
+  describeValues,
   listDifferences,
   toChoices,
   toSettings,
@@ -59,7 +60,12 @@ async function change(transaction: Transaction, stored: StoredHandle, changes: C
   if (isReset) {
     // Both happen in one step, so that the old round's signals are never judged by the new settings.
     if (changed.length > 0)
-      transaction.addEvent(stored, "life", { type: "updated", settings: changed, reopened: false });
+      transaction.addEvent(stored, "life", {
+        type: "updated",
+        settings: changed,
+        values: describeValues(settings, changed),
+        reopened: false,
+      });
     if (changed.includes("labels")) await replaceLabels(sql, stored.pk, settings.labels);
     if (changed.includes("reads")) await replaceReads(sql, stored, settings.reads);
     stored.handle = { ...stored.handle, settings };

@@ -6,6 +6,7 @@ import type { Sql } from "../../store/database.js";
 import { readEvents, type EventRange } from "../../store/tables/events.js";
 import { readSpelling } from "../../store/tables/expected.js";
 import { searchHandles, type HandleFilter } from "../../store/tables/handle-search.js";
+import type { StoredHandle } from "../../store/tables/handles.js";
 import { findSignals, readSignalPage, type SignalRange } from "../../store/tables/signals.js";
 import { readSnapshots } from "../../store/tables/snapshots.js";
 import { findTokens, parseRevision, readOwnToken, toClaims, UNBOUND } from "../../store/tables/tokens.js";
@@ -69,20 +70,32 @@ export async function listSignals(sql: Sql, { ref, range }: { ref: HandleRef; ra
   return { handleId, generation, ...page };
 }
 
+async function readEventsOf(sql: Sql, stored: StoredHandle, range: EventRange, machineId: string | undefined) {
+  if (machineId === undefined) return readEvents(sql, stored.pk, range);
+  const id = (await readSpelling(sql, stored, [machineId]))(machineId) ?? machineId;
+  return readEvents(sql, stored.pk, range, { id, isExact: stored.handle.settings.expected === null });
+}
+
 /**
  * Gives events, and how far the handle has come. If it has been deleted since the caller saw it at `seenSeq`, the events
  * are those that a snapshot still holds.
  */
 export async function listEvents(
   sql: Sql,
-  { ref, range, seenSeq }: { ref: HandleRef; range: EventRange; seenSeq?: number },
+  { ref, range, seenSeq, machineId }: { ref: HandleRef; range: EventRange; seenSeq?: number; machineId?: string },
 ) {
   const { stored } = await findCurrent(sql, toHandleKey(ref));
   if (stored !== undefined) {
     const { id, generation } = stored.handle;
-    return { events: await readEvents(sql, stored.pk, range), current: { id, generation, lastSeq: stored.lastSeq } };
+    return {
+      events: await readEventsOf(sql, stored, range, machineId),
+      current: { id, generation, lastSeq: stored.lastSeq },
+    };
   }
   const { id, project, name } = ref;
   const deleted = id === undefined ? undefined : (await readSnapshots(sql, { id, project, name }, seenSeq ?? 0)).at(-1);
-  return { events: deleted === undefined ? [] : await readEvents(sql, deleted.pk, range), current: undefined };
+  return {
+    events: deleted === undefined ? [] : await readEventsOf(sql, deleted, range, machineId),
+    current: undefined,
+  };
 }

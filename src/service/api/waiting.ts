@@ -66,7 +66,7 @@ export const waitingOperations = {
 
   async listEvents(call) {
     const { service, caller, named, query } = call;
-    const { after, timeout, cursor, limit } = query;
+    const { after, timeout, cursor, limit, id: machineId } = query;
     const newestFirst = query.order === "desc";
     const toRange = (position: number | undefined, count: number) => ({
       afterSeq: newestFirst ? after : Math.max(after, position ?? 0),
@@ -87,7 +87,12 @@ export const waitingOperations = {
       interest: "event",
       seconds: timeout,
       read(seen, isLast) {
-        const input = { ref: { ...named, id: seen?.id }, range: toRange(cursor, firstCount), seenSeq: seen?.lastSeq };
+        const input = {
+          ref: { ...named, id: seen?.id },
+          range: toRange(cursor, firstCount),
+          seenSeq: seen?.lastSeq,
+          machineId,
+        };
         return service.reads.readOnce(`events ${caller.role} ${isLast} ${JSON.stringify(input)}`, async () => {
           const { events, current } = await service.client.query("listEvents", input);
           if (events.length === 0 && !(isLast && current)) return { current };
@@ -103,7 +108,7 @@ export const waitingOperations = {
       },
     });
     return continueList(piece, limit, async (position, count) => {
-      const input = { ref: { ...named, id }, range: toRange(position, count), seenSeq };
+      const input = { ref: { ...named, id }, range: toRange(position, count), seenSeq, machineId };
       return toPiece((await service.client.query("listEvents", input)).events, count);
     });
   },

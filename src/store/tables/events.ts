@@ -1,7 +1,7 @@
 // The events table: each handle's timeline. The column `lane` holds an event's group.
-import { eventLimits, type Entry, type EventGroup } from "../../handles/events.js";
+import { eventLimits, getMachineId, type Entry, type EventGroup } from "../../handles/events.js";
 import type { Sql } from "../database.js";
-import { BATCH_ROWS, type AgingRows } from "../statements.js";
+import { BATCH_ROWS, Conditions, type AgingRows } from "../statements.js";
 
 export interface StoredEvent {
   readonly seq: number;
@@ -41,15 +41,38 @@ export function insertEvents(sql: Sql, events: readonly NewEvent[]): Promise<voi
     at_ms: atMs,
     generation,
     entry: JSON.stringify(entry),
+    machine: getMachineId(entry),
   }));
   return sql.insert("events", rows);
 }
 
-export async function readEvents(sql: Sql, handlePk: number, range: EventRange): Promise<StoredEvent[]> {
+export interface EventMachine {
+  readonly id: string;
+  /** On a handle without `expect`, letter case tells two machines apart. */
+  readonly isExact: boolean;
+}
+
+/** Does what lower() does in both databases. */
+const lowerAscii = (text: string) => text.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+
+export async function readEvents(
+  sql: Sql,
+  handlePk: number,
+  range: EventRange,
+  machine?: EventMachine,
+): Promise<StoredEvent[]> {
+  const where = new Conditions().add(
+    "handle_pk = ? AND seq > ? AND seq < ?",
+    handlePk,
+    range.afterSeq,
+    range.beforeSeq,
+  );
+  if (machine !== undefined) where.add("machine IS NOT NULL AND lower(machine) = ?", lowerAscii(machine.id));
+  if (machine?.isExact) where.add("machine = ?", machine.id);
   const rows = await sql.query<{ seq: number; at_ms: number; generation: number; entry: string }>(
-    `SELECT seq, at_ms, generation, entry FROM events WHERE handle_pk = ? AND seq > ? AND seq < ?
+    `SELECT seq, at_ms, generation, entry FROM events WHERE ${where.text}
      ORDER BY seq ${range.newestFirst ? "DESC" : "ASC"} LIMIT ?`,
-    [handlePk, range.afterSeq, range.beforeSeq, range.limit],
+    [...where.values, range.limit],
   );
   return rows.map(({ seq, at_ms, generation, entry }) => ({
     seq,

@@ -1,0 +1,10 @@
+ALTER TABLE events ADD COLUMN machine TEXT COLLATE "C"; -- the id of the machine that it is about
+
+-- Only the id is read as JSON, since PostgreSQL refuses the NUL that a sender's other text may hold.
+UPDATE events SET machine = CAST(
+  substring(entry FROM CASE WHEN lane = 'read' THEN '"by"' ELSE '"id"' END || ':("(?:[^"\\]|\\.)*")') AS json
+) #>> '{}'
+WHERE entry LIKE '%"id":%';
+
+-- A change of expect can change the letter case of an id.
+CREATE INDEX events_by_machine ON events (handle_pk, lower(machine), seq) WHERE machine IS NOT NULL;
