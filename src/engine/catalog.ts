@@ -13,6 +13,7 @@ import * as replace from "./commands/replace.js";
 import * as retention from "./commands/retention.js";
 import * as webhooks from "./commands/webhooks.js";
 import * as feed from "./queries/feed.js";
+import * as fleet from "./queries/fleet.js";
 import * as handles from "./queries/handles.js";
 import * as machines from "./queries/machines.js";
 import * as projects from "./queries/projects.js";
@@ -50,6 +51,7 @@ export const queries = {
   ...handles,
   ...waits,
   ...machines,
+  ...fleet,
   ...feed,
   ...reads,
   ...projects,

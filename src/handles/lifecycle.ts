@@ -6,8 +6,16 @@ import { formatTime } from "../text/time.js";
 import { countReceived, countStale, isShort, limitCounted, resize, takeCheckpoint } from "./checkpoint.js";
 import { computeDeadlineMs, postpone } from "./clock.js";
 import type { Step } from "./events.js";
-import { getRequiredCount, emptyTally, type Handle, type Settings, type SignalRecord } from "./handle.js";
-import { settle } from "./judge.js";
+import {
+  getRequiredCount,
+  emptyTally,
+  endedBadly,
+  type Handle,
+  type Settings,
+  type SignalRecord,
+  type State,
+} from "./handle.js";
+import { judge, settle } from "./judge.js";
 import { describeValues } from "./settings.js";
 import { discountMember, retally } from "./tally.js";
 
@@ -45,6 +53,12 @@ export function start(before: Handle, nowMs: number): Step | null {
   const handle = { ...(pending ? { ...before, ...pendingFrom(nowMs) } : reopen(before, nowMs)), touchedMs: nowMs };
   const entry = { type: "started", reopened: !pending, deadline: formatTime(computeDeadlineMs(handle)) } as const;
   return { handle, group: "life", entry };
+}
+
+/** Gives the state that a start would give a handle that ended badly. Silence runs anew then, so no machine is lost. */
+export function foreseeReopening(handle: Handle, nowMs: number): State | null {
+  const step = endedBadly(handle.state) ? start(handle, nowMs) : null;
+  return step && judge(step.handle, nowMs).state;
 }
 
 /** For a call that must not act on a round that is over. */

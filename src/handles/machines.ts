@@ -5,8 +5,9 @@ import type { MachineState } from "../machines/vocabulary.js";
 import { oneLine } from "../text/sanitize.js";
 import { formatSpan, formatTime } from "../text/time.js";
 import { spokenId } from "../text/wording.js";
+import { countReceived } from "./checkpoint.js";
 import type { Step } from "./events.js";
-import type { Handle } from "./handle.js";
+import { getRequiredCount, type Handle } from "./handle.js";
 import type { Outage } from "./outages.js";
 import { countMissing } from "./tally.js";
 
@@ -15,6 +16,12 @@ export function countMachines(handle: Handle): Record<MachineState, number> {
   const { booting, lost } = machines;
   const missing = settings.expected === null ? 0 : countMissing(handle) - booting - lost;
   return { missing, booting, lost, succeeded: tally.received, failed: tally.failures };
+}
+
+/** Counts the machines that the count needs and that have no id yet, as is so without `expect` until one is heard. */
+export function countUnnamed({ settings, tally, machines }: Handle): number {
+  const heard = countReceived(tally) + tally.failures + machines.booting + machines.lost;
+  return settings.expected === null ? Math.max(0, getRequiredCount(settings) - heard) : 0;
 }
 
 export const getSilenceRules = ({ settings, machines }: Handle): SilenceRules => ({

@@ -1,149 +1,151 @@
-// A fleet at a glance. Each class is given all of a handle's machines, a page at a time, and keeps little of each.
-import { oneLine } from "../text/sanitize.js";
-import { getStageName, getStageStartMs, hasResult, type Machine } from "./machine.js";
-import { getKnownUntilMs, toSeconds, type MachineResult } from "./view.js";
+// A fleet at a glance: where its boots' time went, who holds the wait up, and which machines failed alike.
+import { forEachVisit, getStageAgeMs, type Member, type Roster, type Steps } from "./roster.js";
+import { findMedian, type UsualTimes } from "./slowness.js";
 
-/** A script may put a counter into its stages, so that hardly two are alike. */
-const STAGES_TRACKED = 2000;
 const STAGES_SHOWN = 50;
-const STRAGGLERS_SHOWN = 10;
-/** A straggler has been in its stage for twice the usual time, and for this much more. */
-const STRAGGLER_MARGIN_SECONDS = 10;
+export const MACHINES_SHOWN = 10;
 const CAUSES_SHOWN = 20;
 const IDS_OF_CAUSE = 5;
-const CAUSE_CHARACTERS = 200;
 
-interface StageTimes {
-  /** The seconds of each machine that is past it. */
-  readonly finished: number[];
-  /** When each of its machines came to it, in seconds from that machine's first contact, added up. */
-  startSum: number;
+interface StageTally {
+  readonly number: number;
+  /** When each of its machines came to it, from that machine's first contact. */
+  readonly startsMs: number[];
+  positionSum: number;
   current: number;
+  lost: number;
   failed: number;
-  slowest: { readonly seconds: number; readonly id: string };
+  slow: number;
+  slowestMs: number;
+  slowestId: string;
 }
 
-/** A machine that has no result. */
-interface Unfinished {
-  readonly id: string;
-  readonly isLost: boolean;
-  readonly stage: string | null;
-  readonly seconds: number;
-}
+const toSeconds = (ms: number | null = null) => (ms === null ? null : ms / 1000);
 
-function findMedian(values: readonly number[]): number | null {
-  const sorted = Float64Array.from(values).sort();
-  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
-  return low === undefined || high === undefined ? null : Math.round(((low + high) / 2) * 1000) / 1000;
-}
-
-const countMachines = ({ finished, current, failed }: StageTimes) => finished.length + current + failed;
-
-export class StageSurvey {
-  readonly #stages = new Map<string, StageTimes>();
-  readonly #unfinished: Unfinished[] = [];
-  #hasUntracked = false;
+/** Keeps the few machines that have been in their stage for longest, and counts all. */
+class Longest {
+  readonly members: Member[] = [];
+  count = 0;
 
   constructor(private readonly nowMs: number) {}
 
-  add(machine: Machine): void {
-    const { id, state, stages, firstSeenMs } = machine;
-    const untilMs = getKnownUntilMs(machine, this.nowMs);
-    const last = getStageName(machine);
-    // A stage that a machine goes through twice, as around a reboot, counts once with both times.
-    const visits = new Map<string, { atMs: number; ms: number }>();
-    for (const [name, atMs, endMs = untilMs] of stages) {
-      const before = visits.get(name) ?? { atMs, ms: 0 };
-      visits.set(name, { atMs: before.atMs, ms: before.ms + Math.max(0, endMs - atMs) });
-    }
-    for (const [name, { atMs, ms }] of visits) {
-      const times = this.#track(name);
-      if (times === undefined) continue;
-      const seconds = ms / 1000;
-      times.startSum += toSeconds(firstSeenMs, atMs);
-      if (name !== last || state === "succeeded") times.finished.push(seconds);
-      else times[state === "failed" ? "failed" : "current"]++;
-      if (seconds > times.slowest.seconds) times.slowest = { seconds, id };
-    }
-    const seconds = toSeconds(getStageStartMs(machine), untilMs);
-    if (!hasResult(machine)) this.#unfinished.push({ id, isLost: state === "lost", stage: last, seconds });
-  }
-
-  #track(name: string): StageTimes | undefined {
-    if (!this.#stages.has(name) && this.#stages.size < STAGES_TRACKED)
-      this.#stages.set(name, { finished: [], startSum: 0, current: 0, failed: 0, slowest: { seconds: -1, id: "" } });
-    this.#hasUntracked ||= !this.#stages.has(name);
-    return this.#stages.get(name);
-  }
-
-  summarize() {
-    const usual = new Map([...this.#stages].map(([name, { finished }]) => [name, findMedian(finished)]));
-    const stages = [...this.#stages]
-      .sort(([, a], [, b]) => countMachines(b) - countMachines(a) || b.slowest.seconds - a.slowest.seconds)
-      .slice(0, STAGES_SHOWN)
-      .map(([name]) => name);
-    const shown = [...this.#stages]
-      .filter(([name]) => stages.includes(name))
-      .sort(([, a], [, b]) => a.startSum / countMachines(a) - b.startSum / countMachines(b));
-
-    const longestFirst = this.#unfinished
-      .map((each) => ({ ...each, usualSeconds: each.stage === null ? null : (usual.get(each.stage) ?? null) }))
-      .sort((a, b) => Number(b.isLost) - Number(a.isLost) || b.seconds - a.seconds);
-    const stragglers = longestFirst.filter(
-      ({ isLost, seconds, usualSeconds }) =>
-        isLost || (usualSeconds !== null && seconds > 2 * usualSeconds + STRAGGLER_MARGIN_SECONDS),
-    );
-    return {
-      stages: shown.map(([name, { finished, current, failed, slowest }]) => ({
-        name,
-        finished: finished.length,
-        current,
-        failed,
-        usual_seconds: usual.get(name) ?? null,
-        slowest_seconds: slowest.seconds,
-        slowest_id: slowest.id,
-      })),
-      hasOtherStages: this.#hasUntracked || this.#stages.size > shown.length,
-      stragglers: stragglers.slice(0, STRAGGLERS_SHOWN),
-      stragglerCount: stragglers.length,
-      /** The machines with no result: the lost, and then those that have been in their stage for longest. */
-      unfinished: longestFirst.slice(0, STRAGGLERS_SHOWN),
-    };
+  add(member: Member): void {
+    this.count++;
+    const ms = getStageAgeMs(member, this.nowMs);
+    const at = this.members.findLastIndex((other) => getStageAgeMs(other, this.nowMs) >= ms) + 1;
+    if (at < MACHINES_SHOWN) this.members.splice(at, 0, member);
+    if (this.members.length > MACHINES_SHOWN) this.members.pop();
   }
 }
 
-/** What differs between machines that failed alike. */
-const PARTICULARS: readonly (readonly [RegExp, string])[] = [
-  [/\b\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?/g, "{time}"],
-  [/\b\d{1,3}(?:\.\d{1,3}){3}\b/g, "{address}"],
-  [/^Signal \d+ received$/, "No reason was given"],
-];
+/** The groups take turns to fill the places, so that a crowd in one does not hide the others. */
+function takeSomeOfEach(groups: readonly Longest[]): Member[] {
+  const byRank = groups.flatMap(({ members }) => members.map((member, rank) => ({ member, rank })));
+  const taken = new Set(byRank.toSorted((a, b) => a.rank - b.rank).slice(0, MACHINES_SHOWN));
+  return byRank.filter((each) => taken.has(each)).map(({ member }) => member);
+}
 
-/** An id such as "1" or "a" could stand in a reason by chance. */
-const isTelling = (id: string) => id.length > 2 && !/^\d+$/.test(id);
-
-function findCause({ id, reason }: MachineResult): string {
-  const line = oneLine(reason, CAUSE_CHARACTERS + 100);
-  const isWhole = (at: number) => !/\w/.test((line[at - 1] ?? "") + (line[at + id.length] ?? ""));
-  const general = isTelling(id) ? line.replaceAll(id, (_, at: number) => (isWhole(at) ? "{id}" : id)) : line;
-  return oneLine(
-    PARTICULARS.reduce((text, [pattern, word]) => text.replace(pattern, word), general),
-    CAUSE_CHARACTERS,
+/** Gives the stages that most machines came to, in the order of a boot. */
+function* showStages(roster: Roster, usual: UsualTimes, tallies: readonly StageTally[]) {
+  const commonest = new Set(
+    tallies
+      .toSorted((a, b) => b.startsMs.length - a.startsMs.length || b.slowestMs - a.slowestMs)
+      .slice(0, STAGES_SHOWN),
   );
+  const shown = [];
+  for (const tally of tallies.filter((each) => commonest.has(each))) {
+    const { number, startsMs, positionSum, current, lost, failed, slow, slowestMs, slowestId } = tally;
+    const stage = {
+      name: roster.stageNames[number] ?? "",
+      finished: usual.finished[number]?.count ?? 0,
+      current,
+      lost,
+      failed,
+      slow,
+      start_seconds: toSeconds(findMedian(new Float64Array(startsMs).sort())) ?? 0,
+      usual_seconds: toSeconds(usual.finished[number]?.medianMs),
+      slowest_seconds: slowestMs / 1000,
+      slowest_id: slowestId,
+    };
+    shown.push({ stage, position: positionSum / startsMs.length });
+    yield;
+  }
+  // Times alone would put a stage that only the fastest have reached ahead of those before it.
+  shown.sort((a, b) => a.position - b.position || a.stage.start_seconds - b.stage.start_seconds);
+  return shown.map(({ stage }) => stage);
 }
 
-export class FailureSurvey {
-  readonly #causes = new Map<string, { cause: string; count: number; ids: string[] }>();
+export function* surveyStages(roster: Roster, usual: UsualTimes) {
+  const { nowMs } = usual;
+  const tallies: StageTally[] = [];
+  const byNumber = new Array<StageTally | undefined>(roster.stageNames.length).fill(undefined);
+  const [lost, slow, others] = [new Longest(nowMs), new Longest(nowMs), new Longest(nowMs)];
+  let slowCount = 0;
 
-  add(failure: MachineResult): void {
-    const cause = findCause(failure);
-    const group = this.#causes.get(cause) ?? { cause, count: 0, ids: [] };
-    this.#causes.set(cause, group);
-    if (group.count++ < IDS_OF_CAUSE) group.ids.push(failure.id);
+  function track(number: number): StageTally {
+    const counts = { positionSum: 0, current: 0, lost: 0, failed: 0, slow: 0 };
+    const tally = { number, startsMs: [], ...counts, slowestMs: -1, slowestId: "" };
+    tallies.push(tally);
+    return (byNumber[number] = tally);
   }
 
-  /** Gives the commonest causes. */
-  summarize() {
-    return [...this.#causes.values()].sort((a, b) => b.count - a.count).slice(0, CAUSES_SHOWN);
-  }
+  yield* roster.forEach((member) => {
+    const { id, state } = member;
+    let slowVisits = 0;
+    let group = others;
+    forEachVisit(member, nowMs, (stageNumber, ms, isPast, startMs, position) => {
+      const tally = byNumber[stageNumber] ?? track(stageNumber);
+      tally.startsMs.push(startMs);
+      tally.positionSum += position;
+      if (!isPast) tally[state === "failed" ? "failed" : "current"]++;
+      if (!isPast && state === "lost") tally.lost++;
+      if (ms > tally.slowestMs) [tally.slowestMs, tally.slowestId] = [ms, id];
+      if (usual.judge(stageNumber, ms, isPast) === null) return;
+      tally.slow++;
+      slowVisits++;
+      if (!isPast) group = slow;
+    });
+    if (slowVisits > 0) slowCount++;
+    if (state === "lost") lost.add(member);
+    else if (state === "booting") group.add(member);
+  });
+
+  const stages = yield* showStages(roster, usual, tallies);
+  const stragglers = [...lost.members, ...slow.members].slice(0, MACHINES_SHOWN);
+  const booting = [...slow.members, ...others.members].sort((a, b) => a.sinceMs - b.sinceMs);
+  return {
+    stages,
+    hasOtherStages: roster.hasUntrackedStages || tallies.length > stages.length,
+    /** The lost, and those that are slow in their present stage. */
+    stragglers: stragglers.map(({ id, stageNumber }) => ({
+      id,
+      usualSeconds: toSeconds(usual.finished[stageNumber]?.medianMs),
+    })),
+    stragglerCount: lost.count + slow.count,
+    slowCount,
+    unfinishedIds: takeSomeOfEach([lost, slow, others]).map(({ id }) => id),
+    /** In each, the one that has been in its stage for longest is first. */
+    lostIds: lost.members.map(({ id }) => id),
+    bootingIds: booting.map(({ id }) => id),
+  };
+}
+
+interface Failures {
+  readonly cause: string;
+  count: number;
+  readonly ids: string[];
+  readonly stage: string | null;
+}
+
+/** Gives the commonest causes. */
+export function* groupFailures(roster: Roster): Steps<Failures[]> {
+  if (roster.counts.failed === 0) return [];
+  const groups = new Map<string, Failures>();
+  yield* roster.forEach(({ id, cause, stage }) => {
+    if (cause === null) return;
+    const group = groups.get(cause) ?? { cause, count: 0, ids: [], stage };
+    groups.set(cause, group);
+    if (group.count++ < IDS_OF_CAUSE) group.ids.push(id);
+  });
+  return [...groups.values()].sort((a, b) => b.count - a.count).slice(0, CAUSES_SHOWN);
 }

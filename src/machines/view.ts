@@ -12,14 +12,15 @@ export interface MachineResult {
   readonly status: Exclude<Status, "PROGRESS">;
   readonly reason: string;
   readonly atMs: number;
+  readonly isLate: boolean;
+  readonly source: string;
 }
 
 /** The time to which a machine's present stage runs. Nothing is known of a lost one after its last contact. */
-export const getKnownUntilMs = ({ state, lastSeenMs }: Machine, nowMs: number) =>
-  state === "lost" ? lastSeenMs : nowMs;
+const getKnownUntilMs = ({ state, lastSeenMs }: Machine, nowMs: number) => (state === "lost" ? lastSeenMs : nowMs);
 
 /** The clock may have been set back in between. */
-export const toSeconds = (fromMs: number, toMs: number) => Math.max(0, toMs - fromMs) / 1000;
+const toSeconds = (fromMs: number, toMs: number) => Math.max(0, toMs - fromMs) / 1000;
 
 export function getMachineState(machine: Machine | undefined, result: MachineResult | undefined): MachineState {
   if (result === undefined) return machine?.state ?? "missing";

@@ -24,6 +24,6 @@ export async function openFleet(choices = {}) {
   const storedBytes = async () =>
     (await database.read((sql) => sql.query("SELECT CAST(sum(octet_length(text) - 2) AS BIGINT) AS n FROM output")))[0]
       .n;
-  const glance = () => client.query("readFleet", { ref: named, withLogs: false });
+  const glance = () => client.query("readFleet", { ref: named, logs: "none" });
   return { time, database, client, token, beat, storedBytes, glance };
 }

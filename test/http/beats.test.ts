@@ -14,7 +14,7 @@ describe("a beat", () => {
     expect(await server.read(handle)).toMatchObject({ state: "pending", received: 0, deadline: handle.deadline });
     expect((await server.read(handle, "/events")).items.map(({ type }) => type)).toEqual(["created"]);
     expect((await server.read(handle, "/signals")).items).toEqual([]);
-    expect(await logOf(handle)).toEqual({ text: "hello\n", next: 6, dropped: 0, state: "booting" });
+    expect(await logOf(handle)).toMatchObject({ text: "hello\n", next: 6, dropped: 0, state: "booting" });
     expect(server.log()).not.toContain("hello");
   });
 
@@ -131,13 +131,13 @@ describe("output", () => {
     const untilResult = logOf(handle, "a", `?after=${next}&timeout=30`);
     await server.untilParked(1);
     await server.signal(handle, { id: "a", status: "SUCCESS" });
-    expect(await untilResult).toEqual({ text: "", next, dropped: 0, state: "succeeded" });
+    expect(await untilResult).toMatchObject({ text: "", next, dropped: 0, state: "succeeded" });
   });
 
   it("is the failure's own log for a machine that sent none live", async () => {
     const handle = await server.create();
     await server.signal(handle, { id: "a", status: "FAILURE", log: "disk full\n" });
-    expect(await logOf(handle)).toEqual({ text: "disk full\n", next: 10, dropped: 0, state: "failed" });
+    expect(await logOf(handle)).toMatchObject({ text: "disk full\n", next: 10, dropped: 0, state: "failed" });
   });
 
   it("goes ten minutes after a success, unless it is to be kept or the machine fails after all", async () => {

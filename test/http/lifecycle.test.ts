@@ -141,7 +141,7 @@ it("resets to a new generation with a new token, and can be retried", async () =
   await server.signal(handle);
   const next = await post(handle, "reset", { generation: 1 });
   expect(next).toMatchObject({ generation: 2, state: "pending", received: 0, endpoint: handle.endpoint });
-  expect(await post(handle, "reset", { generation: 1 })).toEqual(next);
+  expect(await post(handle, "reset", { generation: 1 })).toEqual({ ...next, changed: false });
   expect(await server.signal(handle)).toMatchObject({ status: 401, body: { code: "token_revoked" } });
   expect((await server.signal(next)).body).toMatchObject({ counted: true, id: "1" });
   expect(await post(handle, "reset", { keep_token: "true" })).toMatchObject({ generation: 3, token: next.token });

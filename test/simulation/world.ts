@@ -136,7 +136,18 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
     for (const { state } of listed) seen.add(`machine ${state}`);
     const states = Object.fromEntries(listed.map(({ id, state }) => [id, state]));
     if (!isThorough) return states;
-    const { glance } = await node().query("readFleet", { ref, withLogs: false });
+    // One of these brings the kept roster up to date, and the other has to read its own.
+    const readFleet = async () => (await node().query("readFleet", { ref, logs: "none" })).glance;
+    const [glance, other] = await Promise.all([readFleet(), readFleet()]);
+    expect(other).toEqual(glance);
+    for (const state of Object.keys(glance.machines)) {
+      const ids = await node().query("searchMachineIds", { ref, filter: { states: [state] } });
+      expect(ids.toSorted()).toEqual(
+        Object.keys(states)
+          .filter((id) => states[id] === state)
+          .toSorted(),
+      );
+    }
     for (const [state, count] of Object.entries(glance.machines))
       expect([state, listed.filter((machine) => machine.state === state).length]).toEqual([state, count]);
     for (const [id, { text }] of models.get(name).machines)

@@ -67,7 +67,7 @@ export const handleRoutes = {
     summary: "Start a held clock, or reopen a handle that ended badly",
     query: noQuery,
     body: noFields,
-    answer: answers.handle,
+    answer: answers.actedHandle,
   },
   cancelHandle: {
     method: "post",
@@ -76,7 +76,7 @@ export const handleRoutes = {
     summary: "Cancel a pending handle",
     query: noQuery,
     body: z.strictObject({ reason: prose.nullish() }),
-    answer: answers.handle,
+    answer: answers.actedHandle,
   },
   extendHandle: {
     method: "post",
@@ -98,7 +98,7 @@ export const handleRoutes = {
       generation: wholeNumber(1).nullish(),
       revision: revision.nullish(),
     }),
-    answer: answers.ownedHandle,
+    answer: answers.changedHandle,
   },
   awaitVerdict: {
     method: "post",

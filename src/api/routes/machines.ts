@@ -20,6 +20,17 @@ import { HANDLE, noFields, noQuery, query, revision, waitSeconds, word, type Rou
 
 /** One transaction forgets them all. */
 const RETIRED_AT_ONCE = 100;
+const FOUND_AT_ONCE = 200;
+
+const someText = filter(textUpTo(VALUE_LIMIT_CHARACTERS).trim());
+
+const machineFilters = {
+  state: repeatable(oneOf(machineStates), ",").default([]),
+  search: someText.describe("A part of the id, in any letter case. An id that is all of it comes first"),
+  cause: someText.describe("Just those that failed with this cause of the fleet's failures"),
+  stage: someText.describe("Just those that have no result and are in this stage, or failed in it"),
+  slow: filter(boolean).describe("If true, just those that are or were far longer in a stage than is usual"),
+};
 
 export const machineRoutes = {
   listMachines: {
@@ -47,8 +58,38 @@ export const machineRoutes = {
     path: `${HANDLE}/fleet`,
     role: "read",
     summary: "All machines at a glance: counts, stages' times, stragglers, and failures by cause",
-    query: noQuery,
+    query: query({
+      logs: filter(boolean).describe("Add the last lines of the unfinished, and of each cause. Not for a read key"),
+    }),
     answer: answers.fleet,
+  },
+  searchMachines: {
+    method: "get",
+    path: `${HANDLE}/fleet/machines`,
+    role: "read",
+    summary: "Any stretch of the machines that match, with their number",
+    query: query({
+      ...machineFilters,
+      offset: filter(wholeNumber(0)).default(0),
+      limit: filter(wholeNumber(1, FOUND_AT_ONCE)).default(100),
+    }),
+    answer: answers.foundMachines,
+  },
+  searchMachineIds: {
+    method: "get",
+    path: `${HANDLE}/fleet/ids`,
+    role: "read",
+    summary: "The ids of all the machines that match",
+    query: query(machineFilters),
+    answer: answers.foundIds,
+  },
+  getArrivals: {
+    method: "get",
+    path: `${HANDLE}/arrivals`,
+    role: "read",
+    summary: "How many results had come by each of up to 100 moments",
+    query: noQuery,
+    answer: answers.arrivals,
   },
   getFeed: {
     method: "get",

@@ -19,7 +19,12 @@ export function addStartCommand(program: Command): void {
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const handle = await client.startHandle(name);
     const advice = dim(`A failure stays until its id is forgotten: ${suggest(`forget ${name} ID`)}`);
-    printAnswer(flags, handle, () => [renderHeadline(handle, nowMs()), ...(handle.state === "failed" ? [advice] : [])]);
+    const why = handle.state === "pending" ? "its clock is running" : "it has succeeded";
+    printAnswer(flags, handle, () => [
+      ...(handle.changed ? [] : [`Nothing to start, since ${why} already.`]),
+      renderHeadline(handle, nowMs()),
+      ...(handle.state === "failed" ? [advice] : []),
+    ]);
   });
 }
 
@@ -47,8 +52,9 @@ export function addCancelCommand(program: Command): void {
   }).option("-r, --reason <text>", "what those who wait are told");
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const handle = await client.cancelHandle(name, { reason: flags.reason });
-    const tooLate = handle.state === "cancelled" ? [] : ["Not cancelled, since it had settled already."];
-    printAnswer(flags, handle, () => [...tooLate, renderHeadline(handle, nowMs())]);
+    const tooLate =
+      handle.state === "cancelled" ? "It had been cancelled already." : "Not cancelled, since it had settled already.";
+    printAnswer(flags, handle, () => [...(handle.changed ? [] : [tooLate]), renderHeadline(handle, nowMs())]);
   });
 }
 
@@ -91,7 +97,9 @@ export function addResetCommand(program: Command): void {
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const handle = await client.resetHandle(name, { keep_token: flags.keepToken, generation: flags.generation });
     printAnswer(flags, handle, () => [
-      `Now in generation ${handle.generation}.`,
+      handle.changed
+        ? `Now in generation ${handle.generation}.`
+        : `Not reset, since it is in generation ${handle.generation} already.`,
       renderHeadline(handle, nowMs()),
       ...(flags.keepToken ? [] : renderCredentials(handle)),
     ]);

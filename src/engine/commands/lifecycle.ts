@@ -44,8 +44,9 @@ export async function extendHandle(transaction: Transaction, { named, seconds }:
 
 export async function cancelHandle(transaction: Transaction, { named, reason }: Named & { reason: string | null }) {
   const stored = await lockExisting(transaction, named);
+  const changed = stored.handle.state === "pending";
   await transaction.change(stored, cancel(stored.handle, reason, transaction.nowMs));
-  return finishChange(transaction, stored);
+  return { ...(await finishChange(transaction, stored)), changed };
 }
 
 /** With a `generation`, it does nothing once the handle is past that one, and with a `revision` while it is at that. */
@@ -61,12 +62,13 @@ export async function resetHandle(
   const { sql } = transaction;
   const stored = await lockExisting(transaction, named);
   const isAtRevision = revision !== null && parseRevision(await readOwnRow(sql, stored)) === revision;
-  if (!isAtRevision && (generation === null || stored.handle.generation <= generation)) {
+  const changed = !isAtRevision && (generation === null || stored.handle.generation <= generation);
+  if (changed) {
     await transaction.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
     await beginRound(transaction, stored, keepToken);
     if (revision !== null) await setRevision(sql, await readOwnRow(sql, stored), revision);
   }
-  return finishChange(transaction, stored);
+  return { ...(await finishChange(transaction, stored)), changed };
 }
 
 /** With a `revision`, it does nothing unless the id is at that. */

@@ -79,7 +79,8 @@ export const handleOperations = {
   },
 
   async startHandle(call) {
-    return showChanged(call, await call.service.client.run("startHandle", { named: call.named }));
+    const result = await call.service.client.run("startHandle", { named: call.named });
+    return { ...(await showChanged(call, result)), changed: result.started };
   },
 
   async extendHandle(call) {
@@ -89,14 +90,16 @@ export const handleOperations = {
 
   async cancelHandle(call) {
     const { service, named, body } = call;
-    return showChanged(call, await service.client.run("cancelHandle", { named, reason: body.reason || null }));
+    const result = await service.client.run("cancelHandle", { named, reason: body.reason || null });
+    return { ...(await showChanged(call, result)), changed: result.changed };
   },
 
   async resetHandle(call) {
     const { service, named, body } = call;
     const { generation = null, revision = null } = body;
     const input = { named, keepToken: body.keep_token ?? false, generation, revision };
-    return showWithCredentials(call, await service.client.run("resetHandle", input));
+    const result = await service.client.run("resetHandle", input);
+    return { ...(await showWithCredentials(call, result)), changed: result.changed };
   },
 
   async forgetId(call) {

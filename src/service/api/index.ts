@@ -1,4 +1,5 @@
 import type { Operations } from "./call.js";
+import { fleetOperations } from "./fleet.js";
 import { handleOperations } from "./handles.js";
 import { machineOperations } from "./machines.js";
 import { projectOperations } from "./projects.js";
@@ -19,6 +20,7 @@ export const operations: Operations = {
   ...replacingOperations,
   ...signalOperations,
   ...machineOperations,
+  ...fleetOperations,
   ...projectOperations,
   ...serverOperations,
   ...webhookOperations,

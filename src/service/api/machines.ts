@@ -1,6 +1,6 @@
-// A handle's machines: their list, their output, the fleet at a glance, and the feed of all that changes.
+// A handle's machines: their list, their output, and the feed of all that changes.
 import { encodeCursor } from "../../api/paging.js";
-import { hasRole } from "../../auth/roles.js";
+import { hasRole, type Caller } from "../../auth/roles.js";
 import type { Output } from "../../engine/engine.js";
 import { summarizeHandle } from "../../handles/summary.js";
 import { hasResult } from "../../machines/machine.js";
@@ -22,6 +22,11 @@ function hasNews({ events, machines, removed, output, more }: FeedPage, parts: r
   return more || told.length + machines.length + removed.length + output.length > 0;
 }
 
+export function requireOutputRole(caller: Caller): void {
+  if (!hasRole(caller, "write"))
+    throw new ProblemError(problem("forbidden", "Machines' output needs a key with the role write or higher."));
+}
+
 export const machineOperations = {
   listMachines({ service: { client }, named, query }) {
     const { id, state: states } = query;
@@ -41,6 +46,7 @@ export const machineOperations = {
 
   getMachineLog(call) {
     const { service, named, id, query } = call;
+    let firstLogId: string | undefined;
     return poll(call, {
       interest: "machines",
       seconds: query.timeout,
@@ -51,7 +57,9 @@ export const machineOperations = {
         );
         if (found === undefined) return {};
         const { log, handleId, version } = found;
-        const isAnswered = isLast || log.next !== query.after || hasResult(log);
+        firstLogId ??= log.log_id;
+        const hasBegunAnew = query.after > 0 && log.log_id !== firstLogId;
+        const isAnswered = isLast || hasBegunAnew || log.next !== query.after || hasResult(log);
         return { current: { id: handleId, lastSeq: version }, result: isAnswered ? log : undefined };
       },
       onDeleted() {
@@ -60,19 +68,10 @@ export const machineOperations = {
     });
   },
 
-  async getFleet({ service: { client, reads }, caller, named }) {
-    const input = { ref: named, withLogs: hasRole(caller, "write") };
-    const found = await reads.readOnce(`fleet ${JSON.stringify(input)}`, () => client.query("readFleet", input));
-    const { handle, nowMs, lastSeq, glance } = found;
-    const cursor = encodeCursor([handle.id, lastSeq, handle.machines.seq]);
-    return { handle: summarizeHandle(found), now: formatTime(nowMs), ...glance, cursor };
-  },
-
   async getFeed(call) {
     const { service, caller, named, query } = call;
     const parts: readonly FeedPart[] = query.include.length === 0 ? ["events", "machines"] : query.include;
-    if (parts.includes("output") && !hasRole(caller, "write"))
-      throw new ProblemError(problem("forbidden", "Machines' output needs a key with the role write or higher."));
+    if (parts.includes("output")) requireOutputRole(caller);
     const [handleId, afterEvent = 0, afterChange = 0] = query.cursor ?? [];
     let position = { afterEvent, afterChange };
     const page = await poll(call, {

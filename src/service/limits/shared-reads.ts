@@ -12,6 +12,7 @@ interface Queued {
 
 export class SharedReads {
   readonly #queues = new Map<string, Queued[]>();
+  readonly #lastInLine = new Map<string, Promise<unknown>>();
 
   constructor(private readonly pacer: Pacer) {}
 
@@ -27,6 +28,17 @@ export class SharedReads {
   /** All calls in a batch get the same result. */
   readOnce<Result>(key: string, read: () => Promise<Result>): Promise<Result> {
     return this.readEach(key, undefined, async (items) => new Array<Result>(items.length).fill(await read()));
+  }
+
+  /** Begins a read once those before it with this key have ended. */
+  async readInTurn<Result>(key: string, read: () => Promise<Result>): Promise<Result> {
+    const result = (this.#lastInLine.get(key) ?? Promise.resolve()).then(read, read);
+    this.#lastInLine.set(key, result);
+    try {
+      return await result;
+    } finally {
+      if (this.#lastInLine.get(key) === result) this.#lastInLine.delete(key);
+    }
   }
 
   async #serve(key: string, queue: Queued[]): Promise<void> {

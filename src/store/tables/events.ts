@@ -83,9 +83,14 @@ export async function readEvents(
 }
 
 /** Gives the ids that have had a result since a point in the timeline. */
-export async function readResultIds(sql: Sql, handlePk: number, afterSeq: number): Promise<string[]> {
-  const text = "SELECT entry FROM events WHERE handle_pk = ? AND seq > ? AND lane = 'result'";
-  const rows = await sql.query<{ entry: string }>(text, [handlePk, afterSeq]);
+export async function readResultIds(
+  sql: Sql,
+  handlePk: number,
+  afterSeq: number,
+  lastSeq = Number.MAX_SAFE_INTEGER,
+): Promise<string[]> {
+  const text = "SELECT entry FROM events WHERE handle_pk = ? AND seq > ? AND seq <= ? AND lane = 'result'";
+  const rows = await sql.query<{ entry: string }>(text, [handlePk, afterSeq, lastSeq]);
   return rows.map(({ entry }) => (JSON.parse(entry) as { id: string }).id);
 }
 

@@ -1,5 +1,6 @@
 // The machines table, and the streams of machines that were forgotten. Rows are changed only under their handle's lock.
 import { getKeptWeight, getStageStartMs, type Beats, type Machine, type Stage } from "../../machines/machine.js";
+import type { Outline } from "../../machines/roster.js";
 import { foldId } from "../../signals/id.js";
 import type { Sql } from "../database.js";
 import { updateChanged, type AgingRows } from "../statements.js";
@@ -114,6 +115,29 @@ export function readLongestInStage(sql: Sql, handlePk: number, state: "booting" 
 
 export function readChangedMachines(sql: Sql, handlePk: number, afterSeq: number, limit: number) {
   return select(sql, handlePk, "seq > ? AND seq > 0 ORDER BY seq", afterSeq, limit);
+}
+
+async function selectOutlines(sql: Sql, handlePk: number, rest: string, after: string | number, limit: number) {
+  const rows = await sql.query<MachineRow>(
+    `SELECT id, state, seq, first_seen_ms, last_seen_ms, stages FROM machines WHERE handle_pk = ? AND ${rest} LIMIT ?`,
+    [handlePk, after, limit],
+  );
+  return rows.map(({ id, state, seq, first_seen_ms, last_seen_ms, stages }): Outline & { seq: number } => ({
+    id,
+    state,
+    seq,
+    firstSeenMs: first_seen_ms,
+    lastSeenMs: last_seen_ms,
+    stages: JSON.parse(stages) as Stage[],
+  }));
+}
+
+export function readOutlinePage(sql: Sql, handlePk: number, afterId: string, limit: number) {
+  return selectOutlines(sql, handlePk, "id > ? ORDER BY id", afterId, limit);
+}
+
+export function readChangedOutlines(sql: Sql, handlePk: number, afterSeq: number, limit: number) {
+  return selectOutlines(sql, handlePk, "seq > ? AND seq > 0 ORDER BY seq", afterSeq, limit);
 }
 
 export function readHeavyMachines(sql: Sql, handlePk: number, mostWeight: number, limit: number) {

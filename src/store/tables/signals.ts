@@ -238,24 +238,26 @@ export function findSignalData(sql: Sql, keys: readonly SignalKey[]): Promise<{ 
   return sql.find("signals", keys, { columns: "id, data" });
 }
 
-type ResultRow = Pick<SignalRow, "id" | "status" | "reason" | "at_ms">;
-const RESULT_COLUMNS = "id, status, reason, at_ms";
-
-function parseResults(rows: readonly ResultRow[]): MachineResult[] {
-  return rows.flatMap(({ id, status, reason, at_ms }) =>
-    status === "PROGRESS" ? [] : { id, status, reason: JSON.parse(reason) as string, atMs: at_ms },
+export async function findResults(sql: Sql, keys: readonly SignalKey[]): Promise<MachineResult[]> {
+  const rows = await sql.find<SignalRow>("signals", keys, { columns: "id, status, reason, at_ms, late, source" });
+  return rows.flatMap(({ id, status, reason, at_ms, late, source }) =>
+    status === "PROGRESS"
+      ? []
+      : { id, status, reason: JSON.parse(reason) as string, atMs: at_ms, isLate: late === 1, source },
   );
 }
 
-export async function findResults(sql: Sql, keys: readonly SignalKey[]): Promise<MachineResult[]> {
-  return parseResults(await sql.find("signals", keys, { columns: RESULT_COLUMNS }));
-}
-
-/** Gives the next failures in the order of their ids. */
-export async function readFailurePage(sql: Sql, handlePk: number, afterId: string, limit: number) {
-  const { text, values } = buildConditions(handlePk, { afterId, status: "FAILURE" });
-  return parseResults(
-    await sql.query(`SELECT ${RESULT_COLUMNS} FROM signals WHERE ${text} ORDER BY id LIMIT ?`, [...values, limit]),
+/** Gives the next results in the order of their ids. A success comes without its reason. */
+export async function readOutcomePage(sql: Sql, handlePk: number, afterId: string, limit: number) {
+  const rows = await sql.query<{ id: string; failure: string | null }>(
+    `SELECT id, CASE WHEN status = 'FAILURE' THEN reason END AS failure FROM signals
+     WHERE handle_pk = ? AND id > ? AND status <> 'PROGRESS' ORDER BY id LIMIT ?`,
+    [handlePk, afterId, limit],
+  );
+  return rows.map(({ id, failure }): Pick<MachineResult, "id" | "status" | "reason"> =>
+    failure === null
+      ? { id, status: "SUCCESS", reason: "" }
+      : { id, status: "FAILURE", reason: JSON.parse(failure) as string },
   );
 }
 
