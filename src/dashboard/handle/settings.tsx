@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import type { Handle } from "../../client/index.js";
+import type { Fleet } from "../../client/index.js";
 import { formatSettings } from "../../handles/settings-table.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { formatDuration } from "../../text/time.js";
@@ -8,8 +8,8 @@ import { Moment } from "../parts/time.js";
 
 const moment = (at: string | null) => at !== null && <Moment at={at} />;
 
-export function Settings({ handle }: { handle: Handle }) {
-  const { expect, labels } = handle;
+export function Settings({ fleet: { handle, expected } }: { fleet: Fleet }) {
+  const { labels } = handle;
   // A fact that is null or false is left out.
   const facts: Record<string, ComponentChildren> = {
     ...(findStackResource(labels) && {
@@ -21,9 +21,9 @@ export function Settings({ handle }: { handle: Handle }) {
     Started: moment(handle.started_at),
     Deadline: moment(handle.deadline),
     Settled: moment(handle.settled_at),
-    ...formatSettings(handle),
+    ...formatSettings({ ...handle, expect: null }),
     Timeout: formatDuration(handle.timeout) + (handle.start === "manual" ? ", from a manual start" : ""),
-    "Expected ids": expect === null ? "any" : formatNumber(expect.length),
+    "Expected ids": expected === null ? "any" : formatNumber(expected),
     Generation: handle.generation,
   };
   return (

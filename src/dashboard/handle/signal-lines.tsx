@@ -1,17 +1,30 @@
 import { useState } from "preact/hooks";
-import type { ShownHandle, Signal } from "../../client/index.js";
+import type { Fleet, Signal } from "../../client/index.js";
+import { queryClient, useLoad } from "../cache.js";
 import { Command } from "../parts/command.js";
+import { Loading } from "../parts/error-notice.js";
 import { StatusOptions } from "../parts/status-options.js";
+import { useSession } from "../session.js";
 import { snippets } from "./snippets.js";
 
 const MASK = "••••••••";
 const kinds = Object.keys(snippets) as (keyof typeof snippets)[];
 
-export function SignalLines({ handle: { token, endpoint, signal_url, expect } }: { handle: ShownHandle }) {
+/** Takes the lines away until the token has been loaded anew, so that a revoked one cannot be copied. */
+export const dropTokens = () => void queryClient.resetQueries({ predicate: ({ queryKey }) => queryKey[1] === "token" });
+
+export function SignalLines({ fleet: { handle, expected } }: { fleet: Fleet }) {
+  const { client } = useSession();
+  const { data, error } = useLoad(
+    ["token", handle.id, handle.generation],
+    (signal) => client.getToken(handle.name, undefined, { signal }),
+    { gcTime: 0 },
+  );
   const [kind, setKind] = useState<keyof typeof snippets>("curl");
   const [status, setStatus] = useState<Signal["status"]>("SUCCESS");
   const [revealed, setRevealed] = useState(false);
-  if (token === undefined || endpoint === undefined || signal_url === undefined) return null;
+  const { token, endpoint, signal_url } = data ?? {};
+  if (!token || !endpoint || !signal_url) return <Loading error={error} />;
 
   const text = snippets[kind]({ token, endpoint, signal_url }, status);
   return (
@@ -39,7 +52,7 @@ export function SignalLines({ handle: { token, endpoint, signal_url, expect } }:
       <p class="fine">
         {kind === "URL"
           ? "POST to it, with no header."
-          : `It sends the host's name as the id${expect === null ? "" : ", which must be one of those expected"}.`}{" "}
+          : `It sends the host's name as the id${expected === null ? "" : ", which must be one of those expected"}.`}{" "}
         A copy holds the real token.{" "}
         <button class="link" onClick={() => setRevealed(!revealed)}>
           {revealed ? "Hide token" : "Show token"}

@@ -1,7 +1,151 @@
+import { keepPreviousData } from "@tanstack/preact-query";
+import type { HandleSummary } from "../../client/index.js";
+import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
+import { ONCE, useLoad } from "../cache.js";
+import { nowMs } from "../clock.js";
 import { useHandleFeed } from "../feed.js";
+import { forget, signalByHand } from "../handle/actions.js";
+import { Refused } from "../handle/refused.js";
+import { Timeline } from "../handle/timeline.js";
+import { ask } from "../parts/action-dialog.js";
+import { LoadError, Loading } from "../parts/error-notice.js";
+import { StateBadge } from "../parts/state.js";
+import { formatNumber, shortenId } from "../parts/text.js";
+import { Ago, HandleClock } from "../parts/time.js";
+import { useTitle } from "../parts/title.js";
+import { linkToHandle } from "../route.js";
+import { hasStatus, useMayWrite, useSession } from "../session.js";
+import { NoSuchHandle } from "../handle/not-found.js";
+import { NoSuchMachine } from "./not-found.js";
+import { Output } from "./output.js";
+import { LatestSignal } from "./result.js";
+import { MachineStages } from "./stages.js";
+import { formatSeconds, MachineBadge, machineStateNames, Marks, Whereabouts, type FoundMachine } from "./state.js";
 
-export function MachinePage({ name, id }: { name: string; id: string; query: URLSearchParams }) {
-  useHandleFeed(name);
-  return <h1>{printable(id)}</h1>;
+/** A large fleet takes a while to survey, which must not slow the output down. */
+const PEERS_EVERY_MS = 15_000;
+
+const hasResult = ({ state }: FoundMachine) => state === "succeeded" || state === "failed";
+
+function Standing({ machine }: { machine: FoundMachine }) {
+  const { state, stage, seconds, reason, last_seen_at } = machine;
+  if (state === "missing")
+    return (
+      <p>
+        {machine.refusal === null
+          ? "Nothing has been heard from it. Check that it is running, that it has this handle's userdata, and that it can reach the server."
+          : "It has reached the server, but what it sent was refused."}
+      </p>
+    );
+  if (!hasResult(machine))
+    return (
+      <p>
+        <Whereabouts machine={machine} />
+      </p>
+    );
+  return (
+    <p>
+      {machineStateNames[state]}
+      {state === "failed" && stage !== null && (
+        <>
+          {" "}
+          in <b>{printable(stage)}</b>
+        </>
+      )}
+      {seconds !== null && ` after ${formatSeconds(seconds)}`}
+      {state === "failed" && reason !== null && (
+        <>
+          : <b>{reason}</b>
+        </>
+      )}
+      {last_seen_at !== null && (
+        <span class="muted">
+          {" "}
+          · last heard <Ago at={last_seen_at} />
+        </span>
+      )}
+    </p>
+  );
+}
+
+function Breadcrumb({ handle }: { handle: HandleSummary }) {
+  return (
+    <nav class="line crumbs muted" aria-label="Its handle">
+      <a href={linkToHandle(handle.name)}>← {findStackResource(handle.labels)?.title ?? handle.name}</a>
+      <StateBadge state={handle.state} />
+      <span>
+        {formatNumber(handle.received)} of {formatNumber(handle.count)} received, <HandleClock handle={handle} />
+      </span>
+    </nav>
+  );
+}
+
+export function MachinePage({ name, id, query }: { name: string; id: string; query: URLSearchParams }) {
+  const { client } = useSession();
+  const mayWrite = useMayWrite();
+  const { data, error } = useLoad(["machine", name, id], async (signal) => {
+    const [{ handle }, { items }] = await Promise.all([
+      client.getFeed(name, { include: "handle", signal }),
+      client.searchMachines(name, { id, signal }),
+    ]);
+    return { handle, machine: items[0] };
+  });
+  const { data: peers } = useLoad(
+    ["peers", name, data?.handle.generation, Math.floor(nowMs() / PEERS_EVERY_MS)],
+    (signal) => client.getFleet(name, { signal }),
+    { ...ONCE, gcTime: 0, enabled: data !== undefined, placeholderData: keepPreviousData },
+  );
+  const machine = data?.machine;
+  useHandleFeed(name, machine?.state === "booting");
+  useTitle(`${machine ? `${machineStateNames[machine.state]}: ` : ""}${shortenId(machine?.id ?? id)} · ${name}`);
+
+  if (hasStatus(error, 404)) return <NoSuchHandle name={name} />;
+  if (data === undefined) return <Loading error={error} />;
+  const { handle } = data;
+  return (
+    <>
+      <LoadError error={error} />
+      <Breadcrumb handle={handle} />
+      <div class="heading">
+        <div class="line">
+          <h1>{printable(machine?.id ?? id)}</h1>
+          {machine && (
+            <>
+              <MachineBadge machine={machine} />
+              <Marks machine={machine} />
+            </>
+          )}
+        </div>
+        {machine && mayWrite && (
+          <div class="line" role="group" aria-label="Actions">
+            {!hasResult(machine) && (
+              <button onClick={() => ask(signalByHand(handle, true, machine.id))}>Signal for it</button>
+            )}
+            {machine.state !== "missing" && <button onClick={() => ask(forget(handle, machine.id))}>Forget</button>}
+          </div>
+        )}
+      </div>
+      {machine === undefined ? (
+        peers && <NoSuchMachine name={name} id={id} isClosed={peers.expected !== null} />
+      ) : (
+        <>
+          <div class={`notice ${machine.state}`}>
+            <Standing machine={machine} />
+          </div>
+          <div class="columns wide-first">
+            <div>
+              <Output name={name} machine={machine} />
+              <Timeline name={name} id={machine.id} cursor={query.get("events")} />
+            </div>
+            <div>
+              {machine.refusal !== null && <Refused name={name} id={machine.id} />}
+              <MachineStages machine={machine} usual={peers?.stages ?? []} />
+              <LatestSignal name={name} machine={machine} />
+            </div>
+          </div>
+        </>
+      )}
+    </>
+  );
 }

@@ -8,7 +8,10 @@ const shapes = {
   progress: "M3.5 8h.01M8 8h.01M12.5 8h.01",
   refused: "M8 2.2l6.3 11.3H1.7zM8 6.7v2.6M8 11.4v.01",
   changed: "M3 8h10M9 4l4 4-4 4",
-  missing: "",
+  booting: "M1.5 8.5h3l2-5 3 9 2-4h3",
+  lost: "M1.5 8h5M10 5.5l4 5M14 5.5l-4 5",
+  missing:
+    "M6.5 2.2a6 6 0 0 1 3 0M13.8 6.5a6 6 0 0 1 0 3M9.5 13.8a6 6 0 0 1-3 0M2.2 9.5a6 6 0 0 1 0-3M3.8 3.8h.01M12.2 3.8h.01M12.2 12.2h.01M3.8 12.2h.01",
 };
 
 export type Shape = keyof typeof shapes;

@@ -1,9 +1,14 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { oneLine, printable } from "../../text/sanitize.js";
+import { printable } from "../../text/sanitize.js";
 
-const ID_CHARACTERS = 60;
+const ID_END_CHARACTERS = 40;
 
-export const shortenId = (id: string) => oneLine(id, ID_CHARACTERS);
+/** Keeps both ends of a long id, since those of one fleet mostly differ at the end. */
+export function shortenId(id: string): string {
+  const shown = printable(id);
+  if (shown.length <= 2 * ID_END_CHARACTERS) return shown;
+  return `${shown.slice(0, ID_END_CHARACTERS)}…${shown.slice(-ID_END_CHARACTERS)}`.toWellFormed();
+}
 
 export const formatNumber = (amount: number) => amount.toLocaleString("en");
 

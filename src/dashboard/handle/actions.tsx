@@ -1,0 +1,135 @@
+// What an operator can do to a handle. Each action says beforehand what it does, and afterwards what came of it.
+import type { ActedHandle, Fleet, HandleSummary, Signal, SignalAnswer } from "../../client/index.js";
+import { formatDuration, parseDuration } from "../../text/time.js";
+import { spokenId } from "../../text/wording.js";
+import { nowMs } from "../clock.js";
+import type { Action } from "../parts/action-dialog.js";
+import { stateNames } from "../parts/state.js";
+import { StatusOptions } from "../parts/status-options.js";
+import { shortenId } from "../parts/text.js";
+import { dropTokens } from "./signal-lines.js";
+
+const describeState = ({ state, reason }: HandleSummary) =>
+  state === "cancelled" ? reason : `Its state is now ${stateNames[state].toLowerCase()}: ${reason}`;
+const describeAct = (after: ActedHandle) =>
+  (after.changed ? "" : "Nothing was done, since the handle had changed meanwhile. ") + describeState(after);
+const getSecondsLeft = ({ deadline }: HandleSummary) =>
+  deadline === null ? 0 : (Date.parse(deadline) - nowMs()) / 1000;
+
+export const extend = ({ name }: HandleSummary): Action => ({
+  title: "Extend the deadline",
+  explanation: "It moves for this round alone. No setting changes.",
+  fields: (
+    <label>
+      Extra time
+      <input name="extra" defaultValue="15m" autocapitalize="off" required autofocus />
+    </label>
+  ),
+  confirm: "Extend",
+  async run(client, fields) {
+    const extraSeconds = parseDuration(fields("extra"));
+    if (extraSeconds === null || extraSeconds < 1) throw new Error("Give a time such as 90s, 15m or 1h30m.");
+    const after = await client.extendHandle(name, { by: extraSeconds });
+    return `Extended by ${formatDuration(extraSeconds)}. The deadline is in ${formatDuration(getSecondsLeft(after))}.`;
+  },
+});
+
+const forecasts: Partial<Record<HandleSummary["state"], string>> = {
+  succeeded: " With those it will succeed.",
+  failed: " With those it will fail again, so forget the failed machines first.",
+};
+
+export function start({ handle: { name, state, timeout }, reopens_as }: Fleet): Action {
+  const [title, confirm] = state === "pending" ? ["Start the clock", "Start"] : ["Reopen the handle", "Reopen"];
+  const advice = forecasts[reopens_as ?? "pending"] ?? "";
+  return {
+    title,
+    explanation: `It gets ${formatDuration(timeout)} from now. The signals that it holds, late ones too, are judged at once.${advice}`,
+    confirm,
+    run: async (client) => describeAct(await client.startHandle(name)),
+  };
+}
+
+const outcomes: Record<SignalAnswer["outcome"], string> = {
+  counted: "The signal counted.",
+  late: "The signal is stored, but did not count: the handle had settled. Reopen it to count the signal.",
+  duplicate: "The signal did not count: that id has a result already. Forget the machine to replace its result.",
+  progress: "The progress is recorded.",
+};
+
+export const signalByHand = ({ name }: HandleSummary, needsId: boolean, id = ""): Action => ({
+  title: "Signal by hand",
+  explanation: "It counts as a machine's own signal would, and is recorded with your key's name.",
+  fields: (
+    <>
+      <label>
+        Machine id{!needsId && " (optional)"}
+        <input name="id" defaultValue={id} autocapitalize="off" required={needsId} autofocus />
+      </label>
+      <label>
+        Status
+        <select name="status">
+          <StatusOptions />
+        </select>
+      </label>
+      <label>
+        Reason (optional)
+        <input name="reason" />
+      </label>
+    </>
+  ),
+  confirm: "Send signal",
+  async run(client, fields) {
+    const status = fields("status") as Signal["status"];
+    const sent = { status, id: fields("id") || undefined, reason: fields("reason") || undefined };
+    const { outcome, notes } = await client.sendSignal(name, sent);
+    return [outcomes[outcome], ...notes.map(({ detail }) => detail)].join(" ");
+  },
+});
+
+export const forget = ({ name }: HandleSummary, id: string): Action => ({
+  title: `Forget ${spokenId(shortenId(id))}`,
+  explanation:
+    "Its result, data and log are removed, and a token bound to it is revoked. A succeeded handle that this leaves short reopens.",
+  confirm: "Forget machine",
+  destructive: true,
+  async run(client) {
+    const after = await client.forgetId(name, id);
+    return `${after.forgotten ? "Forgot" : "There was nothing to forget of"} ${spokenId(shortenId(id))}. ${describeState(after)}`;
+  },
+});
+
+export const cancel = ({ name }: HandleSummary): Action => ({
+  title: "Cancel the wait",
+  explanation: "Whoever waits on this handle is told that it was cancelled. It can be reopened.",
+  fields: (
+    <label>
+      Reason (optional)
+      <input name="reason" autofocus />
+    </label>
+  ),
+  confirm: "Cancel the wait",
+  destructive: true,
+  run: async (client, fields) =>
+    describeAct(await client.cancelHandle(name, { reason: fields("reason") || undefined })),
+});
+
+export const reset = ({ name, generation }: HandleSummary): Action => ({
+  title: "Reset the handle",
+  explanation:
+    "All its signals are removed and it starts again. With a new token, machines that have the old one are refused.",
+  fields: (
+    <label class="tick">
+      <input name="keep" type="checkbox" />
+      Keep the token
+    </label>
+  ),
+  confirm: "Reset",
+  destructive: true,
+  async run(client, fields) {
+    const after = await client.resetHandle(name, { generation, keep_token: fields("keep") !== "" }).finally(dropTokens);
+    return after.changed
+      ? `Reset, to generation ${after.generation}.`
+      : `Nothing was done: someone else has reset it meanwhile, to generation ${after.generation}.`;
+  },
+});

@@ -1,0 +1,34 @@
+import { useMemo } from "preact/hooks";
+import { formatNumber } from "../parts/text.js";
+import { appendOutput, emptyLog, splitColours, type Line } from "./log-lines.js";
+
+export const describeGap = (bytes: number) => `${formatNumber(bytes)} bytes of output are not kept here`;
+
+/** A line in its colours. One that holds what is `sought` shows that in place of them. */
+export function LineText({ line, sought }: { line: Line; sought?: RegExp }) {
+  const runs = useMemo(() => splitColours(line), [line]);
+  const parts = sought === undefined ? [] : line.text.split(sought);
+  if (parts.length > 1) return <span>{parts.map((part, at) => (at % 2 === 0 ? part : <mark>{part}</mark>))}</span>;
+  return <span>{runs.map(({ text, classes }) => (classes === "" ? text : <span class={classes}>{text}</span>))}</span>;
+}
+
+/** The last lines of a log that are not blank. */
+export function LastLines({ log = "", count }: { log: string | undefined; count: number }) {
+  const lines = useMemo(
+    () =>
+      appendOutput(emptyLog, log)
+        .lines.filter(({ text }) => text.trim() !== "")
+        .slice(-count),
+    [log, count],
+  );
+  if (lines.length === 0) return null;
+  return (
+    <div class="terminal last-lines">
+      {lines.map((line) => (
+        <p>
+          <LineText line={line} />
+        </p>
+      ))}
+    </div>
+  );
+}
