@@ -1,7 +1,7 @@
 import type { Page } from "playwright-core";
 import { describeWith } from "../support/programs.js";
 import { useServer } from "../support/server.js";
-import { button, region, sees, visit } from "./browser.js";
+import { button, copied, expectAccessible, link, region, sees, visit } from "./browser.js";
 
 /** Opens an action's dialog, fills it in, confirms it, and waits to be told `outcome`. */
 async function act(page: Page, action: string, outcome: string | RegExp, fields: Record<string, string> = {}) {
@@ -10,6 +10,14 @@ async function act(page: Page, action: string, outcome: string | RegExp, fields:
   for (const [label, value] of Object.entries(fields)) await dialog.getByLabel(label).fill(value);
   await dialog.getByRole("button").last().click();
   await sees(page.getByRole("status").or(dialog.getByRole("alert")), outcome);
+}
+
+/** Keeps these requests from the server until the function that it gives is called. */
+async function holdBack(page: Page, url: string | RegExp) {
+  let release: () => void;
+  const released = new Promise<void>((resolve) => (release = resolve));
+  await page.route(url, (route) => released.then(() => route.continue()));
+  return release;
 }
 
 describeWith("chromium")("the dashboard's actions", () => {
@@ -61,6 +69,8 @@ describeWith("chromium")("the dashboard's actions", () => {
     const handle = await server.create();
     const page = await open(handle);
     await act(page, "Cancel", "Cancelled: wrong image", { Reason: "wrong image" });
+    await sees(region(page, "Timeline"), "Cancelled: wrong image");
+    expect(await page.getByRole("main").textContent()).not.toMatch(/Cancelled:? ?Cancelled/i);
     await act(page, "Signal by hand", "did not count");
     await act(page, "Reopen", "now succeeded");
   });
@@ -70,8 +80,59 @@ describeWith("chromium")("the dashboard's actions", () => {
     await server.signal(handle, { status: "FAILURE", id: "rack/1 #2?" });
     const page = await open(handle);
     await act(page, "Reopen", "now failed");
+    await link(page, "rack/1 #2?").first().click();
     await act(page, "Forget", "Forgot rack/1 #2?");
-    await act(page, "Reopen", "now pending");
+    await page.goBack();
+    await sees(region(page, "Reason"), /Verdict at .*rack\/1 #2\? failed/);
+    await act(page, "Reopen now", "now pending");
+  });
+
+  it("tells a late signal's tally from the verdict's, and offers to reopen", async () => {
+    const handle = await server.create({ count: 2, timeout: 60 });
+    await server.signal(handle);
+    server.clock.advance(61);
+    await server.signal(handle);
+    const page = await open(handle);
+    for (const text of ["Now 2 of 2 received", /Verdict at .*: 1 of 2 received/, "succeed at once"])
+      await sees(region(page, "Reason"), text);
+    await expectAccessible(page);
+    await act(page, "Reopen now", "now succeeded");
+  });
+
+  it("says that a reset did nothing when someone else has reset first", async () => {
+    const handle = await server.create();
+    const page = await open(handle);
+    await button(page, "Reset").click();
+    await expectAccessible(page);
+    await server.ok("POST", `/v1/handles/${handle.name}/reset`, {});
+    await button(page.getByRole("dialog"), "Reset").click();
+    await sees(page.getByRole("status"), "Nothing was done");
+    expect((await server.read(handle)).generation).toBe(2);
+  });
+
+  it("tells of an action that fails after its dialog was closed", async () => {
+    const page = await open(await server.create({ expect: ["a"] }));
+    const release = await holdBack(page, "**/signals");
+    await button(page, "Signal by hand").click();
+    await page.getByLabel("Machine id").fill("b");
+    await button(page, "Send signal").click();
+    await page.keyboard.press("Escape");
+    await page.getByRole("dialog").waitFor({ state: "detached" });
+    release();
+    await sees(page.getByRole("alert"), /Signal by hand failed.*not one that this handle expects/);
+  });
+
+  it("offers no revoked token after a reset, however slow the link", async () => {
+    const handle = await server.create();
+    const page = await open(handle);
+    const lines = region(page, "Signal from a machine");
+    await lines.waitFor();
+    const release = await holdBack(page, /\/(token|fleet)\b/);
+    await act(page, "Reset", "generation 2");
+    expect(await lines.count()).toBe(0);
+    release();
+    await sees(region(page, "Settings"), /Generation2/);
+    expect(await copied(page, lines)).toContain((await server.read(handle)).token);
   });
 
   it("resets only once confirmed, with a new token", async () => {

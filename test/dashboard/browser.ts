@@ -55,6 +55,7 @@ export async function visit(server: { url: string; adminKey: string }, hash = ""
 
 export const region = (page: Page, name: string) => page.getByRole("region", { name, exact: true });
 export const button = (within: Page | Locator, name: string) => within.getByRole("button", { name, exact: true });
+export const link = (within: Page | Locator, name: string) => within.getByRole("link", { name, exact: true });
 
 /** Waits until the text is on show. */
 export const sees = (within: Page | Locator, text: string | RegExp) =>

@@ -1,9 +1,21 @@
 import { createServer, request } from "node:http";
+import { setTimeout as sleep } from "node:timers/promises";
 import { listen } from "../support/listen.js";
 import { eventually, run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { useServer } from "../support/server.js";
-import { button, copied, newPage, region, sees, seesHandles, signIn, visit } from "./browser.js";
+import {
+  button,
+  copied,
+  expectAccessible,
+  link,
+  newPage,
+  region,
+  sees,
+  seesHandles,
+  signIn,
+  visit,
+} from "./browser.js";
 
 /** A proxy that serves the server under /wait/ and nothing else. */
 async function behindPrefix(target: string) {
@@ -48,7 +60,7 @@ describeWith("chromium")("the dashboard", () => {
     expect(await page.evaluate(() => localStorage.length)).toBe(0);
   });
 
-  it("remembers the key when asked, until the user signs out", async () => {
+  it("remembers the key when asked, until the user signs out in any tab", async () => {
     const page = await newPage();
     await page.goto(server.url);
     await page.getByLabel("Remember me").check();
@@ -59,12 +71,15 @@ describeWith("chromium")("the dashboard", () => {
     await seesHandles(other, ["web"]);
     await button(other, "Sign out").click();
     expect(await other.evaluate(() => localStorage.length + sessionStorage.length)).toBe(0);
+    await sees(page, "You signed out in another tab");
+    await expectAccessible(page);
   });
 
   it("signs out when its key is deleted", async () => {
-    const page = await visit(await keyFor("leaving", "read"), "", { hurried: true });
+    const page = await visit(await keyFor("leaving", "read"));
     await seesHandles(page, ["web"]);
     await server.ok("DELETE", "/v1/keys/leaving");
+    await link(page, "Rejections").click();
     await sees(page, "no longer accepts your key");
   });
 
@@ -104,13 +119,53 @@ describeWith("chromium")("the dashboard", () => {
     expect(await eventually(async () => (await redness()) > 200)).toBe(true);
   });
 
-  it("says that it is out of date while the server is down, and recovers", async () => {
-    const page = await visit(server, "", { hurried: true });
-    await seesHandles(page, ["web"]);
+  it("says wherever the page is scrolled to that the server is down, stops its countdown, and recovers", async () => {
+    const page = await visit(server, "#/handles/web", { viewport: { width: 800, height: 400 } });
+    await region(page, "Settings").scrollIntoViewIfNeeded();
     await server.stop();
     await sees(page.getByRole("alert"), "out of date");
-    await seesHandles(page, ["web"]);
+    const { y } = await page.getByRole("alert").boundingBox();
+    expect([await page.evaluate(() => scrollY > 300), y > 0 && y < 300]).toEqual([true, true]);
+    await expectAccessible(page);
+    await sleep(1100);
+    const left = await page.getByRole("timer").textContent();
+    await sleep(1100);
+    expect(await page.getByRole("timer").textContent()).toBe(left);
     await server.launch();
     await page.getByRole("alert").waitFor({ state: "detached" });
   });
+
+  it("waits for a server that is down when the page opens", async () => {
+    const page = await visit(server);
+    await seesHandles(page, ["web"]);
+    await page.route("**/v1/**", (route) => route.abort());
+    await page.reload();
+    await sees(page.getByRole("alert"), "cannot be reached");
+    await page.unrouteAll();
+    await seesHandles(page, ["web"]);
+  });
+
+  for (const hash of ["#/", "#/handles/web", "#/handles/web/machines/a"]) {
+    it(`holds one request at ${hash}, and asks for nothing while the tab is hidden`, async () => {
+      await server.untilParked(0);
+      const page = await visit(server, hash);
+      await server.untilParked(1);
+      // A headless browser has no tab that can be hidden, so this tells the page what a real one would.
+      const setHidden = (value: boolean) =>
+        page.evaluate((value) => {
+          Object.defineProperty(document, "hidden", { value, configurable: true });
+          document.dispatchEvent(new Event("visibilitychange"));
+        }, value);
+      await setHidden(true);
+      await server.untilParked(0);
+      const asked: string[] = [];
+      page.on("request", (request) => asked.push(request.url()));
+      const { count } = await server.ok("PATCH", "/v1/handles/web", { count: 100 + hash.length });
+      await sleep(1000);
+      expect(asked).toEqual([]);
+      await setHidden(false);
+      await sees(page, `0 of ${count} received`);
+      await server.untilParked(1);
+    });
+  }
 });
