@@ -7,6 +7,7 @@ import { attempt } from "./failures.js";
 import { printFailure, printRow } from "./figures.js";
 import { options, refuse } from "./options.js";
 import { beatScenarios } from "./scenarios/beats.js";
+import { dashboardScenarios } from "./scenarios/dashboard.js";
 import { measureDeadlines } from "./scenarios/deadlines.js";
 import { measureFlood } from "./scenarios/flood.js";
 import { measureCommand, measureMemory, measureSoak } from "./scenarios/footprint.js";
@@ -52,6 +53,7 @@ const scenarios: Scenarios = {
   },
   ...listBystanders("bystander"),
   ...listBeats("beats"),
+  ...dashboardScenarios,
   ...(postgres && {
     "postgres-throughput": () => measurePostgresThroughput(postgres),
     "postgres-waiters": () => measurePostgresWaiters(postgres),
