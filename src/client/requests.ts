@@ -95,8 +95,6 @@ export interface FleetQuery extends CallOptions {
 }
 
 export interface MachineFilter extends CallOptions {
-  /** Just this machine, in any spelling. */
-  id?: string;
   state?: MachineState | readonly MachineState[];
   /** A part of the id, in any letter case. */
   search?: string;

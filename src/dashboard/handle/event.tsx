@@ -56,6 +56,12 @@ function Read({ event: { name, id, field, by, source }, handle }: Props<"read">)
   );
 }
 
+function describeUpdate({ settings, values = {} }: Props<"updated">["event"]): string {
+  const describe = (name: string, value = values[name]) =>
+    value === undefined ? name : `${name} to ${value === null ? "none" : printable(value)}`;
+  return settings.map((name) => describe(name)).join(", ");
+}
+
 const formatReopened = ({ reopened }: { reopened: boolean }) => (reopened ? ", which reopened the handle" : "");
 
 function describeEvent(handle: string, event: Event): [Shape, ComponentChildren] {
@@ -74,7 +80,7 @@ function describeEvent(handle: string, event: Event): [Shape, ComponentChildren]
       return ["changed", `${event.reopened ? "Reopened" : "Started"}${until}`];
     }
     case "updated":
-      return ["changed", `Changed ${event.settings.join(", ")}${formatReopened(event)}`];
+      return ["changed", `Changed ${describeUpdate(event)}${formatReopened(event)}`];
     case "extended":
       return ["changed", `Extended by ${formatDuration(event.by)}, to ${formatLocalTime(Date.parse(event.deadline))}`];
     case "forgotten":

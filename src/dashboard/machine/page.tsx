@@ -1,5 +1,6 @@
 import { keepPreviousData } from "@tanstack/preact-query";
 import type { HandleSummary } from "../../client/index.js";
+import { foldId } from "../../signals/id.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
 import { ONCE, useLoad } from "../cache.js";
@@ -87,9 +88,9 @@ export function MachinePage({ name, id, query }: { name: string; id: string; que
   const { data, error } = useLoad(["machine", name, id], async (signal) => {
     const [{ handle }, { items }] = await Promise.all([
       client.getFeed(name, { include: "handle", signal }),
-      client.searchMachines(name, { id, signal }),
+      client.searchMachines(name, { search: id, limit: 1, signal }),
     ]);
-    return { handle, machine: items[0] };
+    return { handle, machine: items.find((found) => foldId(found.id) === foldId(id.trim())) };
   });
   const { data: peers } = useLoad(
     ["peers", name, data?.handle.generation, Math.floor(nowMs() / PEERS_EVERY_MS)],
