@@ -6,7 +6,7 @@ import { fileURLToPath } from "node:url";
 /** The rules, which touch no disk, network or database. */
 const RULES = ["text/", "problems/", "signals/", "machines/", "handles/", "userdata/"];
 
-/** Small files of the server's fixed words, which the command shares. They are bundled into it. */
+/** Small files of the server's fixed words, which the command and the dashboard share and bundle. */
 export const VOCABULARY = [
   "auth/roles.js",
   "handles/events.js",
@@ -36,7 +36,7 @@ const mayImport = {
   http: [...RULES, "auth/", "api/", "service/"],
   server: [...RULES, "auth/", "api/", "config/", "store/", "engine/", "service/", "http/"],
   client: ["type api/responses.js", "type handles/settings-table.js"],
-  dashboard: ["text/", "client/index.js", "client/retry.js", "handles/settings-table.js", "signals/id.js"],
+  dashboard: ["text/", "client/index.js", "client/retry.js", ...VOCABULARY],
   cli: ["text/", "problems/", "client/", "config/", ...VOCABULARY, "dynamic server/"],
 };
 

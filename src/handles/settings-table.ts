@@ -1,5 +1,5 @@
 // The one table of a handle's settings. The API's schemas, the stored form, the defaults, the command's flags, the
-// client's types and the dashboard's card are all made from it. The command and the dashboard bundle this file.
+// client's types and the dashboard's card and forms are all made from it. The command and the dashboard bundle this file.
 import { formatDuration } from "../text/time.js";
 
 /** The values that a setting takes. Durations are in seconds, and the bounds of a list are on its length. */
@@ -23,6 +23,8 @@ export type SettingRow = SettingKind & {
   readonly negatedHelp?: string;
   /** The setting's name in `waitcond show` and on the dashboard. Without a title, it gets no line of its own. */
   readonly title?: string;
+  /** The field in the dashboard's forms. `blank` says what an empty one means, where the default does not. */
+  readonly field: { readonly label: string; readonly help: string; readonly blank?: string };
 };
 
 const DAY_SECONDS = 86_400;
@@ -40,6 +42,7 @@ export const settingsTable = {
     flag: "-c, --count <n>",
     help: "successes that are needed",
     negatedHelp: "let the count follow --expect",
+    field: { label: "Count", help: "How many machines must succeed. Left empty, it is 1, or all of the expected ids." },
   },
   timeout: {
     key: "timeoutSeconds",
@@ -50,6 +53,7 @@ export const settingsTable = {
     flag: "-t, --timeout <duration>",
     help: "time from the start, as 600, 10m or 1h30m",
     title: "Timeout",
+    field: { label: "Timeout", help: "How long to wait, as 90s, 10m or 1h30m." },
   },
   start: {
     key: "start",
@@ -58,6 +62,7 @@ export const settingsTable = {
     default: "now",
     flag: "--start <when>",
     help: '"now", or "manual" to hold the clock until it is started',
+    field: { label: "Start", help: "With manual, the clock is held until you start it." },
   },
   /** Null lets any id signal. */
   expect: {
@@ -71,6 +76,11 @@ export const settingsTable = {
     help: "the ids that may signal, with commas between; repeatable",
     negatedHelp: "let any id signal",
     title: "Expected ids",
+    field: {
+      label: "Expected ids",
+      help: "The machines that may report, usually by host name, so that a timeout can name the missing. One a line, or with commas between.",
+      blank: "Any id",
+    },
   },
   max_failures: {
     key: "maxFailures",
@@ -81,6 +91,7 @@ export const settingsTable = {
     flag: "--max-failures <n>",
     help: "failures that are tolerated",
     title: "Failures tolerated",
+    field: { label: "Failures tolerated", help: "The wait fails when more machines than this have failed." },
   },
   idle_timeout: {
     key: "idleTimeoutSeconds",
@@ -92,6 +103,11 @@ export const settingsTable = {
     help: "time out after this long between signals",
     negatedHelp: "drop the idle timeout",
     title: "Idle timeout",
+    field: {
+      label: "Idle timeout",
+      help: "Once a signal has come, time out after this long without another.",
+      blank: "None",
+    },
   },
   lost_after: {
     key: "lostAfterSeconds",
@@ -103,6 +119,11 @@ export const settingsTable = {
     help: "time out when a machine has stopped beating for this long",
     negatedHelp: "wait for lost machines until the timeout",
     title: "Lost after",
+    field: {
+      label: "Lost after",
+      help: "Time out when a machine that was booting has been silent for this long.",
+      blank: "Never",
+    },
   },
   reads: {
     key: "reads",
@@ -115,6 +136,11 @@ export const settingsTable = {
     help: "handles whose data its machines may read, with commas between; repeatable",
     negatedHelp: "let its machines read no other handle",
     title: "Reads",
+    field: {
+      label: "Reads",
+      help: "Other handles whose data these machines may read. One a line, or with commas between.",
+      blank: "None",
+    },
   },
   strict: {
     key: "strict",
@@ -124,6 +150,7 @@ export const settingsTable = {
     help: "refuse a signal that is not spelled exactly",
     negatedHelp: "accept other spellings again",
     title: "Strict",
+    field: { label: "Strict", help: "Refuse a signal that is not spelled exactly." },
   },
   fail_on_malformed: {
     key: "failOnMalformed",
@@ -133,6 +160,7 @@ export const settingsTable = {
     help: "fail at once when a signal cannot be read",
     negatedHelp: "wait on after a signal that cannot be read",
     title: "Fails on malformed",
+    field: { label: "Fail on malformed", help: "Fail at once when a signal cannot be read." },
   },
   /** A duration, or "forever". */
   keep: {
@@ -143,6 +171,7 @@ export const settingsTable = {
     flag: "--keep <duration>",
     help: 'how long it stays once settled, or "forever"',
     title: "Kept once settled",
+    field: { label: "Keep", help: "How long it stays once settled, as 7d or forever." },
   },
   labels: {
     key: "labels",
@@ -150,6 +179,7 @@ export const settingsTable = {
     default: {},
     flag: "-l, --label <key=value>",
     help: "a label to filter by; repeatable",
+    field: { label: "Labels", help: "To filter by, as key=value. One a line, or with commas between.", blank: "None" },
   },
 } as const satisfies Record<string, SettingRow>;
 

@@ -1,4 +1,4 @@
-// The fixed words of the userdata routes, which the command shares.
+// The fixed words of the userdata routes, which the command and the dashboard share.
 
 export const userdataKinds = ["script", "cloud-init", "ignition", "powershell", "ec2-windows"] as const;
 export type UserdataKind = (typeof userdataKinds)[number];
@@ -19,3 +19,6 @@ export type LogMode = (typeof logModes)[number];
 
 export const userdataEncodings = ["gzip", "base64", "gzip+base64"] as const;
 export type UserdataEncoding = (typeof userdataEncodings)[number];
+
+/** This also matches a template's name, such as setup.ps1.tpl. */
+export const POWERSHELL_FILE = /\.ps1(\.\w+)?$/i;

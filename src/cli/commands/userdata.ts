@@ -1,7 +1,7 @@
 // The commands that wrap and check userdata.
 import type { Command } from "commander";
 import { ApiError, type UserdataCheck, type UserdataQuery } from "../../client/index.js";
-import { logModes, userdataEncodings, userdataFormats } from "../../userdata/vocabulary.js";
+import { logModes, POWERSHELL_FILE, userdataEncodings, userdataFormats } from "../../userdata/vocabulary.js";
 import { commaList, oneOf, parseNonEmpty, parseSeconds, readBytes, readText, repeatable } from "../arguments.js";
 import { addClientCommand, setAction } from "../command.js";
 import { CommandError } from "../errors.js";
@@ -9,9 +9,6 @@ import { isForPrograms, printAnswer } from "../output.js";
 import { print, styled } from "../terminal/text.js";
 
 type UserdataFlags = ReturnType<ReturnType<typeof addUserdataOptions>["opts"]>;
-
-/** This also matches a template's name, such as setup.ps1.tpl. */
-const POWERSHELL_FILE = /\.ps1(\.\w+)?$/i;
 
 function addUserdataOptions<Args extends unknown[]>(command: Command<Args>) {
   return command

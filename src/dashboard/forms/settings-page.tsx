@@ -1,0 +1,109 @@
+// The page that changes a handle's settings, or deletes it.
+import { useState } from "preact/hooks";
+import type { HandleChanges, ShownHandle } from "../../client/index.js";
+import { reload } from "../cache.js";
+import { ask, tell } from "../parts/action-dialog.js";
+import { formatNumber } from "../parts/text.js";
+import { linkTo } from "../route.js";
+import { useSession } from "../session.js";
+import { listConsequences } from "./consequences.js";
+import { DeleteCard } from "./delete-card.js";
+import { FieldError, findFieldErrors } from "./faults.js";
+import { Form } from "./form.js";
+import { HandleFrame } from "./handle-frame.js";
+import { SameCommand, type CommandLine } from "./same-command.js";
+import { SettingsFields } from "./settings-fields.js";
+import { findChanges, settingFields, toFlags, type Edits } from "./settings-text.js";
+
+const NOTES = { timeout: "A changed timeout runs from the moment that you save." };
+
+function buildCommand(name: string, changes: HandleChanges | FieldError): CommandLine | string {
+  if (changes instanceof FieldError) return changes.message;
+  if (Object.keys(changes).length === 0) return "Change a setting to see its command.";
+  return { command: "update", operands: [name], ...toFlags(changes) };
+}
+
+function SettingsForm({ handle }: { handle: ShownHandle }) {
+  const { client } = useSession();
+  const [edits, setEdits] = useState<Edits>({});
+  /** What the server refused after the user had confirmed it, and the edits that it was about. */
+  const [refusal, setRefusal] = useState<{ edits: Edits; errors: FieldError[] }>();
+  const { name } = handle;
+  const changes = findChanges(edits, handle);
+
+  async function save(given: HandleChanges): Promise<string> {
+    const saved = await client.patchHandle(name, given);
+    await reload();
+    // What was typed while the request was under way stays.
+    setEdits((latest) =>
+      Object.fromEntries(Object.entries(latest).filter(([, edit]) => !Object.values(edits).includes(edit))),
+    );
+    if (!saved.changed) return `${name} had these settings already.`;
+    const state = saved.state === handle.state ? "" : ` It is now ${saved.state.replace("_", " ")}.`;
+    return `Saved.${state} ${name} has ${formatNumber(saved.received)} of the ${formatNumber(saved.count)} that it needs.`;
+  }
+
+  async function submit(isShown: () => boolean) {
+    if (changes instanceof FieldError) throw changes;
+    if (Object.keys(changes).length === 0) return tell("Nothing was changed, so there is nothing to save.");
+    const consequences = await listConsequences(client, name, changes);
+    if (consequences.length === 0) return tell(await save(changes));
+    if (!isShown()) return tell(`The settings of ${name} were not saved, since they had to be confirmed.`);
+    ask({
+      title: `Change ${name}?`,
+      explanation: consequences.join(" "),
+      confirm: "Save anyway",
+      destructive: true,
+      run: () =>
+        save(changes).catch((error: unknown) => {
+          const errors = findFieldErrors(error as Error, settingFields);
+          if (errors.length === 0) throw error;
+          setRefusal({ edits, errors });
+          return `Not saved. ${errors.map(({ message }) => message).join(" ")}`;
+        }),
+    });
+  }
+
+  return (
+    <div class="form-page">
+      <div class="card">
+        <Form
+          label="Settings"
+          fields={settingFields}
+          errors={refusal?.edits === edits ? refusal.errors : []}
+          submit="Save changes"
+          onSubmit={submit}
+          aside={
+            <>
+              <button type="button" onClick={() => setEdits({})}>
+                Discard changes
+              </button>
+              <span class="muted">The handle keeps its URL and token.</span>
+            </>
+          }
+        >
+          <SettingsFields current={handle} edits={edits} onEdit={setEdits} notes={NOTES} />
+        </Form>
+      </div>
+      <div class="stack">
+        <SameCommand line={buildCommand(name, changes)} />
+        <DeleteCard
+          noun="handle"
+          name={name}
+          explanation="Its results and output go, its token stops working, and whoever waits for it is told that it was cancelled."
+          command="delete"
+          remove={() => client.deleteHandle(name)}
+          next={linkTo("/")}
+        />
+      </div>
+    </div>
+  );
+}
+
+export function SettingsPage({ name }: { name: string }) {
+  return (
+    <HandleFrame name={name} title="Settings">
+      {(handle) => <SettingsForm handle={handle} />}
+    </HandleFrame>
+  );
+}
