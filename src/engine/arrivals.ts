@@ -3,6 +3,7 @@
 import type { Claims } from "../auth/tokens.js";
 import { refuse, type Rejection } from "../handles/refuse.js";
 import { problem, type Refusal } from "../problems/problem.js";
+import type { ExcerptMarks } from "../signals/excerpt.js";
 import type { Reading } from "../signals/signal.js";
 import { findDeletedNames, type HandleIdentity } from "../store/tables/deleted-handles.js";
 import { findHandleIds, type StoredHandle } from "../store/tables/handles.js";
@@ -19,8 +20,9 @@ export interface Arrival<Content extends object = Reading> {
   readonly source: string;
   readonly userAgent: string | null;
   readonly requestId: string;
-  /** The beginning of the body, which is stored if the request is refused. */
+  /** A part of the body, which is stored if the request is refused. */
   readonly excerpt: string;
+  readonly marks?: ExcerptMarks;
 }
 
 export interface Refused {
@@ -107,8 +109,8 @@ export async function beginRejections(
   const rejections: NewRejection[] = [];
 
   async function reject({ arrival, stored, refusal, goodToken, id }: Failing): Promise<Refused> {
-    const { handleId, source, userAgent, requestId, excerpt } = arrival;
-    const rejection = { refusal, goodToken, id, source, userAgent, requestId, excerpt };
+    const { handleId, source, userAgent, requestId, excerpt, marks } = arrival;
+    const rejection = { refusal, goodToken, id, source, userAgent, requestId, excerpt, marks };
     if (stored !== undefined) await transaction.apply(stored, refuse(stored.handle, rejection, areSignals));
     const known = stored?.handle ?? deleted.get(handleId);
     const handle = known && { id: known.id, project: known.project, name: known.name };

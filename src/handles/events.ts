@@ -1,4 +1,5 @@
 // A handle's timeline. An entry is stored as JSON and shown as it is stored, so its keys are the API's.
+import type { ExcerptMarks } from "../signals/excerpt.js";
 import type { Note, Status } from "../signals/signal.js";
 import type { Handle, Outcome, State } from "./handle.js";
 
@@ -37,6 +38,7 @@ export type Entry =
       source: string;
       request_id: string;
       excerpt: string;
+      excerpt_marks?: ExcerptMarks;
     }
   | { type: "lost"; id: string; stage: string | null; last_seen_at: string }
   | { type: "read"; name: string; id: string | null; field: string | null; by: string | null; source: string }

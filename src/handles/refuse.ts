@@ -1,5 +1,6 @@
 // What a refusal does to a handle. Without a good token it changes no state, and none of its text reaches the reason.
 import { problemTypes, type Refusal } from "../problems/problem.js";
+import type { ExcerptMarks } from "../signals/excerpt.js";
 import { isOperator } from "./count.js";
 import type { Step } from "./events.js";
 import type { Handle, RefusalDigest } from "./handle.js";
@@ -13,11 +14,12 @@ export interface Rejection {
   readonly userAgent: string | null;
   readonly requestId: string;
   readonly excerpt: string;
+  readonly marks?: ExcerptMarks;
 }
 
 /** Only a signal can fail a handle by being malformed. A beat or a read of data cannot. */
 export function refuse(handle: Handle, rejection: Rejection, isSignal = true): Step {
-  const { refusal, goodToken, source, requestId, excerpt } = rejection;
+  const { refusal, goodToken, source, requestId, excerpt, marks } = rejection;
   const { code, cause = null, detail, hint } = refusal;
   const id = goodToken ? rejection.id : null;
   const digest: RefusalDigest = { code, cause, detail: goodToken ? detail : null, id };
@@ -37,6 +39,17 @@ export function refuse(handle: Handle, rejection: Rejection, isSignal = true): S
   return {
     handle: { ...handle, tally },
     group: goodToken ? "refusal" : "stranger",
-    entry: { type: "rejected", id, code, cause, detail, hint, source, request_id: requestId, excerpt },
+    entry: {
+      type: "rejected",
+      id,
+      code,
+      cause,
+      detail,
+      hint,
+      source,
+      request_id: requestId,
+      excerpt,
+      excerpt_marks: marks,
+    },
   };
 }

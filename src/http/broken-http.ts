@@ -135,7 +135,7 @@ async function record(
     const reading = maySignal
       ? await readBrokenRequest({ ...sent, fault, bodyIsWhole: isWhole })
       : { refusal: fault, id: null };
-    const result = await service.receive(checked, origin, reading, readUserAgent(headers), makeExcerpt(sent));
+    const result = await service.receive(checked, origin, reading, readUserAgent(headers), makeExcerpt(sent, reading));
     return "code" in result ? result : fault;
   } catch (error) {
     return service.ingest.fail(origin, error);

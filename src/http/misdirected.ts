@@ -31,7 +31,9 @@ export function refuseMisdirected(service: Service, site: Site): RequestHandler 
         },
       );
       const origin = { handleId, source, requestId: getRequestId(response) };
-      const result = await service.receive(checked, origin, { refusal, id: null }, readUserAgent(headers), "");
+      const result = await service.receive(checked, origin, { refusal, id: null }, readUserAgent(headers), {
+        text: "",
+      });
       throw new ProblemError("code" in result ? result : refusal);
     }
     next();

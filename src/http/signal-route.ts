@@ -143,7 +143,7 @@ export class SignalRoute {
     if (body.reservation.isLarge) await this.#largeBodies.wait();
     const reading = await readRequest(request, url, sent, body, checked);
     const { contentType, contentEncoding } = sent;
-    const excerpt = makeExcerpt({ body: body.withStrayBytes(), contentType, contentEncoding });
+    const excerpt = makeExcerpt({ body: body.withStrayBytes(), contentType, contentEncoding }, reading);
     return this.service.receive(checked, origin, reading, readUserAgent(request.headers), excerpt);
   }
 }

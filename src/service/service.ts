@@ -2,6 +2,7 @@
 import type { Taken } from "../engine/engine.js";
 import type { Call } from "../machines/calls.js";
 import { isUnavailable, problem, ProblemError, type Problem } from "../problems/problem.js";
+import type { Excerpt } from "../signals/excerpt.js";
 import type { Reading } from "../signals/signal.js";
 import { unwrap } from "../threads/calls.js";
 import { ApiKeyCheck } from "./auth/api-keys.js";
@@ -133,10 +134,19 @@ export class Service {
     { handleId, source, requestId }: Origin,
     reading: Reading,
     userAgent: string | null,
-    excerpt: string,
+    { text: excerpt, marks }: Excerpt,
   ): Promise<Accepted | Problem> {
     const sender = "claims" in checked ? checked.claims : "unverified";
-    const result = await this.ingest.submit({ handleId, sender, reading, source, userAgent, requestId, excerpt });
+    const result = await this.ingest.submit({
+      handleId,
+      sender,
+      reading,
+      source,
+      userAgent,
+      requestId,
+      excerpt,
+      marks,
+    });
     if ("claims" in checked && "code" in result) this.tokens.noteRefusal(checked.claims, result);
     return result;
   }

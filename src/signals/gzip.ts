@@ -14,13 +14,18 @@ export function looksGzipped(bytes: Buffer): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b;
 }
 
+/** Gives undefined for a body that is broken, or unpacks to too much. */
+export function unpackWhole(body: Buffer): Buffer | undefined {
+  try {
+    return gunzipSync(body, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: BODY_LIMIT_BYTES });
+  } catch {
+    return undefined;
+  }
+}
+
 /** Gives the most that `gunzip` will give. Nothing is kept, so this can be asked before there is room for the body. */
 export function measureUnpacked(body: Buffer): number {
-  try {
-    return gunzipSync(body, { finishFlush: constants.Z_SYNC_FLUSH, maxOutputLength: BODY_LIMIT_BYTES }).length;
-  } catch {
-    return looksGzipped(body) ? BODY_LIMIT_BYTES : 0;
-  }
+  return unpackWhole(body)?.length ?? (looksGzipped(body) ? BODY_LIMIT_BYTES : 0);
 }
 
 /**

@@ -1,5 +1,6 @@
 // The lines to paste that end a refusal's hint. Whatever finds a fault names an example, and `addLine` writes it for
-// the sender: in its own language, and with the credentials that it used. Tests run every line.
+// the sender: in its own language, and with the credentials that it used. Where the handle has rules for ids, `fitLine`
+// writes it again. Tests run every line.
 import { problem, problemTypes, type Refusal } from "../problems/problem.js";
 import type { RefusalCode } from "../problems/refusals.js";
 import type { SignalRequest } from "./signal.js";
@@ -9,6 +10,7 @@ import type { SignalRequest } from "./signal.js";
  * characters, so that Heat can show that much as one event.
  */
 export const LINE_BEGINS = "Try this, with ";
+const LINE_LIMIT_CHARACTERS = 240;
 
 /** Gives the end of a command: its credentials, and then any query. */
 type To = (query?: string) => string;
@@ -18,12 +20,13 @@ const ID = "id=$(hostname)";
 const DATA = `'{"status":"SUCCESS","data":{"ip":"10.0.0.5"}}'`;
 const LATIN_1 = "'Content-Type: text/plain; charset=latin1'";
 
-const curl = (to: To) => ({
+/** In these three, `hasHostId` has the lines that send an id send the host name. */
+const curl = (to: To, hasHostId: boolean) => ({
   json: `curl -fsS -d '{"status":"SUCCESS"}' ${to()}`,
-  form: `curl -fsS -d status=SUCCESS -d "${ID}" ${to()}`,
+  form: `curl -fsS -d status=SUCCESS ${hasHostId ? `-d "${ID}" ` : ""}${to()}`,
   reason: `curl -fsS -d status=FAILURE --data-urlencode "reason=$REASON" ${to()}`,
   exitCode: `curl -fsS -d "exit_code=$?" ${to()}`,
-  query: `curl -fsS -X POST ${to(`?exit_code=$?&${ID}`)}`,
+  query: `curl -fsS -X POST ${to(`?exit_code=$?${hasHostId ? `&${ID}` : ""}`)}`,
   data: `curl -fsS -d ${DATA} ${to()}`,
   log: `tail -n 100 boot.log | curl -fsS --data-binary @- ${to("?exit_code=1&body=log")}`,
   multipart: `curl -fsS -F status=FAILURE -F log=@boot.log ${to()}`,
@@ -35,32 +38,35 @@ export type Example = keyof ReturnType<typeof curl>;
 type Lines = Record<Example, string>;
 
 /** These suit busybox too. Each success has an id, which GNU wget needs on a handle that counts several. */
-function wget(to: To): Lines {
+function wget(to: To, hasHostId: boolean): Lines {
+  const [andId, idQuery] = hasHostId ? [`&${ID}`, `?${ID}`] : ["", undefined];
   const post = (body: string, query?: string) => `wget -qO- --post-data ${body} ${to(query)}`;
-  const form = post(`"status=SUCCESS&${ID}"`);
-  const exitCode = post(`"exit_code=$?&${ID}"`);
+  const form = post(`"status=SUCCESS${andId}"`);
+  const exitCode = post(`"exit_code=$?${andId}"`);
   const log = post('"$(tail -n 100 boot.log)"', "?exit_code=1&body=log");
   return {
-    json: post(`'{"status":"SUCCESS"}'`, `?${ID}`),
+    json: post(`'{"status":"SUCCESS"}'`, idQuery),
     form,
     reason: post('"$REASON"', "?status=FAILURE&body=reason"),
     exitCode,
     query: exitCode,
-    data: post(DATA, `?${ID}`),
+    data: post(DATA, idQuery),
     log,
     multipart: log,
     gzip: form,
-    charset: post(`"$(printf 'caf\\351')" --header ${LATIN_1}`, `?status=SUCCESS&${ID}&body=data`),
+    charset: post(`"$(printf 'caf\\351')" --header ${LATIN_1}`, `?status=SUCCESS${andId}&body=data`),
   };
 }
 
 /** A hashtable needs no quoting and is always sent as UTF-8, so only nested data goes as JSON. */
-function powershell(to: To): Lines {
-  const post = (body: string) => `Invoke-RestMethod ${to()} -Method POST -Body ${body}`;
-  const form = post("@{status='SUCCESS'; id=[Environment]::MachineName}");
+function powershell(to: To, hasHostId: boolean): Lines {
+  const post = (body: string, command = "Invoke-RestMethod") => `${command} ${to()} -Method POST -Body ${body}`;
+  const form = post(`@{status='SUCCESS'${hasHostId ? "; id=[Environment]::MachineName" : ""}}`);
   const log = post("@{status='FAILURE'; log=(Get-Content boot.log -Tail 100 | Out-String)}");
   const data = post(
     "(ConvertTo-Json -Depth 20 @{status='SUCCESS'; data=@{port=5432}}) -ContentType 'application/json; charset=utf-8'",
+    // Only with the alias is there room for an id in this line.
+    "irm",
   );
   return {
     json: form,
@@ -81,25 +87,49 @@ const inShell = (variable: string, query = "") => `"$${variable}${query}"`;
 const inPowerShell = (variable: string, query?: string) => (query ? `"\${${variable}}${query}"` : `$${variable}`);
 const TOKEN_HEADER = '"X-Auth-Token: $TOKEN"';
 
-/** The lines of each client, by where its token is. */
-export const workingLines = {
+/** How each client writes its lines, and their ends by where its token is. */
+const clients = {
   curl: {
-    url: curl((query) => inShell("URL", query)),
-    header: curl((query) => `-H ${TOKEN_HEADER} ${inShell("ENDPOINT", query)}`),
+    write: curl,
+    url: (query) => inShell("URL", query),
+    header: (query) => `-H ${TOKEN_HEADER} ${inShell("ENDPOINT", query)}`,
   },
   wget: {
-    url: wget((query) => inShell("URL", query)),
-    header: wget((query) => `--header ${TOKEN_HEADER} ${inShell("ENDPOINT", query)}`),
+    write: wget,
+    url: (query) => inShell("URL", query),
+    header: (query) => `--header ${TOKEN_HEADER} ${inShell("ENDPOINT", query)}`,
   },
   powershell: {
-    url: powershell((query) => inPowerShell("URL", query)),
-    header: powershell((query) => `${inPowerShell("ENDPOINT", query)} -Headers @{'X-Auth-Token'=$TOKEN}`),
+    write: powershell,
+    url: (query) => inPowerShell("URL", query),
+    header: (query) => `${inPowerShell("ENDPOINT", query)} -Headers @{'X-Auth-Token'=$TOKEN}`,
   },
+} satisfies Record<string, { write: (to: To, hasHostId: boolean) => Lines; url: To; header: To }>;
+
+type Client = keyof typeof clients;
+
+/** Which line a hint ends in. */
+export interface LineChoice {
+  readonly client: Client;
+  readonly place: "url" | "header";
+  readonly example: Example;
+}
+
+function writeForAnyId(client: Client) {
+  const { write, url, header } = clients[client];
+  return { url: write(url, true), header: write(header, true) };
+}
+
+/** The lines for a handle that takes any id. */
+export const workingLines = {
+  curl: writeForAnyId("curl"),
+  wget: writeForAnyId("wget"),
+  powershell: writeForAnyId("powershell"),
 };
 
 const VARIABLES = { url: "the signal_url in URL", header: "ENDPOINT and TOKEN set" };
 
-export function findClient({ userAgent = "" }: Pick<SignalRequest, "userAgent">): keyof typeof workingLines {
+export function findClient({ userAgent = "" }: Pick<SignalRequest, "userAgent">): Client {
   if (userAgent.includes("PowerShell")) return "powershell";
   return userAgent.startsWith("Wget") ? "wget" : "curl";
 }
@@ -134,15 +164,44 @@ export function dropExample(fault: Fault): Refusal {
   return refusal;
 }
 
-export function addLine(fault: Fault, request: SignalRequest): Refusal {
+export function addLine(fault: Fault, request: SignalRequest): { refusal: Refusal; line?: LineChoice } {
   const { example } = fault;
   const refusal = dropExample(fault);
   // An operator's signal is a body alone: it has no signal URL, and no query to put fields in.
-  if (request.isOperator)
-    return /\b(?:URL|query)\b/.test(refusal.hint) ? { ...refusal, hint: problemTypes[refusal.code].hint } : refusal;
-  if (example === undefined) return refusal;
-  const place = request.hasTokenInUrl ? "url" : "header";
-  return { ...refusal, hint: join(refusal.hint, VARIABLES[place], workingLines[findClient(request)][place][example]) };
+  if (request.isOperator && /\b(?:URL|query)\b/.test(refusal.hint))
+    return { refusal: { ...refusal, hint: problemTypes[refusal.code].hint } };
+  if (request.isOperator || example === undefined) return { refusal };
+  const [client, place] = [findClient(request), request.hasTokenInUrl ? "url" : "header"] as const;
+  const hint = join(refusal.hint, VARIABLES[place], workingLines[client][place][example]);
+  return { refusal: { ...refusal, hint }, line: { client, place, example } };
+}
+
+/** Either the token names the machine, or the line must give an id of `expect`, which is null if it is not known. */
+export type IdRule = "bound" | { readonly expectedId: string | null };
+
+/** As much of an id as a hint may quote. */
+const ID_IN_LINE_CHARACTERS = 64;
+
+/** What this leaves means nothing to any shell between double quotes. */
+const encodeId = (id: string) => new URLSearchParams({ id }).toString().slice("id=".length);
+
+/** Writes a hint's line again, so that a handle with rules for ids counts it. */
+export function fitLine(refusal: Refusal, { client, place, example }: LineChoice, rule: IdRule): Refusal {
+  const { write, [place]: to } = clients[client];
+  const advice = refusal.hint.slice(0, refusal.hint.indexOf(` ${LINE_BEGINS}`));
+  if (rule === "bound") return { ...refusal, hint: join(advice, VARIABLES[place], write(to, false)[example]) };
+
+  const writeWith = (id: string) => write((query) => to(query ? `${query}&id=${id}` : `?id=${id}`), false)[example];
+  const id = rule.expectedId === null ? undefined : encodeId(rule.expectedId);
+  if (id !== undefined && id.length <= ID_IN_LINE_CHARACTERS) {
+    const hint = join(advice, VARIABLES[place], writeWith(id));
+    if (hint.length - advice.length <= LINE_LIMIT_CHARACTERS) return { ...refusal, hint };
+  }
+  const variables = place === "url" ? "ID set and the signal_url in URL" : "ENDPOINT, TOKEN and ID set";
+  return {
+    ...refusal,
+    hint: join(`${advice} ID must be one of the ids that the handle expects.`, variables, writeWith("$ID")),
+  };
 }
 
 /**

@@ -85,7 +85,7 @@ export function buildMalformedFailure(request: SignalRequest, refusal: Refusal, 
     ...read,
     status: "FAILURE",
     reason: read.reason ?? "Its signal says failure, but is malformed",
-    log: read.log ?? (makeExcerpt(request) || null),
+    log: read.log ?? (makeExcerpt(request).text || null),
     notes: [{ code: refusal.code, detail: refusal.detail }],
     requestDigest: createHash("sha256").update(`${request.query}\n`).update(request.body).digest("base64url"),
   };

@@ -91,8 +91,10 @@ async function readWithoutLine(request: SignalRequest): Promise<Reading> {
     ];
     const ownId = findSoleId(inQuery) ?? findSoleId(inBody);
     if (!implied.includes("FAILURE") && !inQuery.concat(inBody, elsewhere).some(saysFailure)) {
+      // What is left of "web-12" may be another machine's id.
+      const likelyId = findings.cutOff || refusal.cause === "cut_short" ? null : ownId;
       // An id that runs on into other fields may hold their data.
-      return { refusal, id: id !== null && containsStatusField(id) ? ownId : id };
+      return { refusal, id: id !== null && containsStatusField(id) ? ownId : id, likelyId };
     }
     return {
       refusal,
@@ -115,7 +117,7 @@ async function readWithoutLine(request: SignalRequest): Promise<Reading> {
 /** The promise never rejects, whatever the bytes. Time and memory are linear in their number. */
 export async function readSignal(request: SignalRequest): Promise<Reading> {
   const reading = await readWithoutLine(request);
-  return "refusal" in reading ? { ...reading, refusal: addLine(reading.refusal, request) } : reading;
+  return "refusal" in reading ? { ...reading, ...addLine(reading.refusal, request) } : reading;
 }
 
 /** Reads a request whose HTTP is too broken to tell what its body is. It is refused whatever it says. */

@@ -1,5 +1,6 @@
 // The types that go into the reader of signals, and those that come out.
 import type { Refusal } from "../problems/problem.js";
+import type { LineChoice } from "./hints.js";
 import type { RefusalCode } from "../problems/refusals.js";
 
 export const BODY_LIMIT_BYTES = 1024 * 1024;
@@ -74,4 +75,11 @@ export interface SignalRequest {
 export type Reading =
   | { readonly signal: Signal }
   /** `id` is who sent it, where that much could be read. `failure` is stored although the request is refused. */
-  | { readonly refusal: Refusal; readonly id: string | null; readonly failure?: Signal };
+  | {
+      readonly refusal: Refusal;
+      readonly id: string | null;
+      readonly failure?: Signal;
+      /** An id that stands in a body which could not be read. It is believed only if the handle expects it. */
+      readonly likelyId?: string | null;
+      readonly line?: LineChoice;
+    };

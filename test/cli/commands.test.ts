@@ -245,7 +245,7 @@ describe("looking", () => {
     const handle = await server.create();
     for (const body of ["{a}", "{a}", { status: "maybe" }]) await server.signal(handle, body);
     const shown = await cli(`rejections ${handle.name} --code invalid_json --since 1h`);
-    expect(shown).toMatch(/^\S+ +invalid_json.* 2 times.*\n +why .*\n +fix .*\n +body +\{a\}\n$/);
+    expect(shown).toMatch(/^\S+ +invalid_json.* 2 times.*\n +why .*\n +fix .*\n +body +\{a\}\n +at +\{\[HERE\]a\}\n$/);
   });
 
   it("list filters, and says when there is more", async () => {

@@ -1,5 +1,5 @@
 // Whose a refusal is, and how the log is searched.
-import { handlePath } from "../support/api.js";
+import { apiAt, handlePath } from "../support/api.js";
 import { useServer } from "../support/server.js";
 
 const server = useServer();
@@ -25,9 +25,17 @@ describe("a rejection's machine", () => {
   it("is found in any spelling that expect takes, and exactly without expect", async () => {
     const [listed, open] = [await server.create({ expect: ["Émile"] }), await server.create()];
     for (const handle of [listed, open]) await sendAs(handle, "ÉMILE");
-    expect(await summarize(listed, "id=e\u0301mile")).toEqual(["ÉMILE x1"]);
+    expect(await summarize(listed, "id=e\u0301mile")).toEqual(["Émile x1"]);
     expect(await summarize(open, "id=émile")).toEqual([]);
     expect(await summarize(open, "id=ÉMILE")).toEqual(["ÉMILE x1"]);
+  });
+
+  it("is read from a broken body, if the handle expects that id and it is whole", async () => {
+    const [listed, open] = [await server.create({ expect: ["web-1", "web-12"] }), await server.create()];
+    for (const body of ["{status:SUCCESS,id:WEB-12}", "{status:SUCCESS,id:db}", '{"id":"web-1'])
+      for (const handle of [listed, open]) await server.signal(handle, body);
+    expect(await summarize(listed)).toEqual(["null x1", "null x1", "web-12 x1"]);
+    expect(await summarize(open)).toEqual(["null x1", "null x1", "null x1"]);
   });
 
   it("is never taken from a request without a good token, or from an operator's", async () => {
@@ -110,4 +118,24 @@ it("finds a name, a code or a cause by its beginning, and gives the labels of a 
   expect(await find("handle_prefix=web&code_prefix=INVALID")).toEqual(["webx2", "Web_1"]);
   expect(await find("handle_prefix=web&code_prefix=quotes_s")).toEqual(["Web_1"]);
   expect(await find("handle_prefix=web&code_prefix=json")).toEqual([]);
+});
+
+it("shows an error at position 6,541 in the log, the timeline and the command, and not to a read key", async () => {
+  const handle = await server.create({ expect: ["a"] });
+  await sendAs(handle, "a", `{"data":"${"x".repeat(6530)}C:\\Windows${"y".repeat(3000)}"}`);
+  const [rejection] = await list(`handle=${handle.name}`);
+  expect(rejection.detail).toContain("position 6541");
+  const { excerpt, excerpt_marks } = rejection;
+  expect(excerpt_marks).toMatchObject({ cut_before: true, cut_after: true });
+  expect(excerpt.slice(excerpt_marks.error)).toMatch(/^\\Windows/);
+  expect((await server.read(handle, "/events?id=a")).items).toMatchObject([{ excerpt, excerpt_marks }]);
+  for (const args of [
+    ["rejections", handle.name, "--id", "A"],
+    ["events", handle.name],
+  ])
+    expect((await server.cli(args)).stdout).toMatch(/body +\.\.\.x[^]*at +\.\.\.x+C:\[HERE\]\\Windowsy+\.\.\./);
+
+  const { key } = await server.ok("POST", "/v1/keys", { name: "reader", role: "read" });
+  for (const path of ["/v1/rejections", handlePath(handle, "/events")])
+    expect((await apiAt(server.url, key).api("GET", path)).text).toMatch(/^(?!.*excerpt).*invalid_json/);
 });

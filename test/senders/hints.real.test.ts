@@ -1,9 +1,19 @@
 import { hostname } from "node:os";
-import { workingLines } from "../../src/signals/hints.js";
+import {
+  addLine,
+  advise,
+  buildFault,
+  fitLine,
+  workingLines,
+  type Example,
+  type IdRule,
+} from "../../src/signals/hints.js";
+import { request } from "../signals/support.js";
+import { handlePath } from "../support/api.js";
 import { describeWith } from "../support/programs.js";
 import { inPowerShell, inShell, INSTALL_OUTPUT, useReceiver } from "./support.js";
 
-const { create, outcomeOf, rejectionsOf } = useReceiver();
+const { server, create, outcomeOf, rejectionsOf } = useReceiver();
 
 const succeeded = { status: "SUCCESS" };
 const withLog = { status: "FAILURE", log: expect.stringContaining(INSTALL_OUTPUT) };
@@ -107,5 +117,85 @@ describeWith("pwsh")("a hint's PowerShell line", () => {
     const { stdout } = await inPowerShell(inPowerShellVariables("header", handle) + tried.join("\n"), handle);
     const { form, data } = workingLines.powershell.header;
     expect(stdout.trim().split("\n").map(takeLine)).toEqual([form, data]);
+  });
+});
+
+describeWith(
+  "wget",
+  "busybox",
+  "pwsh",
+)("a hint's line, where the handle has rules for ids,", () => {
+  const ODD_ID = "Wéb 1&$(x)`'\"!";
+  const bind = async (handle, id: string) => ({
+    ...handle,
+    ...(await server.ok("PUT", handlePath(handle, `/tokens/${id}`))),
+  });
+
+  /** Each example for a client, with the token in each place, on a handle of its own. */
+  async function prepare(userAgent: string, rule: IdRule, id: string) {
+    const cases = [];
+    for (const place of places)
+      for (const name of names) {
+        const fault = buildFault("invalid_json", "Detail.", advise("Advice.", name as Example));
+        const { refusal, line } = addLine(fault, request("", { userAgent, hasTokenInUrl: place === "url" }));
+        const created = await create({ strict: true, expect: [id, "other"] });
+        const handle = rule === "bound" ? await bind(created, id) : created;
+        cases.push({ place, name, handle, line: takeLine(fitLine(refusal, line, rule).hint) });
+      }
+    return cases;
+  }
+
+  describe.each<[string, IdRule, string]>([
+    ["a bound token", "bound", "web-1"],
+    ["an id that is known", { expectedId: "a $'" }, "a $'"],
+    ["an id in ID", { expectedId: null }, "web-1"],
+  ])("with %s", (_, rule, id) => {
+    it.each([
+      ["curl", "curl/8", ""],
+      ["GNU wget", "Wget/1", ""],
+      ["busybox wget", "Wget", 'wget() { busybox wget "$@"; }\n'],
+      ["PowerShell", "PowerShell/7", undefined],
+    ])("counts from %s", async (_, userAgent, before) => {
+      const cases = await prepare(userAgent, rule, id);
+      const join = (write: (each: (typeof cases)[number]) => string) => cases.map(write).join("\n");
+      const start = "$ErrorActionPreference = 'Stop'; $ID = 'web-1'; $REASON = $env:REASON; ./install.ps1\n";
+      const ran = await (before === undefined
+        ? inPowerShell(
+            start + join(({ place, handle, line }) => inPowerShellVariables(place, handle) + line),
+            cases[0].handle,
+          )
+        : inShell(
+            `${before}ID=web-1\n` +
+              join(({ place, handle, line }) => `URL=${handle.signal_url}\n${inShellVariables(place, handle)}${line}`),
+            cases[0].handle,
+          ));
+      expect(ran).toMatchObject({ code: 0 });
+      expect(await Promise.all(cases.map(({ handle }) => outcomeOf(handle)))).toMatchObject(
+        cases.map(({ name }) => ({ id, status: meant[name].status, notes: [] })),
+      );
+    });
+  });
+
+  it.each([
+    ["the broken body's id", ["web-1", "web-2"], '-d "{"status":"SUCCESS","id":"WEB-2"}" "$URL"', "web-2"],
+    ["the query's id", ["a", ODD_ID], `-d '{"status":"ok",}' "$URL?id=${encodeURIComponent(ODD_ID)}"`, ODD_ID],
+    ["the only id", ["db"], '-d {status:SUCCESS} "$URL"', "db"],
+  ])("can be pasted as it is, with %s", async (_, expected, mistake, id) => {
+    const handle = await create({ expect: expected });
+    const { hint } = JSON.parse((await inShell(`curl -s ${mistake}`, handle)).stdout);
+    expect((await rejectionsOf(handle))[0].hint).toBe(hint);
+    await inShell(takeLine(hint), handle);
+    expect(await outcomeOf(handle)).toMatchObject({ ...succeeded, id });
+  });
+
+  it("asks for ID where it cannot know the machine, and for none with a bound token", async () => {
+    const handle = await create({ expect: ["web-1", "web-2"] });
+    const refuse = async (to) => JSON.parse((await inShell('curl -s -d {status:SUCCESS} "$URL"', to)).stdout).hint;
+    const hint = await refuse(handle);
+    expect(hint).toContain("Try this, with ID set and");
+    await inShell(`ID=web-1\n${takeLine(hint)}`, handle);
+    const bound = await bind(handle, "web-2");
+    await inShell(takeLine(await refuse(bound)), bound);
+    expect(await server.read(handle)).toMatchObject({ state: "succeeded", received: 2 });
   });
 });

@@ -1,4 +1,13 @@
-import { hint, LINE_BEGINS, workingLines, addLine, buildFault, advise, type Example } from "../../src/signals/hints.js";
+import {
+  fitLine,
+  hint,
+  LINE_BEGINS,
+  workingLines,
+  addLine,
+  buildFault,
+  advise,
+  type Example,
+} from "../../src/signals/hints.js";
 import { refusalOf, request } from "./support.js";
 
 const POWERSHELL = "Mozilla/5.0 (Windows NT; Windows NT 10.0; en-US) WindowsPowerShell/5.1.20348.2031";
@@ -24,8 +33,12 @@ it("keeps every line, with its lead-in, short enough for an event of Heat's", ()
   for (const example of Object.keys(workingLines.curl.url) as Example[]) {
     const fault = buildFault("invalid_json", "Detail.", advise("Advice.", example));
     for (const userAgent of ["curl/8", "Wget", POWERSHELL])
-      for (const hasTokenInUrl of [true, false])
-        hints.push(addLine(fault, request("", { userAgent, hasTokenInUrl })).hint);
+      for (const hasTokenInUrl of [true, false]) {
+        const { refusal, line } = addLine(fault, request("", { userAgent, hasTokenInUrl }));
+        hints.push(refusal.hint, fitLine(refusal, line, "bound").hint);
+        for (let length = 0; length < 70; length++)
+          hints.push(fitLine(refusal, line, { expectedId: "x".repeat(length) || null }).hint);
+      }
   }
   expect(hints.filter((text) => text.slice(text.indexOf(LINE_BEGINS)).length >= 240)).toEqual([]);
 });

@@ -30,6 +30,20 @@ export const signalAnswer = z.object({
 
 const eventBase = z.object({ seq: z.int(), at: time, generation: z.int() });
 const heard = { reason: z.string(), source: z.string(), notes: z.array(note) };
+const excerpt = {
+  excerpt: z
+    .string()
+    .optional()
+    .describe("Up to 2 KiB of the body, with its error's place if it has one. Never for a read key"),
+  excerpt_marks: z
+    .object({
+      cut_before: z.boolean().describe("The body begins before the excerpt"),
+      cut_after: z.boolean().describe("The body goes on after it"),
+      error: z.int().nullable().describe("How many of the excerpt's characters (code points) stand before the error"),
+    })
+    .optional()
+    .describe("Comes with an excerpt that is cut, or holds the error's place"),
+};
 
 export const event = z.discriminatedUnion("type", [
   eventBase.extend({ type: z.literal("created") }),
@@ -67,7 +81,7 @@ export const event = z.discriminatedUnion("type", [
     hint: z.string(),
     source: z.string(),
     request_id: z.string(),
-    excerpt: z.string().optional().describe("Never for a read key"),
+    ...excerpt,
   }),
   eventBase.extend({ type: z.literal("lost"), id: z.string(), stage: z.string().nullable(), last_seen_at: time }),
   eventBase.extend({
@@ -98,7 +112,7 @@ export const rejection = z.object({
   request_id: z.string(),
   times: z.int(),
   good_token: z.boolean(),
-  excerpt: z.string().optional().describe("Up to 2 KiB of the body. Never for a read key"),
+  ...excerpt,
 });
 
 export type Signal = z.infer<typeof signal>;

@@ -128,12 +128,14 @@ export function addRejectionsCommand(program: Command): void {
     examples: ["waitcond rejections web", "waitcond rejections --code invalid_json --since 1h"],
   })
     .option("--handle <name>", "the same as giving the name", parseNonEmpty)
+    .option("--id <id>", "with a name: this machine's, in this round", parseNonEmpty)
     .option("--code <code>", "with this code, such as token_invalid", parseNonEmpty)
     .option("--since <when>", "a duration back from now, or an RFC 3339 time", parseNonEmpty);
   setAction(addPageOptions(command), async ({ client, nowMs }, name, flags) => {
-    const { handle = name, since } = flags;
+    const { handle = name, id, since } = flags;
     if (name !== undefined && handle !== name) throw new CommandError("Name one handle, not two.");
-    const filter = { handle, code: flags.code?.toLowerCase(), since };
+    if (id !== undefined && handle === undefined) throw new CommandError("--id needs a handle's name.");
+    const filter = { handle, id, code: flags.code?.toLowerCase(), since };
     const isFiltered = Object.values(filter).some((value) => value !== undefined);
     printPage(flags, await readPages(flags, (page) => client.listRejections({ ...filter, ...page })), {
       lines: (items) => renderRejections(items, nowMs()),

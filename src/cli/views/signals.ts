@@ -1,7 +1,7 @@
 // Shows what machines sent: their signals, the data of their failures, and the signals that were refused.
 import type { Client, HandleSummary, Rejection, Signal } from "../../client/index.js";
 import { formatJson, formatValue } from "../../text/json.js";
-import { clip, maskSecrets, oneLine } from "../../text/sanitize.js";
+import { clip, escapeControls, maskSecrets, oneLine } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
 import { suggest } from "../suggest.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
@@ -11,6 +11,7 @@ import { formatAgo, formatClockTime, colourWord, quoteForShell } from "./common.
 export const LINE_CHARACTERS = 500;
 const DATA_CHARACTERS = 2000;
 const DATA_LINES = 20;
+const NEAR_CHARACTERS = 30;
 
 const renderStatus = ({ status, late }: Signal) => colourWord(status, late ? `${status} (late)` : status);
 
@@ -60,15 +61,33 @@ export function renderRefusalCode({ code, cause }: Pick<Rejection, "code" | "cau
   return styled("red", cause === null ? code : `${code} (${cause})`);
 }
 
-export function renderRefusalFacts({ detail, hint, excerpt }: Pick<Rejection, "detail" | "hint" | "excerpt">): Line[] {
-  return renderFacts({ why: detail, fix: hint, body: excerpt ? oneLine(excerpt, LINE_CHARACTERS) : null });
+type RefusalFacts = Pick<Rejection, "detail" | "hint" | "excerpt" | "excerpt_marks">;
+
+function formatBody({ excerpt, excerpt_marks: marks }: RefusalFacts): string | null {
+  if (!excerpt) return null;
+  return oneLine(`${marks?.cut_before ? "..." : ""}${excerpt}${marks?.cut_after ? "..." : ""}`, LINE_CHARACTERS);
+}
+
+/** Control codes are spelled out here and not dropped, since one of them may be the error. */
+function formatErrorPlace({ excerpt = "", excerpt_marks: marks }: RefusalFacts): string | null {
+  if (marks === undefined || marks.error === null) return null;
+  const characters = Array.from(excerpt);
+  const [from, to] = [Math.max(0, marks.error - NEAR_CHARACTERS), marks.error + NEAR_CHARACTERS];
+  const before = (from > 0 ? "..." : "") + characters.slice(from, marks.error).join("");
+  const after = characters.slice(marks.error, to).join("") + (to < characters.length ? "..." : "");
+  return escapeControls(`${before}[HERE]${after}`);
+}
+
+export function renderRefusalFacts(refusal: RefusalFacts): Line[] {
+  const { detail, hint } = refusal;
+  return renderFacts({ why: detail, fix: hint, body: formatBody(refusal), at: formatErrorPlace(refusal) });
 }
 
 /** Each rejection gets a paragraph, since the explanation is the point and no column is wide enough for it. */
 export function renderRejections(rejections: Rejection[], nowMs: number): Line[] {
   return rejections.flatMap((rejection, index) => {
-    const { handle, at, times, source, user_agent } = rejection;
-    const sender = `from ${source}${user_agent ? ` (${oneLine(user_agent, 60)})` : ""}`;
+    const { handle, id, at, times, source, user_agent } = rejection;
+    const sender = `from ${id === null ? "" : `${spokenId(id)} at `}${source}${user_agent ? ` (${oneLine(user_agent, 60)})` : ""}`;
     const when = `${times > 1 ? `${times} times, the last ` : ""}${formatAgo(at, nowMs)}`;
     const head = [handle === null ? dim("no handle") : bold(handle), "  ", renderRefusalCode(rejection)];
     return [...(index === 0 ? [] : [""]), [...head, dim(`  ${when}, ${sender}`)], ...renderRefusalFacts(rejection)];

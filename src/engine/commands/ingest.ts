@@ -23,6 +23,7 @@ import {
   type Refused,
 } from "../arrivals.js";
 import { noteSignal } from "../machine-changes.js";
+import { fitRefusedReadings } from "../refused-readings.js";
 import type { Transaction } from "../transaction.js";
 
 /** A signal that was stored, and how its handle stood just afterwards. */
@@ -179,7 +180,8 @@ async function countFailureOnce(transaction: Transaction, passing: Passing, admi
 
 /** Gives a receipt for each arrival, in order. The handles that they name are locked, or do not exist. */
 async function ingest(transaction: Transaction, arrivals: readonly Arrival[], locked: readonly StoredHandle[]) {
-  const verified = (await verifySenders(transaction, arrivals, locked)).map(takeSignal);
+  const checked = await verifySenders(transaction, arrivals, locked);
+  const verified = (await fitRefusedReadings(transaction.sql, checked)).map(takeSignal);
   const batch = await refuseReplaced(transaction, await admitAll(transaction, verified));
   await preload(transaction, batch);
   const { reject, save } = await beginRejections(transaction, batch, { areSignals: true });

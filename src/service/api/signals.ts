@@ -40,14 +40,17 @@ export const signalOperations = {
       isOperator: true,
       body,
     };
+    const reading = await readSignal(request);
+    const { text: excerpt, marks } = makeExcerpt(request, reading);
     const result = await service.ingest.submit({
       handleId,
       sender: "operator",
-      reading: await readSignal(request),
+      reading,
       source: operatorSource(caller.name),
       userAgent: null,
       requestId,
-      excerpt: makeExcerpt(request),
+      excerpt,
+      marks,
     });
     if ("code" in result) throw new ProblemError(result);
     return showAccepted(result);

@@ -51,12 +51,12 @@ export function showAccepted({ outcome, id, state, received, count, notes }: Acc
 export function showEvent(caller: Caller, { seq, atMs, generation, entry }: StoredEvent): Api.Event {
   const common = { seq, at: formatTime(atMs), generation };
   if (entry.type !== "rejected") return { ...common, ...entry };
-  const { excerpt, ...rest } = entry;
-  return { ...common, ...rest, ...hideFromReadKeys(caller, { excerpt }) };
+  const { excerpt, excerpt_marks, ...rest } = entry;
+  return { ...common, ...rest, ...hideFromReadKeys(caller, { excerpt, excerpt_marks }) };
 }
 
 export function showRejection(caller: Caller, row: ListedRejection): Api.Rejection {
-  const { excerpt, ...details } = row.details;
+  const { excerpt, excerpt_marks, ...details } = row.details;
   return {
     at: formatTime(row.at_ms),
     handle: row.handle_name === "" ? null : row.handle_name,
@@ -67,7 +67,7 @@ export function showRejection(caller: Caller, row: ListedRejection): Api.Rejecti
     request_id: row.request_id,
     times: row.times,
     good_token: row.good_token === 1,
-    ...hideFromReadKeys(caller, { excerpt }),
+    ...hideFromReadKeys(caller, { excerpt, excerpt_marks }),
   };
 }
 

@@ -3,6 +3,7 @@
 import { createHash } from "node:crypto";
 import { isOperator } from "../../handles/count.js";
 import type { Rejection } from "../../handles/refuse.js";
+import type { ExcerptMarks } from "../../signals/excerpt.js";
 import { foldId } from "../../signals/id.js";
 import { formatTime } from "../../text/time.js";
 import type { Sql } from "../database.js";
@@ -46,6 +47,7 @@ interface Details {
   source: string;
   user_agent: string | null;
   excerpt: string;
+  excerpt_marks?: ExcerptMarks;
 }
 
 export type StoredRejection = Omit<RejectionRow, "details"> & { details: Details };
@@ -58,9 +60,9 @@ export interface NewRejection {
 }
 
 function toRejectionRow({ handle, generation, rejection }: NewRejection, nowMs: number): RejectionRow {
-  const { refusal, source, userAgent, excerpt } = rejection;
+  const { refusal, source, userAgent: user_agent, excerpt, marks: excerpt_marks } = rejection;
   const { code, cause = null, detail, hint } = refusal;
-  const details = JSON.stringify({ cause, detail, hint, source, user_agent: userAgent, excerpt } satisfies Details);
+  const details = JSON.stringify({ cause, detail, hint, source, user_agent, excerpt, excerpt_marks } satisfies Details);
   const { id = "", project = "", name = "" } = handle ?? {};
   const good_token = Number(rejection.goodToken);
   const sender_id = rejection.goodToken ? rejection.id : null;
