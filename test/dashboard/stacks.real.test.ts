@@ -38,8 +38,15 @@ describeWith("chromium")("a Heat stack on the dashboard", () => {
   it("lets a key with subprojects list them all, and open one", async () => {
     const page = await visitAs("heat", "");
     await seesHandles(page, ["old_handle", "theirs", "db", "master/handle", "minions/0/handle"]);
-    await page.getByLabel("Project").fill("heat.other");
-    await page.keyboard.press("Enter");
-    await seesHandles(page, ["theirs"]);
+    await sees(page.getByRole("navigation", { name: "States" }), "All 5");
+    for (const [choice, names] of [
+      [/^heat\.other/, ["theirs"]],
+      [/^heat 1/, ["old_handle"]],
+      ["All projects", ["old_handle", "theirs", "db", "master/handle", "minions/0/handle"]],
+    ] as const) {
+      await page.getByRole("button", { name: /^Project/ }).click();
+      await page.getByRole("dialog").getByRole("link", { name: choice }).click();
+      await seesHandles(page, [...names]);
+    }
   });
 });

@@ -64,6 +64,7 @@ describe("the changes of a project", () => {
     expect(await hasChanged()).toBe(false);
     await eventually(() => (server.clock.advance(20), hasChanged()));
     expect((await server.read(handle, "/machines")).items).toMatchObject([{ state: "lost" }]);
+    expect((await server.ok("GET", "/v1/handles")).items[0]).toMatchObject({ name: handle.name, lost: 1 });
     await server.beat(handle, "id=a&offset=6");
     expect(await hasChanged()).toBe(true);
   });

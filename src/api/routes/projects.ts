@@ -22,7 +22,7 @@ export const projectRoutes = {
         .describe("deadline lists pending handles, nearest first, and settled the others, the last to settle first"),
       ...paging(z.tuple([z.int(), z.int()])),
     }),
-    answer: answers.page(answers.handleSummary),
+    answer: answers.page(answers.listedHandle),
   },
   getSummary: {
     method: "get",

@@ -1,75 +1,50 @@
-import type { Caller, State, Summary } from "../../client/index.js";
+import type { Summary } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { submitTo, type Fields } from "../parts/form.js";
 import { Search } from "../parts/search.js";
 import { stateNames } from "../parts/state.js";
 import { formatNumber } from "../parts/text.js";
-import { updateQuery, linkHere } from "../route.js";
+import { linkHere, updateQuery } from "../route.js";
+import { FIRST_PAGES, linkWithLabel, linkWithoutLabel, states, type Filter } from "./filter.js";
 
-export interface Filter {
-  readonly state: State | null;
-  readonly prefix: string;
-  readonly labels: string[];
-  /** The name or id of a root stack in Heat. */
-  readonly stack: string;
-  /** The list takes in every project that the key reaches. */
-  readonly isAcross: boolean;
-}
-
-const states = Object.keys(stateNames) as State[];
-/** A cursor belongs to the filter that it came from. */
-const FIRST_PAGES = { pending: null, settled: null, found: null };
-
-export function readFilter(query: URLSearchParams, { subprojects }: Caller): Filter {
-  const stack = query.get("stack") ?? "";
-  return {
-    state: states.find((state) => state === query.get("state")) ?? null,
-    prefix: query.get("name") ?? "",
-    labels: query.getAll("label"),
-    stack,
-    isAcross: !query.has("project") && (stack !== "" || subprojects),
-  };
-}
-
-export const linkWithLabel = (pair: string) =>
-  linkHere((query) => ({ ...FIRST_PAGES, label: [...new Set([...query.getAll("label"), pair])] }));
+export const countAll = (counts: Summary["handles"]) => Object.values(counts).reduce((sum, amount) => sum + amount);
 
 function addLabel(fields: Fields, form: HTMLFormElement) {
   location.assign(linkWithLabel(fields("label").replace(/\s*=\s*/, "=")));
   form.reset();
 }
 
-export function Filters({
-  filter: { state: chosen, prefix, labels, stack, isAcross },
-  summary: { handles },
-}: {
-  filter: Filter;
-  summary: Summary;
-}) {
-  const total = Object.values(handles).reduce((sum, amount) => sum + amount);
-  // The counts are one project's, and would mislead above handles from others.
-  const hasCounts = total > 0 && !isAcross && stack === "";
+function StateTabs({ filter, counts }: { filter: Filter; counts: Summary["handles"] }) {
+  const total = countAll(counts);
+  // The counts are of whole projects, and would mislead above one stack's handles.
+  const hasCounts = total > 0 && filter.stack === "";
+  return (
+    <nav class="tabs" aria-label="States">
+      {[null, ...states].map((state) => (
+        <a key={state} href={linkHere({ ...FIRST_PAGES, state })} aria-current={state === filter.state}>
+          {state === null ? "All" : stateNames[state]}{" "}
+          {hasCounts && <b>{formatNumber(state === null ? total : counts[state])}</b>}
+        </a>
+      ))}
+    </nav>
+  );
+}
+
+export function Filters({ filter, counts }: { filter: Filter; counts: Summary["handles"] }) {
+  const { search, labels, stack, mistakes } = filter;
   return (
     <div class="filters">
-      <nav class="tabs" aria-label="States">
-        {[null, ...states].map((state) => (
-          <a key={state} href={linkHere({ ...FIRST_PAGES, state })} aria-current={state === chosen}>
-            {state === null ? "All" : stateNames[state]}{" "}
-            {hasCounts && <b>{formatNumber(state === null ? total : handles[state])}</b>}
-          </a>
-        ))}
-      </nav>
+      <StateTabs filter={filter} counts={counts} />
       <div class="fields">
-        <Search label="Name or Heat stack" value={prefix} onSearch={(name) => updateQuery({ ...FIRST_PAGES, name })} />
+        <Search label="Name or Heat stack" value={search} onSearch={(name) => updateQuery({ ...FIRST_PAGES, name })} />
         <form onSubmit={submitTo(addLabel)}>
           <input
             name="label"
             aria-label="Label"
             placeholder="Label: key=value"
             title="Type key=value and press Enter"
-            pattern=".*=.*"
             autocapitalize="off"
-            required
+            spellcheck={false}
           />
         </form>
       </div>
@@ -85,17 +60,17 @@ export function Filters({
             </a>
           )}
           {labels.map((pair) => (
-            <a
-              key={pair}
-              class="chip chosen"
-              href={linkHere({ ...FIRST_PAGES, label: labels.filter((other) => other !== pair) })}
-              aria-label={`Remove the filter ${pair}`}
-            >
-              {pair} ×
+            <a key={pair} class="chip chosen" href={linkWithoutLabel(pair)} aria-label={`Remove the filter ${pair}`}>
+              {printable(pair)} ×
             </a>
           ))}
         </p>
       )}
+      {mistakes.map(({ text, href }) => (
+        <p key={href} class="notice refused whole mistake" role="alert">
+          {text} <a href={href}>Remove it</a>
+        </p>
+      ))}
     </div>
   );
 }

@@ -1,7 +1,6 @@
-import type { HandleSummary } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
-import { Icon } from "../parts/icon.js";
+import { Icon, type Shape } from "../parts/icon.js";
 import { Labels } from "../parts/labels.js";
 import { KeptChip, StackLink, useProjectParameter } from "../parts/stack.js";
 import { ProgressBar, StateBadge } from "../parts/state.js";
@@ -9,14 +8,29 @@ import { formatNumber } from "../parts/text.js";
 import { HandleClock } from "../parts/time.js";
 import { linkToHandle } from "../route.js";
 import { useSession } from "../session.js";
-import { linkWithLabel } from "./filters.js";
+import { linkWithLabel } from "./filter.js";
+import type { ListedHandle } from "./load.js";
 
-export function Row({ handle }: { handle: HandleSummary }) {
-  const { name, project, state, reason, labels, received, count, rejections } = handle;
+/** A settled handle's badge and reason tell of its failures and losses already. */
+function listTroubles({ state, failures, lost, rejections }: ListedHandle) {
+  const troubles: { amount: number; word: string; shape: Shape }[] = [
+    { amount: state === "pending" ? failures : 0, word: "failed", shape: "failed" },
+    { amount: state === "pending" ? lost : 0, word: "lost", shape: "lost" },
+    { amount: rejections, word: "refused", shape: "refused" },
+  ];
+  return troubles.filter(({ amount }) => amount > 0);
+}
+
+export function Row({ handle }: { handle: ListedHandle }) {
+  const { name, project, state, labels, received, count } = handle;
   const resource = findStackResource(labels);
   const isElsewhere = project !== useSession().project;
+  const elsewhere = { project: useProjectParameter(project) };
+  const troubles = listTroubles(handle);
+  // The badge beside it has that word.
+  const reason = state === "cancelled" ? handle.reason.replace(/^Cancelled(: | with )/, "") : handle.reason;
   return (
-    <li class="handle">
+    <li class={state === "pending" && troubles[0] ? `handle troubled ${troubles[0].shape}` : "handle"}>
       <StateBadge state={state} />
       <div class="about">
         <p class="line">
@@ -25,20 +39,22 @@ export function Row({ handle }: { handle: HandleSummary }) {
               <StackLink stack={resource.stack} project={project} /> /
             </span>
           )}
-          <a class="name" href={linkToHandle(name, { project: useProjectParameter(project) })}>
+          <a class="name" href={linkToHandle(name, isElsewhere ? elsewhere : {})} title={reason}>
             {resource ? printable(resource.path) : name}
           </a>
           <KeptChip kept={resource?.kept} />
-          {rejections > 0 && (
-            <span class="badge refused">
-              <Icon shape="refused" />
-              {formatNumber(rejections)} refused
-            </span>
-          )}
           <Labels labels={labels} buildLink={linkWithLabel} isBrief={resource !== undefined} />
           {isElsewhere && <span class="fine">in {project}</span>}
         </p>
-        <p class="reason muted">{reason}</p>
+        <p class="why">
+          {troubles.map(({ amount, word, shape }) => (
+            <span key={word} class={`badge ${shape}`}>
+              <Icon shape={shape} />
+              {formatNumber(amount)} {word}
+            </span>
+          ))}
+          <span class="reason muted">{reason}</span>
+        </p>
       </div>
       <div class="tally">
         <span>

@@ -54,5 +54,7 @@ export async function listProjects(
   if (own !== undefined && own > afterName) found.add(own);
   const names = [...found].sort().slice(0, limit);
   const rows = await readHandleCountsBetween(sql, names[0] ?? "", names.at(-1) ?? "");
-  return names.map((name) => ({ name, handles: toCounts(rows.filter(({ project }) => project === name)) }));
+  const counts = new Map(names.map((name) => [name, toCounts()]));
+  for (const { project, state, handles } of rows) Object.assign(counts.get(project) ?? {}, { [state]: handles });
+  return [...counts].map(([name, handles]) => ({ name, handles }));
 }

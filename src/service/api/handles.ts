@@ -74,7 +74,12 @@ export const handleOperations = {
         after,
         limit: count + 1,
       });
-      return buildPiece(found, count, ({ position }) => position, summarizeHandle);
+      return buildPiece(
+        found,
+        count,
+        ({ position }) => position,
+        (each) => ({ ...summarizeHandle(each), lost: each.handle.machines.lost }),
+      );
     });
   },
 
