@@ -182,6 +182,20 @@ describeWith("chromium")("the dashboard's forms for handles", () => {
     expect(await server.read(handle)).toMatchObject({ state: "pending", missing: ["c"] });
   });
 
+  it("keeps a count that was typed while the ids grow, and asks before it ends the wait", async () => {
+    const handle = await server.create({ expect: ["a", "b"] });
+    await server.signal(handle, { status: "SUCCESS", id: "a" });
+    const page = await openSettings(handle);
+    await fill(page, { "Expected ids": "a, b, c" });
+    await sees(page, "Unless a count was ever given, it will follow the ids.");
+    await fill(page, { Count: "2" });
+    await button(page, "Save changes").click();
+    await sees(page, "has 1 of the 2 that it needs.");
+    await fill(page, { Count: "1" });
+    await button(page, "Save changes").click();
+    await sees(page.getByRole("dialog"), "the wait ends at once");
+  });
+
   it("deletes a handle after asking, and says so when there is none", async () => {
     const handle = await server.create();
     const page = await openSettings(handle);

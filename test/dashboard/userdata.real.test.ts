@@ -1,13 +1,13 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { certify } from "../support/certificates.js";
 import { scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startServer, useServer } from "../support/server.js";
 import { dashCurl, machine } from "../userdata/machine.js";
-import { button, copied, expectAccessible, region, sees, visit } from "./browser.js";
+import { button, copied, expectAccessible, region, sees, signIn, visit } from "./browser.js";
 import { AWKWARD, errorAt, field, fill, runShown } from "./forms.js";
 
 const SCRIPT = "#!/bin/sh\nset -e\necho hello\n";
@@ -20,8 +20,16 @@ async function wrap(page: Page) {
   await button(page, "Download").waitFor();
 }
 
-async function download(page: Page) {
-  const [file] = await Promise.all([page.waitForEvent("download"), button(page, "Download").click()]);
+async function tabTo(target: Locator) {
+  for (let presses = 0; presses < 40; presses++) {
+    if (await target.evaluate((element) => element === document.activeElement)) return;
+    await target.page().keyboard.press("Tab");
+  }
+  throw new Error(`The Tab key does not reach ${target}.`);
+}
+
+async function download(page: Page, press = () => button(page, "Download").click()) {
+  const [file] = await Promise.all([page.waitForEvent("download"), press()]);
   return { name: file.suggestedFilename(), bytes: readFileSync(await file.path()) };
 }
 
@@ -41,18 +49,21 @@ describeWith(
     return Buffer.from(await answer.arrayBuffer());
   }
 
-  it("takes a newcomer from the form to a wait that succeeds", async () => {
+  it("takes a newcomer from the form to a wait that succeeds, by keyboard", async () => {
     const page = await visit(server, "#/new");
-    await fill(page, { Name: "first" });
-    await button(page, "Create handle").click();
+    await tabTo(field(page, "Name"));
+    await page.keyboard.type("first\n");
     await sees(region(page, "Clock"), "The clock is running");
     await sees(page, `Other machines cannot reach ${server.url}.`);
-    await button(page, "Use a sample script").click();
+    await tabTo(button(page, "Use a sample script"));
+    await page.keyboard.press("Enter");
     await sees(findings(page), "A script. It succeeds when it exits with 0.");
-    await wrap(page);
+    await tabTo(button(page, "Wrap"));
+    await page.keyboard.press("Enter");
+    await button(page, "Download").and(page.locator(":focus")).waitFor();
     await expectAccessible(page);
 
-    const { name, bytes } = await download(page);
+    const { name, bytes } = await download(page, () => page.keyboard.press("Enter"));
     const host = machine(dashCurl);
     host.hurry();
     writeFileSync(host.path(name), bytes);
@@ -64,6 +75,13 @@ describeWith(
     await sees(region(page, "Clock"), "It has succeeded, with 1 of 1 received.");
     await page.getByRole("link", { name: "Watch first" }).click();
     expect(page.url()).toBe(`${server.url}/#/handles/first`);
+    await field(page, "Your userdata").waitFor({ state: "detached" });
+    await page.goBack();
+    expect(await field(page, "Your userdata").inputValue()).toContain("saying hello");
+
+    await button(page, "Sign out").click();
+    await signIn(page, server.adminKey);
+    expect(await field(page, "Your userdata").inputValue()).toBe("");
   });
 
   it("gives the API's bytes with every option, as its command does, and masks the token", async () => {
@@ -151,12 +169,12 @@ describeWith(
 
   it("tells warnings and refusals as text, by their fields, as the user types", async () => {
     const page = await open(await server.create({ expect: ["<b>web</b>"] }));
-    await sees(page, "It must be one of the handle's expected ids, such as <b>web</b>.");
+    await sees(page, "Each host name must be one of the handle's expected ids, such as <b>web</b>.");
     await button(page, "Wrap").click();
     expect(await errorAt(page, "Your userdata")).toBe("Paste some userdata, or choose a file.");
     await fill(page, { "Your userdata": "#cloud-config\n<i>a</i>: 1\n<i>a</i>: 2\n" });
     await sees(findings(page), /duplicate_key .*<i>a<\/i>/);
-    await fill(page, { "Your userdata": "#cloud-config\nruncmd: [\n" });
+    await fill(page, { "Your userdata": `#cloud-config\nruncmd: [ -${"x".repeat(200)}\n` });
     expect(await errorAt(page, "Your userdata")).toMatch(/line \d/);
     await expectAccessible(page);
 

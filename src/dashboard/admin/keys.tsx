@@ -9,7 +9,6 @@ import { FieldError, isNameTaken, type FieldTexts } from "../forms/faults.js";
 import { ChoiceField, TextField, TickField } from "../forms/fields.js";
 import { Form } from "../forms/form.js";
 import { SameCommand } from "../forms/same-command.js";
-import { tell } from "../parts/action-dialog.js";
 import { Command } from "../parts/command.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { Pager } from "../parts/pager.js";
@@ -67,10 +66,11 @@ function KeyForm({ onMade }: { onMade: (made: NewApiKey) => void }) {
     const made = await unboundClient.createKey({ name, role, project, subprojects }).catch((error: unknown) => {
       throw isNameTaken(error) ? new FieldError("name", "A key has this name already.") : error;
     });
-    if (!isShown()) return tell(`The key ${name} was made after you had left its page. Delete it, and make it again.`);
+    if (!isShown()) return `The key ${name} was made after you had left its page. Delete it, and make it again.`;
     onMade(made);
     setName("");
     void reload();
+    return undefined;
   }
 
   const options = ["--role", role, ...(subprojects ? ["--subprojects"] : [])];

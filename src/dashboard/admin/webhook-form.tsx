@@ -7,7 +7,6 @@ import { FieldError, type FieldTexts } from "../forms/faults.js";
 import { FieldErrorText, TextField } from "../forms/fields.js";
 import { Folded, Form, useField } from "../forms/form.js";
 import { SameCommand } from "../forms/same-command.js";
-import { tell } from "../parts/action-dialog.js";
 import { linkTo } from "../route.js";
 import { hasStatus, useSession } from "../session.js";
 
@@ -87,10 +86,13 @@ export function WebhookForm({ stored }: { stored?: WebhookSummary }) {
     if (events.length === 0) throw new FieldError("events", "Choose at least one event.");
     if (stored === undefined) await requireFreeName(client, name);
     await client.putWebhook(name, { url, events, socket_path: socketPath || null });
-    if (stored === undefined && isShown()) return location.assign(linkTo(`/webhooks/${name}`));
+    if (stored === undefined && isShown()) {
+      location.assign(linkTo(`/webhooks/${name}`));
+      return undefined;
+    }
     await reload();
     setEdits((latest) => (latest === edits ? {} : latest));
-    tell(`Saved the webhook ${name}.`);
+    return `Saved the webhook ${name}.`;
   }
 
   const title = stored === undefined ? "New webhook" : "Settings";

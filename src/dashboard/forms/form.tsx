@@ -18,8 +18,8 @@ interface Props {
   fields: FieldTexts;
   /** The text of the button that sends it. */
   submit: string;
-  /** `isShown` says whether the user is still on the form's page. */
-  onSubmit: (isShown: () => boolean) => Promise<void>;
+  /** It may give an outcome to tell. `isShown` says whether the user is still on the form's page. */
+  onSubmit: (isShown: () => boolean) => Promise<string | undefined>;
   /** Errors that were found while the user typed. */
   errors?: readonly FieldError[];
   /** When this changes, the last error is dropped. Otherwise an error stays until its own field is edited. */
@@ -54,7 +54,8 @@ export function Form({ label, fields, submit, onSubmit, errors: known = [], vers
     setBusy(true);
     setError(null);
     try {
-      await onSubmit(() => form.current !== null);
+      const outcome = await onSubmit(() => form.current !== null);
+      if (outcome !== undefined) tell(outcome);
     } catch (thrown) {
       if (form.current === null) tell(`${submit} failed: ${printable((thrown as Error).message)}`);
       setEdited([]);

@@ -1,7 +1,6 @@
 // The page that creates a handle, and leads on to its userdata.
 import { useState } from "preact/hooks";
 import { useProjectFeed } from "../feed.js";
-import { tell } from "../parts/action-dialog.js";
 import { useTitle } from "../parts/title.js";
 import { linkTo, linkToHandle } from "../route.js";
 import { useSession } from "../session.js";
@@ -37,8 +36,9 @@ export function NewHandlePage() {
         text: `Open ${name}`,
       });
     });
-    if (isShown()) location.assign(linkTo(`/handles/${handle.name}/userdata`));
-    else tell(`Created ${handle.name}.`);
+    if (!isShown()) return `Created ${handle.name}.`;
+    location.assign(linkTo(`/handles/${handle.name}/userdata`));
+    return undefined;
   }
 
   return (

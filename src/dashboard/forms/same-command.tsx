@@ -1,5 +1,5 @@
 // Shows the command that does what a form does, quoted for a POSIX shell.
-import { shellQuote } from "../../text/sanitize.js";
+import { clip, shellQuote } from "../../text/sanitize.js";
 import { Command } from "../parts/command.js";
 import { serverUrl, useSession } from "../session.js";
 
@@ -21,6 +21,7 @@ export interface CommandLine {
 const LOCAL_SERVER = /^http:\/\/(127\.0\.0\.1|localhost):8040$/;
 /** Pasted into a terminal, these would act as keys, or hide a part of the line. */
 const UNTYPABLE = /((?:(?!\n)[\p{Cc}\p{Zl}\p{Zp}\p{Bidi_Control}])+)/u;
+const SHOWN_LINES = 20;
 const SHOWN_CHARACTERS = 400;
 
 const toOctal = (text: string) =>
@@ -45,12 +46,10 @@ function render({ command, operands, options = [], input, output }: CommandLine)
   ].join(" ");
   if (input === undefined) return { text: call, shown: call };
   // printf is built into the shell, so the system's limit on a command's length does not hold for it.
-  const lines = input.map(quoteWord).join(" ");
-  const pipe = (given: string) => `printf '%s\\n' ${given} |\n  ${call}`;
-  return {
-    text: pipe(lines),
-    shown: pipe(lines.length > SHOWN_CHARACTERS ? `${lines.slice(0, SHOWN_CHARACTERS)}…` : lines),
-  };
+  const pipe = (lines: readonly string[]) => `printf '%s\\n' ${lines.map(quoteWord).join(" ")} |\n  ${call}`;
+  // The input is cut before it is quoted, so that what is on show has no open quote either.
+  const beginning = input.slice(0, SHOWN_LINES).map((line) => clip(line, SHOWN_CHARACTERS));
+  return { text: pipe(input), shown: pipe(input.length > SHOWN_LINES ? [...beginning, "..."] : beginning) };
 }
 
 export function CommandBlock({ line }: { line: CommandLine }) {

@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import type { HandleChanges, ShownHandle } from "../../client/index.js";
 import { reload } from "../cache.js";
-import { ask, tell } from "../parts/action-dialog.js";
+import { ask } from "../parts/action-dialog.js";
 import { formatNumber } from "../parts/text.js";
 import { linkTo } from "../route.js";
 import { useSession } from "../session.js";
@@ -15,7 +15,13 @@ import { SameCommand, type CommandLine } from "./same-command.js";
 import { SettingsFields } from "./settings-fields.js";
 import { findChanges, settingFields, toFlags, type Edits } from "./settings-text.js";
 
-const NOTES = { timeout: "A changed timeout runs from the moment that you save." };
+function buildNotes(edits: Edits) {
+  const isCountInDoubt = edits.expect !== undefined && edits.count === undefined;
+  return {
+    timeout: "A changed timeout runs from the moment that you save.",
+    count: isCountInDoubt && <b>Unless a count was ever given, it will follow the ids.</b>,
+  };
+}
 
 function buildCommand(name: string, changes: HandleChanges | FieldError): CommandLine | string {
   if (changes instanceof FieldError) return changes.message;
@@ -45,10 +51,10 @@ function SettingsForm({ handle }: { handle: ShownHandle }) {
 
   async function submit(isShown: () => boolean) {
     if (changes instanceof FieldError) throw changes;
-    if (Object.keys(changes).length === 0) return tell("Nothing was changed, so there is nothing to save.");
+    if (Object.keys(changes).length === 0) return "Nothing was changed, so there is nothing to save.";
     const consequences = await listConsequences(client, name, changes);
-    if (consequences.length === 0) return tell(await save(changes));
-    if (!isShown()) return tell(`The settings of ${name} were not saved, since they had to be confirmed.`);
+    if (consequences.length === 0) return save(changes);
+    if (!isShown()) return `The settings of ${name} were not saved, since they had to be confirmed.`;
     ask({
       title: `Change ${name}?`,
       explanation: consequences.join(" "),
@@ -62,6 +68,7 @@ function SettingsForm({ handle }: { handle: ShownHandle }) {
           return `Not saved. ${errors.map(({ message }) => message).join(" ")}`;
         }),
     });
+    return undefined;
   }
 
   return (
@@ -82,7 +89,7 @@ function SettingsForm({ handle }: { handle: ShownHandle }) {
             </>
           }
         >
-          <SettingsFields current={handle} edits={edits} onEdit={setEdits} notes={NOTES} />
+          <SettingsFields current={handle} edits={edits} onEdit={setEdits} notes={buildNotes(edits)} />
         </Form>
       </div>
       <div class="stack">

@@ -77,9 +77,11 @@ export function findChanges(edits: Edits, current: SettingValues): HandleChanges
         if (edit === undefined) return [];
         if (row.kind === "labels") return findLabelChanges(edit);
         const value = parseValue(row, edit.text);
-        return formatValue(row, current[name]) === edit.text || JSON.stringify(value) === JSON.stringify(current[name])
-          ? []
-          : [[name, value]];
+        const isSame =
+          formatValue(row, current[name]) === edit.text || JSON.stringify(value) === JSON.stringify(current[name]);
+        // A count that follows the ids would move with them, away from the one that was typed.
+        const isPinned = name === "count" && value !== null && edits.expect !== undefined;
+        return isSame && !isPinned ? [] : [[name, value]];
       }),
     );
   } catch (error) {

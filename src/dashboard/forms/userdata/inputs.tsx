@@ -46,7 +46,7 @@ waitcond-stage "saying hello"
 echo "Hello from $(uname -n)"
 sleep 2
 waitcond-stage "finishing"
-echo "Done. End with exit 1 to see a failure."
+echo "All is well"
 `;
 
 /** Far more than the server takes. It keeps a disk image that was dropped by mistake out of the tab's memory. */

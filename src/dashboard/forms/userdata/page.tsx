@@ -14,9 +14,10 @@ import { FieldError, findFieldErrors } from "../faults.js";
 import { Form } from "../form.js";
 import { HandleFrame } from "../handle-frame.js";
 import { SameCommand } from "../same-command.js";
+import { useDraft } from "./draft.js";
 import { Options, Source, userdataFields } from "./inputs.js";
 import { ClockNotice, LoopbackNotice } from "./notices.js";
-import { buildCommand, check, emptyInput, isBlank, wrap, type Input, type Wrapped } from "./request.js";
+import { buildCommand, check, isBlank, wrap, type Wrapped } from "./request.js";
 import { Result } from "./result.js";
 
 const TYPING_PAUSE_MS = 300;
@@ -29,9 +30,6 @@ const KINDS: Record<UserdataCheck["kind"], string> = {
   powershell: "PowerShell or batch for cloudbase-init. It succeeds when it ends well.",
   "ec2-windows": "For EC2Launch. It succeeds when every script has ended well.",
 };
-
-/** Stands for an input in a cache key, which cannot hold a file. */
-let lastRevision = 0;
 
 /** A refusal that names no option is about the userdata itself, unless its cause says otherwise. */
 function placeRefusal(error: unknown): FieldError[] {
@@ -47,7 +45,7 @@ function placeRefusal(error: unknown): FieldError[] {
 function describeExpectation({ expect }: ShownHandle, typed: string): string | undefined {
   const id = foldId(typed.trim());
   if (expect === null || expect.some((each) => foldId(each) === id)) return undefined;
-  return `It must be one of the handle's expected ids, such as ${shortenId(expect[0] ?? "")}.`;
+  return `${id === "" ? "Each host name" : "It"} must be one of the handle's expected ids, such as ${shortenId(expect[0] ?? "")}.`;
 }
 
 function Findings({ found: { kind, format, warnings } }: { found: UserdataCheck }) {
@@ -67,10 +65,8 @@ function Findings({ found: { kind, format, warnings } }: { found: UserdataCheck 
 
 function UserdataForm({ handle }: { handle: ShownHandle }) {
   const { client } = useSession();
-  const [{ input, revision }, setDraft] = useState(() => ({ input: emptyInput, revision: ++lastRevision }));
+  const { input, revision, onChange } = useDraft(handle);
   const [result, setResult] = useState<Wrapped>();
-  const onChange = (changes: Partial<Input>) =>
-    setDraft((last) => ({ input: { ...last.input, ...changes }, revision: ++lastRevision }));
 
   const checked = useLoad<UserdataCheck>(
     ["userdata check", revision],
@@ -92,6 +88,7 @@ function UserdataForm({ handle }: { handle: ShownHandle }) {
     setResult(undefined);
     try {
       setResult(await wrap(client, handle.name, input));
+      return undefined;
     } catch (error) {
       throw placeRefusal(error)[0] ?? error;
     }

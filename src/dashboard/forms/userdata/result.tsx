@@ -46,7 +46,8 @@ function NextSteps({ handle, wrapped, fileName }: { handle: ShownHandle; wrapped
     <>
       <p>
         Give it to {wrapped.id === undefined ? "each" : "the"} machine as its userdata.
-        {runsAsItIs && " Or download it, and run it from any shell:"}
+        {runsAsItIs &&
+          " To try it, download it, and run this in its folder from any shell. That runs your script for real."}
       </p>
       {runsAsItIs && <Command text={`sh ${quoteWord(fileName)}`} />}
       <div class="line">
