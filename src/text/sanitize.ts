@@ -51,9 +51,13 @@ export const escapeUnit = (unit: string) => `\\u${unit.charCodeAt(0).toString(16
 /** Spells out each control code and drops nothing, so JSON text keeps its meaning. */
 export const escapeControls = (text: string) => text.replace(UNPRINTABLE, escapeUnit);
 
-/** Drops the terminal sequences that begin with ESC, such as colours, cursor movements, titles and links. */
+/** These switch the character set. For the Linux console, screen and tmux, `tput sgr0` ends in one. */
+// eslint-disable-next-line no-control-regex -- These codes are what it looks for.
+const SHIFT = /[\u000e\u000f]/g;
+
+/** Drops terminal sequences, such as colours, cursor movements, titles and links. */
 const stripSequences = (text: string) =>
-  text.includes("\u001b") ? stripAnsi(text.replace(C1_CONTROL, escapeUnit)) : text;
+  (text.includes("\u001b") ? stripAnsi(text.replace(C1_CONTROL, escapeUnit)) : text).replace(SHIFT, "");
 
 /**
  * Makes senders' text safe for a terminal: its sequences are dropped, and the control codes that remain are spelled

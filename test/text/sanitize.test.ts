@@ -13,6 +13,7 @@ describe.each([
     ["a title", `a${ESC}]0;root@web-1: ~\u0007b`],
     ["a link, but not its text", `${ESC}]8;;https://a.example/${ESC}\\a${ESC}]8;;${ESC}\\b`],
     ["what tput sgr0 writes", `a${ESC}(B${ESC}[mb`],
+    ["what it writes for the Linux console", `a${ESC}[m\u000fb`],
   ])("drops %s", (_, text) => expect(clean(text)).toBe("ab"));
 
   it.each([

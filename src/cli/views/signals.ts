@@ -4,6 +4,7 @@ import { formatJson, formatValue } from "../../text/json.js";
 import { clip, escapeControls, maskSecrets, oneLine } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
 import { suggest } from "../suggest.js";
+import { splitOutput } from "../terminal/lines.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, dim, splitLines, styled, type Line, type Span } from "../terminal/text.js";
 import { formatAgo, formatClockTime, colourWord, quoteForShell } from "./common.js";
@@ -41,7 +42,7 @@ export function renderSignalDetails(signal: Signal, nowMs: number): Line[] {
     ...renderBlock("Reason", reason),
     ...renderBlock("Notes", notes.map(({ code, detail }) => `${code}: ${detail}`).join("\n")),
     ...renderBlock("Data", data === null ? null : formatJson(data, 2)),
-    ...renderBlock("Log", log),
+    ...renderBlock("Log", splitOutput(log ?? "").join("\n")),
   ];
 }
 
