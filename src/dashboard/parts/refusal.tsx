@@ -1,12 +1,12 @@
 import type { ComponentChildren } from "preact";
+import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Rejection } from "../../client/index.js";
-import { printable } from "../../text/sanitize.js";
+import { escapeControls, printable } from "../../text/sanitize.js";
 import { linkTo } from "../route.js";
 import { ShellText } from "./command.js";
-import { Verbatim } from "./text.js";
 
 interface Props {
-  refusal: Pick<Rejection, "code" | "cause" | "detail" | "hint" | "excerpt">;
+  refusal: Pick<Rejection, "code" | "cause" | "detail" | "hint" | "excerpt" | "excerpt_marks">;
   /** Who sent it and when, for the first line. */
   children: ComponentChildren;
 }
@@ -26,8 +26,48 @@ function Hint({ text }: { text: string }) {
   );
 }
 
+/** Control codes are spelled out and not dropped, since they may be what is wrong with a body. */
+const spellControls = (text: string) => text.replaceAll("\r\n", "\n").replace(/[^\n\t]+/g, escapeControls);
+
+const Cut = ({ children }: { children: string }) => <span class="cut">{children}</span>;
+
+/** It opens at the error's place. */
+function Excerpt({ text, marks }: { text: string; marks: Rejection["excerpt_marks"] }) {
+  const { cut_before: isCutBefore = false, cut_after: isCutAfter = false, error = null } = marks ?? {};
+  const block = useRef<HTMLPreElement>(null);
+  useLayoutEffect(() => {
+    const [pre, mark] = [block.current, block.current?.querySelector("mark")];
+    if (!pre || !mark) return undefined;
+    // Lines break anew at another width, and a block that is folded away has no size until it is opened.
+    const observer = new ResizeObserver(() =>
+      pre.scrollTo(0, mark.offsetTop + (mark.offsetHeight - pre.clientHeight) / 2),
+    );
+    observer.observe(pre);
+    return () => observer.disconnect();
+  }, [text, error]);
+
+  const characters = Array.from(text);
+  const at = error ?? characters.length;
+  const wrong = characters[at];
+  const part = isCutBefore ? "The part of the body around the error" : "The beginning of the body";
+  return (
+    <figure class="verbatim excerpt">
+      <figcaption>{isCutBefore || isCutAfter ? part : "Body sent"}</figcaption>
+      <pre ref={block} tabIndex={0}>
+        {isCutBefore && <Cut>cut before here</Cut>}
+        {spellControls(characters.slice(0, at).join(""))}
+        {error !== null && (
+          <mark title="The error is here">{wrong === undefined ? "it ends here" : escapeControls(wrong)}</mark>
+        )}
+        {spellControls(characters.slice(at + 1).join(""))}
+        {isCutAfter && <Cut>cut after here</Cut>}
+      </pre>
+    </figure>
+  );
+}
+
 /** Why a signal did not count, what to do about it, and what was sent. */
-export function Refusal({ refusal: { code, cause, detail, hint, excerpt }, children }: Props) {
+export function Refusal({ refusal: { code, cause, detail, hint, excerpt, excerpt_marks }, children }: Props) {
   return (
     <div class="refusal">
       <p class="line">
@@ -39,7 +79,7 @@ export function Refusal({ refusal: { code, cause, detail, hint, excerpt }, child
       </p>
       <p>{printable(detail)}</p>
       <Hint text={printable(hint)} />
-      {excerpt !== undefined && excerpt !== "" && <Verbatim label="Body sent" text={excerpt} />}
+      {excerpt !== undefined && excerpt !== "" && <Excerpt text={excerpt} marks={excerpt_marks} />}
     </div>
   );
 }

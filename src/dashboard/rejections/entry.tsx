@@ -1,22 +1,47 @@
 import type { Rejection } from "../../client/index.js";
+import { findStackResource } from "../../text/heat-labels.js";
 import { oneLine } from "../../text/sanitize.js";
+import { spokenId } from "../../text/wording.js";
+import { MachineLink } from "../parts/machine-link.js";
 import { Refusal } from "../parts/refusal.js";
-import { formatNumber } from "../parts/text.js";
+import { formatNumber, shortenId } from "../parts/text.js";
 import { Ago } from "../parts/time.js";
 import { linkToHandle } from "../route.js";
 
 const USER_AGENT_CHARACTERS = 80;
 
+function HandleName({ rejection: { handle, labels } }: { rejection: Rejection }) {
+  if (handle === null) return <span class="muted">no handle</span>;
+  if (labels === null) {
+    return (
+      <>
+        <span class="name">{handle}</span>
+        <span class="chip">deleted</span>
+      </>
+    );
+  }
+  return (
+    <a class="name" href={linkToHandle(handle)}>
+      {findStackResource(labels)?.title ?? handle}
+    </a>
+  );
+}
+
+/** An id that the handle does not expect has no page, and nor has one of a deleted handle. */
+function Sender({ rejection: { handle, labels, id, cause } }: { rejection: Rejection }) {
+  if (id === null) return null;
+  const hasPage = handle !== null && labels !== null && cause !== "not_in_expect";
+  return <span>from {hasPage ? <MachineLink handle={handle} id={id} /> : spokenId(shortenId(id))}</span>;
+}
+
+/** `named` adds which handle it was sent to. */
 export function RejectionEntry({ rejection, named }: { rejection: Rejection; named: boolean }) {
-  const { at, handle, times, source, user_agent, request_id, good_token } = rejection;
+  const { at, times, source, user_agent, request_id, good_token } = rejection;
   return (
     <li>
       <Refusal refusal={rejection}>
-        {named && handle !== null && (
-          <a class="name" href={linkToHandle(handle)}>
-            {handle}
-          </a>
-        )}
+        {named && <HandleName rejection={rejection} />}
+        <Sender rejection={rejection} />
         {times > 1 && <span class="chip">{formatNumber(times)} times</span>}
         {!good_token && <span class="chip">no good token</span>}
         <span class="muted last">

@@ -1,90 +1,78 @@
+// The log of refused signals.
+import type { Page, Rejection } from "../../client/index.js";
 import { useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
-import { Pager } from "../parts/pager.js";
-import { Search } from "../parts/search.js";
+import { HeldNote } from "../parts/held-note.js";
+import { Pager, SkipToPager } from "../parts/pager.js";
+import { useSteady } from "../parts/steady.js";
 import { useTitle } from "../parts/title.js";
-import { updateQuery, linkHere, linkTo } from "../route.js";
+import { linkTo } from "../route.js";
 import { useSession } from "../session.js";
 import { RejectionEntry } from "./entry.js";
+import { explainFilter, Filters, readFilter, toRejectionQuery, type Filter } from "./filters.js";
 
 const PAGE_REJECTIONS = 50;
-const PERIODS = [
-  [null, "Any time"],
-  ["15m", "15 minutes"],
-  ["1h", "Hour"],
-  ["1d", "Day"],
-  ["7d", "Week"],
-] as const;
+
+const ClearFilters = () => <a href={linkTo("/rejections")}>Clear the filters.</a>;
+
+function Nothing({ filter }: { filter: Filter }) {
+  if (Object.values(filter).every((value) => value === undefined))
+    return <li class="empty">No signal has been refused. Any that is will appear here, with the reason.</li>;
+  return (
+    <li class="empty">
+      No rejection matches. <ClearFilters />
+    </li>
+  );
+}
+
+function List({ page, filter }: { page: Page<Rejection>; filter: Filter }) {
+  const { ref, items, isBehind } = useSteady<Rejection, HTMLUListElement>(page.items, (each) => each.request_id);
+  const paging = { cursor: filter.cursor ?? null, next: page.next };
+  return (
+    <section class="stack" aria-label="Refused signals">
+      <h2>
+        Refused signals <small>newest first</small>
+      </h2>
+      <SkipToPager {...paging} />
+      <ul ref={ref} class="card rows">
+        {items.map((rejection) => (
+          <RejectionEntry key={rejection.request_id} rejection={rejection} named />
+        ))}
+        {items.length === 0 && <Nothing filter={filter} />}
+      </ul>
+      <Pager parameter="cursor" {...paging} />
+      <HeldNote isBehind={isBehind} />
+    </section>
+  );
+}
 
 export function RejectionsPage({ query }: { query: URLSearchParams }) {
   const { client } = useSession();
-  const [handle, code, since, cursor] = ["handle", "code", "since", "cursor"].map(
-    (name) => query.get(name) ?? undefined,
-  );
+  const filter = readFilter(query);
   useProjectFeed();
-  const { data: page, error } = useLoad(["rejections", handle, code, since, cursor], () =>
-    client.listRejections({ handle, code: code?.toLowerCase(), since, cursor, limit: PAGE_REJECTIONS }),
+  const { data: page, error } = useLoad(["rejections", filter], (signal) =>
+    client.listRejections({ ...toRejectionQuery(filter), limit: PAGE_REJECTIONS, signal }),
   );
   useTitle("Rejections");
+  const mistake = explainFilter(error);
 
   return (
     <>
       <h1 class="unseen">Rejections</h1>
-      <div class="filters">
-        <nav class="tabs" aria-label="Period">
-          {PERIODS.map(([period, label]) => (
-            <a key={label} href={linkHere({ since: period, cursor: null })} aria-current={period === (since ?? null)}>
-              {label}
-            </a>
-          ))}
-        </nav>
-        <div class="fields">
-          <Search
-            label="Handle"
-            value={handle ?? ""}
-            onSearch={(name) => updateQuery({ handle: name, cursor: null })}
-          />
-          <Search
-            label="Code"
-            list="codes"
-            value={code ?? ""}
-            onSearch={(typed) => updateQuery({ code: typed, cursor: null })}
-          />
-          <datalist id="codes">
-            {[...new Set(page?.items.map((rejection) => rejection.code))].map((seen) => (
-              <option key={seen} value={seen} />
-            ))}
-          </datalist>
-        </div>
-      </div>
-      {page === undefined ? (
+      <Filters filter={filter} words={page?.items.flatMap(({ code, cause }) => [code, cause ?? code]) ?? []} />
+      {mistake !== undefined ? (
+        <p class="card empty" role="alert">
+          {mistake} <ClearFilters />
+        </p>
+      ) : page === undefined ? (
         <Loading error={error} />
       ) : (
-        <section class="stack">
+        <>
           <LoadError error={error} />
-          <h2>
-            Refused signals <small>newest first</small>
-          </h2>
-          <ul class="card rows">
-            {page.items.map((rejection) => (
-              <RejectionEntry key={rejection.request_id} rejection={rejection} named />
-            ))}
-            {page.items.length === 0 && <Nothing filtered={(handle ?? code ?? since ?? cursor) !== undefined} />}
-          </ul>
-          <Pager parameter="cursor" cursor={cursor ?? null} next={page.next} />
-        </section>
+          <List key={JSON.stringify(filter)} page={page} filter={filter} />
+        </>
       )}
     </>
-  );
-}
-
-function Nothing({ filtered }: { filtered: boolean }) {
-  if (!filtered)
-    return <li class="empty">No signal has been refused. Any that is will appear here, with the reason.</li>;
-  return (
-    <li class="empty">
-      No rejection matches. <a href={linkTo("/rejections")}>Clear the filters.</a>
-    </li>
   );
 }
