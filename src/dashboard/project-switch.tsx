@@ -103,7 +103,7 @@ function ProjectDialog({ onClose }: { onClose: () => void }) {
         <form onSubmit={submitTo(openFirst)}>
           <input
             aria-label="Find a project"
-            placeholder="Find a project, or name a new one"
+            placeholder="Find or begin a project"
             autocapitalize="off"
             spellcheck={false}
             onInput={({ currentTarget }) => setTyped(currentTarget.value.trim())}
