@@ -4,7 +4,7 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable } from "../../text/sanitize.js";
 import { useLoad } from "../cache.js";
 import { listBars } from "../machine/stages.js";
-import { MachineBadge, Marks, TimeInStage, type FoundMachine } from "../machine/state.js";
+import { formatSeconds, MachineBadge, Marks, TimeInStage, type FoundMachine } from "../machine/state.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { HeldNote } from "../parts/held-note.js";
 import { MachineLink } from "../parts/machine-link.js";
@@ -34,8 +34,13 @@ interface CellsProps {
   isTabStop: boolean;
 }
 
+function describeStage({ state, stage, reason, seconds }: FoundMachine): string {
+  if (state === "succeeded") return seconds === null ? "" : `took ${formatSeconds(seconds)} in all`;
+  return [stage === null ? null : printable(stage), reason].filter((part) => part !== null).join(": ");
+}
+
 function Cells({ name, machine, endSeconds, isTabStop }: CellsProps) {
-  const { id, state, stage, reason, last_seen_at } = machine;
+  const { id, state, last_seen_at } = machine;
   const isOver = state === "succeeded";
   return (
     <>
@@ -49,9 +54,7 @@ function Cells({ name, machine, endSeconds, isTabStop }: CellsProps) {
       </span>
       <span role="cell" class="doing">
         <Marks machine={machine} />
-        <span>
-          {[!isOver && stage !== null && printable(stage), state === "failed" && reason].filter(Boolean).join(": ")}
-        </span>
+        <span class={isOver ? "muted" : undefined}>{describeStage(machine)}</span>
       </span>
       <span role="cell">{!isOver && <TimeInStage machine={machine} />}</span>
       <span role="cell" class="muted">

@@ -52,7 +52,7 @@ export function Overview({ fleet }: { fleet: Fleet }) {
       <p class="reason-line">
         <b>
           {settled_at === null ? (
-            "Whoever waits is told"
+            "Reason"
           ) : (
             <>
               Verdict at <Moment at={settled_at} />

@@ -74,11 +74,11 @@ export function HandlePage({ name, query }: { name: string; query: URLSearchPara
       <Machines fleet={fleet} query={query} />
       <div class="columns">
         <div>
+          <Chart handle={handle} />
           <Timeline name={name} cursor={query.get("events")} />
         </div>
         <div>
           {mayWrite && <SignalLines fleet={fleet} />}
-          <Chart handle={handle} />
           <Settings fleet={fleet} />
         </div>
       </div>

@@ -71,7 +71,7 @@ export function Timeline({ name, id, cursor }: { name: string; id?: string; curs
       {page?.items.length === 0 && <p class="muted">There are none.</p>}
       <SkipToPager cursor={cursor} next={next} />
       <ol>
-        {groupIntoRuns(items).map((run) =>
+        {(id === undefined ? groupIntoRuns(items) : items.map((event): Run => [event])).map((run) =>
           // A run grows at its newest end, so its oldest event is what keeps it open.
           run.length > 1 ? (
             <Folded key={run.at(-1)?.seq} handle={name} run={run} />

@@ -12,21 +12,23 @@ export function LineText({ line, sought }: { line: Line; sought?: RegExp }) {
   return <span>{runs.map(({ text, classes }) => (classes === "" ? text : <span class={classes}>{text}</span>))}</span>;
 }
 
-/** The last lines of a log that are not blank. */
-export function LastLines({ log = "", count }: { log: string | undefined; count: number }) {
-  const lines = useMemo(
-    () =>
-      appendOutput(emptyLog, log)
-        .lines.filter(({ text }) => text.trim() !== "")
-        .slice(-count),
-    [log, count],
+/** Leaves out blank lines, and gives a line that repeats once. */
+function condense(log: string): { line: Line; isRepeated: boolean }[] {
+  const lines = appendOutput(emptyLog, log).lines.filter(({ text }) => text.trim() !== "");
+  return lines.flatMap((line, at) =>
+    line.text === lines[at + 1]?.text ? [] : { line, isRepeated: line.text === lines[at - 1]?.text },
   );
+}
+
+export function LastLines({ log = "", count }: { log: string | undefined; count: number }) {
+  const lines = useMemo(() => condense(log).slice(-count), [log, count]);
   if (lines.length === 0) return null;
   return (
     <div class="terminal last-lines">
-      {lines.map((line) => (
+      {lines.map(({ line, isRepeated }) => (
         <p>
           <LineText line={line} />
+          {isRepeated && <span class="repeated"> repeated</span>}
         </p>
       ))}
     </div>

@@ -19,8 +19,10 @@ export function StateBadge({ state }: { state: State }) {
   );
 }
 
-export function ProgressBar({ handle: { received, failures, count } }: { handle: HandleSummary }) {
-  const share = (amount: number) => ({ width: `${(100 * amount) / Math.max(count, received + failures)}%` });
+export function ProgressBar({ handle: { state, received, failures, count } }: { handle: HandleSummary }) {
+  // A failure that is tolerated takes no success's place, so the bar is not full while one is awaited.
+  const whole = Math.max(count + (state === "failed" ? 0 : failures), received + failures);
+  const share = (amount: number) => ({ width: `${(100 * amount) / whole}%` });
   return (
     <div
       class="bar"
