@@ -21,7 +21,6 @@ describeWith("chromium")("a stuck boot", () => {
   const server = useServer();
   beforeAll(async () => {
     await playStuckBoot(server);
-    server.clock.freeze();
   });
 
   it("leads from the list to the machine at fault and its last line in two clicks", async () => {
@@ -162,7 +161,7 @@ describeWith("chromium")("a handle's page", () => {
     const handle = await server.create({ count: 2, max_failures: 1 });
     await server.signal(handle);
     await server.signal(handle, { status: "FAILURE" });
-    await sees(region(await open(handle), "Waiting for"), "1 that the count needs has not reported");
+    await sees(region(await open(handle), "Waiting for"), "1 of the machines that the count needs");
   });
 
   it("counts exactly among thousands, and gives every missing name to scroll through or copy", async () => {

@@ -33,6 +33,7 @@ const WAITING =
 const NO_DISK = `${red("mount: /data: special device /dev/vdb does not exist.")}\n`;
 
 export async function playStuckBoot(server: Server, name = "web-fleet") {
+  server.clock.freeze();
   const labels = { env: "prod", release: "4.12" };
   const handle = await server.create({ name, expect: ids, count: 185, max_failures: 15, timeout: "15m", labels });
   const beat = (id: string, output: string) => server.beat(handle, `id=${id}`, output);

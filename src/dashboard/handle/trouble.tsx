@@ -113,8 +113,8 @@ function Missing({ fleet: { handle, missing, machines, unnamed } }: { fleet: Fle
       </p>
       <p>
         {unnamed > 0
-          ? `${formatNumber(unnamed)} that the count needs ${unnamed === 1 ? "has" : "have"} not reported. Give the handle expected ids to see which.`
-          : `${formatNumber(machines.missing)} of the expected ids ${machines.missing === 1 ? "has" : "have"} not reported.`}
+          ? `No signal has come from ${formatNumber(unnamed)} of the machines that the count needs. They have no names here, since the handle has no expected ids.`
+          : `No signal has come from ${formatNumber(machines.missing)} of the expected machines.`}
       </p>
     </>
   );
@@ -140,9 +140,10 @@ export function Trouble({ fleet }: { fleet: Fleet }) {
   const lost = listUnfinished(fleet, "lost");
   // Failures that are tolerated are not what a pending handle waits for, nor why one timed out.
   const entries = handle.state === "failed" ? [...causes, ...lost, ...booting] : [...lost, ...booting, ...causes];
-  if (machines.missing + unnamed > 0) entries.push({ key: "missing", view: <Missing fleet={fleet} /> });
-  if (isUnheard && handle.state === "pending")
-    entries.push({ key: "first", view: <FirstContact name={handle.name} /> });
+  const isNew = isUnheard && handle.state === "pending";
+  if (machines.missing > 0 || (unnamed > 0 && !isNew))
+    entries.push({ key: "missing", view: <Missing fleet={fleet} /> });
+  if (isNew) entries.push({ key: "first", view: <FirstContact name={handle.name} /> });
   const { ref, items, isBehind } = useSteady(entries, ({ key }) => key);
   if (items.length === 0) return null;
 
