@@ -1,11 +1,42 @@
 // The tally and the clock as they are now, apart from the verdict as it was given.
-import type { Fleet } from "../../client/index.js";
+import { useState } from "preact/hooks";
+import type { Fleet, HandleSummary } from "../../client/index.js";
 import { ask } from "../parts/action-dialog.js";
 import { ProgressBar } from "../parts/state.js";
 import { formatNumber } from "../parts/text.js";
 import { HandleClock, Moment } from "../parts/time.js";
 import { useMayWrite } from "../session.js";
 import { start } from "./actions.js";
+
+const FOLDED_FROM_CHARACTERS = 160;
+
+/** While the wait runs, the page says the same more clearly below, so a long reason is folded. */
+function Reason({ handle: { reason, settled_at } }: { handle: HandleSummary }) {
+  const [isOpen, setOpen] = useState(false);
+  const canFold = settled_at === null && reason.length > FOLDED_FROM_CHARACTERS;
+  return (
+    <p class={canFold && !isOpen ? "reason-line folded" : "reason-line"}>
+      <span>
+        <b>
+          {settled_at === null ? (
+            "Reason"
+          ) : (
+            <>
+              Verdict at <Moment at={settled_at} />
+            </>
+          )}
+          :
+        </b>{" "}
+        {reason}
+      </span>{" "}
+      {canFold && (
+        <button class="link" aria-expanded={isOpen} onClick={() => setOpen(!isOpen)}>
+          {isOpen ? "Show less" : "Show all"}
+        </button>
+      )}
+    </p>
+  );
+}
 
 /** A bad end stands until the handle is reopened, even if its cause has gone. */
 function Rescue({ fleet }: { fleet: Fleet }) {
@@ -30,7 +61,7 @@ function Rescue({ fleet }: { fleet: Fleet }) {
 
 export function Overview({ fleet }: { fleet: Fleet }) {
   const { handle } = fleet;
-  const { received, count, failures, late, stale, reason, settled_at } = handle;
+  const { received, count, failures, late, stale, settled_at } = handle;
   return (
     <section class="card stack overview" aria-label="Reason">
       <p class="figures">
@@ -49,19 +80,7 @@ export function Overview({ fleet }: { fleet: Fleet }) {
         </span>
       </p>
       <ProgressBar handle={handle} />
-      <p class="reason-line">
-        <b>
-          {settled_at === null ? (
-            "Reason"
-          ) : (
-            <>
-              Verdict at <Moment at={settled_at} />
-            </>
-          )}
-          :
-        </b>{" "}
-        {reason}
-      </p>
+      <Reason handle={handle} />
       <Rescue fleet={fleet} />
     </section>
   );
