@@ -9,6 +9,7 @@ import { options, refuse } from "./options.js";
 import { beatScenarios } from "./scenarios/beats.js";
 import { dashboardScenarios } from "./scenarios/dashboard.js";
 import { measureDeadlines } from "./scenarios/deadlines.js";
+import { measureFleet } from "./scenarios/fleet.js";
 import { measureFlood } from "./scenarios/flood.js";
 import { measureCommand, measureMemory, measureSoak } from "./scenarios/footprint.js";
 import { measureHeat } from "./scenarios/heat.js";
@@ -47,6 +48,7 @@ const scenarios: Scenarios = {
     "many-handles": measureManyHandles,
     deadlines: measureDeadlines,
     flood: measureFlood,
+    fleet: () => measureFleet(),
     memory: measureMemory,
     soak: measureSoak,
     command: measureCommand,
@@ -57,6 +59,7 @@ const scenarios: Scenarios = {
   ...(postgres && {
     "postgres-throughput": () => measurePostgresThroughput(postgres),
     "postgres-waiters": () => measurePostgresWaiters(postgres),
+    "postgres-fleet": () => measureFleet(postgres),
     ...listBystanders("postgres-bystander", postgres),
     ...listBeats("postgres-beats", postgres),
   }),

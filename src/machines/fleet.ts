@@ -1,6 +1,7 @@
 // A fleet at a glance: where its boots' time went, who holds the wait up, and which machines failed alike.
+import { findMedians } from "./median.js";
 import { forEachVisit, getStageAgeMs, type Member, type Roster, type Steps } from "./roster.js";
-import { findMedian, type UsualTimes } from "./slowness.js";
+import type { UsualTimes } from "./slowness.js";
 
 const STAGES_SHOWN = 50;
 export const MACHINES_SHOWN = 10;
@@ -62,7 +63,7 @@ function* showStages(roster: Roster, usual: UsualTimes, tallies: readonly StageT
       lost,
       failed,
       slow,
-      start_seconds: toSeconds(findMedian(new Float64Array(startsMs).sort())) ?? 0,
+      start_seconds: toSeconds(findMedians(startsMs).medianMs) ?? 0,
       usual_seconds: toSeconds(usual.finished[number]?.medianMs),
       slowest_seconds: slowestMs / 1000,
       slowest_id: slowestId,

@@ -1,5 +1,6 @@
 // When a machine is slow in a stage: it has taken twice the usual time, and ten seconds more. The usual time is the
 // median of the other machines that are past the stage, so that even one of two can be slow.
+import { findMedians, type Medians } from "./median.js";
 import { forEachVisit, type Member, type Roster, type Steps } from "./roster.js";
 
 const MARGIN_MS = 10_000;
@@ -10,17 +11,7 @@ const MARGIN_MS = 10_000;
 const MOST_OVERRUNNING_TO_ONE = 3;
 
 /** The times of the machines that are past one stage. */
-export interface FinishedTimes {
-  readonly count: number;
-  readonly medianMs: number | null;
-  /** The median without one of the longer times. It is the same whichever is left out. */
-  readonly medianOfOthersMs: number | null;
-}
-
-export function findMedian(sorted: Float64Array): number | null {
-  const [low, high] = [sorted[(sorted.length - 1) >> 1], sorted[sorted.length >> 1]];
-  return low === undefined || high === undefined ? null : Math.round((low + high) / 2);
-}
+type FinishedTimes = Medians & { readonly count: number };
 
 /** These do not depend on the present time, so requests share them until the roster changes. */
 const measured = new WeakMap<Roster, { revision: number; times: FinishedTimes[] }>();
@@ -33,12 +24,7 @@ function* measureFinished(roster: Roster): Steps<FinishedTimes[]> {
   yield* roster.forEach((member) => forEachVisit(member, 0, note));
   const times = [];
   for (const list of lists) {
-    const sorted = new Float64Array(list).sort();
-    times.push({
-      count: sorted.length,
-      medianMs: findMedian(sorted),
-      medianOfOthersMs: findMedian(sorted.subarray(0, -1)),
-    });
+    times.push({ count: list.length, ...findMedians(list) });
     yield;
   }
   measured.set(roster, { revision: roster.revision, times });

@@ -150,6 +150,19 @@ describe("stepping in", () => {
     expect(await cli(`signals ${name} a`)).toMatch(/the end\n$/);
   });
 
+  it("says when a start, a cancel or a reset had nothing to do", async () => {
+    const { name } = await server.create();
+    expect(await cli(`start ${name}`)).toMatch(/^Nothing to start, since its clock is running already\.\n/);
+    await cli(`cancel ${name} --reason first`);
+    expect(await cli(`cancel ${name} --reason second`)).toBe(
+      `It had been cancelled already.\n${name} cancelled: first\n`,
+    );
+    expect(await cli(`reset ${name} --generation 1`)).toMatch(/^Now in generation 2\.\n/);
+    expect(await cli(`reset ${name} --generation 1`)).toMatch(/^Not reset, since it is in generation 2 already\.\n/);
+    await cli(`signal ${name}`);
+    expect(await cli(`start ${name}`)).toMatch(/^Nothing to start, since it has succeeded already\.\n/);
+  });
+
   it("cancels, resets and deletes", async () => {
     const { name, token } = await server.create();
     expect(await cli(`cancel ${name} --reason oops`)).toBe(`${name} cancelled: oops\n`);
