@@ -24,7 +24,9 @@ const GOOD = new Map<string, unknown[]>(
     max_failures: [0, 2, 100_000],
     generation: [1, 2 ** 31, 2 ** 53 - 1],
     after: [0, 3, 2 ** 53 - 1],
+    offset: [0, 3, 2 ** 53 - 1],
     limit: [1, 2, 1000],
+    include: ["handle", "events,machines,output"],
     role: ["read", "write", "admin"],
     state: ["pending", "failed,succeeded", "delivered"],
     status: ["SUCCESS", "failure"],
@@ -37,10 +39,9 @@ const GOOD = new Map<string, unknown[]>(
     events: [["signal.rejected"], ["handle.failed"]],
     ...Object.fromEntries(["handle", "prefix", "code"].map((name) => [name, ["a", "invalid_json"]])),
     ...Object.fromEntries(
-      ["strict", "fail_on_malformed", "keep_token", "brief", "create", "reset", "refuse_settled"].map((name) => [
-        name,
-        [true, "false"],
-      ]),
+      ["strict", "fail_on_malformed", "keep_token", "brief", "create", "reset", "refuse_settled", "slow", "logs"].map(
+        (name) => [name, [true, "false"]],
+      ),
     ),
   }),
 );
@@ -96,9 +97,16 @@ const USERDATA_HEADS = [
   "<powershell>",
 ];
 
+/** A longer wait would hold the run up. */
+const SHORT_WAITS = [0, 0, 0.002, "0s", -1, "1e3", "13h", "\0"];
+
 function bodyFor(dice: Dice, { body }: Route): Buffer {
   if (body === undefined) return Buffer.alloc(0);
   if (body === "signal") return signalRequest(dice).body;
+  if (body === routes.awaitVerdict.body)
+    return Buffer.from(
+      JSON.stringify({ ...Object.fromEntries(fieldsFor(dice, body as never)), timeout: dice.pick(SHORT_WAITS) }),
+    );
   const needed = typeof body === "object" && "role" in body.shape ? ["name", "role"] : [];
   const fields = () => [...needed.map((name) => [name, valueFor(dice, name)]), ...fieldsFor(dice, body as never)];
   const text =
@@ -114,7 +122,7 @@ export function apiCall(dice: Dice, receiver: string) {
   const route: Route = routes[operation];
   const waits = "timeout" in route.query.shape;
   const query = fieldsFor(dice, route.query).filter(([name]) => name !== "timeout");
-  if (waits) query.push(["timeout", pick([0, 0, 0.002, "0s", -1, "1e3", "13h", "\0"])]);
+  if (waits) query.push(["timeout", pick(SHORT_WAITS)]);
   const path = route.path.replace(/\{(\w+)\}/g, (_, field) => escape(valueFor(dice, field)));
   // An empty name at the end leaves the path of the list, whose answer is then due.
   const list = OPERATIONS.find((id) => routes[id].method === route.method && `${routes[id].path}/` === path);
