@@ -9,7 +9,7 @@ import { saysSuccess } from "./second-reading.js";
 import { signalRequest } from "./signals.js";
 
 function check(sent: SignalRequest, reading: Reading) {
-  assert.ok(Buffer.byteLength(makeExcerpt(sent)) <= 2048, "the excerpt is too long");
+  assert.ok(Buffer.byteLength(makeExcerpt(sent, reading).text) <= 2048, "the excerpt is too long");
   if ("refusal" in reading) {
     const { code, detail, hint } = reading.refusal;
     assert.ok(code in refusals, `${code} is no refusal`);

@@ -115,7 +115,7 @@ describe("any request", () => {
           expect(detail).toMatch(/^\P{Cc}{10,600}$/u);
         }
         if ("signal" in reading) JSON.parse(reading.signal.dataJson ?? "null");
-        expect(Buffer.byteLength(makeExcerpt(sent))).toBeLessThanOrEqual(2048);
+        expect(Buffer.byteLength(makeExcerpt(sent, reading).text)).toBeLessThanOrEqual(2048);
       }),
     ));
 
