@@ -3,7 +3,14 @@ import { ask } from "../support/api.js";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { useServer, useSpawnedServer } from "../support/server.js";
-import { button, expectAccessible, region, sees, seesHandles, visit } from "./browser.js";
+import { button, expectAccessible, region, sees, seesHandles, visit as signInAt } from "./browser.js";
+
+/** A pointer that stayed where the Sign in button was would hold the rows under it still. */
+async function visit(...given: Parameters<typeof signInAt>) {
+  const page = await signInAt(...given);
+  await page.mouse.move(0, 0);
+  return page;
+}
 
 const row = (page: Page, name: string) =>
   page.locator(".handle").filter({ has: page.getByRole("link", { name, exact: true }) });
@@ -134,7 +141,6 @@ describeWith("chromium")("the dashboard's lists", () => {
     await put(project, "b");
     const page = await visit(server, `#/?project=${project}`);
     await seesHandles(page, ["a", "b"]);
-    await page.mouse.move(0, 0);
     await enter(page);
     const before = await row(page, "b").boundingBox();
     await put(project, "urgent", { timeout: "10m" });

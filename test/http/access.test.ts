@@ -105,9 +105,9 @@ it("never gives a read key a token, data, a log or an excerpt", async () => {
     "getData",
     "listSignals",
     "listEvents",
+    "listRejections",
     "getMachineLog",
     "getFeed",
-    "listRejections",
   ]);
 });
 
