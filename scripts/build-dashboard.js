@@ -17,7 +17,7 @@ export async function buildDashboard() {
     minify: true,
     format: "esm",
     define: { "process.env.NODE_ENV": '"production"' },
-    target: ["chrome123", "firefox120", "safari17.5"],
+    target: ["chrome123", "firefox121", "safari17.5"],
     logLevel: "warning",
   });
   appendLicences("dist/dashboard/assets/app.js", metafile);
