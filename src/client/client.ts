@@ -43,7 +43,7 @@ export class Client {
   }
 
   listHandles({ state, ...query }: ask.HandleQuery = {}) {
-    return this.#list<api.HandleSummary>("/v1/handles", { ...query, state: joinWords(state) });
+    return this.#list<api.ListedHandle>("/v1/handles", { ...query, state: joinWords(state) });
   }
 
   async deleteHandle(name: string, options?: ask.CallOptions) {

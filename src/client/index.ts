@@ -28,6 +28,7 @@ export type {
   HandleAfterForgetting,
   HandleSummary,
   HandleWithInstances,
+  ListedHandle,
   Machine,
   MachineLog,
   NewApiKey,

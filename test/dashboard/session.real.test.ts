@@ -86,7 +86,8 @@ describeWith("chromium")("the dashboard", () => {
   it("lets an admin change project, and keeps it in every link", async () => {
     await server.ok("PUT", "/v1/handles/cache?project=staging", {});
     const page = await visit(server);
-    await page.getByLabel("Project").fill("staging");
+    await page.getByRole("button", { name: /^Project/ }).click();
+    await page.getByLabel("Find a project").fill("staging");
     await page.keyboard.press("Enter");
     await seesHandles(page, ["cache"]);
     await page.getByRole("link", { name: "cache" }).click();

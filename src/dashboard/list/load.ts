@@ -1,13 +1,11 @@
 // Loads the groups of handles that a filter gives, a page of each.
-import type { HandleQuery, HandleSummary, Page } from "../../client/index.js";
+import type { HandleQuery, ListedHandle, Page } from "../../client/index.js";
 import { buildStackLabel } from "../../text/heat-labels.js";
 import type { Session } from "../session.js";
 import { mayBeginName, type Filter } from "./filter.js";
 
 const PAGE_HANDLES = 50;
 const LONGEST_STACK_NAME = 255;
-
-export type ListedHandle = HandleSummary & { readonly lost: number };
 
 export interface Group extends Page<ListedHandle> {
   readonly title: string;
@@ -41,7 +39,7 @@ export async function loadListing(
 
   async function load(title: string, order: string, parameter: string, which: HandleQuery, client = session.client) {
     const cursor = query.get(parameter) || null;
-    const page = (await client.listHandles({ ...common, ...which, cursor: cursor ?? undefined })) as Page<ListedHandle>;
+    const page = await client.listHandles({ ...common, ...which, cursor: cursor ?? undefined });
     return { title, order, parameter, cursor, ...page };
   }
 

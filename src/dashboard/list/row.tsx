@@ -1,3 +1,4 @@
+import type { ListedHandle } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
 import { Icon, type Shape } from "../parts/icon.js";
@@ -9,7 +10,6 @@ import { HandleClock } from "../parts/time.js";
 import { linkToHandle } from "../route.js";
 import { useSession } from "../session.js";
 import { linkWithLabel } from "./filter.js";
-import type { ListedHandle } from "./load.js";
 
 /** A settled handle's badge and reason tell of its failures and losses already. */
 function listTroubles({ state, failures, lost, rejections }: ListedHandle) {

@@ -26,6 +26,7 @@ export function useIsInUse<Box extends Element>() {
     const lookSoon = () => setTimeout(look);
     const stop = new AbortController();
     for (const type of ENGAGING_EVENTS) document.addEventListener(type, lookSoon, { signal: stop.signal });
+    lookSoon();
     return () => stop.abort();
   }, []);
   return { ref, isInUse: use !== "none", isSelecting: use === "selecting" };
