@@ -4,7 +4,7 @@
 import { NO_ID } from "../handles/admit.js";
 import { countStale, isEarlier } from "../handles/checkpoint.js";
 import type { SignalRecord } from "../handles/handle.js";
-import { forget, reopenReplaced, retire, start, update, without } from "../handles/lifecycle.js";
+import { forget, reopenReplaced, retire, start, toStartStep, update, without } from "../handles/lifecycle.js";
 import { regroup, type Spelling } from "../handles/settings.js";
 import { retally } from "../handles/tally.js";
 import type { Task, TaskOf } from "../handles/tasks.js";
@@ -186,6 +186,13 @@ async function retireEarlier(transaction: Transaction, stored: StoredHandle, { i
   await transaction.change(stored, handle);
 }
 
+/** Nothing may have been forgotten, and then this event alone tells a follower that the handle is open again. */
+function judgeReplaced(transaction: Transaction, stored: StoredHandle): Promise<void> {
+  const handle = reopenReplaced(stored.handle, transaction.nowMs);
+  if (handle.state === stored.handle.state) return transaction.change(stored, handle);
+  return transaction.apply(stored, toStartStep(handle, true));
+}
+
 async function applySettings(transaction: Transaction, stored: StoredHandle, task: TaskOf<"applySettings">) {
   const { sql, nowMs } = transaction;
   const { settings, changed, keepsSuccesses } = task;
@@ -241,7 +248,7 @@ async function runStep(transaction: Transaction, stored: StoredHandle, task: Tas
     case "replaceMembers":
       return replaceSomeMembers(transaction, stored, task);
     case "judgeReplaced":
-      await transaction.change(stored, reopenReplaced(stored.handle, transaction.nowMs));
+      await judgeReplaced(transaction, stored);
       return undefined;
     case "applySettings":
       await applySettings(transaction, stored, task);

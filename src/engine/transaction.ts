@@ -126,6 +126,7 @@ export class Transaction {
     stored.handle = judge(changed, this.nowMs);
     if (changed.machines.watched + changed.machines.lost > 0) this.#judgeMachines(stored, before, isReopened);
     this.touch(stored);
+    this.noteListChange(before.project);
     if ((isReopened || before.state === "pending") && stored.handle.state !== "pending") await this.#settle(stored);
   }
 

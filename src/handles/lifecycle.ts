@@ -51,8 +51,15 @@ export function start(before: Handle, nowMs: number): Step | null {
   const pending = before.state === "pending";
   if (pending ? before.startedMs !== null : before.state === "succeeded") return null;
   const handle = { ...(pending ? { ...before, ...pendingFrom(nowMs) } : reopen(before, nowMs)), touchedMs: nowMs };
-  const entry = { type: "started", reopened: !pending, deadline: formatTime(computeDeadlineMs(handle)) } as const;
-  return { handle, group: "life", entry };
+  return toStartStep(handle, !pending);
+}
+
+export function toStartStep(handle: Handle, reopened: boolean): Step {
+  return {
+    handle,
+    group: "life",
+    entry: { type: "started", reopened, deadline: formatTime(computeDeadlineMs(handle)) },
+  };
 }
 
 /** Gives the state that a start would give a handle that ended badly. Silence runs anew then, so no machine is lost. */

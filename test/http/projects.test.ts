@@ -57,6 +57,25 @@ describe("the changes of a project", () => {
     }
   });
 
+  it("include a replacement that forgets nothing, as does the handle's own feed", async () => {
+    const handle = await server.create({ expect: ["a"], timeout: 600 });
+    const rename = (a: string) => server.ok("PUT", `/v1/handles/${handle.name}/instances`, { machines: { a } });
+    await server.ok("PUT", `/v1/handles/${handle.name}/tokens/a`);
+    await rename("a1");
+    server.clock.advance(601);
+    const { handle: before, cursor } = await server.read(handle, "/fleet");
+    const hasChanged = await watch(server);
+    expect([before.state, (await rename("a2")).state]).toEqual(["timed_out", "pending"]);
+    expect([await hasChanged(), (await server.read(handle, `/feed?cursor=${cursor}`)).events]).toMatchObject([
+      true,
+      [{ type: "started", reopened: true }],
+    ]);
+    server.clock.advance(1);
+    const { deadline } = await server.read(handle);
+    expect((await rename("a3")).deadline).not.toBe(deadline);
+    expect(await hasChanged()).toBe(true);
+  });
+
   it("leave out beats and output, but not a machine that is lost or back", async () => {
     const handle = await server.create();
     const hasChanged = await watch(server);
