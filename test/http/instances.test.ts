@@ -178,6 +178,9 @@ describe("an old machine that is still running", () => {
     expect((await server.beat(a, "stream=old")).body.every).toBe(0);
     expect((await server.beat(a, "stream=new")).body.every).toBeGreaterThan(0);
     expect((await server.read(handle)).reason).toContain("machine_replaced");
+    expect((await server.read(handle, "/fleet/machines")).items).toMatchObject([{ id: "a", refusal: null }]);
+    const { items } = await server.ok("GET", `/v1/rejections?handle=${handle.name}`);
+    expect(items).toMatchObject([0, 1].map(() => ({ id: "a", code: "machine_replaced" })));
     expect(await send(a, "new")).toMatchObject({ state: "succeeded" });
   });
 

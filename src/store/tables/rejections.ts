@@ -82,8 +82,8 @@ function toRejectionRow({ handle, generation, rejection }: NewRejection, nowMs: 
     generation,
     cause: cause ?? "",
     sender_id,
-    // An operator's mistake says nothing about the machine.
-    machine: sender_id === null || isOperator(source) ? null : foldId(sender_id),
+    // An operator's mistake says nothing about the machine that has the id, and nor does a word from the one before it.
+    machine: sender_id === null || isOperator(source) || code === "machine_replaced" ? null : foldId(sender_id),
   };
 }
 
