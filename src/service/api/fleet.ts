@@ -11,7 +11,7 @@ import { requireOutputRole } from "./machines.js";
 type Survey = "readFleet" | "searchMachines" | "searchMachineIds" | "readArrivals";
 
 /** Equal requests share a read. Those for one handle take turns, so they share its roster and use one connection. */
-export function survey<Name extends Survey>({ client, reads }: Service, name: Name, input: Input<Name>) {
+function survey<Name extends Survey>({ client, reads }: Service, name: Name, input: Input<Name>) {
   const { ref } = input as Input<Survey>;
   return reads.readOnce(`${name} ${JSON.stringify(input)}`, () =>
     reads.readInTurn(`survey ${ref.project}/${ref.name}`, () => client.query(name, input)),

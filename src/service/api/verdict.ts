@@ -9,7 +9,6 @@ import { decideMachineVerdict, decideVerdict } from "../../handles/verdict.js";
 import { problem, ProblemError } from "../../problems/problem.js";
 import type { WaitResult } from "../waiting/wait-reader.js";
 import type { Operations, RouteCall } from "./call.js";
-import { survey } from "./fleet.js";
 import { poll } from "./poll.js";
 import { showSignal } from "./views.js";
 
@@ -60,11 +59,14 @@ async function waitAndStart(call: VerdictCall) {
 
 /** The verdict stands whatever becomes of this, since the handle may be gone or reset by now. */
 async function readAtFault({ service, caller, named }: VerdictCall, { id, generation }: Handle) {
-  const logs = hasRole(caller, "write") ? "atFault" : "none";
-  const found = await survey(service, "readFleet", { ref: { ...named, id }, logs }).catch((error: unknown) => {
-    if (error instanceof ProblemError) return undefined;
-    throw error;
-  });
+  const input = { ref: { ...named, id }, logs: hasRole(caller, "write") ? "atFault" : "none" } as const;
+  // It does not take its turn among the handle's searches, of which any number may be waiting.
+  const found = await service.reads
+    .readOnce(`at fault ${JSON.stringify(input)}`, () => service.client.query("readFleet", input))
+    .catch((error: unknown) => {
+      if (error instanceof ProblemError) return undefined;
+      throw error;
+    });
   return found?.handle.generation === generation ? found.glance.at_fault : [];
 }
 
