@@ -1,6 +1,7 @@
 // Gives a query its handle's roster. A page asks every second, so a roster is kept for a while, and the next query reads
 // only the machines that have changed. That is an economy alone: a roster that is in any doubt is read anew.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
+import { getHeapStatistics } from "node:v8";
 import { eventLimits } from "../handles/events.js";
 import { countMachines } from "../handles/machines.js";
 import { Roster, type Steps } from "../machines/roster.js";
@@ -18,8 +19,7 @@ const EVENTS_AT_ONCE = 2000;
 const LONGEST_TURN_MS = 2;
 const KEPT_MS = 30_000;
 const ROSTERS_KEPT = 100;
-/** This is 110,000 machines with eight stages each. */
-const WEIGHT_KEPT = 1_000_000;
+const BYTES_KEPT = Math.min(128 * 1024 * 1024, getHeapStatistics().heap_size_limit / 8);
 
 /** How far a handle has come. None of these ever falls. */
 function getVersion({ lastSeq, handle, eventCounts: { life = 0, result = 0 } }: StoredHandle) {
@@ -46,12 +46,12 @@ function keep(stored: StoredHandle, roster: Roster): void {
   const { id } = stored.handle;
   takeOut(id);
   // Which stages are left out would depend on when it was first read.
-  if (roster.hasUntrackedStages || roster.weight > WEIGHT_KEPT) return;
+  if (roster.hasUntrackedStages || roster.bytes > BYTES_KEPT) return;
   kept.set(id, { roster, version: getVersion(stored), timer: setTimeout(() => takeOut(id), KEPT_MS).unref() });
-  let weight = [...kept.values()].reduce((sum, each) => sum + each.roster.weight, 0);
+  let bytes = [...kept.values()].reduce((sum, each) => sum + each.roster.bytes, 0);
   for (const oldest of kept.keys()) {
-    if (weight <= WEIGHT_KEPT && kept.size <= ROSTERS_KEPT) return;
-    weight -= takeOut(oldest)?.roster.weight ?? 0;
+    if (bytes <= BYTES_KEPT && kept.size <= ROSTERS_KEPT) return;
+    bytes -= takeOut(oldest)?.roster.bytes ?? 0;
   }
 }
 

@@ -10,6 +10,7 @@ import { machineStates, type MachineState } from "./vocabulary.js";
 const STAGES_TRACKED = 2000;
 const MEMBERS_TO_A_STEP = 2000;
 const NUMBERS_TO_A_VISIT = 3;
+const BYTES_OF = { member: 200, number: 8, character: 2 };
 
 /** Work that yields wherever its caller may pause it, so that a large fleet holds up nothing else. */
 export type Steps<Result = void> = Generator<undefined, Result>;
@@ -76,8 +77,8 @@ export class Roster {
   records = 0;
   /** Rises with each change. */
   revision = 0;
-  /** Its members and their visits, as a measure of its memory. */
-  weight = 0;
+  /** About how much memory it takes. */
+  bytes = 0;
   readonly #members = new Map<string, Member>();
   readonly #stageNumbers = new Map<string, number>();
   readonly #unsorted: Member[] = [];
@@ -108,7 +109,7 @@ export class Roster {
     this.#members.set(id, member);
     this.#unsorted.push(member);
     this.counts.missing++;
-    this.weight++;
+    this.bytes += BYTES_OF.member + BYTES_OF.character * (id.length + foldedId.length + member.sortKey.length);
     return member;
   }
 
@@ -126,7 +127,7 @@ export class Roster {
       if (at === visits.length) visits.push(stageNumber, 0, Math.max(0, atMs - firstSeenMs));
       if (stage !== last) visits[at + 1] = (visits[at + 1] ?? 0) + Math.max(0, endMs - atMs);
     }
-    this.weight += (visits.length - member.visits.length) / NUMBERS_TO_A_VISIT;
+    this.bytes += BYTES_OF.number * (visits.length - member.visits.length);
     this.records += Number(!member.hasRecord);
     member.hasRecord = true;
     member.stage = this.stageNames[stageNumber] ?? last?.[0] ?? null;
@@ -141,7 +142,9 @@ export class Roster {
 
   setResult({ id, status, reason }: Pick<MachineResult, "id" | "status" | "reason">): void {
     const member = this.add(id);
-    member.cause = status === "FAILURE" ? findCause(id, reason) : null;
+    const cause = status === "FAILURE" ? findCause(id, reason) : null;
+    this.bytes += BYTES_OF.character * ((cause?.length ?? 0) - (member.cause?.length ?? 0));
+    member.cause = cause;
     this.#setState(member, status === "FAILURE" ? "failed" : "succeeded");
   }
 
@@ -172,6 +175,7 @@ export class Roster {
     this.hasUntrackedStages ||= this.stageNames.length === STAGES_TRACKED;
     if (this.hasUntrackedStages) return -1;
     this.#stageNumbers.set(name, this.stageNames.length);
+    this.bytes += BYTES_OF.character * name.length;
     return this.stageNames.push(name) - 1;
   }
 }
