@@ -14,6 +14,7 @@ const MACHINES = options.machines ?? 10_000;
 const SECONDS = options.seconds ?? 30;
 const ROUNDS = 7;
 const AT_ONCE = 32;
+const BEATS_AT_ONCE = 250;
 const STAGES = ["cloud-init", "installing packages", "configuring", "starting the service"];
 const FAILING_ONE_IN = 50;
 const RESULTS_PER_SECOND = 25;
@@ -110,36 +111,36 @@ async function startFleet(server: Waitcond) {
       await Promise.all(
         ids.slice(from, from + AT_ONCE).map((id) => report(handle, { id, status: "PROGRESS", reason })),
       );
-  const beaters = ids.map((id) => ({ beat: prepareBeats(server.port, handle, id), offset: 0 }));
+  // The first quarter give their results, and the last few are kept for failures. The others go on beating.
+  const beaters = ids
+    .slice(MACHINES / 4, -ROUNDS)
+    .map((id) => ({ beat: prepareBeats(server.port, handle, id), offset: 0 }));
+  let beats = 0;
+  async function beatNext(): Promise<void> {
+    const beater = beaters[beats++ % beaters.length];
+    if (beater) beater.offset = (await beater.beat(beater.offset, makeOutput(200))).next;
+  }
+  const reportNext = (turn: number) =>
+    report(handle, {
+      id: nameMachine(turn % (MACHINES / 4)),
+      status: turn % FAILING_ONE_IN === 0 ? "FAILURE" : "SUCCESS",
+    });
+  const startedMs = performance.now();
   const checks = [
     keepDoing(
-      (turn) =>
-        Promise.all(
-          beaters
-            .slice((turn * AT_ONCE) % MACHINES)
-            .slice(0, AT_ONCE)
-            .map(async (beater) => {
-              beater.offset = (await beater.beat(beater.offset, makeOutput(200))).next;
-            }),
-        ),
-      MACHINES / USUAL_PACE_SECONDS / AT_ONCE,
+      () => Promise.all(Array.from({ length: BEATS_AT_ONCE }, beatNext)),
+      MACHINES / USUAL_PACE_SECONDS / BEATS_AT_ONCE,
     ),
-    keepDoing(
-      (turn) =>
-        report(handle, {
-          id: nameMachine(turn % (MACHINES / 4)),
-          status: turn % FAILING_ONE_IN === 0 ? "FAILURE" : "SUCCESS",
-        }),
-      RESULTS_PER_SECOND,
-    ),
+    keepDoing(reportNext, RESULTS_PER_SECOND),
   ];
+  const measureRate = () => (1000 * beats) / (performance.now() - startedMs);
   await sleep(USUAL_PACE_SECONDS * 1000);
-  return { handle, checks };
+  return { handle, checks, measureRate };
 }
 
 async function measureFleet(): Promise<void> {
   const server = await Waitcond.start();
-  const { handle, checks } = await startFleet(server);
+  const { handle, checks, measureRate } = await startFleet(server);
   const page = await signIn(server);
   await page.goto(`${server.url}/#/handles/fleet`);
   const opening = await time(page, async () => (await page.reload(), ["[role=rowheader]", nameMachine(0)]));
@@ -167,6 +168,12 @@ async function measureFleet(): Promise<void> {
   judge("… a failure shows", "From its signal", hearing, " ms", { under: 3000 });
   await watch(page, server);
   for (const check of checks) check();
+  printRow(
+    "… the load",
+    `With ${RESULTS_PER_SECOND} results a second`,
+    formatSpread([measureRate()], " beats a second"),
+    "",
+  );
 }
 
 async function measureLog(): Promise<void> {
@@ -187,7 +194,7 @@ async function measureLog(): Promise<void> {
   judge("A log at full pace: a line shows", `The machine sends ${rate}`, hearing, " ms", { under: 1000 });
   await watch(page, server);
   const finding = await time(page, async (round) => {
-    const sought = output.slice(round * 1000).match(/[a-z]{5}/i)?.[0] ?? "";
+    const sought = output.split("\n")[(round + 3) * 50]?.slice(-12) ?? "";
     await page.getByLabel("Search the output").fill(sought);
     return [".chosen mark", sought];
   });

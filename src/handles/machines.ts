@@ -20,7 +20,9 @@ export function countMachines(handle: Handle): Record<MachineState, number> {
 
 /** Counts the machines that the count needs and that have no id yet, as is so without `expect` until one is heard. */
 export function countUnnamed({ settings, tally, machines }: Handle): number {
-  const heard = countReceived(tally) + tally.failures + machines.booting + machines.lost;
+  // A failure that is tolerated leaves its place for another machine to fill.
+  const failures = tally.failures > settings.maxFailures ? tally.failures : 0;
+  const heard = countReceived(tally) + failures + machines.booting + machines.lost;
   return settings.expected === null ? Math.max(0, getRequiredCount(settings) - heard) : 0;
 }
 

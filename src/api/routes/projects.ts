@@ -3,7 +3,7 @@ import { z } from "zod";
 import { states } from "../../handles/handle.js";
 import { paging } from "../paging.js";
 import * as answers from "../responses.js";
-import { boolean, name, oneOf, repeatable, textUpTo, VALUE_LIMIT_CHARACTERS } from "../values.js";
+import { boolean, filter, name, oneOf, repeatable, textUpTo, VALUE_LIMIT_CHARACTERS } from "../values.js";
 import { noQuery, query, waitSeconds, word, type Route } from "./route.js";
 
 export const projectRoutes = {
@@ -38,7 +38,9 @@ export const projectRoutes = {
     role: "read",
     summary: "Wait until the lists of handles or rejections have changed",
     query: query({
-      cursor: z.string().optional().describe("The next of the answer before. Any other is answered at once"),
+      cursor: filter(textUpTo(VALUE_LIMIT_CHARACTERS)).describe(
+        "The next of the answer before. Any other is answered at once",
+      ),
       timeout: waitSeconds.default(25),
       all_projects: boolean.default(false).describe("Watch every project that the key reaches"),
     }),
