@@ -9,7 +9,7 @@ const server = useServer();
 it("takes the pictures of a stuck boot", async () => {
   await playStuckBoot(server);
   const page = await visit(server, "#/handles/web-fleet", {
-    viewport: { width: 1280, height: 940 },
+    viewport: { width: 1280, height: 890 },
     deviceScaleFactor: 1.5,
   });
   await sees(region(page, "Waiting for"), "Waiting for cache lock");

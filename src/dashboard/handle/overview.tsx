@@ -15,7 +15,7 @@ function Reason({ handle: { reason, settled_at } }: { handle: HandleSummary }) {
   const [isOpen, setOpen] = useState(false);
   const canFold = settled_at === null && reason.length > FOLDED_FROM_CHARACTERS;
   return (
-    <p class={canFold && !isOpen ? "reason-line folded" : "reason-line"}>
+    <p class={canFold && !isOpen ? "reason-line clipped" : "reason-line"}>
       <span>
         <b>
           {settled_at === null ? (
