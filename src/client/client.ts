@@ -1,7 +1,7 @@
 // The client has a method for each route of the API, named as its operation is. Only `wait` and `followFeed` retry.
 import type * as api from "../api/responses.js";
 import type { Page } from "../api/responses.js";
-import { Connection, toJsonBody, encodeSegment, type Call, type ClientOptions } from "./connection.js";
+import { Connection, toJsonBody, encodeId, encodeSegment, type Call, type ClientOptions } from "./connection.js";
 import { renderSignal } from "./json.js";
 import type * as ask from "./requests.js";
 import { retrying, sleep, type RetryOptions } from "./retry.js";
@@ -114,7 +114,7 @@ export class Client {
 
   /** Removes an id's result and revokes its bound token, unless `keep_token` is set. */
   async forgetId(name: string, id: string, { signal, ...query }: ask.Forgetting = {}) {
-    const path = buildHandlePath(name, `/signals/${encodeSegment(id)}`);
+    const path = buildHandlePath(name, `/signals/${encodeId(id)}`);
     return this.#connection.json<api.HandleAfterForgetting>("DELETE", path, { signal, query });
   }
 
@@ -128,7 +128,7 @@ export class Client {
 
   /** Gives the output that is kept of one machine. Not for a read key. */
   async getMachineLog(name: string, id: string, query: ask.MachineLogQuery = {}) {
-    return this.#get<api.MachineLog>(buildHandlePath(name, `/machines/${encodeSegment(id)}/log`), query);
+    return this.#get<api.MachineLog>(buildHandlePath(name, `/machines/${encodeId(id)}/log`), query);
   }
 
   /** Gives all machines at a glance: counts by state, the stages' times, stragglers, and failures by cause. */
@@ -182,14 +182,14 @@ export class Client {
   async bindToken(name: string, id: string, options?: ask.CallOptions) {
     return this.#connection.json<api.BoundCredentials>(
       "PUT",
-      buildHandlePath(name, `/tokens/${encodeSegment(id)}`),
+      buildHandlePath(name, `/tokens/${encodeId(id)}`),
       options,
     );
   }
 
   /** Gives credentials bound to this id. A new revision forgets the id's result and revokes its token. Safe to repeat. */
   async replaceMachine(name: string, id: string, { signal, ...body }: ask.Revision) {
-    return this.#send<api.Replacement>("PUT", buildHandlePath(name, `/machines/${encodeSegment(id)}`), body, {
+    return this.#send<api.Replacement>("PUT", buildHandlePath(name, `/machines/${encodeId(id)}`), body, {
       signal,
     });
   }

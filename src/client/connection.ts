@@ -48,10 +48,13 @@ export const toJsonBody = (value: object | string) => ({
 
 /** Encodes a name or id as one part of a path. */
 export function encodeSegment(text: string): string {
-  // URLs fold these away however they are escaped, so forgetting the id ".." would delete its handle.
+  // URLs fold these away however they are escaped, which would make it another route.
   if (/^\.{0,2}$/.test(text)) throw new RangeError(`A name or id cannot be ${text === "" ? "empty" : `"${text}"`}.`);
   return encodeURIComponent(text);
 }
+
+/** The server trims an id, so a space keeps "." and ".." in the path. */
+export const encodeId = (id: string) => encodeSegment(id.replace(/^\.\.?$/, "$& "));
 
 export class Connection {
   /** This field is truly private, so that logging a client does not print its key. */

@@ -90,7 +90,7 @@ export interface MachineQuery extends PageQuery {
 }
 
 export interface FleetQuery extends CallOptions {
-  /** Adds the last lines of each cause's first machine, and of those that are unfinished. Not for a read key. */
+  /** Adds the last lines of each cause's first machines, and of those that are unfinished. Not for a read key. */
   logs?: boolean;
 }
 

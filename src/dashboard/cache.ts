@@ -23,6 +23,9 @@ type LoadOptions<Value> = Omit<UseQueryOptions<Value>, "queryKey" | "queryFn">;
 /** For what cannot change, or has all that it depends on in its key. */
 export const ONCE = { staleTime: "static" } as const;
 
+/** For what goes wrong quickly. A page that is opened again then waits for the server, and shows nothing old. */
+export const NOT_KEPT = { gcTime: 0 } as const;
+
 /** Loads a value of the project on show. `key` must hold every input of `load`. An error keeps the last value. */
 export function useLoad<Value>(key: Key, load: (signal: AbortSignal) => Promise<Value>, options?: LoadOptions<Value>) {
   const { project } = useSession();

@@ -6,7 +6,7 @@ import { createStore } from "./store.js";
 
 export interface Outage {
   readonly error: Error;
-  /** When the first request failed. What is on show is no newer. */
+  /** When the server last answered. What is on show is no newer. */
   readonly sinceMs: number;
 }
 
@@ -15,9 +15,15 @@ export const isKeyRefused = createStore(false);
 
 export const isOutage = (error: unknown) => error instanceof WaitcondError && error.transient;
 
-export const noteAnswer = () => outage.set(undefined);
+let answeredMs = nowMs();
+
+export function noteAnswer(): void {
+  answeredMs = nowMs();
+  outage.set(undefined);
+}
 
 export function noteError(error: Error): void {
   if (hasStatus(error, 401)) isKeyRefused.set(true);
-  outage.set(isOutage(error) ? { error, sinceMs: outage.get()?.sinceMs ?? nowMs() } : undefined);
+  if (isOutage(error)) outage.set({ error, sinceMs: answeredMs });
+  else noteAnswer();
 }

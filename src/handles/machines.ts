@@ -2,7 +2,7 @@
 import { getStageName, getStageStartMs, type Machine } from "../machines/machine.js";
 import { isAlive, type Deafness, type SilenceRules } from "../machines/silence.js";
 import type { MachineState } from "../machines/vocabulary.js";
-import { oneLine } from "../text/sanitize.js";
+import { oneLine, shortenId } from "../text/sanitize.js";
 import { formatSpan, formatTime } from "../text/time.js";
 import { spokenId } from "../text/wording.js";
 import { countReceived } from "./checkpoint.js";
@@ -51,7 +51,7 @@ export interface NamedMachines {
   readonly watched: readonly Machine[];
 }
 
-const who = ({ id }: Machine) => spokenId(oneLine(id, 40));
+const who = ({ id }: Machine) => spokenId(shortenId(id, 40));
 
 function where(machine: Machine): string {
   const stage = getStageName(machine);

@@ -3,7 +3,7 @@
 import { problemTypes } from "../problems/problem.js";
 import { formatDuration, formatSpan as span } from "../text/time.js";
 import { plural, spokenId } from "../text/wording.js";
-import { oneLine } from "../text/sanitize.js";
+import { oneLine, shortenId } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
 import { countReceived, countStale, isShort } from "./checkpoint.js";
 import { computeTimeoutEndMs } from "./clock.js";
@@ -36,7 +36,7 @@ export interface Aftermath {
   readonly lateFailures?: readonly Heard[];
 }
 
-const name = (id: string) => oneLine(id, 40);
+const name = (id: string) => shortenId(id, 40);
 const andMore = (total: number, named: number) => (total > named ? ` and ${total - named} more` : "");
 const line = (...parts: (string | false)[]) => parts.filter((part) => part !== false).join("; ");
 const nameEnd = (handle: Handle) =>

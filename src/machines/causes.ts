@@ -21,3 +21,17 @@ export function findCause(id: string, reason: string): string {
     CAUSE_CHARACTERS,
   );
 }
+
+/** Machines can give one reason, such as an exit code, for different faults. Their last lines tell those apart. */
+export function groupByEnding(ids: readonly string[], logs: ReadonlyMap<string, string>) {
+  const endings = new Map<string, { ids: string[]; log: string }>();
+  for (const id of ids) {
+    const log = logs.get(id) ?? "";
+    const lastLine = log.split(/[\r\n]/).findLast((line) => oneLine(line, CAUSE_CHARACTERS) !== "") ?? "";
+    const key = findCause(id, lastLine).replace(/\s*\d+/g, "0");
+    const ending = endings.get(key) ?? { ids: [], log };
+    endings.set(key, ending);
+    ending.ids.push(id);
+  }
+  return [...endings.values()];
+}

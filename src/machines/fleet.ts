@@ -131,7 +131,7 @@ export function* surveyStages(roster: Roster, usual: UsualTimes) {
   };
 }
 
-interface Failures {
+export interface Failures {
   readonly cause: string;
   count: number;
   readonly ids: string[];

@@ -74,6 +74,14 @@ export function oneLine(text: string, limit: number): string {
   return clip(escapeControls(plain.slice(0, limit + 1)), limit);
 }
 
+/** Makes an id a bounded part of a line. It keeps both ends, since those of one fleet mostly differ at the end. */
+export function shortenId(id: string, limit: number): string {
+  const whole = oneLine(id, Infinity);
+  if (whole.length <= limit) return whole;
+  const tail = whole.slice(-Math.floor(limit / 2)).replace(/^[\udc00-\udfff]/, "");
+  return clip(whole, limit - tail.length) + tail;
+}
+
 const QUOTE_LIMIT_CHARACTERS = 64;
 
 /** This is the only way in which a sender's text gets into a detail: masked, printable and short. */

@@ -78,7 +78,7 @@ describe("a mistake", () => {
     [["create", "web", "--reset", "--reuse"], "cannot be used with"],
     [["extend", "web"], "Give the extra time"],
     [["signal", "web", "--data", "{a:1}"], "not JSON"],
-    [["forget", "web", ".."], "cannot be"],
+    [["show", ".."], "cannot be"],
     [["whoami", "--field", "nmae"], "It has url, name"],
   ])("in %j gets one line and exit 2", async (args, words) => {
     const { code, stdout, stderr } = await local(args);

@@ -128,10 +128,16 @@ describe("the client", () => {
     expect(await client.forgetId(name, id)).toMatchObject({ forgotten: true });
   });
 
-  it.each(["..", ".", ""])('refuses the id "%s", which a URL would turn into another route', async (id) => {
+  it.each(["..", "."])('reaches the id "%s", which a URL would turn into another route', async (id) => {
     const { name } = await client.createHandle();
-    await expect(client.forgetId(name, id)).rejects.toThrow("A name or id cannot be");
-    expect((await client.getHandle(name)).name).toBe(name);
+    await client.sendSignal(name, { id, log: "said" });
+    expect((await client.getMachineLog(name, id)).text).toBe("said");
+    expect(await client.forgetId(name, id)).toMatchObject({ name, forgotten: true });
+  });
+
+  it("refuses an empty id and the name .., which a URL would turn into another route", async () => {
+    await expect(client.forgetId("a", "")).rejects.toThrow("A name or id cannot be");
+    await expect(client.deleteHandle("..")).rejects.toThrow("A name or id cannot be");
   });
 
   it("works in the project that it is given", async () => {

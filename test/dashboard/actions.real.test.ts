@@ -110,6 +110,29 @@ describeWith("chromium")("the dashboard's actions", () => {
     expect((await server.read(handle)).generation).toBe(2);
   });
 
+  it("replaces the suggested time with what is typed", async () => {
+    const handle = await server.create();
+    const page = await open(handle);
+    await button(page, "Extend").press("Enter");
+    await page.getByRole("dialog").waitFor();
+    await page.keyboard.type("1h\n");
+    await sees(page.getByRole("status"), "Extended by 1h.");
+  });
+
+  it("forgets no result that came after the question", async () => {
+    const handle = await server.create();
+    await server.signal(handle, { id: "m", status: "FAILURE" });
+    const page = await open(handle, "?machine=m");
+    await button(page, "Forget").click();
+    await server.signal(await server.ok("POST", `/v1/handles/${handle.name}/reset`, {}), {
+      id: "m",
+      status: "SUCCESS",
+    });
+    await button(page, "Forget machine").click();
+    await sees(page.getByRole("status"), "Nothing was done");
+    expect((await server.read(handle)).state).toBe("succeeded");
+  });
+
   it("tells of an action that fails after its dialog was closed", async () => {
     const page = await open(await server.create({ expect: ["a"] }));
     const release = await holdBack(page, "**/signals");

@@ -57,7 +57,7 @@ describeWith("chromium")("a stuck boot", () => {
     const stages = region(page, "Stages");
     await sees(stages, /usually 4\ds, longest 8m\S* web-137/);
     const bars = await stages
-      .locator(".track > .passed")
+      .locator(".track > .passed:not(.reach)")
       .evaluateAll((all) => all.map((bar) => bar.getBoundingClientRect().toJSON()));
     expect(bars.map(({ left }) => left)).toEqual(bars.map(({ left }) => left).sort((a, b) => a - b));
     expect(bars[1].width).toBeGreaterThan(2 * bars[0].width);
@@ -148,6 +148,45 @@ describeWith("chromium")("a handle's page", () => {
       await sees(page.getByRole("main").getByRole("listitem"), HTML);
       expect(await page.locator(PLANTED).count()).toBe(0);
     }
+  });
+
+  it("tells failures with one reason apart by their last lines", async () => {
+    const handle = await server.create({ count: 9, max_failures: 9 });
+    const logs = { a: "[ 9.1] pid 7: disk full", b: "no such host", c: "x\n[10.25] pid 812: disk full\n" };
+    for (const [id, log] of Object.entries(logs)) await server.signal(handle, { id, exit_code: 1, log });
+    const waiting = region(await open(handle), "Waiting for");
+    for (const text of ["3 with one reason", "a, c ended with", "pid 7: disk full", "b ended with", "no such host"])
+      await sees(waiting, text);
+  });
+
+  it("shows no old state on the way back from a machine, and hides no trouble under the pointer", async () => {
+    const handle = await server.create({ expect: ["a", "b", "c"], count: 1, max_failures: 2 });
+    const [a, b] = ["a", "b"].map((id) => machineOf(server, handle, id));
+    for (const machine of [a, b]) await machine.beat();
+    const page = await open(handle);
+    const waiting = region(page, "Waiting for");
+    await link(waiting, "a").press("Enter");
+    await a.fail({ reason: "first fault" });
+    await sees(region(page, "Result"), "first fault");
+    await page.goBack();
+    await sees(waiting, "first fault");
+    expect(await waiting.getByText("Alive").count()).toBe(1);
+    await link(waiting, "b").hover();
+    await b.fail({ reason: "second fault" });
+    await sees(waiting, "second fault");
+    await sees(waiting.getByRole("listitem").filter({ hasText: "Alive" }), "out of date");
+  });
+
+  it("comes back to the same rows when ids take two lines", async () => {
+    const expected = ids(500).map((id) => `prod-eu-west-1-kubernetes-minions-group-${id}`);
+    const page = await open(await server.create({ expect: expected }));
+    await sees(region(page, "Reason"), /prod-eu.*\.\.\..*node-1, prod-eu.*node-2,/);
+    await link(page.getByRole("table"), expected[0]).focus();
+    for (let step = 0; step < 7; step++) await page.keyboard.press("PageDown");
+    await page.locator("a:focus", { hasText: expected[70] }).press("Enter");
+    await page.getByRole("heading", { name: expected[70] }).waitFor();
+    await page.goBack();
+    await page.locator("a:focus", { hasText: expected[70] }).waitFor();
   });
 
   it("keeps a reason whole that holds a semicolon", async () => {

@@ -83,6 +83,25 @@ describeWith("chromium")("a machine's page", () => {
     await sees(page, "No match");
   });
 
+  it("searches the newest lines while a full log stands still", async () => {
+    const handle = await server.create();
+    const machine = machineOf(server, handle, "a");
+    await machine.beat(`${"x\n".repeat(21_000)}early\n`);
+    const page = await open(handle);
+    await page.getByLabel("Search the output").fill("early");
+    await sees(page, "1 of 1");
+    await machine.beat("FATAL\n");
+    await sees(page, "Newer ones wait");
+    await page.getByLabel("Search the output").fill("fatal");
+    await eventually(() => isInView(page, "FATAL"));
+  });
+
+  it("takes an id in another case for another machine where ids are not expected", async () => {
+    const handle = await server.create({ count: 2 });
+    await server.signal(handle, { id: "WEB-1", status: "SUCCESS" });
+    await sees(await open(handle, "web-1"), "holds nothing from web-1");
+  });
+
   it("shows the colours of gcc, grep and tput, and acts on no other sequence", async () => {
     const handle = await server.create();
     const machine = machineOf(server, handle, "a");
@@ -97,6 +116,7 @@ describeWith("chromium")("a machine's page", () => {
         "\u001b]0;a title\u0007\u001b]8;;javascript:alert(1)\u001b\\no link\u001b]8;;\u001b\\",
         "\u001b[8mnot hidden\u001b[0m \u001b[30;40mnor black\u001b[0m \u001b[38;5;185myellow\u001b[0m \u001b[38;2;0;80;255mblue\u001b[0m",
         "10%\r50%\r100%\r",
+        "npm 10%\u001b[2K\u001b[1Gnpm |\b/\b\u001b[38:5:196mdone\u001b[m",
         "\tevil\u202etxt\n",
       ].join("\n"),
     );
@@ -108,6 +128,7 @@ describeWith("chromium")("a machine's page", () => {
       "no link",
       "not hidden nor black yellow blue",
       "100%",
+      "npm done",
       "\tevil\\u202etxt",
     ]);
     expect(
@@ -120,6 +141,7 @@ describeWith("chromium")("a machine's page", () => {
       "ansi-green: two lines",
       "ansi-yellow: yellow",
       "ansi-blue: blue",
+      "ansi-red: done",
     ]);
     expect(await page.locator(".log a").count()).toBe(0);
     await expectAccessible(page);

@@ -233,12 +233,12 @@ describe("the fleet", () => {
     await send(handle, ["broken"], { status: "FAILURE", log: "no route" });
     expect(await server.read(handle, "/fleet?logs=true")).toMatchObject({
       unfinished: [{ id: "hung", log: `${"line\n".repeat(19)}Waiting for cache lock` }],
-      failures: [{ log: "no route" }],
+      failures: [{ endings: [{ log: "no route" }] }],
     });
     expect(JSON.stringify(await server.read(handle, "/fleet"))).not.toContain('"log"');
     await act(handle, "cancel");
     const { at_fault, failures } = await server.read(handle, "/fleet?logs=false");
-    expect([at_fault[0].log, failures[0].log]).toEqual(["no route", undefined]);
+    expect([at_fault[0].log, failures[0].endings]).toEqual(["no route", undefined]);
     expect(JSON.stringify(await fleetOf(handle))).not.toContain('"log"');
     const refused = await reader.api("GET", `/v1/handles/${handle.name}/fleet?logs=true`);
     expect(refused).toMatchObject({ status: 403, body: { code: "forbidden" } });

@@ -103,7 +103,10 @@ export const fleet = z.object({
         count: z.int(),
         ids: z.array(z.string()).describe("The first 5"),
         stage: z.string().nullable().describe("Where the first of them failed"),
-        log: lastLines,
+        endings: z
+          .array(z.object({ ids: z.array(z.string()), log: z.string().describe("The last lines of the first") }))
+          .optional()
+          .describe("With logs=true: those 5, grouped by the last line of their output"),
       }),
     )
     .describe("Commonest first"),

@@ -1,5 +1,5 @@
 // What an operator can do to a handle. Each action says beforehand what it does, and afterwards what came of it.
-import type { ActedHandle, Fleet, HandleSummary, Signal, SignalAnswer } from "../../client/index.js";
+import type { ActedHandle, Fleet, HandleSummary, Machine, Signal, SignalAnswer } from "../../client/index.js";
 import { formatDuration, parseDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
 import { nowMs } from "../clock.js";
@@ -22,7 +22,14 @@ export const extend = ({ name }: HandleSummary): Action => ({
   fields: (
     <label>
       Extra time
-      <input name="extra" defaultValue="15m" autocapitalize="off" required autofocus />
+      <input
+        name="extra"
+        defaultValue="15m"
+        onFocus={({ currentTarget }) => currentTarget.select()}
+        autocapitalize="off"
+        required
+        autofocus
+      />
     </label>
   ),
   confirm: "Extend",
@@ -87,13 +94,16 @@ export const signalByHand = ({ name }: HandleSummary, needsId: boolean, id = "")
   },
 });
 
-export const forget = ({ name }: HandleSummary, id: string): Action => ({
+export const forget = ({ name }: HandleSummary, { id, state, first_seen_at }: Machine): Action => ({
   title: `Forget ${spokenId(shortenId(id))}`,
   explanation:
     "Its result, data and log are removed, and a token bound to it is revoked. A succeeded handle that this leaves short reopens.",
   confirm: "Forget machine",
   destructive: true,
   async run(client) {
+    const [now] = (await client.listMachines(name, { id })).items;
+    if (now !== undefined && (now.state !== state || now.first_seen_at !== first_seen_at))
+      return `Nothing was done, since ${spokenId(shortenId(id))} has changed meanwhile. Look at it again first.`;
     const after = await client.forgetId(name, id);
     return `${after.forgotten ? "Forgot" : "There was nothing to forget of"} ${spokenId(shortenId(id))}. ${describeState(after)}`;
   },

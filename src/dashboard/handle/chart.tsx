@@ -1,7 +1,7 @@
 // Successes over time, against the count and the deadline. Positions are percentages, so it fits any width.
 import { keepPreviousData } from "@tanstack/preact-query";
 import type { HandleSummary } from "../../client/index.js";
-import { ONCE, useLoad } from "../cache.js";
+import { NOT_KEPT, ONCE, useLoad } from "../cache.js";
 import { formatNumber } from "../parts/text.js";
 import { formatLocalTime, useNowMs } from "../parts/time.js";
 import { useSession } from "../session.js";
@@ -18,7 +18,7 @@ export function Chart({ handle }: { handle: HandleSummary }) {
     (signal) => client.getArrivals(name, { signal }),
     {
       ...ONCE,
-      gcTime: 0,
+      ...NOT_KEPT,
       placeholderData: keepPreviousData,
     },
   );

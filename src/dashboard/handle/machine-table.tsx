@@ -2,7 +2,7 @@
 import { keepPreviousData } from "@tanstack/preact-query";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable } from "../../text/sanitize.js";
-import { useLoad } from "../cache.js";
+import { NOT_KEPT, useLoad } from "../cache.js";
 import { listBars } from "../machine/stages.js";
 import { formatSeconds, MachineBadge, Marks, TimeInStage, type FoundMachine } from "../machine/state.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
@@ -24,8 +24,10 @@ const LOADED_ROWS = 100;
 const PAGE_ROWS = 10;
 const HEADINGS = ["Machine", "State", "Stage", "Time in it", "Last contact", "Boot"];
 
-/** Where each list was left, for when the user comes back from a machine's page. */
-const offsets = new Map<string, number>();
+/** The first row in view of each list, for when the user comes back from a machine's page. */
+const firstRows = new Map<string, number>();
+
+const findOffset = (firstInView: number) => Math.max(0, Math.floor(firstInView / STEP_ROWS) - 1) * STEP_ROWS;
 
 interface CellsProps {
   name: string;
@@ -58,7 +60,15 @@ function Cells({ name, machine, endSeconds, isTabStop }: CellsProps) {
       </span>
       <span role="cell">{!isOver && <TimeInStage machine={machine} />}</span>
       <span role="cell" class="muted">
-        {last_seen_at === null ? "never" : <Ago at={last_seen_at} />}
+        {last_seen_at === null ? (
+          machine.refusal === null ? (
+            "never"
+          ) : (
+            <Ago at={machine.refusal.at} />
+          )
+        ) : (
+          <Ago at={last_seen_at} />
+        )}
       </span>
       <span role="cell">
         <Track bars={listBars(machine)} endSeconds={endSeconds} />
@@ -96,25 +106,30 @@ function findTarget(key: string, from: number, count: number): number | undefine
 export function MachineTable({ name, chosen }: { name: string; chosen: Chosen }) {
   const { client, project } = useSession();
   const listKey = JSON.stringify([project, name, chosen]);
-  const [offset, setOffset] = useState(0);
+  const [leftAt] = useState(firstRows.get(listKey) ?? 0);
+  const [offset, setOffset] = useState(findOffset(leftAt));
   const { data, error } = useLoad(
     ["machines", name, chosen, offset],
     async (signal) => ({
       offset,
       ...(await client.searchMachines(name, { ...chosen, offset, limit: LOADED_ROWS, signal })),
     }),
-    { placeholderData: keepPreviousData },
+    { ...NOT_KEPT, placeholderData: keepPreviousData },
   );
-  const { ref, items, isBehind } = useSteady(data?.items ?? [], ({ id }) => id, data?.offset);
+  const { ref, items, isBehind, hasLeft } = useSteady(data?.items ?? [], ({ id }) => id, data?.offset);
   const count = items.length > 0 && data ? Math.max(data.total, data.offset + items.length) : (data?.total ?? 0);
   const { box, rows, padding, virtualizer, measure } = useVirtualRows({
     count,
     estimateSize: () => ROW_PX,
     overscan: 5,
-    initialOffset: offsets.get(listKey),
+    // No row has been measured yet, so this is exactly where that one is.
+    initialOffset: leftAt * ROW_PX,
   });
-  const firstInView = virtualizer.range?.startIndex ?? 0;
-  useLayoutEffect(() => setOffset(Math.max(0, Math.floor(firstInView / STEP_ROWS) - 1) * STEP_ROWS), [firstInView]);
+  const firstInView = virtualizer.range?.startIndex ?? leftAt;
+  useLayoutEffect(() => {
+    firstRows.set(listKey, firstInView);
+    setOffset(findOffset(firstInView));
+  }, [firstInView]);
 
   const [active, setActive] = useState(0);
   const wanted = useRef<number>();
@@ -148,13 +163,7 @@ export function MachineTable({ name, chosen }: { name: string; chosen: Chosen })
             <span role="columnheader">{heading}</span>
           ))}
         </div>
-        <div
-          ref={box}
-          role="rowgroup"
-          tabIndex={-1}
-          onKeyDown={onKeyDown}
-          onScroll={({ currentTarget }) => offsets.set(listKey, currentTarget.scrollTop)}
-        >
+        <div ref={box} role="rowgroup" tabIndex={-1} onKeyDown={onKeyDown}>
           <div role="presentation" style={padding}>
             {rows.map(({ index }) => {
               const machine = items[index - data.offset];
@@ -163,6 +172,7 @@ export function MachineTable({ name, chosen }: { name: string; chosen: Chosen })
                   key={index}
                   ref={measure}
                   role="row"
+                  class={machine && hasLeft(machine) ? "left" : undefined}
                   data-index={index}
                   aria-rowindex={index + 2}
                   onFocusIn={() => setActive(index)}

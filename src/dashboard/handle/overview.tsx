@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 import type { Fleet, HandleSummary } from "../../client/index.js";
 import { ask } from "../parts/action-dialog.js";
 import { ProgressBar } from "../parts/state.js";
+import { useSteady } from "../parts/steady.js";
 import { formatNumber } from "../parts/text.js";
 import { HandleClock, Moment } from "../parts/time.js";
 import { useMayWrite } from "../session.js";
@@ -11,11 +12,13 @@ import { start } from "./actions.js";
 const FOLDED_FROM_CHARACTERS = 160;
 
 /** While the wait runs, the page says the same more clearly below, so a long reason is folded. */
-function Reason({ handle: { reason, settled_at } }: { handle: HandleSummary }) {
+function Reason({ handle }: { handle: HandleSummary }) {
+  const { ref, items } = useSteady<HandleSummary, HTMLParagraphElement>([handle], ({ id }) => id, handle.state);
+  const { reason, settled_at } = items[0] ?? handle;
   const [isOpen, setOpen] = useState(false);
   const canFold = settled_at === null && reason.length > FOLDED_FROM_CHARACTERS;
   return (
-    <p class={canFold && !isOpen ? "reason-line clipped" : "reason-line"}>
+    <p ref={ref} class={canFold && !isOpen ? "reason-line clipped" : "reason-line"}>
       <span>
         <b>
           {settled_at === null ? (

@@ -1,7 +1,7 @@
 import type { HandleSummary } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
-import { useLoad } from "../cache.js";
+import { NOT_KEPT, useLoad } from "../cache.js";
 import { useHandleFeed } from "../feed.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { Labels } from "../parts/labels.js";
@@ -45,8 +45,10 @@ function Title({ handle: { name, project, state, labels } }: { handle: HandleSum
 export function HandlePage({ name, query }: { name: string; query: URLSearchParams }) {
   const { client } = useSession();
   const mayWrite = useMayWrite();
-  const { data: fleet, error } = useLoad(["fleet", name], (signal) =>
-    client.getFleet(name, { logs: mayWrite, signal }),
+  const { data: fleet, error } = useLoad(
+    ["fleet", name],
+    (signal) => client.getFleet(name, { logs: mayWrite, signal }),
+    NOT_KEPT,
   );
   useHandleFeed(name, fleet !== undefined && fleet.machines.booting > 0);
   const handle = hasStatus(error, 404) ? undefined : fleet?.handle;

@@ -1,4 +1,4 @@
-import { useLoad } from "../cache.js";
+import { NOT_KEPT, useLoad } from "../cache.js";
 import { LoadError } from "../parts/error-notice.js";
 import { HeldNote } from "../parts/held-note.js";
 import { useSteady } from "../parts/steady.js";
@@ -13,8 +13,10 @@ const SHOWN = 2;
 /** This round's latest refusals, of a handle that has had `total` or of one machine. */
 export function Refused({ name, id, total }: { name: string; id?: string; total?: number }) {
   const { client } = useSession();
-  const { data, error } = useLoad(["refused", name, id], (signal) =>
-    client.listRejections({ handle: name, id, this_round: true, limit: LOADED, signal }),
+  const { data, error } = useLoad(
+    ["refused", name, id],
+    (signal) => client.listRejections({ handle: name, id, this_round: true, limit: LOADED, signal }),
+    NOT_KEPT,
   );
   // One with a good token is surely from a machine of this deployment, so strangers must not push it out of sight.
   const latest = (data?.items ?? []).toSorted((a, b) => Number(b.good_token) - Number(a.good_token)).slice(0, SHOWN);

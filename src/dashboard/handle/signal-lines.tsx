@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Fleet, Signal } from "../../client/index.js";
-import { queryClient, useLoad } from "../cache.js";
+import { NOT_KEPT, queryClient, useLoad } from "../cache.js";
 import { Command } from "../parts/command.js";
 import { Loading } from "../parts/error-notice.js";
 import { StatusOptions } from "../parts/status-options.js";
@@ -18,7 +18,7 @@ export function SignalLines({ fleet: { handle, expected } }: { fleet: Fleet }) {
   const { data, error } = useLoad(
     ["token", handle.id, handle.generation],
     (signal) => client.getToken(handle.name, undefined, { signal }),
-    { gcTime: 0 },
+    NOT_KEPT,
   );
   const [kind, setKind] = useState<keyof typeof snippets>("curl");
   const [status, setStatus] = useState<Signal["status"]>("SUCCESS");

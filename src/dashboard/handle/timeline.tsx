@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import type { Event } from "../../client/index.js";
-import { useLoad } from "../cache.js";
+import { plural } from "../../text/wording.js";
+import { NOT_KEPT, useLoad } from "../cache.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { HeldNote } from "../parts/held-note.js";
 import { Icon } from "../parts/icon.js";
@@ -38,7 +39,7 @@ function Folded({ handle, run }: { handle: string; run: Run }) {
   const [isOpen, setOpen] = useState(false);
   const successes = run.filter(({ type }) => type === "signal").length;
   const reports = run.length - successes;
-  const parts = [successes > 0 && `${successes} succeeded`, reports > 0 && `${reports} reported progress`];
+  const parts = [successes > 0 && `${successes} succeeded`, reports > 0 && plural(reports, "progress report")];
   return (
     <li>
       <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
@@ -56,8 +57,10 @@ function Folded({ handle, run }: { handle: string; run: Run }) {
 /** A handle's events, or with `id` those of one machine. */
 export function Timeline({ name, id, cursor }: { name: string; id?: string; cursor: string | null }) {
   const { client } = useSession();
-  const { data: page, error } = useLoad(["events", name, id, cursor], (signal) =>
-    client.listEvents(name, { id, order: "desc", cursor: cursor ?? undefined, limit: PAGE_EVENTS, signal }),
+  const { data: page, error } = useLoad(
+    ["events", name, id, cursor],
+    (signal) => client.listEvents(name, { id, order: "desc", cursor: cursor ?? undefined, limit: PAGE_EVENTS, signal }),
+    NOT_KEPT,
   );
   const { ref, items, isBehind } = useSteady(page?.items ?? [], ({ seq }) => seq, cursor);
   const title = id === undefined ? "Timeline" : "Signals and events";

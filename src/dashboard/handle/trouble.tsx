@@ -4,10 +4,9 @@ import type { Fleet } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { LastLines } from "../machine/log-line.js";
 import { MachineBadge, Marks, Whereabouts } from "../machine/state.js";
-import { HeldNote } from "../parts/held-note.js";
 import { MachineLink } from "../parts/machine-link.js";
 import { useSteady } from "../parts/steady.js";
-import { formatNumber } from "../parts/text.js";
+import { formatNumber, shortenId } from "../parts/text.js";
 import { linkTo } from "../route.js";
 import { useMayWrite } from "../session.js";
 import { leadToMachines, type Choice } from "./machine-filter.js";
@@ -30,12 +29,22 @@ function More({ amount, word = "more", choice }: { amount: number; word?: string
   ) : null;
 }
 
-function Cause({ name, group: { cause, count, ids, stage, log } }: { name: string; group: Fleet["failures"][number] }) {
+function Cause({
+  name,
+  group: { cause, count, ids, stage, endings = [] },
+}: {
+  name: string;
+  group: Fleet["failures"][number];
+}) {
   return (
     <>
       <p class="line">
         <MachineBadge machine={{ state: "failed", beats: false }} />
-        {count > 1 && <b>{formatNumber(count)} alike:</b>}
+        {count > 1 && (
+          <b>
+            {formatNumber(count)} {endings.length > 1 ? "with one reason" : "alike"}:
+          </b>
+        )}
         {ids.map((id) => (
           <MachineLink key={id} handle={name} id={id} />
         ))}
@@ -43,9 +52,18 @@ function Cause({ name, group: { cause, count, ids, stage, log } }: { name: strin
       </p>
       <p>
         <b>{cause}</b>
-        {stage !== null && <span class="muted"> in {printable(stage)}</span>}
+        {stage !== null && !cause.includes(stage) && <span class="muted"> in {printable(stage)}</span>}
       </p>
-      <LastLines log={log} count={LINES} />
+      {endings.map((ending) => (
+        <div key={ending.ids[0]}>
+          {endings.length > 1 && (
+            <p class="fine">
+              {ending.ids.map(shortenId).join(", ")} {ending.log.trim() === "" ? "sent no output" : "ended with"}
+            </p>
+          )}
+          <LastLines log={ending.log} count={endings.length > 2 ? 1 : LINES} />
+        </div>
+      ))}
     </>
   );
 }
@@ -113,8 +131,8 @@ function Missing({ fleet: { handle, missing, machines, unnamed } }: { fleet: Fle
       </p>
       <p>
         {unnamed > 0
-          ? `No signal has come from ${formatNumber(unnamed)} of the machines that the count needs. They have no names here, since the handle has no expected ids.`
-          : `No signal has come from ${formatNumber(machines.missing)} of the expected machines.`}
+          ? `Nothing was accepted from ${formatNumber(unnamed)} of the machines that the count needs. They have no names here, since the handle has no expected ids.`
+          : `Nothing was accepted from ${formatNumber(machines.missing)} of the expected machines.`}
       </p>
     </>
   );
@@ -140,11 +158,13 @@ export function Trouble({ fleet }: { fleet: Fleet }) {
   const lost = listUnfinished(fleet, "lost");
   // Failures that are tolerated are not what a pending handle waits for, nor why one timed out.
   const entries = handle.state === "failed" ? [...causes, ...lost, ...booting] : [...lost, ...booting, ...causes];
-  const isNew = isUnheard && handle.state === "pending";
+  const isNew = isUnheard && handle.rejections === 0 && handle.state === "pending";
   if (machines.missing > 0 || (unnamed > 0 && !isNew))
     entries.push({ key: "missing", view: <Missing fleet={fleet} /> });
   if (isNew) entries.push({ key: "first", view: <FirstContact name={handle.name} /> });
-  const { ref, items, isBehind } = useSteady(entries, ({ key }) => key);
+  const { ref, items: held, hasLeft } = useSteady(entries, ({ key }) => key, handle.state);
+  // This card must never hide trouble, and what is added at its end moves nothing in it.
+  const items = [...held, ...entries.filter(({ key }) => !held.some((entry) => entry.key === key))];
   if (items.length === 0) return null;
 
   const title = { pending: "Waiting for", succeeded: "Did not succeed" }[handle.state as string] ?? "What went wrong";
@@ -152,11 +172,13 @@ export function Trouble({ fleet }: { fleet: Fleet }) {
     <section ref={ref} class="card trouble" aria-label={title}>
       <h2>{title}</h2>
       <ul class="rows">
-        {items.map(({ key, view }) => (
-          <li key={key}>{view}</li>
+        {items.map((entry) => (
+          <li key={entry.key} class={hasLeft(entry) ? "left" : undefined}>
+            {hasLeft(entry) && <span class="chip">out of date</span>}
+            {entry.view}
+          </li>
         ))}
       </ul>
-      <HeldNote isBehind={isBehind} />
     </section>
   );
 }

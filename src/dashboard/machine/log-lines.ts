@@ -7,11 +7,15 @@ export const KEPT_LINES = 20_000;
 const KEPT_CHARACTERS = 4_000_000;
 /** A line that never ends, such as a row of dots, is broken here. */
 const OPEN_LINE_CHARACTERS = 8192;
-const CARRIED_CODES = 8;
+const CARRIED_CODES = 32;
 
 /* eslint-disable no-control-regex -- these find terminal sequences */
 const COLOUR_CODE = /(\u001b\[[\d;]{0,64}m)/;
 const RESET = /^\u001b\[0*[;m]/;
+/** A progress bar goes back to the line's start, and draws itself again. */
+const LINE_START = /\r|\u001b\[[01]?G/;
+/** anser reads a colour of 256 or more only with semicolons. */
+const COLON_COLOUR = /\u001b\[[34]8:[\d:]{1,20}m/g;
 /* eslint-enable no-control-regex */
 
 export interface Line {
@@ -35,14 +39,24 @@ export interface Log {
 
 export const emptyLog: Log = { lines: [], open: undefined, codes: [] };
 
+/** A spinner takes back each character that it has drawn. */
+function applyBackspaces(text: string): string {
+  if (!text.includes("\b")) return text;
+  const kept = [];
+  for (const character of text) {
+    if (character === "\b") kept.pop();
+    else kept.push(character);
+  }
+  return kept.join("");
+}
+
 /** Makes senders' text safe, but keeps its tabs. */
-const clean = (text: string) => text.replace(/[^\t]+/g, printable);
+const clean = (text: string) => applyBackspaces(text.replace(/[^\t\b]+/g, printable));
 
 function readLine(raw: string, before: readonly string[]) {
   let codes = before;
   let shown = { text: "", coloured: codes.join("") };
-  // A progress bar draws itself again after each carriage return, and the last drawing stays.
-  for (const drawing of raw.split("\r")) {
+  for (const drawing of raw.replace(COLON_COLOUR, (code) => code.replace(/:+/g, ";")).split(LINE_START)) {
     const drawn = { text: "", coloured: codes.join("") };
     for (const [index, part] of drawing.split(COLOUR_CODE).entries()) {
       const isCode = index % 2 === 1;

@@ -1,7 +1,7 @@
 // A log of any length that follows its end, can be searched, and can be downloaded.
 import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import { download } from "../parts/download.js";
-import { hasSelection } from "../parts/steady.js";
+import { useIsInUse } from "../parts/steady.js";
 import { formatNumber, toPrintableLines } from "../parts/text.js";
 import { useVirtualRows } from "../parts/virtual.js";
 import { describeGap, LineText } from "./log-line.js";
@@ -10,6 +10,7 @@ import type { Line } from "./log-lines.js";
 /** As in log.css. A line that wraps is measured. */
 const LINE_PX = 20;
 const NEAR_END_PX = 2 * LINE_PX;
+const UPWARD_KEYS = ["ArrowUp", "PageUp", "Home"];
 const SOUGHT_CHARACTERS = 200;
 
 /** It has a group, so that splitting a line by it keeps the matches. */
@@ -21,24 +22,22 @@ function formatFile(lines: readonly Line[]): string {
   return lines.map((line) => toPrintableLines(`${gap(line)}${line.raw}\n`)).join("");
 }
 
-/** The lines that match, and the way from one to the next. `goTo` gets a line's index. */
-function useSearch(lines: readonly Line[], goTo: (index: number) => void) {
+/** The lines that match, and the way from one to the next. A new search calls `catchUp` for the latest lines. */
+function useSearch(lines: readonly Line[], catchUp: () => readonly Line[]) {
   const [sought, setSought] = useState<RegExp>();
-  const [chosen, setChosen] = useState<number>();
-  const find = (pattern?: RegExp) => (pattern ? lines.filter(({ text }) => pattern.test(text)) : []);
-  const matches = useMemo(() => find(sought), [lines, sought]);
-  const at = matches.findIndex(({ number }) => number === chosen);
-
-  function choose(line: Line | undefined) {
-    setChosen(line?.number);
-    if (line !== undefined) goTo(lines.indexOf(line));
-  }
+  // It is a new object for each choice, so that choosing the same line again goes back to it.
+  const [chosen, setChosen] = useState<{ number: number }>();
+  const find = (among: readonly Line[], pattern?: RegExp) =>
+    pattern ? among.filter(({ text }) => pattern.test(text)) : [];
+  const matches = useMemo(() => find(lines, sought), [lines, sought]);
+  const at = matches.findIndex(({ number }) => number === chosen?.number);
+  const choose = (line: Line | undefined) => setChosen(line && { number: line.number });
 
   /** It begins at the last match, since a log ends with what went wrong. */
   function seek(text: string) {
     const pattern = text === "" ? undefined : toPattern(text);
     setSought(pattern);
-    choose(find(pattern).at(-1));
+    choose(find(catchUp(), pattern).at(-1));
   }
 
   const step = (by: 1 | -1) => choose(matches.at((Math.max(at, 0) + by) % matches.length));
@@ -50,11 +49,11 @@ function useSearch(lines: readonly Line[], goTo: (index: number) => void) {
 
 export function LogView({ lines: latest, fileName }: { lines: readonly Line[]; fileName: string }) {
   const [isFollowing, setFollowing] = useState(true);
+  const { ref: frame, isSelecting } = useIsInUse<HTMLDivElement>();
   const shown = useRef(latest);
-  const frame = useRef<HTMLDivElement>(null);
-  const isStill = !isFollowing || (frame.current !== null && hasSelection(frame.current));
+  const isStill = !isFollowing || isSelecting;
   // New lines move nothing, but those that are let go at the top would.
-  if (!isStill || latest[0]?.number === shown.current[0]?.number) shown.current = latest;
+  if (!isSelecting && (isFollowing || latest[0]?.number === shown.current[0]?.number)) shown.current = latest;
   const lines = shown.current;
   const firstNumber = lines[0]?.number ?? 1;
 
@@ -64,10 +63,13 @@ export function LogView({ lines: latest, fileName }: { lines: readonly Line[]; f
     getItemKey: useCallback((index: number) => firstNumber + index, [firstNumber]),
     overscan: 20,
   });
-  const search = useSearch(lines, (index) => {
+  const search = useSearch(lines, () => {
     setFollowing(false);
-    virtualizer.scrollToIndex(index, { align: "center" });
+    return (shown.current = latest);
   });
+  useLayoutEffect(() => {
+    if (search.chosen) virtualizer.scrollToIndex(search.chosen.number - firstNumber, { align: "center" });
+  }, [search.chosen]);
   useLayoutEffect(() => {
     if (!isStill) box.current?.scrollTo(0, box.current.scrollHeight);
   });
@@ -80,6 +82,9 @@ export function LogView({ lines: latest, fileName }: { lines: readonly Line[]; f
     lastTop.current = scrollTop;
   }
 
+  /** A smooth scroll begins too slowly to be noticed before the next line would undo it. */
+  const leaveEnd = () => (box.current?.scrollTop ?? 0) > 0 && setFollowing(false);
+
   function toggleFollowing() {
     getSelection()?.removeAllRanges();
     setFollowing(isStill);
@@ -91,7 +96,7 @@ export function LogView({ lines: latest, fileName }: { lines: readonly Line[]; f
         <input
           type="search"
           aria-label="Search the output"
-          placeholder="Search the output"
+          placeholder="Search"
           maxLength={SOUGHT_CHARACTERS}
           spellcheck={false}
           onInput={({ currentTarget }) => search.seek(currentTarget.value)}
@@ -119,6 +124,9 @@ export function LogView({ lines: latest, fileName }: { lines: readonly Line[]; f
         aria-label="Output"
         tabIndex={0}
         onScroll={onScroll}
+        onWheel={({ deltaY }) => deltaY < 0 && leaveEnd()}
+        onTouchMove={leaveEnd}
+        onKeyDown={({ key }) => UPWARD_KEYS.includes(key) && leaveEnd()}
       >
         <div ref={frame} style={padding}>
           {rows.map(({ index, key }) => {
@@ -127,7 +135,10 @@ export function LogView({ lines: latest, fileName }: { lines: readonly Line[]; f
               line && (
                 <div key={key} ref={measure} data-index={index}>
                   {line.dropped > 0 && <p class="gap">{describeGap(line.dropped)}</p>}
-                  <p class={line.number === search.chosen ? "numbered chosen" : "numbered"} data-number={line.number}>
+                  <p
+                    class={line.number === search.chosen?.number ? "numbered chosen" : "numbered"}
+                    data-number={line.number}
+                  >
                     <LineText line={line} sought={search.sought} />
                   </p>
                 </div>
@@ -136,7 +147,10 @@ export function LogView({ lines: latest, fileName }: { lines: readonly Line[]; f
           })}
         </div>
       </div>
-      {firstNumber > 1 && <p class="fine">This page keeps the last {formatNumber(lines.length)} lines.</p>}
+      <p class="fine log-note">
+        {firstNumber > 1 && `This page keeps the last ${formatNumber(lines.length)} lines. `}
+        {lines !== latest && "Newer ones wait until you follow or search again."}
+      </p>
     </>
   );
 }

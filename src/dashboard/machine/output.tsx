@@ -1,6 +1,6 @@
 import { useRef } from "preact/hooks";
 import type { Client, Machine } from "../../client/index.js";
-import { useLoad } from "../cache.js";
+import { NOT_KEPT, useLoad } from "../cache.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { useMayWrite, useSession } from "../session.js";
 import { appendOutput, emptyLog, type Log } from "./log-lines.js";
@@ -44,7 +44,7 @@ function Lines({ name, machine }: Props) {
   const { data, error } = useLoad(
     ["log", name, machine.id],
     (signal) => readOn(client, name, machine.id, last.current, signal),
-    { gcTime: 0, structuralSharing: false },
+    { ...NOT_KEPT, structuralSharing: false },
   );
   last.current = data;
   if (data === undefined) return <Loading error={error} />;

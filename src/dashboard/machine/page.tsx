@@ -1,9 +1,8 @@
 import { keepPreviousData } from "@tanstack/preact-query";
-import type { HandleSummary } from "../../client/index.js";
-import { foldId } from "../../signals/id.js";
+import type { Client, HandleSummary } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
-import { ONCE, useLoad } from "../cache.js";
+import { NOT_KEPT, ONCE, useLoad } from "../cache.js";
 import { nowMs } from "../clock.js";
 import { useHandleFeed } from "../feed.js";
 import { forget, signalByHand } from "../handle/actions.js";
@@ -48,7 +47,7 @@ function Standing({ machine }: { machine: FoundMachine }) {
   return (
     <p>
       {machineStateNames[state]}
-      {state === "failed" && stage !== null && (
+      {state === "failed" && stage !== null && !reason?.includes(stage) && (
         <>
           {" "}
           in <b>{printable(stage)}</b>
@@ -76,26 +75,34 @@ function Breadcrumb({ handle }: { handle: HandleSummary }) {
       <a href={linkToHandle(handle.name)}>← {findStackResource(handle.labels)?.title ?? handle.name}</a>
       <StateBadge state={handle.state} />
       <span>
-        {formatNumber(handle.received)} of {formatNumber(handle.count)} received, <HandleClock handle={handle} />
+        {formatNumber(handle.received)} of {formatNumber(handle.count)} received,{" "}
+        {handle.settled_at !== null && "settled "}
+        <HandleClock handle={handle} />
       </span>
     </nav>
   );
 }
 
+async function loadMachine(client: Client, name: string, id: string, signal: AbortSignal) {
+  const [{ handle }, { items }] = await Promise.all([
+    client.getFeed(name, { include: "handle", signal }),
+    client.searchMachines(name, { search: id, limit: 1, signal }),
+  ]);
+  const [first] = items;
+  if (first === undefined || first.id === id) return { handle, machine: first };
+  // Whether another spelling is the same machine is for the server to say.
+  const [meant] = (await client.listMachines(name, { id, signal })).items;
+  return { handle, machine: meant?.id === first.id ? first : undefined };
+}
+
 export function MachinePage({ name, id, query }: { name: string; id: string; query: URLSearchParams }) {
   const { client } = useSession();
   const mayWrite = useMayWrite();
-  const { data, error } = useLoad(["machine", name, id], async (signal) => {
-    const [{ handle }, { items }] = await Promise.all([
-      client.getFeed(name, { include: "handle", signal }),
-      client.searchMachines(name, { search: id, limit: 1, signal }),
-    ]);
-    return { handle, machine: items.find((found) => foldId(found.id) === foldId(id.trim())) };
-  });
+  const { data, error } = useLoad(["machine", name, id], (signal) => loadMachine(client, name, id, signal), NOT_KEPT);
   const { data: peers } = useLoad(
     ["peers", name, data?.handle.generation, Math.floor(nowMs() / PEERS_EVERY_MS)],
     (signal) => client.getFleet(name, { signal }),
-    { ...ONCE, gcTime: 0, enabled: data !== undefined, placeholderData: keepPreviousData },
+    { ...ONCE, ...NOT_KEPT, enabled: data !== undefined, placeholderData: keepPreviousData },
   );
   const machine = data?.machine;
   useHandleFeed(name, machine?.state === "booting");
@@ -123,7 +130,7 @@ export function MachinePage({ name, id, query }: { name: string; id: string; que
             {!hasResult(machine) && (
               <button onClick={() => ask(signalByHand(handle, true, machine.id))}>Signal for it</button>
             )}
-            {machine.state !== "missing" && <button onClick={() => ask(forget(handle, machine.id))}>Forget</button>}
+            {machine.state !== "missing" && <button onClick={() => ask(forget(handle, machine))}>Forget</button>}
           </div>
         )}
       </div>

@@ -1,5 +1,5 @@
 import { formatValue } from "../../text/json.js";
-import { ONCE, useLoad } from "../cache.js";
+import { NOT_KEPT, ONCE, useLoad } from "../cache.js";
 import { CopyButton } from "../parts/command.js";
 import { LoadError } from "../parts/error-notice.js";
 import { Notes } from "../parts/notes.js";
@@ -27,10 +27,10 @@ function Data({ text }: { text: string }) {
 export function LatestSignal({ name, machine: { id, beats } }: { name: string; machine: FoundMachine }) {
   const { client } = useSession();
   const load = (brief: boolean) => (signal: AbortSignal) => client.listSignals(name, { id, brief, signal });
-  const brief = useLoad(["brief signal", name, id], load(true));
+  const brief = useLoad(["brief signal", name, id], load(true), NOT_KEPT);
   const [latest] = brief.data?.items ?? [];
   // A signal can hold a megabyte of data, so that is loaded again only for another signal.
-  const full = useLoad(["signal", name, latest], load(false), { ...ONCE, gcTime: 0, enabled: latest !== undefined });
+  const full = useLoad(["signal", name, latest], load(false), { ...ONCE, ...NOT_KEPT, enabled: latest !== undefined });
   if (latest === undefined) return <LoadError error={brief.error} />;
 
   const { status, reason, notes, source, at, late } = latest;

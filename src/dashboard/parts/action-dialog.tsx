@@ -18,6 +18,9 @@ export interface Action {
   readonly run: (client: Client, fields: Fields) => Promise<string>;
 }
 
+const REDRAWN_MS = 100;
+const TOLD_MS = 20_000;
+
 const asked = createStore<Action | undefined>(undefined);
 const outcome = createStore<string | { title: string; error: Error } | undefined>(undefined);
 
@@ -26,8 +29,11 @@ export function ask(action: Action): void {
   asked.set(action);
 }
 
-/** Shows a message at the foot of the window, until it is dismissed. */
-export const tell = (message: string) => outcome.set(message);
+/** Shows a message at the foot of the window for a while. An error there stays until it is dismissed. */
+export function tell(message: string): void {
+  outcome.set(message);
+  setTimeout(() => outcome.get() === message && outcome.set(undefined), TOLD_MS);
+}
 
 export function clearActions(): void {
   asked.set(undefined);
@@ -57,6 +63,11 @@ function ActionDialog({ action }: { action: Action }) {
       setBusy(false);
     }
     await reload();
+    // The button that had the focus may be gone with the state that it was for.
+    setTimeout(
+      () => document.activeElement === document.body && document.querySelector("main")?.focus({ preventScroll: true }),
+      REDRAWN_MS,
+    );
   }
 
   return (

@@ -34,7 +34,7 @@ export function useIsInUse<Box extends Element>() {
 
 /**
  * Holds a list's order while the element that has `ref` is in use. Items still change in place, unless text is selected.
- * `isBehind` says that something waits. Another `view`, such as another filter or page, is shown at once.
+ * `isBehind` says that something waits, and `hasLeft` that an item is shown as it last was. Another `view`, such as another filter or page, is shown at once.
  */
 export function useSteady<Item, Box extends Element = HTMLDivElement>(
   items: readonly Item[],
@@ -49,7 +49,8 @@ export function useSteady<Item, Box extends Element = HTMLDivElement>(
     ? last.current.items.map((item) => (isSelecting ? item : (fresh.get(getKey(item)) ?? item)))
     : items;
   last.current = { items: shown, view };
-  return { ref, items: shown, isBehind: shown.length !== items.length || shown.some((item, at) => item !== items[at]) };
+  const isBehind = shown.length !== items.length || shown.some((item, at) => item !== items[at]);
+  return { ref, items: shown, isBehind, hasLeft: (item: Item) => !fresh.has(getKey(item)) };
 }
 
 /** When the page grows or shrinks above the link or button that is pointed at, it is scrolled by as much. */

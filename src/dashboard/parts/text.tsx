@@ -1,14 +1,9 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
-import { printable } from "../../text/sanitize.js";
+import { printable, shortenId as shortenTo } from "../../text/sanitize.js";
 
-const ID_END_CHARACTERS = 40;
+const ID_CHARACTERS = 80;
 
-/** Keeps both ends of a long id, since those of one fleet mostly differ at the end. */
-export function shortenId(id: string): string {
-  const shown = printable(id);
-  if (shown.length <= 2 * ID_END_CHARACTERS) return shown;
-  return `${shown.slice(0, ID_END_CHARACTERS)}…${shown.slice(-ID_END_CHARACTERS)}`.toWellFormed();
-}
+export const shortenId = (id: string) => shortenTo(id, ID_CHARACTERS);
 
 export const formatNumber = (amount: number) => amount.toLocaleString("en");
 

@@ -5,6 +5,7 @@ import { foreseeReopening } from "../../handles/lifecycle.js";
 import { countMachines, countUnnamed, wasEndedByLoss } from "../../handles/machines.js";
 import { countResults } from "../../handles/tally.js";
 import { decideVerdict } from "../../handles/verdict.js";
+import { groupByEnding } from "../../machines/causes.js";
 import { groupFailures, MACHINES_SHOWN, surveyStages } from "../../machines/fleet.js";
 import { hasResult } from "../../machines/machine.js";
 import { keepLastBytes } from "../../machines/output.js";
@@ -104,7 +105,7 @@ function listAtFault(
 
 export interface FleetInput {
   readonly ref: HandleRef;
-  /** Whose last lines to give. With "all", also those of the unfinished and of each cause's first machine. */
+  /** Whose last lines to give. With "all", also those of the unfinished and of each cause's first machines. */
   readonly logs: "none" | "atFault" | "all";
 }
 
@@ -115,9 +116,9 @@ export function readFleet(sql: Sql, { ref, logs }: FleetInput) {
     const found = await runSteps(surveyStages(roster, usual));
     const failures = await runSteps(groupFailures(roster));
     const atFaultIds = listAtFault(stored, failures, found);
-    const otherIds = logs === "all" ? [...found.unfinishedIds, ...failures.flatMap(({ ids }) => ids.slice(0, 1))] : [];
+    const otherIds = logs === "all" ? [...found.unfinishedIds, ...failures.flatMap(({ ids }) => ids)] : [];
     const lines = await readLastLines(fleet, logs === "none" ? [] : [...new Set([...atFaultIds, ...otherIds])]);
-    const getLog = (id = "", isWanted = logs === "all") => (isWanted ? { log: lines.get(id) } : {});
+    const getLog = (id: string, isWanted = logs === "all") => (isWanted ? { log: lines.get(id) } : {});
     const stragglers = await readViews(
       fleet,
       found.stragglers.map(({ id }) => id),
@@ -137,7 +138,9 @@ export function readFleet(sql: Sql, { ref, logs }: FleetInput) {
       slow_count: found.slowCount,
       unfinished: (await readRows(fleet, found.unfinishedIds)).map((row) => ({ ...row, ...getLog(row.id) })),
       missing: await readRows(fleet, await listFirstMissing(fleet)),
-      failures: failures.map((group) => ({ ...group, ...getLog(group.ids[0]) })),
+      failures: failures.map((group) =>
+        logs === "all" ? { ...group, endings: groupByEnding(group.ids, lines) } : group,
+      ),
       other_failures: failures.reduce((left, { count }) => left - count, handle.tally.failures),
       at_fault: (await readViews(fleet, atFaultIds)).map((view) => ({ ...view, ...getLog(view.id, logs !== "none") })),
     };
