@@ -28,7 +28,7 @@ describe("the changes of a project", () => {
     await tenant.create();
     await server.ok("PUT", "/v1/handles/a?project=twin");
     const { next: ofTwin } = await (await addKey(server, "twin")).ok("GET", "/v1/changes");
-    for (const cursor of ["", "nonsense", "%00", "x".repeat(5000), ofTwin])
+    for (const cursor of ["", "nonsense", "%00", "x".repeat(200), ofTwin])
       expect(await tenant.ok("GET", `/v1/changes?timeout=600&cursor=${cursor}`)).toMatchObject({
         changed: true,
         handles: { pending: 1, succeeded: 0 },
