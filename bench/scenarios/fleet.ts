@@ -16,6 +16,7 @@ const PATHS = [
   "fleet/machines?search=wbe-77",
   "fleet/ids",
   "arrivals",
+  "events?id=web-78&order=desc",
   "feed?include=handle",
 ];
 

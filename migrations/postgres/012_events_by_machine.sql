@@ -5,6 +5,3 @@ UPDATE events SET machine = CAST(
   substring(entry FROM CASE WHEN lane = 'read' THEN '"by"' ELSE '"id"' END || ':("(?:[^"\\]|\\.)*")') AS json
 ) #>> '{}'
 WHERE entry LIKE '%"id":%';
-
--- A change of expect can change the letter case of an id.
-CREATE INDEX events_by_machine ON events (handle_pk, lower(machine), seq) WHERE machine IS NOT NULL;

@@ -67,7 +67,8 @@ export async function readEvents(
     range.afterSeq,
     range.beforeSeq,
   );
-  if (machine !== undefined) where.add("machine IS NOT NULL AND lower(machine) = ?", lowerAscii(machine.id));
+  // This reads through the handle's events. An index by machine would slow every signal down.
+  if (machine !== undefined) where.add("lower(machine) = ?", lowerAscii(machine.id));
   if (machine?.isExact) where.add("machine = ?", machine.id);
   const rows = await sql.query<{ seq: number; at_ms: number; generation: number; entry: string }>(
     `SELECT seq, at_ms, generation, entry FROM events WHERE ${where.text}
