@@ -9,7 +9,8 @@ export function clip(text: string, limit: number): string {
 
 /** Every JWT begins with the encoding of `{"alg"` or `{"typ"`, so this also finds one that was cut short. */
 const TOKEN = /eyJ(?:hbGci|0eXAi)[\w.-]*/g;
-const API_KEY = /wck_[\w-]{8,}/g;
+/** A key has no full stop, but a token that follows it with nothing between does. */
+const API_KEY = /wck_[\w-]{8}[\w.-]*/g;
 
 /** Hides tokens and API keys. Mask before cutting: a token that has lost its head can no longer be found. */
 export function maskSecrets(text: string): string {

@@ -1,5 +1,5 @@
 import { formatJson } from "../../src/text/json.js";
-import { oneLine, printable } from "../../src/text/sanitize.js";
+import { maskPiece, oneLine, printable, shortenId } from "../../src/text/sanitize.js";
 
 const ESC = "\u001b";
 
@@ -37,4 +37,17 @@ it("JSON for a terminal keeps every control code, as an escape", () => {
   const data = { log: `${ESC}[31m\u009b2J\u202e` };
   expect(formatJson(data)).toMatch(/^[ -~]+$/);
   expect(JSON.parse(formatJson(data))).toEqual(data);
+});
+
+it("masks a token that follows a key with nothing between, wherever the text is cut after the key", () => {
+  const [key, token] = ["wck_0123456789", "eyJhbGciOiJ9.claims.signature"];
+  for (let at = 0; at <= token.length; at++) {
+    const first = maskPiece("", key + token.slice(0, at));
+    expect(first.text + maskPiece(first.carry, `${token.slice(at)} end`).text).toBe("[key] end");
+  }
+});
+
+it("keeps both ends of a long id, and no half of a character", () => {
+  expect(shortenId("a-long-stack-name-server-12", 20)).toBe("a-long-...-server-12");
+  expect(shortenId("😀".repeat(30), 22).isWellFormed()).toBe(true);
 });
