@@ -129,6 +129,9 @@ async function play(steps: Step[], stack: Stack, server: ProxiedServer): Promise
         return expect(answer).toMatchObject(refused === undefined ? { status: 200 } : { body: { code: refused } });
       }
       case "operate":
+        // Heat begins the wait while it is still making userdata, which would fail first for want of the handle.
+        if (step.method === "DELETE" && step.path === "")
+          for (const member of Object.keys(members)) await stack.credentials(member);
         return expect(await ask(step.method, step.path, step.body)).toMatchObject({ status: 200 });
       case "sleep":
         return sleep(step.seconds * 1000);
