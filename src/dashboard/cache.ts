@@ -23,7 +23,7 @@ type LoadOptions<Value> = Omit<UseQueryOptions<Value>, "queryKey" | "queryFn">;
 /** For what cannot change, or has all that it depends on in its key. */
 export const ONCE = { staleTime: "static" } as const;
 
-/** For what goes wrong quickly. A page that is opened again then waits for the server, and shows nothing old. */
+/** For what is soon out of date, or is secret. A page that is opened again then waits for the server, and shows nothing old. */
 export const NOT_KEPT = { gcTime: 0 } as const;
 
 /** Loads a value of the project on show. `key` must hold every input of `load`. An error keeps the last value. */

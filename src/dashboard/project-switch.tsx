@@ -3,9 +3,10 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Caller, Client, Project } from "../client/index.js";
 import { NAME } from "../signals/id.js";
-import { ONCE, useLoad } from "./cache.js";
+import { NOT_KEPT, ONCE, useLoad } from "./cache.js";
 import { ErrorNotice } from "./parts/error-notice.js";
 import { submitTo } from "./parts/form.js";
+import { countAll } from "./parts/state.js";
 import { formatNumber } from "./parts/text.js";
 import { linkTo, splitPath, useRoute } from "./route.js";
 import { useSession, type Session } from "./session.js";
@@ -57,7 +58,7 @@ function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }) {
 }
 
 function Choice({ project: { name, handles }, href, isShown }: { project: Project; href: string; isShown: boolean }) {
-  const total = Object.values(handles).reduce((sum, amount) => sum + amount);
+  const total = countAll(handles);
   return (
     <li>
       <a href={href} aria-current={isShown}>
@@ -75,7 +76,7 @@ function ProjectDialog({ onClose }: { onClose: () => void }) {
   const dialog = useRef<HTMLDialogElement>(null);
   const [typed, setTyped] = useState("");
   // It is loaded anew for each opening, and then stands still.
-  const load = useLoad(["projects"], (signal) => loadProjects(unboundClient, signal), { ...ONCE, gcTime: 0 });
+  const load = useLoad(["projects"], (signal) => loadProjects(unboundClient, signal), { ...ONCE, ...NOT_KEPT });
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   const section = COMMON_SECTIONS.find((each) => each === splitPath(path)[0]) ?? "";

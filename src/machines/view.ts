@@ -22,7 +22,7 @@ const getKnownUntilMs = ({ state, lastSeenMs }: Machine, nowMs: number) => (stat
 /** The clock may have been set back in between. */
 const toSeconds = (fromMs: number, toMs: number) => Math.max(0, toMs - fromMs) / 1000;
 
-export function getMachineState(machine: Machine | undefined, result: MachineResult | undefined): MachineState {
+function getMachineState(machine: Machine | undefined, result: MachineResult | undefined): MachineState {
   if (result === undefined) return machine?.state ?? "missing";
   return result.status === "SUCCESS" ? "succeeded" : "failed";
 }

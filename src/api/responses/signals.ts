@@ -30,6 +30,14 @@ export const signalAnswer = z.object({
 
 const eventBase = z.object({ seq: z.int(), at: time, generation: z.int() });
 const heard = { reason: z.string(), source: z.string(), notes: z.array(note) };
+const refused = {
+  id: z.string().nullable().describe("Who sent it, where a good token came with it and that much is known"),
+  code: z.string(),
+  cause: z.string().nullable(),
+  detail: z.string(),
+  hint: z.string(),
+  source: z.string(),
+};
 const excerpt = {
   excerpt: z
     .string()
@@ -74,12 +82,7 @@ export const event = z.discriminatedUnion("type", [
   eventBase.extend({ type: z.literal("progress"), id: z.string().nullable(), ...heard }),
   eventBase.extend({
     type: z.literal("rejected"),
-    id: z.string().nullable().describe("Who sent it, where a good token came with it and that much is known"),
-    code: z.string(),
-    cause: z.string().nullable(),
-    detail: z.string(),
-    hint: z.string(),
-    source: z.string(),
+    ...refused,
     request_id: z.string(),
     ...excerpt,
   }),
@@ -102,12 +105,7 @@ export const rejection = z.object({
     .record(z.string(), z.string())
     .nullable()
     .describe("Its handle's labels, or null if that does not exist now"),
-  id: z.string().nullable().describe("Who sent it, where a good token came with it and that much is known"),
-  code: z.string(),
-  cause: z.string().nullable(),
-  detail: z.string(),
-  hint: z.string(),
-  source: z.string(),
+  ...refused,
   user_agent: z.string().nullable(),
   request_id: z.string(),
   times: z.int(),

@@ -1,7 +1,7 @@
 // One webhook's page: a test, its deliveries, its secret and its settings.
 import { useMutation } from "@tanstack/preact-query";
 import { printable } from "../../text/sanitize.js";
-import { useLoad } from "../cache.js";
+import { NOT_KEPT, useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
 import { DeleteCard } from "../forms/delete-card.js";
 import { CommandBlock } from "../forms/same-command.js";
@@ -48,9 +48,11 @@ function TestCard({ name }: { name: string }) {
 
 export function WebhookPage({ name, query }: { name: string; query: URLSearchParams }) {
   const { client, project } = useSession();
-  const { data: webhook, error } = useLoad(["webhook", name], (signal) => client.getWebhook(name, { signal }), {
-    gcTime: 0,
-  });
+  const { data: webhook, error } = useLoad(
+    ["webhook", name],
+    (signal) => client.getWebhook(name, { signal }),
+    NOT_KEPT,
+  );
   useProjectFeed();
   useTitle(`${name} · Webhooks`);
   const heading = (

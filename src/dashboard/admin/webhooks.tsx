@@ -2,7 +2,7 @@
 import type { WebhookSummary } from "../../client/index.js";
 import { webhookEvents } from "../../handles/events.js";
 import { printable } from "../../text/sanitize.js";
-import { useLoad } from "../cache.js";
+import { NOT_KEPT, useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { useSteady } from "../parts/steady.js";
@@ -16,7 +16,7 @@ const ALL = 1000;
 
 function WebhookList() {
   const { client } = useSession();
-  const { data, error } = useLoad(["webhooks"], (signal) => client.listWebhooks({ limit: ALL, signal }), { gcTime: 0 });
+  const { data, error } = useLoad(["webhooks"], (signal) => client.listWebhooks({ limit: ALL, signal }), NOT_KEPT);
   const { ref, items } = useSteady<WebhookSummary, HTMLUListElement>(data?.items ?? [], ({ name }) => name);
   if (data === undefined) return <Loading error={error} />;
   return (

@@ -2,7 +2,7 @@
 import type { ComponentChildren } from "preact";
 import type { ShownHandle } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
-import { useLoad } from "../cache.js";
+import { NOT_KEPT, useLoad } from "../cache.js";
 import { useHandleFeed } from "../feed.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { StateBadge } from "../parts/state.js";
@@ -20,7 +20,7 @@ export function HandleFrame({ name, title, children }: Props) {
   const { client } = useSession();
   const { data: handle, error } = useLoad(["handle to change", name], (signal) => client.getHandle(name, { signal }), {
     // A form must not begin with the settings of an earlier visit.
-    gcTime: 0,
+    ...NOT_KEPT,
   });
   useHandleFeed(name);
   useTitle(`${title} · ${name}`);

@@ -3,6 +3,7 @@ import { oneLine } from "../../text/sanitize.js";
 import { machineStateNames, machineStates } from "../machine/state.js";
 import { CopyButton } from "../parts/command.js";
 import { Search } from "../parts/search.js";
+import { countAll } from "../parts/state.js";
 import { formatNumber } from "../parts/text.js";
 import { linkHere, updateQuery } from "../route.js";
 import { useSession } from "../session.js";
@@ -14,7 +15,7 @@ const CHIP_CHARACTERS = 60;
 export function Machines({ fleet: { handle, machines }, query }: { fleet: Fleet; query: URLSearchParams }) {
   const { client } = useSession();
   const chosen = readMachineFilter(query);
-  const total = Object.values(machines).reduce((sum, amount) => sum + amount);
+  const total = countAll(machines);
   if (total === 0) return null;
 
   const chips = {

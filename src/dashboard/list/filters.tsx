@@ -2,12 +2,10 @@ import type { Summary } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { submitTo, type Fields } from "../parts/form.js";
 import { Search } from "../parts/search.js";
-import { stateNames } from "../parts/state.js";
+import { countAll, stateNames } from "../parts/state.js";
 import { formatNumber } from "../parts/text.js";
 import { linkHere, updateQuery } from "../route.js";
 import { FIRST_PAGES, linkWithLabel, linkWithoutLabel, states, type Filter } from "./filter.js";
-
-export const countAll = (counts: Summary["handles"]) => Object.values(counts).reduce((sum, amount) => sum + amount);
 
 function addLabel(fields: Fields, form: HTMLFormElement) {
   location.assign(linkWithLabel(fields("label").replace(/\s*=\s*/, "=")));

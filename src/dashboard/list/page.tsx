@@ -2,13 +2,14 @@ import { keepPreviousData } from "@tanstack/preact-query";
 import { useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
+import { countAll } from "../parts/state.js";
 import { useIsInUse } from "../parts/steady.js";
 import { useTitle } from "../parts/title.js";
 import { linkTo } from "../route.js";
 import { hasStatus, useMayWrite, useSession } from "../session.js";
 import { EmptyProject } from "./empty-project.js";
 import { mayBeginName, quoteText, readFilter, type Filter } from "./filter.js";
-import { countAll, Filters } from "./filters.js";
+import { Filters } from "./filters.js";
 import { Groups } from "./groups.js";
 import { loadListing } from "./load.js";
 

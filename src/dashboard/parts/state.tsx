@@ -36,3 +36,7 @@ export function ProgressBar({ handle: { state, received, failures, count } }: { 
     </div>
   );
 }
+
+/** Adds up counts by state, of handles or of machines. */
+export const countAll = (counts: Readonly<Record<string, number>>) =>
+  Object.values(counts).reduce((sum, amount) => sum + amount);

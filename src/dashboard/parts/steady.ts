@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 const ENGAGING_EVENTS = ["pointerover", "pointerout", "focusin", "focusout", "selectionchange"];
 const hasMouse = matchMedia("(hover: hover)");
 
-export function hasSelection(element: Element): boolean {
+function hasSelection(element: Element): boolean {
   const selection = getSelection();
   return selection !== null && !selection.isCollapsed && selection.containsNode(element, true);
 }

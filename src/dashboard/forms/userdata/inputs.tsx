@@ -40,7 +40,7 @@ export const userdataFields: FieldTexts = {
   ca: { label: "Private CA", help: "A PEM file, if the machine does not trust this server's certificate." },
 };
 
-export const SAMPLE = `#!/bin/sh
+const SAMPLE = `#!/bin/sh
 set -e
 waitcond-stage "saying hello"
 echo "Hello from $(uname -n)"

@@ -5,7 +5,7 @@ import { ApiError, type ShownHandle, type UserdataCheck } from "../../../client/
 import { sleep } from "../../../client/retry.js";
 import { foldId } from "../../../signals/id.js";
 import { printable } from "../../../text/sanitize.js";
-import { ONCE, useLoad } from "../../cache.js";
+import { NOT_KEPT, ONCE, useLoad } from "../../cache.js";
 import { isOutage } from "../../outage.js";
 import { LoadError } from "../../parts/error-notice.js";
 import { shortenId } from "../../parts/text.js";
@@ -74,7 +74,7 @@ function UserdataForm({ handle }: { handle: ShownHandle }) {
     (signal) => sleep(TYPING_PAUSE_MS, signal).then(() => check(client, input, signal)),
     {
       ...ONCE,
-      gcTime: 0,
+      ...NOT_KEPT,
       enabled: !isBlank(input),
       placeholderData: keepPreviousData,
       refetchInterval: ({ state }) => isOutage(state.error) && RETRY_MS,

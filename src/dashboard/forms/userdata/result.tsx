@@ -1,7 +1,7 @@
 // Wrapped userdata, to copy or download. It is handed over only while its token is still good.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ShownHandle } from "../../../client/index.js";
-import { useLoad } from "../../cache.js";
+import { NOT_KEPT, useLoad } from "../../cache.js";
 import { isOutage } from "../../outage.js";
 import { Command, CopyButton } from "../../parts/command.js";
 import { ErrorNotice } from "../../parts/error-notice.js";
@@ -65,7 +65,7 @@ export function Result({ handle, wrapped }: { handle: ShownHandle; wrapped: Wrap
   const buttons = useRef<HTMLDivElement>(null);
   const [error, setError] = useState<Error>();
   const readToken = (signal?: AbortSignal) => client.getToken(handle.name, id, { signal });
-  const current = useLoad(["token in userdata", handle.name, id, token], readToken, { gcTime: 0 });
+  const current = useLoad(["token in userdata", handle.name, id, token], readToken, NOT_KEPT);
   const fileName = nameOutput(handle.name, wrapped.input, format);
   useLayoutEffect(() => buttons.current?.querySelector("button")?.focus(), []);
 
