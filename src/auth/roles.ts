@@ -11,6 +11,14 @@ export interface Caller {
   readonly subprojects: boolean;
 }
 
+/** Tells whether a project is `ancestor` or one of its subprojects. */
+export const isWithin = (project: string, ancestor: string) => `${project}.`.startsWith(`${ancestor}.`);
+
+export function canReach(caller: Caller, project: string): boolean {
+  if (hasRole(caller, "admin")) return true;
+  return caller.subprojects ? isWithin(project, caller.project) : project === caller.project;
+}
+
 export function hasRole(caller: Caller, needed: Role): boolean {
   return roles.indexOf(caller.role) >= roles.indexOf(needed);
 }

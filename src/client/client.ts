@@ -38,6 +38,11 @@ export class Client {
     return this.#connection.json<api.ChangedHandle>("PATCH", buildHandlePath(name), call);
   }
 
+  /** Tells what `patchHandle` would do with these changes now, and changes nothing. */
+  async previewChange(name: string, changes: ask.HandleChanges, options?: ask.CallOptions) {
+    return this.#send<api.ChangePreview>("POST", buildHandlePath(name, "/preview"), changes, options);
+  }
+
   async getHandle(name: string, options?: ask.CallOptions) {
     return this.#get<api.ShownHandle>(buildHandlePath(name), options);
   }

@@ -13,6 +13,7 @@ export type {
   BoundCredentials,
   Caller,
   ChangedHandle,
+  ChangePreview,
   Changes,
   CheckpointedHandle,
   Credentials,

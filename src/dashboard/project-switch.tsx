@@ -1,6 +1,7 @@
 // The project on show, and for a key that reaches several, the way to another.
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { canReach } from "../auth/roles.js";
 import type { Caller, Client, Project } from "../client/index.js";
 import { NAME } from "../signals/id.js";
 import { NOT_KEPT, ONCE, useLoad } from "./cache.js";
@@ -40,11 +41,10 @@ function findMatches(projects: readonly Project[], typed: string): Project[] {
   return projects.filter(({ name }) => name.toLowerCase().includes(part)).sort((a, b) => rank(a) - rank(b));
 }
 
-const canReach = ({ role, project }: Caller, name: string) =>
-  NAME.test(name) && (role === "admin" || `${name}.`.startsWith(`${project}.`));
+const canOpen = (caller: Caller, name: string) => NAME.test(name) && canReach(caller, name);
 
 function explainNoMatch(caller: Caller, typed: string): string {
-  if (canReach(caller, typed)) return "No project matches.";
+  if (canOpen(caller, typed)) return "No project matches.";
   if (NAME.test(typed)) return `No project matches. The name of a new one must begin with “${caller.project}.”`;
   return "No project matches. A name has letters, digits and . _ : - and begins with a letter or a digit.";
 }
@@ -85,7 +85,7 @@ function ProjectDialog({ onClose }: { onClose: () => void }) {
     linkTo(`/${section}`, { project: name === caller.project && !caller.subprojects ? null : name });
   const isOfAll = caller.subprojects && !query.has("project");
   const matches = findMatches(load.data ?? [], typed);
-  const isNew = load.data !== undefined && matches[0]?.name !== typed && canReach(caller, typed);
+  const isNew = load.data !== undefined && matches[0]?.name !== typed && canOpen(caller, typed);
 
   const close = () => dialog.current?.close();
   const closeIfDone = ({ target }: Event) => {
@@ -93,7 +93,7 @@ function ProjectDialog({ onClose }: { onClose: () => void }) {
   };
   function openFirst() {
     const name = matches[0]?.name ?? typed;
-    if (typed === "" || !canReach(caller, name)) return;
+    if (typed === "" || !canOpen(caller, name)) return;
     location.assign(linkToProject(name));
     close();
   }

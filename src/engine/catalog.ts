@@ -16,6 +16,7 @@ import * as feed from "./queries/feed.js";
 import * as fleet from "./queries/fleet.js";
 import * as handles from "./queries/handles.js";
 import * as machines from "./queries/machines.js";
+import * as preview from "./queries/preview.js";
 import * as projects from "./queries/projects.js";
 import * as reads from "./queries/reads.js";
 import * as rejections from "./queries/rejections.js";
@@ -49,6 +50,7 @@ export const commands = {
 
 export const queries = {
   ...handles,
+  ...preview,
   ...waits,
   ...machines,
   ...fleet,

@@ -1,6 +1,7 @@
 // Finds a handle's lost machines. Like a deadline, a loss follows from stored facts and the time: whoever locks a handle
 // whose silence is due does this first, so it does not matter how late that is.
 import { isOverdue } from "../handles/clock.js";
+import type { Handle } from "../handles/handle.js";
 import { expire, expireByLoss } from "../handles/judge.js";
 import { describeLoss, getSilenceRules, isSilenceDue, toDeafness } from "../handles/machines.js";
 import type { Machine } from "../machines/machine.js";
@@ -20,7 +21,11 @@ import type { Transaction } from "./transaction.js";
 const MACHINES_AT_ONCE = 200;
 
 /** Gives the times in which these machines may have beaten unheard. */
-async function readDeafness({ sql, run, nowMs }: Transaction, { handle }: StoredHandle, machines: readonly Machine[]) {
+export async function readDeafness(
+  { sql, run, nowMs }: Pick<Transaction, "sql" | "run" | "nowMs">,
+  handle: Handle,
+  machines: readonly Machine[],
+) {
   if (machines.length === 0) return [];
   const rules = getSilenceRules(handle);
   const fromMs = Math.min(...machines.map((machine) => getSilenceStartMs(machine, rules)));
@@ -48,7 +53,7 @@ async function markLosses(transaction: Transaction, stored: StoredHandle, untilM
   const nearest = machines.adopt(await readNearestDue(sql, stored.pk, MACHINES_AT_ONCE + 1));
   const due = nearest.slice(0, MACHINES_AT_ONCE).filter(({ dueMs }) => (dueMs ?? 0) <= untilMs);
   const nextDueMs = nearest[due.length]?.dueMs ?? Infinity;
-  const deafness = await readDeafness(transaction, stored, due);
+  const deafness = await readDeafness(transaction, stored.handle, due);
   const rules = getSilenceRules(stored.handle);
   const timed = due
     .map((machine) => ({ machine, lostMs: Math.max(machine.dueMs ?? 0, computeLostMs(machine, rules, deafness)) }))
@@ -95,7 +100,7 @@ export async function retimeMachines(transaction: Transaction, stored: StoredHan
   const { sql, machines, nowMs } = transaction;
   await machines.flush();
   const page = machines.adopt(await readMachinePage(sql, stored.pk, afterId, MACHINES_AT_ONCE));
-  const deafness = await readDeafness(transaction, stored, page);
+  const deafness = await readDeafness(transaction, stored.handle, page);
   const rules = getSilenceRules(stored.handle);
   for (const machine of page) machines.set(stored, machine.id, retime(machine, rules, deafness, nowMs));
   return page[MACHINES_AT_ONCE - 1]?.id;

@@ -1,12 +1,13 @@
 // What signals and an owner's changes do to the records of machines.
 import { NO_ID } from "../handles/admit.js";
-import { isOperator, type Sent } from "../handles/count.js";
+import type { Sent } from "../handles/count.js";
 import type { SignalRecord } from "../handles/handle.js";
 import { getSilenceRules } from "../handles/machines.js";
 import type { Spelling } from "../handles/settings.js";
 import { createMachine, enterStage, getKeptWeight, takeResult, type Machine } from "../machines/machine.js";
 import { noOutput, scheduleExpiry } from "../machines/output.js";
 import { noteContact } from "../machines/silence.js";
+import { isOperator } from "../signals/signal.js";
 import type { StoredHandle } from "../store/tables/handles.js";
 import { readMachinePage, saveMachines, stopStreams, toStreamKey } from "../store/tables/machines.js";
 import { deletePieces } from "../store/tables/output.js";

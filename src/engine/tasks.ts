@@ -1,12 +1,11 @@
 // Carries out a handle's tasks. A small handle's are all done in the transaction that adds them. A large handle's take
 // many, a page of rows in each, and until the last one nothing else reads or changes that handle. Whoever finds it in
 // that state does the next step, on any node and after a crash too, so the change is all or nothing to every caller.
-import { NO_ID } from "../handles/admit.js";
 import { countStale, isEarlier } from "../handles/checkpoint.js";
 import type { SignalRecord } from "../handles/handle.js";
-import { forget, reopenReplaced, retire, start, toStartStep, update, without } from "../handles/lifecycle.js";
-import { regroup, type Spelling } from "../handles/settings.js";
-import { retally } from "../handles/tally.js";
+import { forget, reopenReplaced, retire, startIfUnheld, toStartStep, update } from "../handles/lifecycle.js";
+import { respellRecords } from "../handles/respell.js";
+import type { Spelling } from "../handles/settings.js";
 import type { Task, TaskOf } from "../handles/tasks.js";
 import { readSpellings } from "../store/tables/expected.js";
 import { replaceLabels } from "../store/tables/handle-search.js";
@@ -97,27 +96,17 @@ async function respellSignals(transaction: Transaction, stored: StoredHandle, ta
   await signals.load(elsewhere.map((id) => ({ handle_pk: pk, id })));
   const old = [...elsewhere.flatMap((id): SignalRecord | [] => signals.get(pk, id) ?? []), ...page];
 
-  const kept = regroup(old, spell);
-  const gone = old.filter((record) => kept.get(record.id) !== record);
-  const unchanged = new Set(old);
-  for (const record of gone) {
-    stored.handle = without(stored.handle, record.id, record);
-    signals.set(pk, record.id, undefined);
-  }
-  for (const record of kept.values()) {
-    if (unchanged.has(record)) continue;
-    stored.handle = { ...stored.handle, tally: retally(stored.handle.tally, undefined, record) };
-    signals.set(pk, record.id, record);
-  }
+  const { handle, removed, added, forgottenIds } = respellRecords(stored.handle, old, spell);
+  stored.handle = handle;
+  for (const { id } of removed) signals.set(pk, id, undefined);
+  for (const record of added) signals.set(pk, record.id, record);
   await signals.flush();
   await matchResults(
     transaction,
     stored,
-    [...kept.values()].filter((record) => !unchanged.has(record)).map(({ id }) => id),
+    added.map(({ id }) => id),
   );
-
-  const forgotten = gone.map(({ id }) => id).filter((id) => id !== NO_ID && spell(id) === undefined);
-  await revokeForgotten(transaction, stored, forgotten);
+  await revokeForgotten(transaction, stored, forgottenIds);
   return nextAfterId;
 }
 
@@ -186,10 +175,11 @@ async function retireEarlier(transaction: Transaction, stored: StoredHandle, { i
   await transaction.change(stored, handle);
 }
 
-/** Nothing may have been forgotten, and then this event alone tells a follower that the handle is open again. */
+/** Nothing may have been forgotten, and then this event alone tells a follower that the handle has a fresh clock. */
 function judgeReplaced(transaction: Transaction, stored: StoredHandle): Promise<void> {
   const handle = reopenReplaced(stored.handle, transaction.nowMs);
-  if (handle.state === stored.handle.state) return transaction.change(stored, handle);
+  const { state, startedMs } = stored.handle;
+  if (handle.state === state && handle.startedMs === startedMs) return transaction.change(stored, handle);
   return transaction.apply(stored, toStartStep(handle, true));
 }
 
@@ -199,7 +189,7 @@ async function applySettings(transaction: Transaction, stored: StoredHandle, tas
   if (changed.includes("labels")) await replaceLabels(sql, stored.pk, settings.labels);
   if (changed.includes("reads")) await replaceReads(sql, stored, settings.reads);
   await transaction.apply(stored, update(stored.handle, settings, changed, nowMs, keepsSuccesses));
-  const started = stored.handle.state === "pending" && settings.start === "now" ? start(stored.handle, nowMs) : null;
+  const started = startIfUnheld(stored.handle, nowMs);
   if (started !== null) await transaction.apply(stored, started);
 }
 

@@ -1,6 +1,6 @@
 // What an admitted signal does to a handle: its outcome, its stored record and the tally.
 import { problem, type Refusal } from "../problems/problem.js";
-import type { Note, Signal } from "../signals/signal.js";
+import { isOperator, type Note, type Signal } from "../signals/signal.js";
 import { oneLine, quote } from "../text/sanitize.js";
 import { NO_ID } from "./admit.js";
 import { countReceived, isRenewal, stampRecord } from "./checkpoint.js";
@@ -16,9 +16,6 @@ const ENTRY_REASON_CHARACTERS = 500;
 
 /** Where a failure is stored when the handle has no room for its id, and has all the failures that it takes to fail. */
 export const OVERFLOW_ID = "(overflow)";
-
-export const operatorSource = (keyName: string) => `key:${keyName}`;
-export const isOperator = (source: string) => source.startsWith(operatorSource(""));
 
 export interface Sent {
   readonly signal: Signal;

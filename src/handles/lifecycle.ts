@@ -54,6 +54,10 @@ export function start(before: Handle, nowMs: number): Step | null {
   return toStartStep(handle, !pending);
 }
 
+/** A held clock starts when the handle's settings no longer ask for a manual start. */
+export const startIfUnheld = (handle: Handle, nowMs: number) =>
+  handle.state === "pending" && handle.settings.start === "now" ? start(handle, nowMs) : null;
+
 export function toStartStep(handle: Handle, reopened: boolean): Step {
   return {
     handle,

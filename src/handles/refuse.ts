@@ -1,7 +1,7 @@
 // What a refusal does to a handle. Without a good token it changes no state, and none of its text reaches the reason.
 import { problemTypes, type Refusal } from "../problems/problem.js";
 import type { ExcerptMarks } from "../signals/excerpt.js";
-import { isOperator } from "./count.js";
+import { isOperator } from "../signals/signal.js";
 import type { Step } from "./events.js";
 import type { Handle, RefusalDigest } from "./handle.js";
 

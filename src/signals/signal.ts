@@ -12,6 +12,10 @@ export const STREAM_RULE = "up to 64 of A-Z a-z 0-9 . _ : -";
 export const statuses = ["SUCCESS", "FAILURE", "PROGRESS"] as const;
 export type Status = (typeof statuses)[number];
 
+/** The source of a signal that was sent with an API key. Any other source is a machine's address. */
+export const operatorSource = (keyName: string) => `key:${keyName}`;
+export const isOperator = (source: string) => source.startsWith(operatorSource(""));
+
 /** Something odd about a signal that was taken all the same. On a failure, a refusal's code can be a note's too. */
 export interface Note {
   readonly code: RefusalCode | "truncated" | "unexpanded_variable" | "id_shared";

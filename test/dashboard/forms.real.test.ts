@@ -168,14 +168,13 @@ describeWith("chromium")("the dashboard's forms for handles", () => {
     const dialog = page.getByRole("dialog");
     await fill(page, { "Expected ids": "A, c", Timeout: "never" });
     await button(page, "Save changes").click();
+    expect(await errorAt(page, "Timeout")).toMatch(/^Timeout must be /);
+    await fill(page, { Timeout: "30m" });
+    await button(page, "Save changes").click();
     await sees(dialog, /This forgets <b>b<\/b>, with any result.* it reopens/);
     await button(dialog, "Back").click();
     expect(await server.read(handle)).toMatchObject({ state: "succeeded", expect: null });
 
-    await button(page, "Save changes").click();
-    await button(dialog, "Save anyway").click();
-    expect(await errorAt(page, "Timeout")).toMatch(/^Timeout must be /);
-    await fill(page, { Timeout: "30m" });
     await button(page, "Save changes").click();
     await button(dialog, "Save anyway").click();
     await sees(page, "Saved. It is now pending.");

@@ -151,7 +151,10 @@ it("gives new machines a fresh clock, though an interrupted wait has left one ru
   await wait(handle);
   expect((await name(handle, { a: "a1" })).started_at).not.toBeNull();
   await bind(handle, "a", "2");
+  const { next } = await server.read(handle, "/feed?include=handle&timeout=0");
   expect((await name(handle, { a: "a2" })).started_at).toBeNull();
+  expect((await server.read(handle, "/events")).items.at(-1)).toMatchObject({ reopened: true, deadline: null });
+  expect((await server.read(handle, "/feed?include=handle&timeout=0")).next).not.toBe(next);
 });
 
 it("refuses to leave out a machine that is still expected, and forgets nothing", async () => {

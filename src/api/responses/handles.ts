@@ -66,6 +66,16 @@ export const handleWithInstances = handle.extend({
   changed: z.boolean().describe("False if the server had these names already, and for a plan"),
 });
 
+export const changePreview = z.object({
+  settings: z.array(z.string()).describe("The names of the settings that would change"),
+  previous_state: state,
+  state: state.describe("The state just after the change, as count and received are"),
+  count: z.int(),
+  received: z.int(),
+  forgotten: z.array(z.string()).describe("The first 100 ids whose result, output or bound token would go"),
+  forgotten_count: z.int(),
+});
+
 export const awaitedHandle = handle.extend({
   signal: signal.nullable().optional().describe("With ?id=: that machine's result, or null while it has none"),
 });
@@ -89,6 +99,7 @@ export type BoundCredentials = z.infer<typeof boundCredentials>;
 export type OwnedHandle = z.infer<typeof ownedHandle>;
 export type ShownHandle = z.infer<typeof shownHandle>;
 export type ChangedHandle = z.infer<typeof changedHandle>;
+export type ChangePreview = z.infer<typeof changePreview>;
 export type HandleAfterForgetting = z.infer<typeof handleAfterForgetting>;
 export type AwaitedHandle = z.infer<typeof awaitedHandle>;
 export type CheckpointedHandle = z.infer<typeof checkpointedHandle>;

@@ -44,6 +44,15 @@ export const handleRoutes = {
     body: changes,
     answer: answers.changedHandle,
   },
+  previewChange: {
+    method: "post",
+    path: `${HANDLE}/preview`,
+    role: "write",
+    summary: "Tell what a change of these settings would do, and change nothing",
+    query: noQuery,
+    body: changes,
+    answer: answers.changePreview,
+  },
   getHandle: {
     method: "get",
     path: HANDLE,

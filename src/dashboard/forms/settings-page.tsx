@@ -52,7 +52,7 @@ function SettingsForm({ handle }: { handle: ShownHandle }) {
   async function submit(isShown: () => boolean) {
     if (changes instanceof FieldError) throw changes;
     if (Object.keys(changes).length === 0) return "Nothing was changed, so there is nothing to save.";
-    const consequences = await listConsequences(client, name, changes);
+    const consequences = listConsequences(name, await client.previewChange(name, changes));
     if (consequences.length === 0) return save(changes);
     if (!isShown()) return `The settings of ${name} were not saved, since they had to be confirmed.`;
     ask({

@@ -1,6 +1,7 @@
 // How each kind of event reads in the timeline.
 import type { ComponentChildren } from "preact";
 import type { Event } from "../../client/index.js";
+import { isOperator } from "../../signals/signal.js";
 import { printable } from "../../text/sanitize.js";
 import { formatDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
@@ -24,7 +25,7 @@ function Heard({ event, handle }: Props<"signal" | "progress">) {
     <>
       <p>
         {id === null ? source : <MachineLink handle={handle} id={id} />} {verb}
-        {source.startsWith("key:") && ` (by hand, ${source})`}: <span class="muted">{reason}</span>{" "}
+        {isOperator(source) && ` (by hand, ${source})`}: <span class="muted">{reason}</span>{" "}
         {event.type === "signal" && event.outcome !== "counted" && (
           <span class="badge refused">{event.outcome}, not counted</span>
         )}

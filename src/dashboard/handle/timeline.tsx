@@ -1,5 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Event } from "../../client/index.js";
+import { isOperator } from "../../signals/signal.js";
 import { plural } from "../../text/wording.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
@@ -19,7 +20,7 @@ type Run = [Event, ...Event[]];
 /** What went as it should, with no operator's help. A note that only says how the status was spelled does not change that. */
 function isRoutine(event: Event): boolean {
   if (event.type !== "progress" && event.type !== "signal") return false;
-  if (event.source.startsWith("key:")) return false;
+  if (isOperator(event.source)) return false;
   if (event.notes.some(({ code }) => code === "id_shared" || code === "unexpanded_variable")) return false;
   return event.type === "progress" || (event.status === "SUCCESS" && event.outcome === "counted");
 }

@@ -1,5 +1,4 @@
 // Reads what takes all of a handle's machines: the fleet at a glance, a search among them, and when their results came.
-import { isOperator } from "../../handles/count.js";
 import { endedBadly } from "../../handles/handle.js";
 import { foreseeReopening } from "../../handles/lifecycle.js";
 import { countMachines, countUnnamed, wasEndedByLoss } from "../../handles/machines.js";
@@ -12,6 +11,7 @@ import { keepLastBytes } from "../../machines/output.js";
 import type { Roster } from "../../machines/roster.js";
 import { findMatchingIds, findSimilarIds, type MachineFilter } from "../../machines/search.js";
 import { UsualTimes } from "../../machines/slowness.js";
+import { isOperator } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
 import { countArrivals } from "../../store/tables/arrivals.js";
 import type { StoredHandle } from "../../store/tables/handles.js";

@@ -18,7 +18,7 @@ export async function showWithCredentials(call: Call, changed: ChangedHandle) {
   return { ...(await showChanged(call, changed)), ...(await showCredentials(call.service, changed.token)) };
 }
 
-function refuseRenaming({ named, body }: RouteCall<"putHandle">): void {
+function refuseRenaming({ named, body }: Pick<RouteCall<"putHandle">, "named" | "body">): void {
   if ((body.name ?? named.name) !== named.name)
     throw invalid("name differs from the name in the URL.", "A handle cannot be renamed.");
 }
@@ -51,6 +51,11 @@ export const handleOperations = {
     const input = { named, changes: readChanges(body), create: query.create, ...readRoundOptions(call) };
     const result = await service.client.run("patchHandle", input);
     return { ...(await showWithCredentials(call, result)), changed: result.changed };
+  },
+
+  async previewChange(call) {
+    refuseRenaming(call);
+    return call.service.client.query("previewChange", { ref: call.named, changes: readChanges(call.body) });
   },
 
   async getHandle({ service, caller, named }) {

@@ -1,6 +1,6 @@
 // The operations that look over whole projects.
 import { buildPage, encodeCursor } from "../../api/paging.js";
-import { hasRole } from "../../auth/roles.js";
+import { hasRole, isWithin } from "../../auth/roles.js";
 import { formatTime } from "../../text/time.js";
 import { findReach } from "../auth/api-keys.js";
 import { toWatchedKey } from "../waiting/list-watchers.js";
@@ -31,8 +31,7 @@ export const projectOperations = {
 
   async listProjects({ service, caller, query: { project, cursor, limit } }) {
     const reach = findReach(caller, project);
-    const isOwnInReach = project === undefined || `${caller.project}.`.startsWith(`${project}.`);
-    const own = isOwnInReach ? caller.project : undefined;
+    const own = project === undefined || isWithin(caller.project, project) ? caller.project : undefined;
     const found = await service.client.query("listProjects", { reach, own, afterName: cursor, limit: limit + 1 });
     return buildPage(
       found,

@@ -1,10 +1,10 @@
 // What a handle has heard and refused, and an operator's own signal.
 import { hasRole } from "../../auth/roles.js";
-import { operatorSource } from "../../handles/count.js";
 import type { SignalRecord } from "../../handles/handle.js";
 import { invalid, noSuchHandle, ProblemError } from "../../problems/problem.js";
 import { makeExcerpt } from "../../signals/excerpt.js";
 import { readSignal } from "../../signals/read.js";
+import { operatorSource } from "../../signals/signal.js";
 import type { Operations } from "./call.js";
 import { buildPiece, continueList, encodePiece, readList } from "./lists.js";
 import { showAccepted, showRejection, showSignal } from "./views.js";

@@ -1,7 +1,7 @@
 // Who may call what. Every route of the API passes through `authorize`, and nothing else decides.
 import { timingSafeEqual } from "node:crypto";
 import { API_KEY_PREFIX, hashApiKey } from "../../auth/api-keys.js";
-import { hasRole, type Caller, type Role } from "../../auth/roles.js";
+import { canReach, hasRole, type Caller, type Role } from "../../auth/roles.js";
 import { problem, ProblemError } from "../../problems/problem.js";
 import type { EngineClient } from "../engine-client.js";
 import type { SharedReads } from "../limits/shared-reads.js";
@@ -53,8 +53,7 @@ export class ApiKeyCheck {
 
 /** Gives the project that a call is about. */
 export function resolveProject(caller: Caller, asked: string | undefined): string {
-  if (asked === undefined || asked === caller.project || hasRole(caller, "admin")) return asked ?? caller.project;
-  if (caller.subprojects && asked.startsWith(`${caller.project}.`)) return asked;
+  if (asked === undefined || canReach(caller, asked)) return asked ?? caller.project;
   const detail = `The key ${caller.name} sees only the project ${caller.project}${caller.subprojects ? " and its subprojects" : ""}.`;
   throw new ProblemError(problem("forbidden", detail, { hint: "Leave project out, or use an admin key." }));
 }

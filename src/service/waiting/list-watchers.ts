@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Watched } from "../../engine/engine.js";
 import type { EngineClient } from "../engine-client.js";
-import type { WaitLimits, Waiters, WakeCause } from "./waiters.js";
+import type { WaitLimits, Waiters, Wake, WakeCause } from "./waiters.js";
 
 /** Other nodes' notifications can be lost, as they all are behind PgBouncer. */
 const POLL_MS = 1000;
@@ -14,7 +14,7 @@ const LISTS_AT_ONCE = 100;
 interface Watcher {
   /** The version of the lists that it has seen. */
   readonly version: number;
-  readonly wake: (cause: WakeCause) => void;
+  readonly wake: Wake;
 }
 
 interface Group {
@@ -42,28 +42,20 @@ export class ListWatchers {
     if (client.engine.hasOtherNodes) this.#poll = setInterval(() => this.#look(), POLL_MS);
   }
 
-  park(watched: Watched, version: number, { untilMs, left }: WaitLimits): Promise<WakeCause> {
-    if (this.#isStopped || left.aborted) return Promise.resolve("over");
-    this.waiters.takePlace();
-    const key = toWatchedKey(watched);
-    const group = this.#groups.get(key) ?? { watched, watchers: new Set() };
-    return new Promise((resolve) => {
-      const wake = (cause: WakeCause) => {
-        if (!group.watchers.delete(watcher)) return;
-        if (group.watchers.size === 0) this.#groups.delete(key);
-        this.waiters.leavePlace();
-        clearTimeout(timer);
-        left.removeEventListener("abort", giveUp);
-        resolve(cause);
-      };
-      const giveUp = () => wake("over");
-      const timer = setTimeout(giveUp, Math.max(0, untilMs - performance.now()));
+  park(watched: Watched, version: number, limits: WaitLimits): Promise<WakeCause> {
+    if (this.#isStopped) return Promise.resolve("over");
+    return this.waiters.hold(limits, (wake) => {
+      const key = toWatchedKey(watched);
+      const group = this.#groups.get(key) ?? { watched, watchers: new Set() };
       const watcher = { version, wake };
-      left.addEventListener("abort", giveUp);
       group.watchers.add(watcher);
       this.#groups.set(key, group);
       // The lists may have changed between the caller's read and now.
       this.#look();
+      return () => {
+        group.watchers.delete(watcher);
+        if (group.watchers.size === 0) this.#groups.delete(key);
+      };
     });
   }
 

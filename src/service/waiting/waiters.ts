@@ -20,6 +20,7 @@ export type Interest = "end" | "event" | "machines" | "owner" | { readonly id: s
 
 /** It is "over" when the time is up, the caller has left, or the server is stopping. */
 export type WakeCause = "news" | "over";
+export type Wake = (cause: WakeCause) => void;
 
 export interface WaitLimits {
   /** By performance.now(). */
@@ -34,7 +35,7 @@ interface Waiter {
   /** The timeline up to here holds nothing for it. */
   seq: number;
   readonly wakesOnHold: boolean;
-  readonly wake: (cause: WakeCause) => void;
+  readonly wake: Wake;
 }
 
 /** Gives the earliest point from which a waiter needs to know which ids have had a result. */
@@ -84,44 +85,47 @@ export class Waiters {
     if (client.engine.hasOtherNodes) this.#poll = setInterval(() => this.#check(this.#parked.keys()), POLL_MS);
   }
 
-  /** Counts a parked request against the limit, or refuses it. */
-  takePlace(): void {
+  /**
+   * Holds a request in one of the places, or refuses it if none is free. `enlist` is given the way to wake it, and gives
+   * the way to take it off its list again.
+   */
+  hold({ untilMs, left }: WaitLimits, enlist: (wake: Wake) => () => void): Promise<WakeCause> {
+    if (this.#isStopped || left.aborted) return Promise.resolve("over");
     if (this.count >= this.limit)
       throw new ProblemError(problem("too_many_waiters", `${this.limit} requests are waiting already.`));
     this.count++;
-  }
-
-  leavePlace(): void {
-    this.count--;
-  }
-
-  /** `seq` is how far the handle had come when the caller read it: for most interests, its last event. */
-  park(handleId: string, seq: number, interest: Interest, limits: WaitLimits): Promise<WakeCause> {
-    const { untilMs, left, wakesOnHold = false } = limits;
-    if (this.#isStopped || left.aborted) return Promise.resolve("over");
-    this.takePlace();
-    const waiters = this.#parked.get(handleId) ?? new Set();
     return new Promise((resolve) => {
-      const wake = (cause: WakeCause) => {
-        if (!waiters.delete(waiter)) return;
-        if (waiters.size === 0) this.#parked.delete(handleId);
-        this.leavePlace();
+      let isAwake = false;
+      const wake: Wake = (cause) => {
+        if (isAwake) return;
+        isAwake = true;
+        this.count--;
+        delist();
         clearTimeout(timer);
         left.removeEventListener("abort", giveUp);
         resolve(cause);
       };
       const giveUp = () => wake("over");
       const timer = setTimeout(giveUp, Math.max(0, untilMs - performance.now()));
-      const waiter = {
-        interest: typeof interest === "object" ? { id: foldId(interest.id) } : interest,
-        seq,
-        wakesOnHold,
-        wake,
-      };
       left.addEventListener("abort", giveUp);
+      const delist = enlist(wake);
+    });
+  }
+
+  /** `seq` is how far the handle had come when the caller read it: for most interests, its last event. */
+  park(handleId: string, seq: number, interest: Interest, limits: WaitLimits): Promise<WakeCause> {
+    const { wakesOnHold = false } = limits;
+    const folded = typeof interest === "object" ? { id: foldId(interest.id) } : interest;
+    return this.hold(limits, (wake) => {
+      const waiter = { interest: folded, seq, wakesOnHold, wake };
+      const waiters = this.#parked.get(handleId) ?? new Set();
       this.#parked.set(handleId, waiters.add(waiter));
       // The handle may have changed between the caller's read and now.
       this.#check([handleId]);
+      return () => {
+        waiters.delete(waiter);
+        if (waiters.size === 0) this.#parked.delete(handleId);
+      };
     });
   }
 

@@ -1,10 +1,10 @@
 // The rejections table: the log of refused signals. Equal refusals of one machine in one round share a row, which moves
 // to the top.
 import { createHash } from "node:crypto";
-import { isOperator } from "../../handles/count.js";
 import type { Rejection } from "../../handles/refuse.js";
 import type { ExcerptMarks } from "../../signals/excerpt.js";
 import { foldId } from "../../signals/id.js";
+import { isOperator } from "../../signals/signal.js";
 import { formatTime } from "../../text/time.js";
 import type { Sql } from "../database.js";
 import { Conditions, nextPosition, type AgingRows } from "../statements.js";
