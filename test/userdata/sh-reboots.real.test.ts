@@ -1,5 +1,6 @@
 // A script and the machine's going down, with stubs for systemd. test/guests has the same on a real machine.
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { useServer } from "../support/server.js";
@@ -7,8 +8,8 @@ import { dashCurl, prepare, wrap } from "./machine.js";
 
 const server = useServer();
 
-async function prepareWithSystemd(script: string, query = {}) {
-  const prepared = await prepare(server, dashCurl, script, query);
+async function prepareWithSystemd(script: string, query = {}, settings = {}) {
+  const prepared = await prepare(server, dashCurl, script, query, settings);
   const { host, signals } = prepared;
   host.pretendSystemd();
   host.hurry();
@@ -167,6 +168,17 @@ describeWith("dash", "curl")("a script that does not end well", () => {
     await host.boot(userdata).finished;
     host.install("curl");
     expect(await comeBack()).toMatchObject({ reason: "The script exited with code 3", log: "why\n" });
+  });
+
+  // A file that was written in the last seconds before a power cut can be empty afterwards.
+  it.each([[["result"]], [["result", "body"]]])("still fails in the next boot when %j is left empty", async (files) => {
+    const { host, userdata, comeBack } = await prepareWithSystemd("exit 3", {}, { strict: false });
+    host.stub("curl", "exit 7");
+    host.stub("sleep", "exit 1");
+    await host.boot(userdata).finished;
+    host.install("curl");
+    for (const file of files) truncateSync(join(host.agentFolder(), file));
+    expect(await comeBack()).toMatchObject({ status: "FAILURE", reason: "The stored result was lost" });
   });
 });
 

@@ -1,6 +1,7 @@
 // The Windows agent's beats, and the output that they carry.
-import { existsSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setImmediate as nextTurn, setTimeout as sleep } from "node:timers/promises";
 import { certify } from "../support/certificates.js";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
@@ -85,6 +86,20 @@ describeWith("pwsh")("beats from Windows", () => {
     const result = proxy.requests.find(({ url }) => url.searchParams.has("exit_code"));
     expect(result.url.searchParams.get("first_stream")).toBe([...streams()][0]);
     expect((await nextTask.finished).code).toBe(0);
+  });
+
+  it("keep their place whole on the disk at every moment, since a restart gives no warning", async () => {
+    const { host, boot, beats, shows } = await prepare(`#ps1\n'one'; ${inDotNet("go")}`);
+    const running = boot();
+    await shows("one\n");
+    const folder = host.path("state of it");
+    const place = join(folder, readdirSync(folder)[0], "machine-first/beats");
+    const lengths = new Set<number>();
+    for (const enough = beats().length + 6; beats().length < enough; await nextTurn())
+      for (let read = 0; read < 100; read++) lengths.add(readFileSync(place).length);
+    host.write("go");
+    await running;
+    expect(Math.min(...lengths)).toBeGreaterThan(0);
   });
 
   it("go on after exit 1002, until the server refuses one", async () => {

@@ -62,7 +62,8 @@ beat() {
   # shellcheck disable=SC2046
   set -- "$2" $(printf %s "$answer" | sed -n 's/.*{"next":\([0-9]*\),"every":\([0-9.]*\)}.*/\1 \2/p')
   if [ -n "$3" ]; then
-    echo "$2" >next
+    # In one step, since the next boot goes on from here.
+    echo "$2" >next$$ && mv next$$ next
     every=$3
   elif is_refused; then
     every=0

@@ -46,6 +46,8 @@ is_hurried=
 # when a full disk leaves the body empty.
 deliver() {
   result=${1:-$(cat result)}
+  # A power cut or a full disk can leave the file empty, and the server would refuse a signal with no status.
+  result=${result:-exit_code=1&reason=The+stored+result+was+lost}
   has_id || return 0
   : >stage
   tries=0

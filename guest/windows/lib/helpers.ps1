@@ -58,7 +58,7 @@ function Set-Data($read, $isJson) {
             $null = ConvertTo-Data (ConvertFrom-Json $json) $texts 0
         } else { $json = ConvertTo-Data $value $texts 0 }
         Add-Masks $texts
-        [IO.File]::WriteAllText("$state/data", $json)
+        Set-State data $json
     } catch {
         Remove-State data
         Send-Failure 'waitcond-data could not keep its value' 1 $_.Exception.GetBaseException().GetType().Name

@@ -41,8 +41,8 @@ function Test-State {
     $false
 }
 
-# A file may be open for writing when it is read, as the transcript is.
-function Open-State($name) { [IO.File]::Open("$state/$name", 'Open', 'Read', 'ReadWrite') }
+# A file may be open for writing when it is read, as the transcript is, or be replaced meanwhile.
+function Open-State($name) { [IO.File]::Open("$state/$name", 'Open', 'Read', 'ReadWrite,Delete') }
 
 # Gives an open file that no other process can open, or nothing.
 function Lock-State($name) {
@@ -56,9 +56,16 @@ function Read-State($name) {
     $reader.Close()
 }
 
+# A restart can end this process at any moment, so a file gets its new text in one step.
+function Set-State($name, $text) {
+    [IO.File]::WriteAllText("$state/$name$PID", $text)
+    if (Test-State $name) { [IO.File]::Replace("$state/$name$PID", "$state/$name", [NullString]::Value) }
+    else { [IO.File]::Move("$state/$name$PID", "$state/$name") }
+}
+
 # A full disk must not stop a report.
 function Write-State($name, $text) {
-    try { [IO.File]::WriteAllText("$state/$name", $text) } catch { Write-Note $_ }
+    try { Set-State $name $text } catch { Write-Note $_ }
 }
 
 function Remove-State {
