@@ -103,6 +103,17 @@ function listAtFault(
   return ids.slice(0, AT_FAULT_SHOWN);
 }
 
+/** Gives the machines that are to blame for a bad end, without the rest of the fleet. */
+export function readAtFault(sql: Sql, { ref, withLogs }: { ref: HandleRef; withLogs: boolean }) {
+  return survey(sql, ref, async (fleet) => {
+    const { stored, roster, usual } = fleet;
+    const ids = listAtFault(stored, await runSteps(groupFailures(roster)), await runSteps(surveyStages(roster, usual)));
+    const lines = await readLastLines(fleet, withLogs ? ids : []);
+    const machines = (await readViews(fleet, ids)).map((view) => ({ ...view, log: lines.get(view.id) }));
+    return { generation: stored.handle.generation, machines };
+  });
+}
+
 export interface FleetInput {
   readonly ref: HandleRef;
   /** Whose last lines to give. With "all", also those of the unfinished and of each cause's first machines. */

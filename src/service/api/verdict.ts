@@ -59,15 +59,15 @@ async function waitAndStart(call: VerdictCall) {
 
 /** The verdict stands whatever becomes of this, since the handle may be gone or reset by now. */
 async function readAtFault({ service, caller, named }: VerdictCall, { id, generation }: Handle) {
-  const input = { ref: { ...named, id }, logs: hasRole(caller, "write") ? "atFault" : "none" } as const;
+  const input = { ref: { ...named, id }, withLogs: hasRole(caller, "write") };
   // It does not take its turn among the handle's searches, of which any number may be waiting.
   const found = await service.reads
-    .readOnce(`at fault ${JSON.stringify(input)}`, () => service.client.query("readFleet", input))
+    .readOnce(`at fault ${JSON.stringify(input)}`, () => service.client.query("readAtFault", input))
     .catch((error: unknown) => {
       if (error instanceof ProblemError) return undefined;
       throw error;
     });
-  return found?.handle.generation === generation ? found.glance.at_fault : [];
+  return found?.generation === generation ? found.machines : [];
 }
 
 export const verdictOperations = {
