@@ -15,6 +15,9 @@ const FLAGS = [
   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ];
 
+export const WIDTHS = [1280, 375];
+const LOOKS = WIDTHS.flatMap((width) => (["light", "dark"] as const).map((colorScheme) => ({ colorScheme, width })));
+
 let launched: Promise<Browser> | undefined;
 const pages: Page[] = [];
 const faults: string[] = [];
@@ -76,20 +79,19 @@ export async function copied(page: Page, within: Locator, label = "Copy") {
   return page.evaluate(() => navigator.clipboard.readText());
 }
 
-/** Checks the page as it stands, wide and light and then at a phone's width and dark: axe finds no serious fault. */
+/** Checks the page as it stands, wide and at a phone's width, in light and dark: axe finds no serious fault. */
 export async function expectAccessible(page: Page) {
   const before = page.viewportSize();
   // This goes by the debugger, so the page's own policy stays in force.
   await page.evaluate(axe.source);
-  for (const [colorScheme, width] of [
-    ["light", 1280],
-    ["dark", 375],
-  ] as const) {
+  for (const { colorScheme, width } of LOOKS) {
     await page.emulateMedia({ colorScheme });
     await page.setViewportSize({ width, height: 800 });
     const { violations } = await page.evaluate(() => window.axe.run({ resultTypes: ["violations"] }));
     const serious = violations.filter(({ impact }) => impact === "serious" || impact === "critical");
-    expect(serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${id}: ${html}`))).toEqual([]);
+    expect(
+      serious.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${colorScheme} ${width} ${id}: ${html}`)),
+    ).toEqual([]);
     expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBeLessThanOrEqual(width);
   }
   await page.emulateMedia({ colorScheme: null });

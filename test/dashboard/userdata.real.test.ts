@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
-import type { Locator, Page } from "playwright-core";
+import type { Page } from "playwright-core";
 import { certify } from "../support/certificates.js";
 import { scratchFolder } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
@@ -9,6 +9,7 @@ import { startServer, useServer } from "../support/server.js";
 import { dashCurl, machine } from "../userdata/machine.js";
 import { button, copied, expectAccessible, region, sees, signIn, visit } from "./browser.js";
 import { AWKWARD, errorAt, field, fill, runShown } from "./forms.js";
+import { tabTo } from "./keyboard.js";
 
 const SCRIPT = "#!/bin/sh\nset -e\necho hello\n";
 
@@ -18,14 +19,6 @@ const findings = (page: Page) => page.getByRole("status", { name: "Findings" });
 async function wrap(page: Page) {
   await button(page, "Wrap").click();
   await button(page, "Download").waitFor();
-}
-
-async function tabTo(target: Locator) {
-  for (let presses = 0; presses < 40; presses++) {
-    if (await target.evaluate((element) => element === document.activeElement)) return;
-    await target.page().keyboard.press("Tab");
-  }
-  throw new Error(`The Tab key does not reach ${target}.`);
 }
 
 async function download(page: Page, press = () => button(page, "Download").click()) {
