@@ -9,7 +9,7 @@ export interface Route {
 /** Parameters to set. Null and the empty text remove one. */
 type Changes = Record<string, string | readonly string[] | null>;
 
-function readRoute(): Route {
+export function readRoute(): Route {
   const [, path = "", query] = /^#?([^?]*)\??(.*)$/.exec(location.hash) ?? [];
   return { path: path || "/", query: new URLSearchParams(query) };
 }

@@ -1,12 +1,13 @@
 import { keepPreviousData } from "@tanstack/preact-query";
 import { useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
+import { isLinkAtFault } from "../link-fault.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { countAll } from "../parts/state.js";
 import { useIsInUse } from "../parts/steady.js";
 import { useTitle } from "../parts/title.js";
 import { linkTo } from "../route.js";
-import { hasStatus, useMayWrite, useSession } from "../session.js";
+import { useMayWrite, useSession } from "../session.js";
 import { EmptyProject } from "./empty-project.js";
 import { mayBeginName, quoteText, readFilter, type Filter } from "./filter.js";
 import { Filters } from "./filters.js";
@@ -39,7 +40,7 @@ function useListing(filter: Filter, query: URLSearchParams) {
 }
 
 function Results({ filter, use, listing, error, isOld }: { filter: Filter } & ReturnType<typeof useListing>) {
-  if (hasStatus(error, 400)) return <NoMatch>This link is damaged, or its filters are too long or too many.</NoMatch>;
+  if (isLinkAtFault(error)) return <NoMatch>This link is damaged, or its filters are too long or too many.</NoMatch>;
   if (listing === undefined || (isOld && listing.groups.length === 0)) return <Loading error={error} />;
   return (
     <>

@@ -1,7 +1,7 @@
 import { ApiError, ConnectionError } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
+import { isLinkAtFault } from "../link-fault.js";
 import { isOutage, outage } from "../outage.js";
-import { hasStatus } from "../session.js";
 import { formatLocalTime } from "./time.js";
 
 const describe = (error: Error) =>
@@ -26,8 +26,8 @@ export const LoadError = ({ error }: { error: Error | null }) => <ErrorNotice er
 
 /** Stands in for a value that has not come. */
 export function Loading({ error }: { error: Error | null }) {
-  // All that a load asks for comes from the link, and the API's hint is for programs.
-  if (hasStatus(error, 400)) return <ErrorNotice error={new Error(`This link is damaged. ${error?.message ?? ""}`)} />;
+  // The API's hint is for programs.
+  if (isLinkAtFault(error)) return <ErrorNotice error={new Error(`This link is damaged. ${error?.message ?? ""}`)} />;
   if (error !== null && !isOutage(error)) return <ErrorNotice error={error} />;
   return <p class="empty loading">{error === null ? "Loading…" : "Waiting for the server…"}</p>;
 }
