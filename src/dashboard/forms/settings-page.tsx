@@ -8,9 +8,11 @@ import { linkTo } from "../route.js";
 import { useSession } from "../session.js";
 import { listConsequences } from "./consequences.js";
 import { DeleteCard } from "./delete-card.js";
+import { useDraft } from "./draft.js";
 import { FieldError, findFieldErrors } from "./faults.js";
 import { Form } from "./form.js";
 import { HandleFrame } from "./handle-frame.js";
+import { KeptEdits } from "./kept-edits.js";
 import { SameCommand, type CommandLine } from "./same-command.js";
 import { SettingsFields } from "./settings-fields.js";
 import { findChanges, settingFields, toFlags, type Edits } from "./settings-text.js";
@@ -31,7 +33,7 @@ function buildCommand(name: string, changes: HandleChanges | FieldError): Comman
 
 function SettingsForm({ handle }: { handle: ShownHandle }) {
   const { client } = useSession();
-  const [edits, setEdits] = useState<Edits>({});
+  const [edits, setEdits] = useDraft<Edits>("settings", handle.id, {});
   /** What the server refused after the user had confirmed it, and the edits that it was about. */
   const [refusal, setRefusal] = useState<{ edits: Edits; errors: FieldError[] }>();
   const { name } = handle;
@@ -82,13 +84,14 @@ function SettingsForm({ handle }: { handle: ShownHandle }) {
           onSubmit={submit}
           aside={
             <>
-              <button type="button" onClick={() => setEdits({})}>
+              <button type="button" onClick={() => setEdits(() => ({}))}>
                 Discard changes
               </button>
               <span class="muted">The handle keeps its URL and token.</span>
             </>
           }
         >
+          <KeptEdits edits={edits} current={handle} />
           <SettingsFields current={handle} edits={edits} onEdit={setEdits} notes={buildNotes(edits)} />
         </Form>
       </div>

@@ -14,7 +14,7 @@ import { FieldError, findFieldErrors } from "../faults.js";
 import { Form } from "../form.js";
 import { HandleFrame } from "../handle-frame.js";
 import { SameCommand } from "../same-command.js";
-import { useDraft } from "./draft.js";
+import { useUserdataDraft } from "./draft.js";
 import { Options, Source, userdataFields } from "./inputs.js";
 import { ClockNotice, LoopbackNotice } from "./notices.js";
 import { buildCommand, check, isBlank, wrap, type Wrapped } from "./request.js";
@@ -65,7 +65,7 @@ function Findings({ found: { kind, format, warnings } }: { found: UserdataCheck 
 
 function UserdataForm({ handle }: { handle: ShownHandle }) {
   const { client } = useSession();
-  const { input, revision, onChange } = useDraft(handle);
+  const { input, revision, onChange } = useUserdataDraft(handle);
   const [result, setResult] = useState<Wrapped>();
 
   const checked = useLoad<UserdataCheck>(
