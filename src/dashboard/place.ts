@@ -36,12 +36,16 @@ function restore({ top, href }: Place): () => void {
   return abort;
 }
 
-let shownPath: string | undefined;
+/** For when the control that has the focus goes away. */
+export const focusMain = () => document.querySelector("main")?.focus({ preventScroll: true });
+
+let shownPage: string | undefined;
 
 export function usePlace(route: Route): void {
   useLayoutEffect(() => {
-    const isOtherPage = shownPath !== undefined && shownPath !== route.path;
-    shownPath = route.path;
+    const page = JSON.stringify([route.path, route.query.get("project")]);
+    const isOtherPage = shownPage !== undefined && shownPage !== page;
+    shownPage = page;
     entry = typeof history.state === "number" ? history.state : Math.random();
     history.replaceState(entry, "");
     const place = places.get(entry);
@@ -49,8 +53,7 @@ export function usePlace(route: Route): void {
     if (!isOtherPage) return undefined;
     scrollTo(0, 0);
     // The link that led here is gone, and the Tab key would go on from nowhere.
-    const main = document.querySelector("main");
-    if (main?.contains(document.activeElement) === false) main.focus({ preventScroll: true });
+    if (!document.activeElement?.closest("main")) focusMain();
     return undefined;
   }, [route]);
 }

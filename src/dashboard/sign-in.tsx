@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ErrorNotice } from "./parts/error-notice.js";
 import { submitTo, type Fields } from "./parts/form.js";
 import { connect, hasStatus } from "./session.js";
@@ -14,6 +14,9 @@ async function check(key: string): Promise<void> {
 
 export function SignIn({ why, onSignIn }: { why?: Error; onSignIn: (key: string) => void }) {
   const [error, setError] = useState(why);
+  const input = useRef<HTMLInputElement>(null);
+  // A browser heeds autofocus only once, so not after signing out.
+  useLayoutEffect(() => input.current?.focus(), []);
 
   async function signIn(fields: Fields) {
     const key = fields("key");
@@ -37,7 +40,7 @@ export function SignIn({ why, onSignIn }: { why?: Error; onSignIn: (key: string)
         </h1>
         <label>
           API key
-          <input name="key" type="password" autocomplete="current-password" required autofocus />
+          <input ref={input} name="key" type="password" autocomplete="current-password" required />
         </label>
         <label class="tick">
           <input name="remember" type="checkbox" />

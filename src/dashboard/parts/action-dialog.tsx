@@ -3,6 +3,7 @@ import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Client } from "../../client/index.js";
 import { reload } from "../cache.js";
+import { focusMain } from "../place.js";
 import { useSession } from "../session.js";
 import { createStore } from "../store.js";
 import { ErrorNotice } from "./error-notice.js";
@@ -64,14 +65,13 @@ function ActionDialog({ action }: { action: Action }) {
     }
     await reload();
     // The button that had the focus may be gone with the state that it was for.
-    setTimeout(
-      () => document.activeElement === document.body && document.querySelector("main")?.focus({ preventScroll: true }),
-      REDRAWN_MS,
-    );
+    setTimeout(() => document.activeElement === document.body && focusMain(), REDRAWN_MS);
   }
 
+  // The browser tells of a closing late, when the next question may have been asked.
+  const onClose = () => asked.get() === action && asked.set(undefined);
   return (
-    <dialog ref={dialog} class="card" aria-label={action.title} onClose={() => asked.set(undefined)}>
+    <dialog ref={dialog} class="card" aria-label={action.title} onClose={onClose}>
       <form class="stack" onSubmit={submitTo(run)}>
         <h2>{action.title}</h2>
         <p class="muted">{action.explanation}</p>
@@ -90,6 +90,11 @@ function ActionDialog({ action }: { action: Action }) {
   );
 }
 
+function dismiss() {
+  outcome.set(undefined);
+  focusMain();
+}
+
 export function Actions() {
   const [action, told] = [asked.use(), outcome.use()];
   return (
@@ -99,7 +104,7 @@ export function Actions() {
         {told !== undefined && (
           <div class="card">
             {typeof told === "string" ? <p>{told}</p> : <ErrorNotice error={told.error} about={told.title} />}
-            <button onClick={() => outcome.set(undefined)}>Dismiss</button>
+            <button onClick={dismiss}>Dismiss</button>
           </div>
         )}
       </div>

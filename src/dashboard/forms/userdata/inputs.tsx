@@ -84,11 +84,17 @@ function useFileReader(onRead: (file: ChosenFile) => void) {
 }
 
 function FileChip({ file, onRemove }: { file: ChosenFile; onRemove: () => void }) {
+  /** This button goes with the file, so the focus moves to where another is chosen. */
+  function remove({ currentTarget }: { currentTarget: HTMLElement }) {
+    currentTarget.closest(":has([type=file])")?.querySelector<HTMLElement>("[type=file]")?.focus();
+    onRemove();
+  }
+
   return (
     <p class="line chosen-file">
       <b>{printable(file.name)}</b>
       <span class="muted">{formatNumber(file.bytes.length)} bytes</span>
-      <button type="button" class="last" onClick={onRemove}>
+      <button type="button" class="last" onClick={remove}>
         Remove
       </button>
     </p>
