@@ -5,7 +5,7 @@ import { plural } from "../../text/wording.js";
 import { useLoad } from "../cache.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
 import { Icon } from "../parts/icon.js";
-import { Pager } from "../parts/pager.js";
+import { Pager, SkipToPager } from "../parts/pager.js";
 import { useSteady } from "../parts/steady.js";
 import { Ago, Moment } from "../parts/time.js";
 import { linkHere, linkToHandle } from "../route.js";
@@ -74,6 +74,7 @@ export function Deliveries({ name, query }: { name: string; query: URLSearchPara
     ({ id }) => id,
     query.toString(),
   );
+  const paging = { cursor, next: data?.next ?? null };
   return (
     <section class="card stack" aria-label="Deliveries">
       <div class="line">
@@ -90,6 +91,7 @@ export function Deliveries({ name, query }: { name: string; query: URLSearchPara
         <p class="muted">The link names no state of a delivery, so all are shown.</p>
       )}
       {data === undefined ? <Loading error={error} /> : <LoadError error={error} />}
+      <SkipToPager {...paging} />
       <ul class="rows" ref={ref}>
         {data !== undefined && items.length === 0 && (
           <li class="empty">{state === undefined ? "Nothing has been sent yet." : `No delivery is ${state}.`}</li>
@@ -98,7 +100,7 @@ export function Deliveries({ name, query }: { name: string; query: URLSearchPara
           <DeliveryRow key={delivery.id} delivery={delivery} />
         ))}
       </ul>
-      <Pager parameter="cursor" cursor={cursor} next={data?.next ?? null} />
+      <Pager parameter="cursor" {...paging} />
     </section>
   );
 }

@@ -11,10 +11,12 @@ import { Form } from "../forms/form.js";
 import { SameCommand } from "../forms/same-command.js";
 import { Command } from "../parts/command.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
-import { Pager } from "../parts/pager.js";
+import { HeldNote } from "../parts/held-note.js";
+import { Pager, SkipToPager } from "../parts/pager.js";
 import { useSteady } from "../parts/steady.js";
 import { Ago } from "../parts/time.js";
 import { useTitle } from "../parts/title.js";
+import { focusMain } from "../place.js";
 import { useSession } from "../session.js";
 
 const PAGE_KEYS = 50;
@@ -40,6 +42,10 @@ function describeReach({ role, project, subprojects }: ApiKey): string {
 function NewKey({ made, onDone }: { made: NewApiKey; onDone: () => void }) {
   const box = useRef<HTMLElement>(null);
   useLayoutEffect(() => box.current?.querySelector("button")?.focus(), []);
+  function close() {
+    onDone();
+    focusMain();
+  }
   return (
     <section ref={box} class="notice succeeded stack" aria-label={`The new key ${made.name}`}>
       <p>
@@ -47,7 +53,7 @@ function NewKey({ made, onDone }: { made: NewApiKey; onDone: () => void }) {
       </p>
       <Command text={made.key} />
       <div class="line">
-        <button onClick={onDone}>I have saved it</button>
+        <button onClick={close}>I have saved it</button>
       </div>
     </section>
   );
@@ -103,7 +109,7 @@ function KeyList({ cursor, onDeleted }: { cursor: string | null; onDeleted: (nam
     unboundClient.listKeys({ cursor: cursor ?? undefined, limit: PAGE_KEYS, signal }),
   );
   // The user's own deletion shows at once, though the pointer is still on the list.
-  const { ref, items } = useSteady<ApiKey, HTMLUListElement>(
+  const { ref, items, isBehind } = useSteady<ApiKey, HTMLUListElement>(
     data?.items ?? [],
     ({ name }) => name,
     `${deletions} ${cursor ?? ""}`,
@@ -131,6 +137,7 @@ function KeyList({ cursor, onDeleted }: { cursor: string | null; onDeleted: (nam
   return (
     <>
       <LoadError error={error} />
+      <SkipToPager cursor={cursor} next={data.next} />
       <ul class="card rows" ref={ref}>
         {items.length === 0 && (
           <li class="empty">
@@ -153,6 +160,7 @@ function KeyList({ cursor, onDeleted }: { cursor: string | null; onDeleted: (nam
         ))}
       </ul>
       <Pager parameter="cursor" cursor={cursor} next={data.next} />
+      <HeldNote isBehind={isBehind} />
     </>
   );
 }

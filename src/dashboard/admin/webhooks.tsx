@@ -5,6 +5,7 @@ import { printable } from "../../text/sanitize.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
 import { LoadError, Loading } from "../parts/error-notice.js";
+import { HeldNote } from "../parts/held-note.js";
 import { useSteady } from "../parts/steady.js";
 import { useTitle } from "../parts/title.js";
 import { linkTo } from "../route.js";
@@ -17,7 +18,7 @@ const ALL = 1000;
 function WebhookList() {
   const { client } = useSession();
   const { data, error } = useLoad(["webhooks"], (signal) => client.listWebhooks({ limit: ALL, signal }), NOT_KEPT);
-  const { ref, items } = useSteady<WebhookSummary, HTMLUListElement>(data?.items ?? [], ({ name }) => name);
+  const { ref, items, isBehind } = useSteady<WebhookSummary, HTMLUListElement>(data?.items ?? [], ({ name }) => name);
   if (data === undefined) return <Loading error={error} />;
   return (
     <>
@@ -36,6 +37,7 @@ function WebhookList() {
           </li>
         ))}
       </ul>
+      <HeldNote isBehind={isBehind} />
     </>
   );
 }

@@ -27,13 +27,9 @@ function useSteadyListing(fresh: Listing, { isInUse, isSelecting }: Use) {
 }
 
 function Section({ group: { title, order, items, ...paging } }: { group: Group }) {
-  const heading = useRef<HTMLHeadingElement>(null);
-  // The Tab key goes on from the top of the new page.
-  const followPager = ({ target }: Event) =>
-    (target as Element).closest(".pager a") && heading.current?.focus({ preventScroll: true });
   return (
-    <section class="stack" aria-label={title} onClick={followPager}>
-      <h2 ref={heading} tabIndex={-1}>
+    <section class="stack" aria-label={title}>
+      <h2>
         {title} <small>{order}</small>
       </h2>
       <SkipToPager {...paging} />

@@ -7,11 +7,17 @@ interface Props {
   next: string | null;
 }
 
+/** The eye and the Tab key both go on from the top of the new page. */
+function toTop({ currentTarget }: { currentTarget: HTMLElement }) {
+  const section = currentTarget.closest("section");
+  section?.setAttribute("tabindex", "-1");
+  section?.focus({ preventScroll: true });
+  section?.scrollIntoView();
+}
+
 /** One page is drawn at a time, however long the list. The browser's Back button goes to the page before. */
 export function Pager({ parameter, cursor, next }: Props) {
   if (cursor === null && next === null) return null;
-  const toTop = ({ currentTarget }: { currentTarget: HTMLElement }) =>
-    currentTarget.closest("section")?.scrollIntoView();
   return (
     <div class="pager">
       {next !== null && (
