@@ -4,6 +4,7 @@ import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startServer, useServer } from "../support/server.js";
 import { expectAccessible, link, newPage, region, sees, signIn, visit } from "./browser.js";
+import { getsFocus } from "./keyboard.js";
 
 const BAD = "{status:SUCCESS}";
 const MARKUP = "<img src=x onerror=alert(1)>";
@@ -151,5 +152,6 @@ describeWith("chromium")("the rejections page", () => {
     await page.getByLabel("Code or cause").focus();
     for (const key of ["Tab", "Enter", "Enter"]) await page.keyboard.press(key);
     await seesNames(page, ["first"]);
+    await getsFocus(region(page, "Refused signals"));
   });
 });

@@ -1,5 +1,4 @@
 // The page that changes a handle's settings, or deletes it.
-import { useState } from "preact/hooks";
 import type { HandleChanges, ShownHandle } from "../../client/index.js";
 import { reload } from "../cache.js";
 import { ask } from "../parts/action-dialog.js";
@@ -9,7 +8,7 @@ import { useSession } from "../session.js";
 import { listConsequences } from "./consequences.js";
 import { DeleteCard } from "./delete-card.js";
 import { useDraft } from "./draft.js";
-import { FieldError, findFieldErrors } from "./faults.js";
+import { FieldError } from "./faults.js";
 import { Form } from "./form.js";
 import { HandleFrame } from "./handle-frame.js";
 import { KeptEdits } from "./kept-edits.js";
@@ -34,8 +33,6 @@ function buildCommand(name: string, changes: HandleChanges | FieldError): Comman
 function SettingsForm({ handle }: { handle: ShownHandle }) {
   const { client } = useSession();
   const [edits, setEdits] = useDraft<Edits>("settings", handle.id, {});
-  /** What the server refused after the user had confirmed it, and the edits that it was about. */
-  const [refusal, setRefusal] = useState<{ edits: Edits; errors: FieldError[] }>();
   const { name } = handle;
   const changes = findChanges(edits, handle);
 
@@ -62,13 +59,7 @@ function SettingsForm({ handle }: { handle: ShownHandle }) {
       explanation: consequences.join(" "),
       confirm: "Save anyway",
       destructive: true,
-      run: () =>
-        save(changes).catch((error: unknown) => {
-          const errors = findFieldErrors(error as Error, settingFields);
-          if (errors.length === 0) throw error;
-          setRefusal({ edits, errors });
-          return `Not saved. ${errors.map(({ message }) => message).join(" ")}`;
-        }),
+      run: () => save(changes),
     });
     return undefined;
   }
@@ -79,7 +70,6 @@ function SettingsForm({ handle }: { handle: ShownHandle }) {
         <Form
           label="Settings"
           fields={settingFields}
-          errors={refusal?.edits === edits ? refusal.errors : []}
           submit="Save changes"
           onSubmit={submit}
           aside={

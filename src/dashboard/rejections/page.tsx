@@ -30,10 +30,7 @@ function List({ page, filter }: { page: Page<Rejection>; filter: Filter }) {
   const { ref, items, isBehind } = useSteady<Rejection, HTMLUListElement>(page.items, (each) => each.request_id);
   const paging = { cursor: filter.cursor ?? null, next: page.next };
   return (
-    <section class="stack" aria-label="Refused signals">
-      <h2>
-        Refused signals <small>newest first</small>
-      </h2>
+    <>
       <SkipToPager {...paging} />
       <ul ref={ref} class="card rows">
         {items.map((rejection) => (
@@ -43,7 +40,7 @@ function List({ page, filter }: { page: Page<Rejection>; filter: Filter }) {
       </ul>
       <Pager parameter="cursor" {...paging} />
       <HeldNote isBehind={isBehind} />
-    </section>
+    </>
   );
 }
 
@@ -65,13 +62,21 @@ export function RejectionsPage({ query }: { query: URLSearchParams }) {
         <p class="card empty" role="alert">
           {mistake} <ClearFilters />
         </p>
-      ) : page === undefined ? (
-        <Loading error={error} />
       ) : (
-        <>
-          <LoadError error={error} />
-          <List key={JSON.stringify(filter)} page={page} filter={filter} />
-        </>
+        // The section stays while another page loads, since the pager gives it the focus.
+        <section class="stack" aria-label="Refused signals">
+          <h2>
+            Refused signals <small>newest first</small>
+          </h2>
+          {page === undefined ? (
+            <Loading error={error} />
+          ) : (
+            <>
+              <LoadError error={error} />
+              <List key={JSON.stringify(filter)} page={page} filter={filter} />
+            </>
+          )}
+        </section>
       )}
     </>
   );
