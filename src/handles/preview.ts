@@ -1,5 +1,4 @@
 // What a change of settings would do to a handle, by the rules that would then carry it out.
-import { NO_ID } from "./admit.js";
 import type { Handle, Settings, SignalRecord } from "./handle.js";
 import { expireByLoss, judge } from "./judge.js";
 import { startIfUnheld, update } from "./lifecycle.js";
@@ -17,7 +16,9 @@ export class RespellingPreview {
   ) {}
 
   addRecords(page: readonly SignalRecord[]): void {
-    const rivals = new Set(page.flatMap(({ id }) => this.#kept.get(this.spell(id) ?? NO_ID) ?? []));
+    // A record of an earlier page may stand where one of these is to go.
+    const newIds = new Set(page.flatMap(({ id }) => this.spell(id) ?? []));
+    const rivals = [...newIds].flatMap((id) => this.#kept.get(id) ?? []);
     // Reasons play no part, and those of a large fleet would take much memory.
     const records = [...rivals, ...page.map((record) => ({ ...record, reason: "" }))];
     const { handle, kept, forgottenIds } = respellRecords(this.handle, records, this.spell);

@@ -67,6 +67,13 @@ export function listDifferences(before: Choices, after: Choices): string[] {
     .map(([name]) => name);
 }
 
+/** Gives a handle's choices before and after an owner's changes, its new settings, and the names of those that differ. */
+export function resolveChanges(current: Settings, expect: readonly string[] | null, changes: Changes) {
+  const before = toChoices(current, expect);
+  const after = applyChanges(before, changes);
+  return { before, after, settings: toSettings(after), changed: listDifferences(before, after) };
+}
+
 const VALUE_LIMIT_CHARACTERS = 120;
 
 /** Gives the values of the settings that changed, short enough for a timeline. Of `expect` it gives the length. */

@@ -18,10 +18,12 @@ interface Props {
 
 export function HandleFrame({ name, title, children }: Props) {
   const { client } = useSession();
-  const { data: handle, error } = useLoad(["handle to change", name], (signal) => client.getHandle(name, { signal }), {
-    // A form must not begin with the settings of an earlier visit.
-    ...NOT_KEPT,
-  });
+  // A form must not begin with the settings of an earlier visit.
+  const { data: handle, error } = useLoad(
+    ["handle to change", name],
+    (signal) => client.getHandle(name, { signal }),
+    NOT_KEPT,
+  );
   useHandleFeed(name);
   useTitle(`${title} · ${name}`);
   return (

@@ -43,6 +43,7 @@ function describeStage({ state, stage, reason, seconds }: FoundMachine): string 
 
 function Cells({ name, machine, endSeconds, isTabStop }: CellsProps) {
   const { id, state, last_seen_at } = machine;
+  const lastContact = last_seen_at ?? machine.refusal?.at;
   const isOver = state === "succeeded";
   return (
     <>
@@ -60,15 +61,7 @@ function Cells({ name, machine, endSeconds, isTabStop }: CellsProps) {
       </span>
       <span role="cell">{!isOver && <TimeInStage machine={machine} />}</span>
       <span role="cell" class="muted">
-        {last_seen_at === null ? (
-          machine.refusal === null ? (
-            "never"
-          ) : (
-            <Ago at={machine.refusal.at} />
-          )
-        ) : (
-          <Ago at={last_seen_at} />
-        )}
+        {lastContact === undefined ? "never" : <Ago at={lastContact} />}
       </span>
       <span role="cell">
         <Track bars={listBars(machine)} endSeconds={endSeconds} />

@@ -34,7 +34,8 @@ export function useIsInUse<Box extends Element>() {
 
 /**
  * Holds a list's order while the element that has `ref` is in use. Items still change in place, unless text is selected.
- * `isBehind` says that something waits, and `hasLeft` that an item is shown as it last was. Another `view`, such as another filter or page, is shown at once.
+ * `isBehind` says that something waits, and `hasLeft` that an item is shown as it last was.
+ * Another `view`, such as another filter or page, is shown at once.
  */
 export function useSteady<Item, Box extends Element = HTMLDivElement>(
   items: readonly Item[],

@@ -5,8 +5,7 @@ import {
   applyChanges,
   defaultChoices,
   describeValues,
-  listDifferences,
-  toChoices,
+  resolveChanges,
   toSettings,
   type Changes,
   type Choices,
@@ -48,10 +47,8 @@ async function add(transaction: Transaction, named: ProjectName, choices: Choice
 async function change(transaction: Transaction, stored: StoredHandle, changes: Changes, options: RoundOptions) {
   const { sql } = transaction;
   const { reset: isReset = false, keepsSuccesses } = options;
-  const before = toChoices(stored.handle.settings, await readExpect(sql, stored));
-  const after = applyChanges(before, changes);
-  const settings = toSettings(after);
-  const changed = listDifferences(before, after);
+  const expect = await readExpect(sql, stored);
+  const { before, after, settings, changed } = resolveChanges(stored.handle.settings, expect, changes);
   const changesExpect = changed.includes("expect");
 
   if (isReset || changesExpect) await transaction.keepForWaiters(stored, stored.handle.tally.lastSignalMs);

@@ -4,14 +4,7 @@ import { countReceived } from "../../handles/checkpoint.js";
 import { getRequiredCount, type Settings } from "../../handles/handle.js";
 import { getSilenceRules } from "../../handles/machines.js";
 import { previewUpdate, RespellingPreview } from "../../handles/preview.js";
-import {
-  applyChanges,
-  buildSpelling,
-  listDifferences,
-  toChoices,
-  toSettings,
-  type Changes,
-} from "../../handles/settings.js";
+import { buildSpelling, resolveChanges, type Changes } from "../../handles/settings.js";
 import { retime } from "../../machines/silence.js";
 import type { Sql } from "../../store/database.js";
 import { readExpect } from "../../store/tables/expected.js";
@@ -70,10 +63,7 @@ async function addMachines(
 export async function previewChange(sql: Sql, { ref, changes }: { ref: HandleRef; changes: Changes }) {
   const { stored, nowMs } = await requireCurrent(sql, ref);
   const { handle } = stored;
-  const before = toChoices(handle.settings, await readExpect(sql, stored));
-  const after = applyChanges(before, changes);
-  const settings = toSettings(after);
-  const changed = listDifferences(before, after);
+  const { after, settings, changed } = resolveChanges(handle.settings, await readExpect(sql, stored), changes);
   const changesExpect = changed.includes("expect");
 
   const preview = new RespellingPreview(handle, buildSpelling(changesExpect ? after.expect : null));
