@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { jest } from "@jest/globals";
 import { projectText, replacing } from "../support/files.js";
 import { useServer } from "../support/server.js";
-import { describeOn, handle, inCheckMode, userdata, wait } from "./support.js";
+import { describeOn, handle, inCheckMode, untilWaiting, userdata, wait } from "./support.js";
 
 jest.setTimeout(300_000);
 
@@ -15,9 +15,8 @@ it("the manual shows the example as it is", () => {
   expect(projectText("docs/ansible.md")).toContain(example);
 });
 
-/** Lets the time of a handle run out, once a play waits on it. */
+/** Lets the time of a handle run out. */
 async function timeOut(name: string) {
-  await server.untilParked(1);
   server.clock.advance((await server.read({ name })).timeout);
   await server.read({ name });
 }
@@ -44,7 +43,7 @@ describeOn(["newest"], "the example", server, (ansible) => {
     const old = await server.read({ name: "web" }, "/token?id=web2");
     rmSync(join(ansible.cwd, "web2"), { recursive: true });
     const silent = site(replacing(example, { "sh user-data": "true" }));
-    await server.untilParked(1);
+    await untilWaiting(server, silent);
     expect((await server.signal(old)).body.code).toBe("token_revoked");
     await timeOut("web");
     expect(await silent).toMatch(/web timed out: 1 of 2 received; missing web2/);
