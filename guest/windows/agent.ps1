@@ -17,6 +17,7 @@ $waitcond = New-Module -ArgumentList $PSScriptRoot {
 
 . guest/windows/lib/state.ps1
 . guest/windows/lib/send.ps1
+. guest/windows/lib/thread.ps1
 . guest/windows/lib/log.ps1
 . guest/windows/lib/beat.ps1
 . guest/windows/lib/report.ps1

@@ -58,6 +58,16 @@ describeWith("pwsh")("beats from Windows", () => {
     expect(proxy.requests.some(({ url }) => url.searchParams.has("logs"))).toBe(false);
   });
 
+  it("run in threads that PowerShell does not close, at its exit or for a script that tidies up", async () => {
+    const tidy = "Get-Runspace | Where-Object Id -NE ([runspace]::DefaultRunspace.Id) | ForEach-Object Dispose";
+    const { host, boot, shows, beatsOn } = await prepare(`#ps1\n@(Get-Runspace).Count; ${tidy}; ${inDotNet("go")}`);
+    const running = boot();
+    await shows("1\n");
+    await beatsOn();
+    host.write("go");
+    expect(await running).toMatchObject({ code: 0, status: "SUCCESS", stdout: "1\n", stderr: "" });
+  });
+
   it("go on between scripts in one stream, and after a restart in another", async () => {
     const again = "if (!(Test-Path again)) { 1 > again; 'second'; exit 3010 }; 'third'";
     const { host, userdata, shows, beatsOn, streams, output, signal, proxy } = await prepare(

@@ -3,7 +3,7 @@
 # holds the lock `beating` sends them, and the file `beats` lets the other go on with the same stream.
 
 function Start-Beats {
-    $null = [PowerShell]::Create().AddCommand("$folder/agent.ps1").AddArgument('beat').BeginInvoke()
+    $null = (New-Thread).AddCommand("$folder/agent.ps1").AddArgument('beat').BeginInvoke()
 }
 
 # Has the rest of the output sent now, and waits for that for three seconds at most.
@@ -24,7 +24,6 @@ function Send-Beats {
     # On a clone, the scheduled task can start before the userdata has.
     if (!(Test-State id)) { return }
     # This thread must not keep its process alive.
-    $mustYield = $PSVersionTable.PSVersion.Major -gt 5
     [Threading.Thread]::CurrentThread.IsBackground = $true
     while (!($lock = Lock-State beating)) {
         if (Test-State sent) { return }

@@ -6,7 +6,7 @@
 # The command must be Out-Default, the only one that neither shows in a transcript nor pauses it.
 function Start-LogWriter {
     try {
-        $shell = [PowerShell]::Create().AddScript({
+        $shell = (New-Thread).AddScript({
                 [Threading.Thread]::CurrentThread.IsBackground = $true
                 while ($true) {
                     # This fails when the script starts or stops a transcript at the same moment.

@@ -12,17 +12,9 @@ function New-Request($url, $seconds) {
     $request
 }
 
-# Before it exits, PowerShell 7 waits for a call that another thread is in. So there the beats set this, and poll.
-$mustYield = $false
-
 # Gives an answer of any status, and throws when none came.
 function Get-Response($request) {
-    try {
-        if (!$mustYield) { return $request.GetResponse() }
-        $pending = $request.GetResponseAsync()
-        while (!$pending.IsCompleted) { [Threading.Thread]::Sleep(10) }
-        $pending.GetAwaiter().GetResult()
-    } catch {
+    try { $request.GetResponse() } catch {
         if (!$_.Exception.InnerException.Response) { throw }
         $_.Exception.InnerException.Response
     }
