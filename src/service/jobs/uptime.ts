@@ -109,8 +109,11 @@ export class Uptime implements Job {
   }
 
   async #readFacts() {
+    const askedMs = this.clock();
     const facts = await this.client.query("readUptime", this.#run);
-    this.aheadMs = facts.nowMs - this.clock();
+    // The database read its clock at some time between the question and the answer, and answers are slowest just
+    // before an outage. So the difference is corrected only as far as this proves it wrong.
+    this.aheadMs = Math.max(facts.nowMs - this.clock(), Math.min(this.aheadMs, facts.nowMs - askedMs));
     return facts;
   }
 
