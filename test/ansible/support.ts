@@ -4,7 +4,6 @@ import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { seriesOf } from "../support/api.js";
 import { projectPath } from "../support/files.js";
 import { eventually, run, scratchFolder, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
@@ -118,7 +117,7 @@ export async function untilWaiting(server: Server, playing: Promise<unknown>) {
   playing.then(end, end);
   await eventually(async () => {
     await sleep(200);
-    return outcome !== undefined || seriesOf((await server.api("GET", "/metrics")).text).waitcond_waiters === 1;
+    return outcome !== undefined || (await server.countParked()) === 1;
   }, 150_000);
   expect(outcome).toBeUndefined();
 }

@@ -35,15 +35,18 @@ export function apiAt(url: string, key: string) {
     return answer.body;
   }
 
+  /** How many requests are parked on this node. */
+  const countParked = async () => seriesOf((await api("GET", "/metrics")).text).waitcond_waiters;
+
   return {
     api,
     ok,
+    countParked,
     create: (settings: object = {}) => ok("POST", "/v1/handles", settings),
     /** A handle, or what lies below it, such as "/signals". */
     read: (handle: { name: string; project?: string }, below = "") => ok("GET", handlePath(handle, below)),
     /** Until just so many requests are parked on this node. */
-    untilParked: (count: number) =>
-      eventually(async () => seriesOf((await api("GET", "/metrics")).text).waitcond_waiters === count),
+    untilParked: (count: number) => eventually(async () => (await countParked()) === count),
     /** Beats as a machine would. `query` is its parameters. */
     beat: ({ endpoint, token }: { endpoint: string; token: string }, query: string, output?: string | Uint8Array) =>
       ask(`${url}${endpoint.slice(endpoint.lastIndexOf("/signal/"))}/beat?${query}`, {

@@ -33,7 +33,7 @@ export const findNewest = ({ project }: Stack, name: string) =>
 export async function upWith(server: Server, stack: Stack, signals: Record<string, object>, replace?: string) {
   let ended: Outcome;
   const running = stack.up(replace).then((outcome) => (ended = outcome));
-  const isWaiting = async () => /^waitcond_waiters 1$/m.test((await server.api("GET", "/metrics")).text);
+  const isWaiting = async () => (await server.countParked()) === 1;
   await eventually(async () => ended ?? isWaiting(), 180_000);
   expect(ended).toBeUndefined();
   const [handle] = await readHandles(server);
