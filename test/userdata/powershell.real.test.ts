@@ -188,6 +188,31 @@ describeWith("pwsh")("on the machine", () => {
     expect(await boot()).toMatchObject({ code: 1, status: "FAILURE", reason, log: expect.stringContaining("retired") });
   });
 
+  it("a script whose helpers cannot be installed is not said to have run", async () => {
+    const script = "Remove-Item -Recurse $env:WAITCOND_HELPERS; 1 > $env:WAITCOND_HELPERS; exit 1003";
+    const { boot } = await preparePowerShell(server, script);
+    await boot();
+    const reason = "The wrapper met an error of its own";
+    expect(await boot()).toMatchObject({ code: 1, status: "FAILURE", reason, log: expect.stringContaining("bin") });
+  });
+
+  it("the log is there before its transcript starts, marked as UTF-8 for 5.1", async () => {
+    const { host, userdata, signal } = await preparePowerShell(server, "'é'; exit 3");
+    const spy = `function global:Start-Transcript($LiteralPath, [switch]$Append) {
+      Copy-Item -LiteralPath $LiteralPath before; Microsoft.PowerShell.Host\\Start-Transcript @PSBoundParameters }`;
+    await host.runScript({ type: "powershell", content: `${spy}\n${userdata}` });
+    expect(readFileSync(host.path("before"), "utf8")).toBe("\ufeff");
+    expect(await signal()).toMatchObject({ reason: "The script exited with code 3", log: "é" });
+  });
+
+  it("a script runs and reports when no transcript can start", async () => {
+    const { host, userdata, signal } = await preparePowerShell(server, "waitcond-data ran");
+    const content = `function global:Start-Transcript { throw 'The file is in use' }\n${userdata}`;
+    const printed = await host.runScript({ type: "powershell", content });
+    expect(printed).toMatchObject({ code: 0, stdout: "waitcond: The file is in use\n" });
+    expect(await signal()).toMatchObject({ status: "SUCCESS", data: "ran" });
+  });
+
   it("TLS 1.2 is added where only older protocols are on", async () => {
     const protocols = "[Net.ServicePointManager]::SecurityProtocol";
     const { host, userdata } = await preparePowerShell(server, `"$(${protocols})"`);

@@ -149,11 +149,10 @@ describeWith("pwsh")("beats from Windows", () => {
     proxy.intercept = (url) => url.pathname.endsWith("/beat");
     const running = boot();
     await eventually(() => beats().length > 0);
-    const beganMs = Date.now();
     host.write("go");
     expect(await running).toMatchObject({ code: 0, status: "SUCCESS", stdout: "", stderr: "" });
-    // The beat itself would wait for ten seconds.
-    expect(Date.now() - beganMs).toBeLessThan(8000);
+    // The result went while the first beat still waited. The one with the last output would have come after it.
+    expect(beats()).toHaveLength(1);
   });
 
   it("skip a flood, and send no part of a secret that the skip cuts", async () => {

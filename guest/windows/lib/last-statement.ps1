@@ -41,9 +41,9 @@ function Get-WatchedScript($path) {
         }
     }
     # Without a byte-order mark, 5.1 would read the file in the local code page.
-    [IO.File]::WriteAllText($path, $watched, [Text.Encoding]::UTF8)
+    [IO.File]::WriteAllText($path, $watched, $utf8)
     $command = Get-Command $path
     $null = $command.ScriptBlock
-    [IO.File]::WriteAllText($path, $text, [Text.Encoding]::UTF8)
+    [IO.File]::WriteAllText($path, $text, $utf8)
     $command
 }

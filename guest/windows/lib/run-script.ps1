@@ -68,12 +68,13 @@ function Format-PassedErrors($errors) {
 }
 
 function Invoke-Script($name, $arguments, $runOutside) {
+    # PowerShell would create the file with an exclusive lock, which can fail while the beats read it. So it is there
+    # first, with the byte-order mark that makes 5.1 append UTF-8. A script runs even if it can have no transcript.
+    if (!(Test-State log)) { Write-State log ([char]0xfeff) }
+    Write-State start (Get-LogLength)
+    Start-LogWriter
+    try { $null = Start-Transcript -LiteralPath "$state/log" -Append } catch { Write-Note $_ }
     try {
-        Install-Helpers
-        Start-LogWriter
-        Write-State start (Get-LogLength)
-        # 5.1 writes UTF-8 to a new file only without -Append.
-        $null = Start-Transcript -LiteralPath "$state/log" -Append:(Test-State log)
         $path = [IO.Path]::GetFullPath("$folder/$name")
         if ($name -like '*.cmd') { Invoke-Batch $path } else { Invoke-PowerShell $path $arguments $runOutside }
     } catch {

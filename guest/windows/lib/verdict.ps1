@@ -73,6 +73,7 @@ function Invoke-Step([int]$number, $arguments, $runOutside) {
     # The boot agent may begin again before the scheduled task has looked.
     if (Test-CutShort) { Send-Failure 'A reboot cut the script short' 1 '' 3 }
     Remove-State running retired held
+    Install-Helpers
     # EC2Launch can run a script at every boot. cloudbase-init does so only when asked to, and that run reports anew.
     if (!$settings.reportsOnce) { Remove-State sent }
     $hasFailed = (Read-State sent), (Read-State result) -match '^[^0]'
