@@ -4,7 +4,7 @@ import { settingRows } from "../../src/handles/settings-table.js";
 import { listen } from "../support/listen.js";
 import { freePort } from "../support/processes.js";
 import { useServer } from "../support/server.js";
-import { describeOn, handle, inCheckMode, untilWaiting, wait } from "./support.js";
+import { describeOn, handle, inCheckMode, wait } from "./support.js";
 
 jest.setTimeout(180_000);
 
@@ -175,7 +175,7 @@ describeOn(["newest"], "a bad end", server, (ansible) => {
     const stuck = await server.create({ expect: ["a"] });
     await server.beat(stuck, "id=a&offset=0", "\u001b[31mno {{ 6 * 7 }} disk\u001b[0m\r\n\u001b]0;title\u0007\n");
     const playing = ansible.play([wait({ name: stuck.name })]);
-    await untilWaiting(server, playing);
+    await server.untilWaiting(playing);
     server.clock.advance(stuck.timeout);
     await server.read(stuck);
     const { results, printed } = await playing;

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { jest } from "@jest/globals";
 import { projectText, replacing } from "../support/files.js";
 import { useServer } from "../support/server.js";
-import { describeOn, handle, inCheckMode, untilWaiting, userdata, wait } from "./support.js";
+import { describeOn, handle, inCheckMode, userdata, wait } from "./support.js";
 
 jest.setTimeout(300_000);
 
@@ -43,7 +43,7 @@ describeOn(["newest"], "the example", server, (ansible) => {
     const old = await server.read({ name: "web" }, "/token?id=web2");
     rmSync(join(ansible.cwd, "web2"), { recursive: true });
     const silent = site(replacing(example, { "sh user-data": "true" }));
-    await untilWaiting(server, silent);
+    await server.untilWaiting(silent);
     expect((await server.signal(old)).body.code).toBe("token_revoked");
     await timeOut("web");
     expect(await silent).toMatch(/web timed out: 1 of 2 received; missing web2/);

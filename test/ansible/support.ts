@@ -3,11 +3,9 @@
 import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { projectPath } from "../support/files.js";
-import { eventually, run, scratchFolder, start } from "../support/processes.js";
+import { run, scratchFolder, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
-import type { Server } from "../support/server.js";
 
 const tools = process.env.WAITCOND_TOOLS ?? join(homedir(), ".cache/waitcond-tools");
 const FOLDERS = { debian: "/usr/bin", newest: join(tools, "ansible-newest/bin") };
@@ -105,21 +103,6 @@ export function describeOn(releases: Release[], title: string, server: { env: ob
       beforeAll(async () => void Object.assign(ansible, await install(release, server)));
       body(ansible);
     });
-}
-
-/**
- * Until a play is parked in its wait. A busy computer may take long over the tasks before it, and is left time to do
- * them in. A play that ends without waiting fails the test with what it printed.
- */
-export async function untilWaiting(server: Server, playing: Promise<unknown>) {
-  let outcome: unknown;
-  const end = (value: unknown) => (outcome = value);
-  playing.then(end, end);
-  await eventually(async () => {
-    await sleep(200);
-    return outcome !== undefined || (await server.countParked()) === 1;
-  }, 150_000);
-  expect(outcome).toBeUndefined();
 }
 
 export function toPlaybook(tasks: object[]) {

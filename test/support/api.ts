@@ -1,4 +1,5 @@
 // Plain HTTP calls to a server, sharing no code with the product's own client.
+import { setTimeout as sleep } from "node:timers/promises";
 import { eventually } from "./processes.js";
 
 export async function ask(url: string, init?: RequestInit) {
@@ -38,10 +39,25 @@ export function apiAt(url: string, key: string) {
   /** How many requests are parked on this node. */
   const countParked = async () => seriesOf((await api("GET", "/metrics")).text).waitcond_waiters;
 
+  /**
+   * Until a program is parked in its wait. A busy computer may take long over what comes before. A program that ends
+   * without waiting fails the test with what it printed.
+   */
+  async function untilWaiting(running: Promise<unknown>, limitMs = 150_000) {
+    let outcome: unknown;
+    const end = (value: unknown) => (outcome = value);
+    running.then(end, end);
+    await eventually(async () => {
+      await sleep(200);
+      return outcome !== undefined || (await countParked()) === 1;
+    }, limitMs);
+    expect(outcome).toBeUndefined();
+  }
+
   return {
     api,
     ok,
-    countParked,
+    untilWaiting,
     create: (settings: object = {}) => ok("POST", "/v1/handles", settings),
     /** A handle, or what lies below it, such as "/signals". */
     read: (handle: { name: string; project?: string }, below = "") => ok("GET", handlePath(handle, below)),

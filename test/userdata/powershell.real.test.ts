@@ -180,20 +180,14 @@ describeWith("pwsh")("on the machine", () => {
     expect(await boot()).toMatchObject({ status: "SUCCESS", stdout: `${text}\n` });
   });
 
-  it("an error in the wrapper itself is a failure", async () => {
-    const script = "$null = New-Item -ItemType Directory $PSScriptRoot/machine-first/retired; exit 1003";
-    const { boot } = await preparePowerShell(server, script);
+  it.each([
+    ["its state", "$null = New-Item -ItemType Directory $PSScriptRoot/machine-first/retired", "retired"],
+    ["its helpers", "Remove-Item -Recurse $env:WAITCOND_HELPERS; 1 > $env:WAITCOND_HELPERS", "bin"],
+  ])("an error in the wrapper itself is a failure of its own, as when it cannot write %s", async (_, damage, file) => {
+    const { boot } = await preparePowerShell(server, `${damage}; exit 1003`);
     await boot();
     const reason = "The wrapper met an error of its own";
-    expect(await boot()).toMatchObject({ code: 1, status: "FAILURE", reason, log: expect.stringContaining("retired") });
-  });
-
-  it("a script whose helpers cannot be installed is not said to have run", async () => {
-    const script = "Remove-Item -Recurse $env:WAITCOND_HELPERS; 1 > $env:WAITCOND_HELPERS; exit 1003";
-    const { boot } = await preparePowerShell(server, script);
-    await boot();
-    const reason = "The wrapper met an error of its own";
-    expect(await boot()).toMatchObject({ code: 1, status: "FAILURE", reason, log: expect.stringContaining("bin") });
+    expect(await boot()).toMatchObject({ code: 1, status: "FAILURE", reason, log: expect.stringContaining(file) });
   });
 
   it("the log is there before its transcript starts, marked as UTF-8 for 5.1", async () => {

@@ -1,5 +1,4 @@
 // What the program must do under Pulumi's engine and under its mocks alike. The tests share one stack, in this order.
-import { eventually } from "../../support/processes.js";
 import type { Server } from "../../support/server.js";
 import type { Project } from "./project.js";
 
@@ -31,11 +30,8 @@ export const findNewest = ({ project }: Stack, name: string) =>
 
 /** Runs an update that must wait for just these machines, and sends their signals once it does. */
 export async function upWith(server: Server, stack: Stack, signals: Record<string, object>, replace?: string) {
-  let ended: Outcome;
-  const running = stack.up(replace).then((outcome) => (ended = outcome));
-  const isWaiting = async () => (await server.countParked()) === 1;
-  await eventually(async () => ended ?? isWaiting(), 180_000);
-  expect(ended).toBeUndefined();
+  const running = stack.up(replace);
+  await server.untilWaiting(running, 180_000);
   const [handle] = await readHandles(server);
   expect((await server.read(handle)).missing).toEqual(Object.keys(signals));
   for (const [name, body] of Object.entries(signals))
