@@ -11,7 +11,7 @@ export const VOCABULARY = [
   "auth/roles.js",
   "handles/events.js",
   "handles/handle.js",
-  "handles/settings-table.js",
+  "handles/settings/table.js",
   "machines/vocabulary.js",
   "signals/id.js",
   "signals/signal.js",
@@ -35,7 +35,7 @@ const mayImport = {
   service: [...RULES, "auth/", "api/", "threads/", "type engine/engine.js"],
   http: [...RULES, "auth/", "api/", "service/"],
   server: [...RULES, "auth/", "api/", "config/", "store/", "engine/", "service/", "http/"],
-  client: ["type api/responses.js", "type handles/settings-table.js"],
+  client: ["type api/responses.js", "type handles/settings/table.js"],
   dashboard: ["text/", "client/index.js", "client/retry.js", ...VOCABULARY],
   cli: ["text/", "problems/", "client/", "config/", ...VOCABULARY, "dynamic server/"],
 };

@@ -1,7 +1,7 @@
 // The body of a request that names a handle's machines.
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { APPLIED_PLANS_KEPT, type Naming } from "../handles/instances.js";
+import { APPLIED_PLANS_KEPT, type Naming } from "../handles/replacement/instances.js";
 import { invalid } from "../problems/problem.js";
 import { quote } from "../text/sanitize.js";
 import { boolean, listOf, name as planId, signalId, textOr, VALUE_LIMIT_CHARACTERS } from "./values.js";

@@ -1,6 +1,6 @@
 // Builds the OpenAPI 3.1 document from the route table and the schemas that validate requests.
 import { z } from "zod";
-import { settingRows } from "../handles/settings-table.js";
+import { settingRows } from "../handles/settings/table.js";
 import * as answers from "./responses.js";
 import { pathParameters, routes, type Route } from "./routes.js";
 import { changes, settings } from "./settings.js";

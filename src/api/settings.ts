@@ -6,8 +6,8 @@ import {
   type SettingRow,
   type SettingValues,
   type SummarySettings,
-} from "../handles/settings-table.js";
-import { LABEL_LIMIT, type Changes, type Choices } from "../handles/settings.js";
+} from "../handles/settings/table.js";
+import { LABEL_LIMIT, type Changes, type Choices } from "../handles/settings/changes.js";
 import { foldId } from "../signals/id.js";
 import { maskSecrets, quote } from "../text/sanitize.js";
 import {

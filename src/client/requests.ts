@@ -1,6 +1,6 @@
 // What the client's methods take. Fields that go to the server keep the API's names.
 import type { UserdataCheck, Caller, Delivery, Handle, Machine, Signal, Webhook } from "../api/responses.js";
-import type { SettingInputs } from "../handles/settings-table.js";
+import type { SettingInputs } from "../handles/settings/table.js";
 
 export type State = Handle["state"];
 export type MachineState = Machine["state"];

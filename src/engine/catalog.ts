@@ -3,27 +3,27 @@ import type { ProjectName, Sql, WriteOptions } from "../store/database.js";
 import * as deliveries from "../store/tables/deliveries.js";
 import * as keys from "../store/tables/keys.js";
 import { deleteWebhook, listWebhooks } from "../store/tables/webhooks.js";
-import * as calls from "./commands/calls.js";
-import * as configure from "./commands/configure.js";
 import * as deadlines from "./commands/deadlines.js";
-import * as ingest from "./commands/ingest.js";
+import * as calls from "./commands/ingest/calls.js";
+import * as ingest from "./commands/ingest/signals.js";
 import * as instances from "./commands/instances.js";
 import * as lifecycle from "./commands/lifecycle.js";
-import * as replace from "./commands/replace.js";
+import * as replace from "./commands/replacement.js";
 import * as retention from "./commands/retention.js";
+import * as configure from "./commands/settings.js";
 import * as webhooks from "./commands/webhooks.js";
+import * as reads from "./queries/data-reads.js";
 import * as feed from "./queries/feed.js";
 import * as fleet from "./queries/fleet.js";
 import * as handles from "./queries/handles.js";
+import * as upkeep from "./queries/jobs.js";
 import * as machines from "./queries/machines.js";
 import * as preview from "./queries/preview.js";
 import * as projects from "./queries/projects.js";
-import * as reads from "./queries/reads.js";
 import * as rejections from "./queries/rejections.js";
-import * as upkeep from "./queries/upkeep.js";
 import * as waits from "./queries/waits.js";
 import * as webhookQueries from "./queries/webhooks.js";
-import type { Transaction } from "./transaction.js";
+import type { Transaction } from "./transaction/transaction.js";
 
 /** Makes a command of a statement that involves no handle and no rule. */
 function toCommand<Input extends unknown[], Output>(statement: (sql: Sql, ...input: Input) => Promise<Output>) {

@@ -10,7 +10,7 @@ const YOUNG_GENERATION_MIB = 6;
 
 export async function openPostgresEngine(url: string, options: PostgresOptions): Promise<Engine> {
   const { openPostgres } = await import("../store/drivers/postgres/open.js");
-  const { LocalEngine } = await import("./local.js");
+  const { LocalEngine } = await import("./runner.js");
   return new LocalEngine(await openPostgres(url, options));
 }
 

@@ -4,7 +4,7 @@ import type { Database, ReadOnlyDatabase } from "../store/database.js";
 import { openSqlite, openSqliteReaders } from "../store/drivers/sqlite/open.js";
 import { answerCalls } from "../threads/calls.js";
 import type { CommandName, Input, QueryName, Reply, UptimeRecord } from "./engine.js";
-import { runCommand, runQuery } from "./local.js";
+import { runCommand, runQuery } from "./runner.js";
 
 export type Role = "writer" | "reader";
 

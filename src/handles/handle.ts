@@ -2,7 +2,7 @@
 import type { MachineTally } from "../machines/machine.js";
 import type { RefusalCode } from "../problems/refusals.js";
 import type { Note, Status } from "../signals/signal.js";
-import { defaultValues, type StoredValues } from "./settings-table.js";
+import { defaultValues, type StoredValues } from "./settings/table.js";
 
 export const states = ["pending", "succeeded", "failed", "timed_out", "cancelled"] as const;
 export type State = (typeof states)[number];
@@ -29,7 +29,7 @@ export interface RefusalDigest {
   readonly id: string | null;
 }
 
-/** See checkpoint.ts. */
+/** See replacement/checkpoint.ts. */
 export interface Checkpoint {
   /** A result from this time or before is an earlier one. */
   readonly atMs: number;
@@ -70,7 +70,7 @@ export interface Tally {
   readonly concludedMs?: number;
   readonly resetMs?: number;
   readonly checkpoint?: Checkpoint;
-  /** See plans.ts. By the engine's last plan: since when it has been about to make machines, and whether in others' places. */
+  /** See replacement/plans.ts. By the engine's last plan: since when it has been about to make machines, and whether in others' places. */
   readonly plan?: { readonly sinceMs: number; readonly replaces: boolean; readonly id?: string };
   /** The plans that would change the machines which were last named. */
   readonly plans?: readonly { readonly id: string; readonly replaces: boolean }[];
@@ -124,7 +124,7 @@ export interface SignalRecord {
   readonly requestDigest?: string;
   /** As in the signal that gave it this status. */
   readonly sender?: string;
-  /** See senders.ts. */
+  /** See replacement/senders.ts. */
   readonly history?: readonly SignalRecord[];
 }
 

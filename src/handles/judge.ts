@@ -1,7 +1,7 @@
 // The rules that take a pending handle to a settled state by itself.
-import { isShort } from "./checkpoint.js";
 import { computeDeadlineMs, isOverdue } from "./clock.js";
 import { getRequiredCount, type Handle, type SettledState } from "./handle.js";
+import { isShort } from "./replacement/checkpoint.js";
 
 export function settle(handle: Handle, state: SettledState, atMs: number): Handle {
   return { ...handle, state, settledMs: atMs };

@@ -3,8 +3,8 @@ import { noMachines } from "../machines/machine.js";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { maskSecrets, oneLine } from "../text/sanitize.js";
 import { formatTime } from "../text/time.js";
-import { countReceived, countStale, isShort, limitCounted, resize, takeCheckpoint } from "./checkpoint.js";
 import { computeDeadlineMs, postpone } from "./clock.js";
+import { discountMember, retally } from "./counting/tally.js";
 import type { Step } from "./events.js";
 import {
   getRequiredCount,
@@ -16,8 +16,8 @@ import {
   type State,
 } from "./handle.js";
 import { judge, settle } from "./judge.js";
-import { describeValues } from "./settings.js";
-import { discountMember, retally } from "./tally.js";
+import { countReceived, countStale, isShort, limitCounted, resize, takeCheckpoint } from "./replacement/checkpoint.js";
+import { describeValues } from "./settings/changes.js";
 
 /** A pending state whose clock runs from `startedMs`, or is held if that is null. */
 function pendingFrom(startedMs: number | null) {

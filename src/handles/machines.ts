@@ -5,11 +5,11 @@ import type { MachineState } from "../machines/vocabulary.js";
 import { oneLine, shortenId } from "../text/sanitize.js";
 import { formatSpan, formatTime } from "../text/time.js";
 import { spokenId } from "../text/wording.js";
-import { countReceived } from "./checkpoint.js";
+import { countMissing } from "./counting/tally.js";
 import type { Step } from "./events.js";
 import { getRequiredCount, type Handle } from "./handle.js";
 import type { Outage } from "./outages.js";
-import { countMissing } from "./tally.js";
+import { countReceived } from "./replacement/checkpoint.js";
 
 export function countMachines(handle: Handle): Record<MachineState, number> {
   const { tally, machines, settings } = handle;

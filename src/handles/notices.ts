@@ -2,7 +2,7 @@
 import { formatTime } from "../text/time.js";
 import type { Entry, EventGroup, WebhookEvent } from "./events.js";
 import type { Handle } from "./handle.js";
-import { summarizeHandle } from "./summary.js";
+import { summarizeHandle } from "./reports/summary.js";
 
 export const deliveryStates = ["pending", "delivered", "abandoned"] as const;
 

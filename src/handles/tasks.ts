@@ -1,7 +1,7 @@
 // A change to a large handle is carried out in steps, so that other handles' signals get their turn in between. The
 // tasks that are left are stored with the handle as JSON, so their names and keys are part of the data format.
 import type { Settings } from "./handle.js";
-import type { Cut } from "./senders.js";
+import type { Cut } from "./replacement/senders.js";
 
 interface Paged {
   /** The last id that has been dealt with. */

@@ -6,7 +6,7 @@ import type { Claims } from "../auth/tokens.js";
 import { readBeat, readDataRequest, refuseRead, type Call, type DataRead } from "../machines/calls.js";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited } from "../service/auth/token-check.js";
-import { behind, type Origin } from "../service/ingest/ingest.js";
+import { behind, type Origin } from "../service/ingest/signal-queue.js";
 import type { Lease } from "../service/limits/answer-memory.js";
 import type { Pacer } from "../service/limits/pacer.js";
 import type { Service } from "../service/service.js";

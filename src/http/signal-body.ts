@@ -2,7 +2,7 @@
 // while it writes never sees its answer.
 import type { IncomingMessage } from "node:http";
 import { problem, type Refusal } from "../problems/problem.js";
-import { behind } from "../service/ingest/ingest.js";
+import { behind } from "../service/ingest/signal-queue.js";
 import type { Reservation } from "../service/limits/request-memory.js";
 import { parseContentEncoding, measureUnpacked } from "../signals/gzip.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";

@@ -3,7 +3,7 @@ import { randomUUID } from "node:crypto";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { problem, type Problem, type Refusal } from "../problems/problem.js";
 import { rateLimited, type TokenResult } from "../service/auth/token-check.js";
-import { behind, type Accepted, type Origin } from "../service/ingest/ingest.js";
+import { behind, type Accepted, type Origin } from "../service/ingest/signal-queue.js";
 import type { Service } from "../service/service.js";
 import { Pacer } from "../service/limits/pacer.js";
 import { showAccepted } from "../service/api/views.js";

@@ -1,6 +1,6 @@
 import { createServer } from "node:http";
 import { jest } from "@jest/globals";
-import { settingRows } from "../../src/handles/settings-table.js";
+import { settingRows } from "../../src/handles/settings/table.js";
 import { listen } from "../support/listen.js";
 import { freePort } from "../support/processes.js";
 import { useServer } from "../support/server.js";

@@ -1,4 +1,4 @@
-import { settingRows } from "../../src/handles/settings-table.js";
+import { settingRows } from "../../src/handles/settings/table.js";
 import { describeWith } from "../support/programs.js";
 import { startServer, useServer } from "../support/server.js";
 import { button, expectAccessible, region, sees, visit } from "./browser.js";

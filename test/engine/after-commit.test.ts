@@ -1,6 +1,6 @@
 // Nothing that goes wrong after a commit is taken for a rollback, or leaves a sender without an answer.
 import type { EngineClient } from "../../src/service/engine-client.js";
-import { behind, Ingest } from "../../src/service/ingest/ingest.js";
+import { behind, Ingest } from "../../src/service/ingest/signal-queue.js";
 import { createLog } from "../../src/service/telemetry/log.js";
 import { Metrics } from "../../src/service/telemetry/metrics.js";
 import { Unavailable, type Database } from "../../src/store/database.js";

@@ -1,10 +1,10 @@
 // Retention on the engine itself, with a clock that the test moves.
-import { rowLimits } from "../../src/engine/limits.js";
+import { rowLimits } from "../../src/engine/retention-limits.js";
+import { problem } from "../../src/problems/problem.js";
 import type { EngineClient } from "../../src/service/engine-client.js";
 import type { Database } from "../../src/store/database.js";
 import { times } from "../support/lists.js";
 import { clientOn, countRows, openEngine, origin, sendSignals } from "./support.js";
-import { problem } from "../../src/problems/problem.js";
 
 const DAY_MS = 86_400_000;
 const project = "p";

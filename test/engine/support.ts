@@ -1,6 +1,6 @@
 // The engine in the test's own thread, as the service sees it.
 import { newSigningKey } from "../../src/auth/signing-key.js";
-import { LocalEngine } from "../../src/engine/local.js";
+import { LocalEngine } from "../../src/engine/runner.js";
 import { EngineClient } from "../../src/service/engine-client.js";
 import { createLog } from "../../src/service/telemetry/log.js";
 import { readSignal } from "../../src/signals/read.js";

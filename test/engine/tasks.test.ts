@@ -1,5 +1,5 @@
 // A change to a large handle takes many transactions, and is all or nothing to everyone who asks.
-import { LocalEngine } from "../../src/engine/local.js";
+import { LocalEngine } from "../../src/engine/runner.js";
 import type { EngineClient } from "../../src/service/engine-client.js";
 import type { Database } from "../../src/store/database.js";
 import { clientOn, countRows, openEngine, sendSignals, toArrival } from "./support.js";

@@ -1,5 +1,5 @@
 // Takes random steps on the engine and on the model alike, and compares what each says.
-import { countReceived } from "../../src/handles/checkpoint.js";
+import { countReceived } from "../../src/handles/replacement/checkpoint.js";
 import { problem } from "../../src/problems/problem.js";
 import type { EngineClient } from "../../src/service/engine-client.js";
 import { origin } from "../engine/support.js";

@@ -1,7 +1,7 @@
 // The commands that give a handle its settings, create and update. Their flags are made from the settings table.
 import { Option, type Command } from "commander";
 import { ApiError, type Client, type HandleSettings, type OwnedHandle } from "../../client/index.js";
-import { settingRows, type SettingRow } from "../../handles/settings-table.js";
+import { settingRows, type SettingRow } from "../../handles/settings/table.js";
 import {
   commaList,
   oneOf,

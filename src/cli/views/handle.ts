@@ -1,6 +1,6 @@
 // Shows handles: a headline, the facts, the credentials, and a table of several.
 import type { Credentials, Handle, HandleSummary } from "../../client/index.js";
-import { formatSettings, type SettingName } from "../../handles/settings-table.js";
+import { formatSettings, type SettingName } from "../../handles/settings/table.js";
 import { findStackResource, listOtherLabels } from "../../text/heat-labels.js";
 import { formatDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { settingRows, type SettingValues } from "../../handles/settings-table.js";
+import { settingRows, type SettingValues } from "../../handles/settings/table.js";
 import { formatValue, type Edits } from "./settings-text.js";
 
 /** Names the edits of an earlier visit. They would pass for the handle's settings, and some may be folded away. */

@@ -6,7 +6,7 @@ import {
   type SettingName,
   type SettingRow,
   type SettingValues,
-} from "../../handles/settings-table.js";
+} from "../../handles/settings/table.js";
 import { oneLine } from "../../text/sanitize.js";
 import { formatNumber } from "../parts/text.js";
 import { ChoiceField, TextField, TickField } from "./fields.js";

@@ -1,6 +1,6 @@
 // Converts a handle's settings between their values, the text of their fields, and the command's flags.
 import type { HandleChanges } from "../../client/index.js";
-import { settingRows, type SettingName, type SettingRow, type SettingValues } from "../../handles/settings-table.js";
+import { settingRows, type SettingName, type SettingRow, type SettingValues } from "../../handles/settings/table.js";
 import { formatDuration, parseDuration } from "../../text/time.js";
 import { FieldError, type FieldTexts } from "./faults.js";
 import { formatLabels, formatList, parseLabels, parseList } from "./lists.js";

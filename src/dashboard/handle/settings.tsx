@@ -1,6 +1,6 @@
 import type { ComponentChildren } from "preact";
 import type { Fleet } from "../../client/index.js";
-import { formatSettings } from "../../handles/settings-table.js";
+import { formatSettings } from "../../handles/settings/table.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { formatDuration } from "../../text/time.js";
 import { formatNumber } from "../parts/text.js";

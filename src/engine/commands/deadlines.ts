@@ -1,7 +1,7 @@
 // The work that no request asks for: timing handles out, finishing their tasks, and the record of outages.
 import type { UptimeRecord } from "../engine.js";
-import { runTasks } from "../tasks.js";
-import type { Transaction } from "../transaction.js";
+import { runTasks } from "../tasks/run.js";
+import type { Transaction } from "../transaction/transaction.js";
 
 /**
  * Times out those of the handles that are overdue, and does one step for the first that has tasks left. Any number of

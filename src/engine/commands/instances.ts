@@ -1,4 +1,4 @@
-// Notes which machines an engine has, or is about to make. handles/instances.ts has the rules. It is safe to repeat.
+// Notes which machines an engine has, or is about to make. handles/replacement/instances.ts has the rules. It is safe to repeat.
 import {
   findTurnovers,
   getGroupCutMs,
@@ -10,8 +10,8 @@ import {
   type Name,
   type Naming,
   type PlanIds,
-} from "../../handles/instances.js";
-import { endPlans, hasPlans, mayReplace, notePlan } from "../../handles/plans.js";
+} from "../../handles/replacement/instances.js";
+import { endPlans, hasPlans, mayReplace, notePlan } from "../../handles/replacement/plans.js";
 import type { Task } from "../../handles/tasks.js";
 import { invalid } from "../../problems/problem.js";
 import type { Sql } from "../../store/database.js";
@@ -26,8 +26,8 @@ import {
   type TokenRow,
 } from "../../store/tables/tokens.js";
 import { quote } from "../../text/sanitize.js";
-import { finishChange, lockExisting } from "../changes.js";
-import type { Transaction } from "../transaction.js";
+import type { Transaction } from "../transaction/transaction.js";
+import { finishChange, lockExisting } from "./common.js";
 import type { Named } from "./lifecycle.js";
 
 /** An id, or the group, with the names that the caller gives for it. A plan may have an id that has no token yet. */

@@ -14,9 +14,9 @@ import {
   setRevision,
   toClaims,
 } from "../../store/tables/tokens.js";
-import { beginRound, finishChange, lockExisting, requireExpected, requireRoomForToken } from "../changes.js";
-import { countBoundTokens, revokeTokens } from "../tasks.js";
-import type { Transaction } from "../transaction.js";
+import { countBoundTokens, revokeTokens } from "../tasks/run.js";
+import type { Transaction } from "../transaction/transaction.js";
+import { beginRound, finishChange, lockExisting, requireExpected, requireRoomForToken } from "./common.js";
 
 export interface Named {
   readonly named: ProjectName;

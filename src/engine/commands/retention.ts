@@ -15,8 +15,8 @@ import { listExpiredOutput } from "../../store/tables/machines.js";
 import { rejectionRows } from "../../store/tables/rejections.js";
 import { takePage } from "../../store/tables/signals.js";
 import { deleteSnapshots, lockOldSnapshots } from "../../store/tables/snapshots.js";
-import { rowLimits, type RowLimitName } from "../limits.js";
-import type { Transaction } from "../transaction.js";
+import { rowLimits, type RowLimitName } from "../retention-limits.js";
+import type { Transaction } from "../transaction/transaction.js";
 
 const HANDLES_AT_ONCE = 100;
 const MACHINES_AT_ONCE = 100;

@@ -11,7 +11,7 @@ import {
   type Webhook,
   type WebhookTarget,
 } from "../../store/tables/webhooks.js";
-import type { Transaction } from "../transaction.js";
+import type { Transaction } from "../transaction/transaction.js";
 
 /** Each adds a row to the transaction that settles a handle. */
 const PROJECT_LIMIT_WEBHOOKS = 100;

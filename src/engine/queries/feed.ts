@@ -9,9 +9,9 @@ import { readSpelling } from "../../store/tables/expected.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { findMachines, readChangedMachines } from "../../store/tables/machines.js";
 import { readFeedPieces, type OwnedPiece } from "../../store/tables/output.js";
-import { findCurrent, toHandleKey, type HandleRef } from "../current.js";
-import { hasLiveOutput, readMachines, readSignalLogs } from "../machine-views.js";
-import { readReason } from "../reports.js";
+import { findCurrent, toHandleKey, type HandleRef } from "../loaders/current-handle.js";
+import { hasLiveOutput, readMachines, readSignalLogs } from "../loaders/machines.js";
+import { readReason } from "../loaders/reports.js";
 
 const PAGE = { events: 200, machines: 200, pieces: 500 };
 /** With output, each event can bring a signal's log. */

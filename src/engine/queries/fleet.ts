@@ -1,26 +1,26 @@
 // Reads what takes all of a handle's machines: the fleet at a glance, a search among them, and when their results came.
+import { countResults } from "../../handles/counting/tally.js";
 import { endedBadly } from "../../handles/handle.js";
 import { foreseeReopening } from "../../handles/lifecycle.js";
 import { countMachines, countUnnamed, wasEndedByLoss } from "../../handles/machines.js";
-import { countResults } from "../../handles/tally.js";
-import { decideVerdict } from "../../handles/verdict.js";
-import { groupByEnding } from "../../machines/causes.js";
-import { groupFailures, MACHINES_SHOWN, surveyStages } from "../../machines/fleet.js";
+import { decideVerdict } from "../../handles/reports/verdict.js";
+import { groupByEnding } from "../../machines/fleet/causes.js";
+import type { Roster } from "../../machines/fleet/roster.js";
+import { findMatchingIds, findSimilarIds, type MachineFilter } from "../../machines/fleet/search.js";
+import { UsualTimes } from "../../machines/fleet/slowness.js";
+import { groupFailures, MACHINES_SHOWN, surveyStages } from "../../machines/fleet/survey.js";
 import { hasResult } from "../../machines/machine.js";
 import { keepLastBytes } from "../../machines/output.js";
-import type { Roster } from "../../machines/roster.js";
-import { findMatchingIds, findSimilarIds, type MachineFilter } from "../../machines/search.js";
-import { UsualTimes } from "../../machines/slowness.js";
 import { isOperator } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
-import { countArrivals } from "../../store/tables/arrivals.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { findLastRefusals, listRefusedIds } from "../../store/tables/rejections.js";
+import { countArrivals } from "../../store/tables/results.js";
 import { formatTime } from "../../text/time.js";
-import { requireCurrent, type HandleRef } from "../current.js";
-import { hasLiveOutput, readLiveOutput, readMachines, readSignalLogs } from "../machine-views.js";
-import { readReason } from "../reports.js";
-import { runSteps, withRoster } from "../rosters.js";
+import { requireCurrent, type HandleRef } from "../loaders/current-handle.js";
+import { hasLiveOutput, readLiveOutput, readMachines, readSignalLogs } from "../loaders/machines.js";
+import { readReason } from "../loaders/reports.js";
+import { runSteps, withRoster } from "../loaders/rosters.js";
 
 const AT_FAULT_SHOWN = 5;
 const LAST_LINES = 20;

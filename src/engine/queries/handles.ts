@@ -1,5 +1,5 @@
 // Reads handles, and their signals and events.
-import { NO_ID } from "../../handles/admit.js";
+import { NO_ID } from "../../handles/counting/admit.js";
 import type { SignalRecord } from "../../handles/handle.js";
 import type { Status } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
@@ -10,9 +10,15 @@ import type { StoredHandle } from "../../store/tables/handles.js";
 import { findSignals, readSignalPage, type SignalRange } from "../../store/tables/signals.js";
 import { readSnapshots } from "../../store/tables/snapshots.js";
 import { findTokens, parseRevision, readOwnToken, toClaims, UNBOUND } from "../../store/tables/tokens.js";
-import { findCurrent, requireCurrent, requireNoneOverdue, toHandleKey, type HandleRef } from "../current.js";
-import { readReason, readReport } from "../reports.js";
-import { Blocked } from "../transaction.js";
+import {
+  findCurrent,
+  requireCurrent,
+  requireNoneOverdue,
+  toHandleKey,
+  type HandleRef,
+} from "../loaders/current-handle.js";
+import { readReason, readReport } from "../loaders/reports.js";
+import { Blocked } from "../transaction/transaction.js";
 
 export async function readHandle(sql: Sql, ref: HandleRef) {
   const { stored, nowMs } = await requireCurrent(sql, ref);

@@ -10,8 +10,8 @@ import { readSpelling } from "../../store/tables/expected.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { listMachineIds } from "../../store/tables/machines.js";
 import { quote } from "../../text/sanitize.js";
-import { findCurrent, requireCurrent, toHandleKey, type HandleRef } from "../current.js";
-import { hasLiveOutput, readLiveOutput, readMachines, readSignalLogs } from "../machine-views.js";
+import { findCurrent, requireCurrent, toHandleKey, type HandleRef } from "../loaders/current-handle.js";
+import { hasLiveOutput, readLiveOutput, readMachines, readSignalLogs } from "../loaders/machines.js";
 
 /** Gives the one machine that has this id in any spelling. Gives undefined for an id that can be no machine's. */
 async function findMachine(sql: Sql, stored: StoredHandle, givenId: string, nowMs: number) {

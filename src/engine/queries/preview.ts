@@ -1,10 +1,10 @@
 // Reads what a change of settings would touch, and changes nothing.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
-import { countReceived } from "../../handles/checkpoint.js";
 import { getRequiredCount, type Settings } from "../../handles/handle.js";
 import { getSilenceRules } from "../../handles/machines.js";
-import { previewUpdate, RespellingPreview } from "../../handles/preview.js";
-import { buildSpelling, resolveChanges, type Changes } from "../../handles/settings.js";
+import { countReceived } from "../../handles/replacement/checkpoint.js";
+import { buildSpelling, resolveChanges, type Changes } from "../../handles/settings/changes.js";
+import { previewUpdate, RespellingPreview } from "../../handles/settings/preview.js";
 import { retime } from "../../machines/silence.js";
 import type { Sql } from "../../store/database.js";
 import { readExpect } from "../../store/tables/expected.js";
@@ -12,8 +12,8 @@ import type { StoredHandle } from "../../store/tables/handles.js";
 import { readMachinePage } from "../../store/tables/machines.js";
 import { readSignalPage } from "../../store/tables/signals.js";
 import { readBoundTokenPage } from "../../store/tables/tokens.js";
-import { requireCurrent, type HandleRef } from "../current.js";
-import { readDeafness } from "../losses.js";
+import { requireCurrent, type HandleRef } from "../loaders/current-handle.js";
+import { readDeafness } from "../tasks/losses.js";
 
 const MACHINES_AT_ONCE = 200;
 const IDS_SHOWN = 100;

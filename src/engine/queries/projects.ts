@@ -8,7 +8,7 @@ import {
   type Reach,
 } from "../../store/tables/handle-counts.js";
 import { listProjectNames } from "../../store/tables/projects.js";
-import { requireNoneOverdue } from "../current.js";
+import { requireNoneOverdue } from "../loaders/current-handle.js";
 
 /** The lists that a caller watches. With `unnamed` they include the rejections that name no handle. */
 export interface Watched extends Reach {

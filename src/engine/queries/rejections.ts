@@ -2,7 +2,7 @@
 import type { Sql } from "../../store/database.js";
 import { findHandles } from "../../store/tables/handles.js";
 import { searchRejections, type RejectionFilter, type StoredRejection } from "../../store/tables/rejections.js";
-import { findCurrent } from "../current.js";
+import { findCurrent } from "../loaders/current-handle.js";
 
 /** With `handle`, either of these leaves out earlier rounds, and deleted handles of that name. */
 export interface RoundFilter {

@@ -1,7 +1,7 @@
 // Answers many waits on one handle in one transaction. What their answers share is built once: the reason, the lists of
 // ids and the data. The last two are left out when the caller still holds them from an earlier call.
-import { mayBeStale } from "../../handles/checkpoint.js";
 import { endedBadly, type Handle, type SignalRecord } from "../../handles/handle.js";
+import { mayBeStale } from "../../handles/replacement/checkpoint.js";
 import { foldId } from "../../signals/id.js";
 import type { Status } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
@@ -11,9 +11,9 @@ import { readSpelling } from "../../store/tables/expected.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { findSignals, findSignalSizes, PAGE_BYTES } from "../../store/tables/signals.js";
 import { findHandleVersions, readSnapshots } from "../../store/tables/snapshots.js";
-import { findCurrent, toHandleKey, type HandleRef } from "../current.js";
-import { buildDataMap, estimateDataBytes } from "../data-map.js";
-import { readIdLists, readReason, type IdLists } from "../reports.js";
+import { findCurrent, toHandleKey, type HandleRef } from "../loaders/current-handle.js";
+import { buildDataMap, estimateDataBytes } from "../loaders/data-map.js";
+import { readIdLists, readReason, type IdLists } from "../loaders/reports.js";
 
 export interface Wait {
   /** The machine that is waited for. Without one, the wait is for the handle to settle. */

@@ -2,7 +2,7 @@
 import { encodeCursor } from "../../api/paging.js";
 import { hasRole } from "../../auth/roles.js";
 import type { Input } from "../../engine/engine.js";
-import { summarizeHandle } from "../../handles/summary.js";
+import { summarizeHandle } from "../../handles/reports/summary.js";
 import { formatTime } from "../../text/time.js";
 import type { Service } from "../service.js";
 import type { Operations, RouteCall } from "./call.js";

@@ -2,7 +2,7 @@
 import { randomBytes } from "node:crypto";
 import { readChanges, readChoices } from "../../api/settings.js";
 import type { ChangedHandle, RoundOptions } from "../../engine/engine.js";
-import { summarizeHandle } from "../../handles/summary.js";
+import { summarizeHandle } from "../../handles/reports/summary.js";
 import { invalid } from "../../problems/problem.js";
 import { findReach, hideFromReadKeys } from "../auth/api-keys.js";
 import type { Call, Operations, RouteCall } from "./call.js";

@@ -2,14 +2,14 @@
 import { encodeCursor } from "../../api/paging.js";
 import { hasRole, type Caller } from "../../auth/roles.js";
 import type { Output } from "../../engine/engine.js";
-import { summarizeHandle } from "../../handles/summary.js";
+import { summarizeHandle } from "../../handles/reports/summary.js";
 import { hasResult } from "../../machines/machine.js";
 import { isHandleAlone, type FeedPart } from "../../machines/vocabulary.js";
 import { noSuchHandle, problem, ProblemError } from "../../problems/problem.js";
 import { formatTime } from "../../text/time.js";
 import type { Operations } from "./call.js";
 import { buildPiece, readList } from "./lists.js";
-import { poll } from "./poll.js";
+import { poll } from "./long-poll.js";
 import { showEvent } from "./views.js";
 
 type FeedPage = NonNullable<Output<"readFeed">>;

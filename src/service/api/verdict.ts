@@ -4,12 +4,12 @@ import { encodeCursor } from "../../api/paging.js";
 import { hasRole } from "../../auth/roles.js";
 import { endedBadly, isHeld, type Handle } from "../../handles/handle.js";
 import { DELETED_REASON } from "../../handles/lifecycle.js";
-import { summarizeHandle } from "../../handles/summary.js";
-import { decideMachineVerdict, decideVerdict } from "../../handles/verdict.js";
+import { summarizeHandle } from "../../handles/reports/summary.js";
+import { decideMachineVerdict, decideVerdict } from "../../handles/reports/verdict.js";
 import { problem, ProblemError } from "../../problems/problem.js";
 import type { WaitResult } from "../waiting/wait-reader.js";
 import type { Operations, RouteCall } from "./call.js";
-import { poll } from "./poll.js";
+import { poll } from "./long-poll.js";
 import { showSignal } from "./views.js";
 
 type VerdictCall = RouteCall<"awaitVerdict">;

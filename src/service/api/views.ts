@@ -2,8 +2,6 @@
 import type * as Api from "../../api/responses.js";
 import type { Caller } from "../../auth/roles.js";
 import type { Claims } from "../../auth/tokens.js";
-import type { SignalRecord } from "../../handles/handle.js";
-import { summarizeHandle } from "../../handles/summary.js";
 import type {
   Accepted,
   ApiKeyRow,
@@ -13,6 +11,8 @@ import type {
   StoredEvent,
   Webhook,
 } from "../../engine/engine.js";
+import type { SignalRecord } from "../../handles/handle.js";
+import { summarizeHandle } from "../../handles/reports/summary.js";
 import { formatTime } from "../../text/time.js";
 import { buildCredentials } from "../../userdata/credentials.js";
 import { hideFromReadKeys } from "../auth/api-keys.js";

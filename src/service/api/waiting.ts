@@ -3,14 +3,14 @@ import { hasRole } from "../../auth/roles.js";
 import type { StoredEvent, Wait } from "../../engine/engine.js";
 import { endedBadly } from "../../handles/handle.js";
 import { DELETED_REASON } from "../../handles/lifecycle.js";
-import { summarizeHandle } from "../../handles/summary.js";
-import { describeResult } from "../../handles/verdict.js";
+import { summarizeHandle } from "../../handles/reports/summary.js";
+import { describeResult } from "../../handles/reports/verdict.js";
 import { problem, ProblemError } from "../../problems/problem.js";
 import type { WaitResult } from "../waiting/wait-reader.js";
 import type { Call, Operations, RouteCall } from "./call.js";
 import { RawJson } from "./json.js";
 import { buildPiece, continueList, PIECE_ITEMS } from "./lists.js";
-import { poll } from "./poll.js";
+import { poll } from "./long-poll.js";
 import { showEvent, showSignal } from "./views.js";
 
 const NO_LIST = new RawJson("null");

@@ -3,7 +3,7 @@
 import { PAUSED_MS } from "../../handles/outages.js";
 import type { Job } from "../jobs/repeat.js";
 import type { Uptime } from "../jobs/uptime.js";
-import type { CallIngest } from "./calls.js";
+import type { CallIngest } from "./call-queue.js";
 
 const TICK_MS = 250;
 /** A beat usually waits for a fifth of this. */

@@ -3,8 +3,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Claims } from "../../auth/tokens.js";
 import type { DataAnswer, ProjectName } from "../../engine/engine.js";
-import type { Origin } from "../../handles/plans.js";
-import { describeHeld, describePending } from "../../handles/reads.js";
+import type { Origin } from "../../handles/replacement/plans.js";
+import { describeHeld, describePending } from "../../handles/reports/data-reads.js";
 import type { DataRead } from "../../machines/calls.js";
 import { problem, type Problem } from "../../problems/problem.js";
 import type { EngineClient } from "../engine-client.js";

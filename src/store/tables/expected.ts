@@ -1,5 +1,5 @@
 // The expected table: a row for each id of a handle's `expect`, so that a signal costs the same however many there are.
-import type { Spelling } from "../../handles/settings.js";
+import type { Spelling } from "../../handles/settings/changes.js";
 import { foldId } from "../../signals/id.js";
 import type { Sql } from "../database.js";
 import type { StoredHandle } from "./handles.js";

@@ -1,6 +1,6 @@
 // The machines table, and the streams of machines that were forgotten. Rows are changed only under their handle's lock.
+import type { Outline } from "../../machines/fleet/roster.js";
 import { getKeptWeight, getStageStartMs, type Beats, type Machine, type Stage } from "../../machines/machine.js";
-import type { Outline } from "../../machines/roster.js";
 import { foldId } from "../../signals/id.js";
 import type { Sql } from "../database.js";
 import { updateChanged, type AgingRows } from "../statements.js";

@@ -1,7 +1,7 @@
 // The rejections table: the log of refused signals. Equal refusals of one machine in one round share a row, which moves
 // to the top.
 import { createHash } from "node:crypto";
-import type { Rejection } from "../../handles/refuse.js";
+import type { Rejection } from "../../handles/counting/refuse.js";
 import type { ExcerptMarks } from "../../signals/excerpt.js";
 import { foldId } from "../../signals/id.js";
 import { isOperator } from "../../signals/signal.js";

@@ -1,7 +1,7 @@
 // The signals table: the latest that each id has said to a handle. A row can hold a mebibyte, so whatever reads or
 // changes many rows first asks for their sizes, and takes a page that is bounded in bytes too.
 import type { SignalRecord } from "../../handles/handle.js";
-import type { Heard } from "../../handles/reason.js";
+import type { Heard } from "../../handles/reports/reason.js";
 import type { MachineResult } from "../../machines/view.js";
 import type { Note, Status } from "../../signals/signal.js";
 import type { Sql } from "../database.js";

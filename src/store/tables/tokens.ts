@@ -1,7 +1,7 @@
 // The tokens table. Its rows are changed only under their handle's lock.
 import { randomBytes } from "node:crypto";
 import type { Claims } from "../../auth/tokens.js";
-import type { Instances } from "../../handles/instances.js";
+import type { Instances } from "../../handles/replacement/instances.js";
 import type { Sql } from "../database.js";
 import { BATCH_ROWS } from "../statements.js";
 import type { StoredHandle } from "./handles.js";
