@@ -103,14 +103,20 @@ function listAtFault(
   return ids.slice(0, AT_FAULT_SHOWN);
 }
 
+/** Finds where the machines are, why they have failed, and which of them are to blame for a bad end. */
+async function findTrouble({ stored, roster, usual }: Survey) {
+  const found = await runSteps(surveyStages(roster, usual));
+  const failures = await runSteps(groupFailures(roster));
+  return { found, failures, atFaultIds: listAtFault(stored, failures, found) };
+}
+
 /** Gives the machines that are to blame for a bad end, without the rest of the fleet. */
 export function readAtFault(sql: Sql, { ref, withLogs }: { ref: HandleRef; withLogs: boolean }) {
   return survey(sql, ref, async (fleet) => {
-    const { stored, roster, usual } = fleet;
-    const ids = listAtFault(stored, await runSteps(groupFailures(roster)), await runSteps(surveyStages(roster, usual)));
-    const lines = await readLastLines(fleet, withLogs ? ids : []);
-    const machines = (await readViews(fleet, ids)).map((view) => ({ ...view, log: lines.get(view.id) }));
-    return { generation: stored.handle.generation, machines };
+    const { atFaultIds } = await findTrouble(fleet);
+    const lines = await readLastLines(fleet, withLogs ? atFaultIds : []);
+    const machines = (await readViews(fleet, atFaultIds)).map((view) => ({ ...view, log: lines.get(view.id) }));
+    return { generation: fleet.stored.handle.generation, machines };
   });
 }
 
@@ -122,11 +128,9 @@ export interface FleetInput {
 
 export function readFleet(sql: Sql, { ref, logs }: FleetInput) {
   return survey(sql, ref, async (fleet) => {
-    const { stored, nowMs, roster, usual } = fleet;
+    const { stored, nowMs } = fleet;
     const { handle, lastSeq } = stored;
-    const found = await runSteps(surveyStages(roster, usual));
-    const failures = await runSteps(groupFailures(roster));
-    const atFaultIds = listAtFault(stored, failures, found);
+    const { found, failures, atFaultIds } = await findTrouble(fleet);
     const otherIds = logs === "all" ? [...found.unfinishedIds, ...failures.flatMap(({ ids }) => ids)] : [];
     const lines = await readLastLines(fleet, logs === "none" ? [] : [...new Set([...atFaultIds, ...otherIds])]);
     const getLog = (id: string, isWanted = logs === "all") => (isWanted ? { log: lines.get(id) } : {});
