@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
 import { APPLIED_PLANS_KEPT, type Naming } from "../handles/replacement/instances.js";
-import { invalid } from "../problems/problem.js";
+import { invalidFields } from "../problems/problem.js";
 import { quote } from "../text/sanitize.js";
 import { boolean, listOf, name as planId, signalId, textOr, VALUE_LIMIT_CHARACTERS } from "./values.js";
 
@@ -56,11 +56,17 @@ export const instances = z.strictObject({
 
 export function readInstances({ machines, group, planned, plan, applied }: z.infer<typeof instances>): Naming {
   const isPlanned = planned ?? false;
-  if (group ? machines : machines === undefined) throw invalid("Give either machines or group.");
+  if (group ? machines : machines === undefined)
+    throw invalidFields(["machines", "group"], "Give either machines or group.");
   const names = group ?? machines?.map(([, name]) => name) ?? [null];
   if (!isPlanned && names.includes(null))
-    throw invalid("A machine has no name.", "Null stands for a machine that is about to be made, and needs planned.");
-  if (!isPlanned && plan) throw invalid("plan needs planned.", "The plan that is being applied goes last in applied.");
+    throw invalidFields(
+      [group ? "group" : "machines"],
+      "A machine has no name.",
+      "Null stands for a machine that is about to be made, and needs planned.",
+    );
+  if (!isPlanned && plan)
+    throw invalidFields(["plan"], "plan needs planned.", "The plan that is being applied goes last in applied.");
   const common = { isPlanned, planId: plan ?? undefined, applied: applied ?? undefined };
   return group ? { ...common, group } : { ...common, machines: machines ?? null };
 }

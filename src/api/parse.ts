@@ -1,7 +1,7 @@
 // Parses a request's parts into checked values, or refuses it with one clear sentence about what is wrong.
 import { getBOMEncoding, TextDecoder } from "@exodus/bytes/encoding.js";
 import type { z } from "zod";
-import { invalid } from "../problems/problem.js";
+import { invalid, invalidFields } from "../problems/problem.js";
 import { findDeclaredEncoding } from "../signals/charset.js";
 import { countJsonValues } from "../text/json.js";
 import { quote } from "../text/sanitize.js";
@@ -24,7 +24,10 @@ export function parse<Schema extends z.ZodObject>(schema: Schema, given: unknown
   const result = schema.safeParse(given);
   if (result.success) return result.data;
   const told = result.error.issues.slice(0, ISSUES_TOLD);
-  throw invalid(told.map((issue) => describeIssue(issue, Object.keys(schema.shape), noun)).join(" "));
+  const detail = told.map((issue) => describeIssue(issue, Object.keys(schema.shape), noun)).join(" ");
+  // An unknown name has no path. It is the sender's own text, so only the detail gives it, made safe.
+  const fields = [...new Set(told.flatMap(({ path }) => path.slice(0, 1).map(String)))];
+  throw fields.length === 0 ? invalid(detail) : invalidFields(fields, detail);
 }
 
 /** Nothing is replaced: an id in `expect` that had lost a letter would never be matched. */

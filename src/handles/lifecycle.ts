@@ -1,6 +1,6 @@
 // What an owner can do to a handle. Each step is judged afterwards, so none of these looks at the count to settle it.
 import { noMachines } from "../machines/machine.js";
-import { invalid, problem, ProblemError } from "../problems/problem.js";
+import { invalidFields, problem, ProblemError } from "../problems/problem.js";
 import { maskSecrets, oneLine } from "../text/sanitize.js";
 import { formatTime } from "../text/time.js";
 import { computeDeadlineMs, postpone } from "./clock.js";
@@ -93,7 +93,7 @@ export function extend(before: Handle, seconds: number, nowMs: number): Step {
   if (deadlineMs === null)
     throw new ProblemError(problem("not_started", `The clock of ${handle.name} is held, so it has no deadline yet.`));
   if (deadlineMs - nowMs > FURTHEST_DEADLINE_MS)
-    throw invalid("The deadline would be more than 365 days away.", "Extend it when it is nearer.");
+    throw invalidFields(["by"], "The deadline would be more than 365 days away.", "Extend it when it is nearer.");
   return { handle, group: "life", entry: { type: "extended", by: seconds, deadline: formatTime(deadlineMs) } };
 }
 

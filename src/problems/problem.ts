@@ -74,6 +74,8 @@ export interface Problem<Code extends ProblemCode = ProblemCode> {
   readonly cause?: string;
   /** Where in the body's text the mistake is, counted in characters from 0. */
   readonly position?: number;
+  /** The body fields or parameters whose values are at fault, in the order in which `detail` tells of them. */
+  readonly fields?: string[];
 }
 
 export type Refusal = Problem<RefusalCode>;
@@ -81,7 +83,7 @@ export type Refusal = Problem<RefusalCode>;
 export function problem<Code extends ProblemCode>(
   code: Code,
   detail: string,
-  more: Partial<Pick<Problem, "title" | "hint" | "cause" | "position">> = {},
+  more: Partial<Omit<Problem, "code" | "detail">> = {},
 ): Problem<Code> {
   return { code, detail, hint: problemTypes[code].hint, ...more };
 }
@@ -109,6 +111,10 @@ export function noSuchHandle({ project, name }: { project: string; name: string 
 
 export const invalid = (detail: string, hint?: string) =>
   new ProblemError(problem("invalid_request", detail, hint === undefined ? {} : { hint }));
+
+/** Like `invalid`, for a fault that lies in the values of these body fields or parameters. */
+export const invalidFields = (fields: string[], detail: string, hint = problemTypes.invalid_request.hint) =>
+  new ProblemError(problem("invalid_request", detail, { hint, fields }));
 
 /** The server cannot start, for a reason that its operator can fix. The message says how, and is shown alone. */
 export class StartError extends Error {}

@@ -71,9 +71,12 @@ type Cause =
   | "invalid_yaml"
   | "unsupported_kind";
 
+/** The causes that lie in a parameter. The others lie in the body. */
+const FIELDS_AT_FAULT: Partial<Record<Cause, string[]>> = { bad_ca: ["ca"], wrong_kind: ["format"] };
+
 /** Builds the refusal of a body or a CA. Its detail quotes none of the body, which may hold secrets. */
 export function invalidUserdata(cause: Cause, detail: string, hint: string): ProblemError {
-  return new ProblemError(problem("invalid_request", detail, { cause, hint }));
+  return new ProblemError(problem("invalid_request", detail, { cause, hint, fields: FIELDS_AT_FAULT[cause] }));
 }
 
 export const alreadyWrapped = () =>

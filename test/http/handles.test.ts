@@ -183,6 +183,21 @@ it.each([
   expect(answer.headers.get("content-type")).toMatch(/^application\/problem\+json/);
 });
 
+it.each([
+  ["GET", "/v1/handles?limit=0&cursor=x", undefined, ["limit", "cursor"]],
+  ["GET", "/v1/handles/a%20b", undefined, ["name"]],
+  ["GET", "/v1/rejections?id=a", undefined, ["id"]],
+  ["POST", "/v1/handles", { timeout: 0, expect: ["\n", "\n"] }, ["timeout", "expect"]],
+  ["POST", "/v1/handles", { expect: ["a"], count: 2 }, ["count"]],
+  ["POST", "/v1/userdata/check?ca=x", "#!/bin/sh\ntrue", ["ca"]],
+  ["POST", "/v1/userdata/check?format=ignition", "#!/bin/sh\ntrue", ["format"]],
+  ["POST", "/v1/handles", { timout: 1 }, undefined],
+  ["POST", "/v1/handles", "[]", undefined],
+])("names the fields at fault in %s %s %j", async (method, path, given, fields) => {
+  const { body } = await server.api(method, path, given);
+  expect([body.code, body.fields]).toEqual(["invalid_request", fields]);
+});
+
 it("holds 10,000 expected ids, and refuses one more", async () => {
   const ids = Array.from({ length: 10_001 }, (_, number) => `machine-${number}`);
   expect((await server.api("POST", "/v1/handles", { expect: ids })).status).toBe(400);

@@ -18,6 +18,7 @@ export const problemDocument = z.object({
   hint: z.string(),
   cause: z.string().optional(),
   position: z.int().optional(),
+  fields: z.array(z.string()).optional().describe("The body fields or parameters whose values are at fault"),
   request_id: z.string(),
 });
 

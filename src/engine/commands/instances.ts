@@ -13,7 +13,7 @@ import {
 } from "../../handles/replacement/instances.js";
 import { endPlans, hasPlans, mayReplace, notePlan } from "../../handles/replacement/plans.js";
 import type { Task } from "../../handles/tasks.js";
-import { invalid } from "../../problems/problem.js";
+import { invalid, invalidFields } from "../../problems/problem.js";
 import type { Sql } from "../../store/database.js";
 import { readSpelling } from "../../store/tables/expected.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
@@ -52,7 +52,11 @@ async function findHolders(sql: Sql, stored: StoredHandle, naming: Naming): Prom
   for (const [given, instance] of naming.machines) {
     const id = spell(given) ?? given;
     if (listed.has(id))
-      throw invalid(`machines has the id ${quote(id)} twice.`, "Letter case and spaces do not count.");
+      throw invalidFields(
+        ["machines"],
+        `machines has the id ${quote(id)} twice.`,
+        "Letter case and spaces do not count.",
+      );
     listed.set(id, toHolder(id, tokens.get(id), [instance]));
   }
   const left = [...tokens].filter(([id, token]) => !listed.has(id) && token.instances !== null);
@@ -68,7 +72,8 @@ function requireSound({ handle }: StoredHandle, holders: readonly Holder[]): voi
     );
   const omitted = holders.find(({ id, before, names }) => id !== UNBOUND && names.length === 0 && before?.names.length);
   if (omitted !== undefined && handle.settings.expected !== null)
-    throw invalid(
+    throw invalidFields(
+      ["machines"],
       `machines leaves out ${quote(omitted.id)}, which has a machine and is still in expect.`,
       "A handle has one wait, which lists all its machines. If that one is gone, take it out of expect.",
     );

@@ -1,7 +1,7 @@
 // Takes away what the machines that were replaced had reported. Each command is safe to repeat.
 import type { Claims } from "../../auth/tokens.js";
 import { openCheckpoint } from "../../handles/lifecycle.js";
-import { invalid } from "../../problems/problem.js";
+import { invalid, invalidFields } from "../../problems/problem.js";
 import { readSpelling } from "../../store/tables/expected.js";
 import { detachRejections } from "../../store/tables/rejections.js";
 import {
@@ -41,7 +41,7 @@ export async function replaceMachine(transaction: Transaction, input: Replacemen
   if (restored !== undefined) {
     const [inUse] = await findTokensById(sql, [restored.tokenId]);
     if (restored.handleId !== stored.handle.id || (inUse !== undefined && inUse.id !== token?.id))
-      throw invalid("token is that of another handle or id.", "Give the token that this machine had.");
+      throw invalidFields(["token"], "token is that of another handle or id.", "Give the token that this machine had.");
   }
   if (token !== undefined && keepToken) {
     await setRevision(sql, token, revision);

@@ -1,6 +1,6 @@
 // Converts a handle's settings between their forms, and applies an owner's changes to them.
 import { isDeepStrictEqual } from "node:util";
-import { invalid } from "../../problems/problem.js";
+import { invalidFields } from "../../problems/problem.js";
 import { foldId } from "../../signals/id.js";
 import { oneLine } from "../../text/sanitize.js";
 import { getRequiredCount, type Settings, type SignalRecord } from "../handle.js";
@@ -30,14 +30,18 @@ export function applyChanges(before: Choices, { addLabels, removeLabels = [], ..
   const labels = { ...Object.fromEntries(kept), ...addLabels };
   const count = Object.keys(labels).length;
   if (count > LABEL_LIMIT)
-    throw invalid(`The handle would have ${count} labels, and can have ${LABEL_LIMIT}.`, "Take some off.");
+    throw invalidFields(
+      ["labels"],
+      `The handle would have ${count} labels, and can have ${LABEL_LIMIT}.`,
+      "Take some off.",
+    );
   return { ...before, ...given, labels };
 }
 
 export function toSettings({ expect, ...rest }: Choices): Settings {
   if (expect !== null && rest.count !== null && rest.count > expect.length) {
     const detail = `count is ${rest.count}, but expect lists only ${expect.length}, so the handle could never succeed.`;
-    throw invalid(detail, "Lower count, or set it to null to follow expect.");
+    throw invalidFields(["count"], detail, "Lower count, or set it to null to follow expect.");
   }
   return { ...rest, expected: expect?.length ?? null };
 }

@@ -3,7 +3,7 @@ import { randomBytes } from "node:crypto";
 import { readChanges, readChoices } from "../../api/settings.js";
 import type { ChangedHandle, RoundOptions } from "../../engine/engine.js";
 import { summarizeHandle } from "../../handles/reports/summary.js";
-import { invalid } from "../../problems/problem.js";
+import { invalidFields } from "../../problems/problem.js";
 import { findReach, hideFromReadKeys } from "../auth/api-keys.js";
 import type { Call, Operations, RouteCall } from "./call.js";
 import { buildPiece, readList } from "./lists.js";
@@ -20,7 +20,7 @@ export async function showWithCredentials(call: Call, changed: ChangedHandle) {
 
 function refuseRenaming({ named, body }: Pick<RouteCall<"putHandle">, "named" | "body">): void {
   if ((body.name ?? named.name) !== named.name)
-    throw invalid("name differs from the name in the URL.", "A handle cannot be renamed.");
+    throw invalidFields(["name"], "name differs from the name in the URL.", "A handle cannot be renamed.");
 }
 
 function readRoundOptions({ query }: RouteCall<"putHandle">): RoundOptions {
@@ -67,8 +67,9 @@ export const handleOperations = {
   async listHandles({ service, caller, named: { project }, query }) {
     const { state: states, label: labels, prefix, sort } = query;
     if (sort === "deadline" && states.some((state) => state !== "pending"))
-      throw invalid("sort=deadline lists only pending handles.");
-    if (sort === "settled" && states.includes("pending")) throw invalid("sort=settled lists no pending handles.");
+      throw invalidFields(["sort"], "sort=deadline lists only pending handles.");
+    if (sort === "settled" && states.includes("pending"))
+      throw invalidFields(["sort"], "sort=settled lists no pending handles.");
     return readList<readonly [number, number]>(query, async (after, count) => {
       const found = await service.client.query("listHandles", {
         ...(query.all_projects ? findReach(caller, query.project) : { project }),

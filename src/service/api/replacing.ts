@@ -1,7 +1,7 @@
 // What an engine does when it replaces machines.
 import { readInstances } from "../../api/instances.js";
 import type { Claims } from "../../auth/tokens.js";
-import { invalid } from "../../problems/problem.js";
+import { invalidFields } from "../../problems/problem.js";
 import { formatTime } from "../../text/time.js";
 import type { Operations, RouteCall } from "./call.js";
 import { showChanged, showWithCredentials } from "./handles.js";
@@ -9,9 +9,9 @@ import { showCredentials } from "./views.js";
 
 async function readRestored({ service, body }: RouteCall<"replaceMachine">): Promise<Claims | undefined> {
   if (!body.token) return undefined;
-  if (body.keep_token) throw invalid("token and keep_token cannot both be given.");
+  if (body.keep_token) throw invalidFields(["token", "keep_token"], "token and keep_token cannot both be given.");
   const claims = await service.keyring.verify(body.token);
-  if (claims === undefined) throw invalid("token is not one that this server has signed.");
+  if (claims === undefined) throw invalidFields(["token"], "token is not one that this server has signed.");
   return claims;
 }
 

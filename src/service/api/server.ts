@@ -2,7 +2,7 @@
 import { buildPage } from "../../api/paging.js";
 import { hashApiKey, newApiKey } from "../../auth/api-keys.js";
 import { hasRole } from "../../auth/roles.js";
-import { invalid, isUnavailable, problem, ProblemError } from "../../problems/problem.js";
+import { invalidFields, isUnavailable, problem, ProblemError } from "../../problems/problem.js";
 import { formatTime } from "../../text/time.js";
 import { firstAdmin } from "../auth/api-keys.js";
 import type { Operations } from "./call.js";
@@ -30,7 +30,11 @@ export const serverOperations = {
 
   async deleteKey({ service: { client }, named: { name } }) {
     if (name === firstAdmin.name)
-      throw invalid("The key admin is a setting of the server.", "Change WAITCOND_ADMIN_KEY and restart.");
+      throw invalidFields(
+        ["name"],
+        "The key admin is a setting of the server.",
+        "Change WAITCOND_ADMIN_KEY and restart.",
+      );
     return { deleted: await client.run("deleteApiKey", { name }) };
   },
 

@@ -1,7 +1,7 @@
 // What a handle has heard and refused, and an operator's own signal.
 import { hasRole } from "../../auth/roles.js";
 import type { SignalRecord } from "../../handles/handle.js";
-import { invalid, noSuchHandle, ProblemError } from "../../problems/problem.js";
+import { invalidFields, noSuchHandle, ProblemError } from "../../problems/problem.js";
 import { makeExcerpt } from "../../signals/excerpt.js";
 import { readSignal } from "../../signals/read.js";
 import { operatorSource } from "../../signals/signal.js";
@@ -58,8 +58,10 @@ export const signalOperations = {
 
   listRejections({ service: { client }, caller, named: { project }, query }) {
     const { handle, id, this_round: isThisRound, code, since } = query;
-    if (handle === undefined && (id !== undefined || isThisRound === true))
-      throw invalid(`${id === undefined ? "this_round" : "id"} needs handle.`, "Add the handle's whole name.");
+    if (handle === undefined && (id !== undefined || isThisRound === true)) {
+      const field = id === undefined ? "this_round" : "id";
+      throw invalidFields([field], `${field} needs handle.`, "Add the handle's whole name.");
+    }
     const unnamed = hasRole(caller, "admin");
     return readList<readonly [number, string]>(query, async (before, count) => {
       const found = await client.query("listRejections", {

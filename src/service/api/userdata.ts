@@ -1,7 +1,7 @@
 // Wraps userdata for a handle, and checks it with none.
 import { createHash } from "node:crypto";
 import type { Claims } from "../../auth/tokens.js";
-import { invalid } from "../../problems/problem.js";
+import { invalidFields } from "../../problems/problem.js";
 import { buildEndpoint } from "../../userdata/credentials.js";
 import type { UserdataOptions } from "../../userdata/wrap.js";
 import type { Operations, RouteCall } from "./call.js";
@@ -26,7 +26,11 @@ export const userdataOperations = {
   async wrapUserdata(call) {
     const { service, query, body } = call;
     if (query.as === "json" && query.encoding === "gzip")
-      throw invalid("JSON cannot hold gzip's bytes.", "Use encoding=gzip+base64, or leave as=json out.");
+      throw invalidFields(
+        ["encoding"],
+        "JSON cannot hold gzip's bytes.",
+        "Use encoding=gzip+base64, or leave as=json out.",
+      );
     const options = readOptions(call);
     // The check comes first, so that no token is stored for a request that is refused.
     await service.userdata.check(body, options);
