@@ -7,7 +7,7 @@ import {
   type SettingValues,
   type SummarySettings,
 } from "../handles/settings/table.js";
-import { LABEL_LIMIT, type Changes, type Choices } from "../handles/settings/changes.js";
+import { LABEL_LIMIT, type Changes, type FullSettings } from "../handles/settings/changes.js";
 import { foldId } from "../signals/id.js";
 import { maskSecrets, quote } from "../text/sanitize.js";
 import {
@@ -145,11 +145,11 @@ export const answerShape = Object.fromEntries(
 ) as AnswerShape;
 
 /** Gives the settings that a request names under their stored keys, with the default in place of null. */
-export function readChoices(given: z.output<typeof settings>): Partial<Choices> {
+export function readSettings(given: z.output<typeof settings>): Partial<FullSettings> {
   const rows = settingRows.filter(([setting]) => given[setting] !== undefined);
   return Object.fromEntries(rows.map(([setting, row]) => [row.key, given[setting] ?? row.default]));
 }
 
 export function readChanges(given: z.output<typeof changes>): Changes {
-  return { ...readChoices(given), addLabels: given.add_labels ?? {}, removeLabels: given.remove_labels ?? [] };
+  return { ...readSettings(given), addLabels: given.add_labels ?? {}, removeLabels: given.remove_labels ?? [] };
 }

@@ -5,18 +5,18 @@ import * as keys from "../store/tables/keys.js";
 import { deleteWebhook, listWebhooks } from "../store/tables/webhooks.js";
 import * as deadlines from "./commands/deadlines.js";
 import * as calls from "./commands/ingest/calls.js";
-import * as ingest from "./commands/ingest/signals.js";
+import * as signals from "./commands/ingest/signals.js";
 import * as instances from "./commands/instances.js";
 import * as lifecycle from "./commands/lifecycle.js";
-import * as replace from "./commands/replacement.js";
+import * as replacement from "./commands/replacement.js";
 import * as retention from "./commands/retention.js";
-import * as configure from "./commands/settings.js";
+import * as settings from "./commands/settings.js";
 import * as webhooks from "./commands/webhooks.js";
-import * as reads from "./queries/data-reads.js";
+import * as dataReads from "./queries/data-reads.js";
 import * as feed from "./queries/feed.js";
 import * as fleet from "./queries/fleet.js";
 import * as handles from "./queries/handles.js";
-import * as upkeep from "./queries/jobs.js";
+import * as jobs from "./queries/jobs.js";
 import * as machines from "./queries/machines.js";
 import * as preview from "./queries/preview.js";
 import * as projects from "./queries/projects.js";
@@ -31,11 +31,11 @@ function toCommand<Input extends unknown[], Output>(statement: (sql: Sql, ...inp
 }
 
 export const commands = {
-  ...ingest,
+  ...signals,
   ...calls,
-  ...configure,
+  ...settings,
   ...lifecycle,
-  ...replace,
+  ...replacement,
   ...instances,
   ...deadlines,
   ...retention,
@@ -55,10 +55,10 @@ export const queries = {
   ...machines,
   ...fleet,
   ...feed,
-  ...reads,
+  ...dataReads,
   ...projects,
   ...webhookQueries,
-  ...upkeep,
+  ...jobs,
   ...rejections,
   listWebhooks,
   listDueWebhookIds: deliveries.listDueWebhookIds,

@@ -1,5 +1,6 @@
 // The only way from the service to storage: named commands and queries, each one transaction, with plain data in and
-// out. So the engine can run in another thread, and the service knows no SQL.
+// out. So the engine can run in another thread, and the service knows no SQL. Comments elsewhere also say "engine" for
+// a deployment tool that waits, such as Heat or OpenTofu. This one is the storage engine.
 import type { Handle } from "../handles/handle.js";
 import type { ChangeListener } from "../store/database.js";
 import type { NamedOutage, Run } from "../store/tables/outages.js";
@@ -7,7 +8,7 @@ import type { Outcome } from "../threads/calls.js";
 import type { commands, queries } from "./catalog.js";
 
 export type { Arrival, Delayed, Refused } from "./commands/ingest/arrivals.js";
-export type { Taken } from "./commands/ingest/calls.js";
+export type { AcceptedCall } from "./commands/ingest/calls.js";
 export type { Accepted, Receipt } from "./commands/ingest/signals.js";
 export type { ChangedHandle } from "./commands/common.js";
 export type { RoundOptions } from "./commands/settings.js";

@@ -10,8 +10,8 @@ const YOUNG_GENERATION_MIB = 6;
 
 export async function openPostgresEngine(url: string, options: PostgresOptions): Promise<Engine> {
   const { openPostgres } = await import("../store/drivers/postgres/open.js");
-  const { LocalEngine } = await import("./runner.js");
-  return new LocalEngine(await openPostgres(url, options));
+  const { InProcessEngine } = await import("./runner.js");
+  return new InProcessEngine(await openPostgres(url, options));
 }
 
 /** No function can cross to another thread. So with a `clock`, the worker's code runs in this one, behind the same port. */

@@ -2,9 +2,9 @@
 import type { AgingRows } from "../store/statements.js";
 import type { DeliveryKind } from "../store/tables/deliveries.js";
 import { selectEvents } from "../store/tables/events.js";
-import { stoppedStreamRows } from "../store/tables/machines.js";
 import { outageRows, runRows } from "../store/tables/outages.js";
 import { rejectionRows } from "../store/tables/rejections.js";
+import { stoppedStreamRows } from "../store/tables/stopped-streams.js";
 
 export const rowLimits = {
   rejectionsForNoHandle: { rows: rejectionRows.forNoHandle, kept: 10_000 },

@@ -49,7 +49,7 @@ function toOutcome<Value>(work: Promise<Value>): Promise<Outcome<Value>> {
 }
 
 /** For a database that waits on the network, and so holds up nothing else in its thread. */
-export class LocalEngine implements Engine {
+export class InProcessEngine implements Engine {
   /** On PostgreSQL each batch costs several round trips and plans, so the larger the better. */
   readonly worthwhileBatch = Infinity;
   readonly hasOtherNodes = true;

@@ -8,18 +8,18 @@ export function computeTimeoutEndMs({ timeoutFromMs, settings }: Handle): number
 }
 
 /** Null while the idle timeout does not run. */
-function idleSinceMs({ idleFromMs, settings, tally }: Handle): number | null {
+function getIdleStartMs({ idleFromMs, settings, tally }: Handle): number | null {
   if (idleFromMs === null || settings.idleTimeoutSeconds === null || tally.lastSignalMs === undefined) return null;
   return Math.max(idleFromMs, tally.lastSignalMs);
 }
 
-function idleEndsMs(handle: Handle): number {
-  return (idleSinceMs(handle) ?? Infinity) + toMs(handle.settings.idleTimeoutSeconds ?? 0);
+function computeIdleEndMs(handle: Handle): number {
+  return (getIdleStartMs(handle) ?? Infinity) + toMs(handle.settings.idleTimeoutSeconds ?? 0);
 }
 
 export function computeDeadlineMs(handle: Handle): number | null {
   const endsMs = computeTimeoutEndMs(handle);
-  return endsMs === null ? null : Math.min(endsMs, idleEndsMs(handle));
+  return endsMs === null ? null : Math.min(endsMs, computeIdleEndMs(handle));
 }
 
 /**
@@ -29,7 +29,7 @@ export function computeDeadlineMs(handle: Handle): number | null {
 export function postpone(handle: Handle, seconds: number): Handle {
   const later = (ms: number | null) => (ms === null ? null : ms + toMs(seconds));
   const { timeoutFromMs, idleFromMs } = handle;
-  return { ...handle, timeoutFromMs: later(timeoutFromMs), idleFromMs: later(idleSinceMs(handle)) ?? idleFromMs };
+  return { ...handle, timeoutFromMs: later(timeoutFromMs), idleFromMs: later(getIdleStartMs(handle)) ?? idleFromMs };
 }
 
 /** Nothing counts at or after the deadline, however late anyone looks. */

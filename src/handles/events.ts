@@ -50,7 +50,10 @@ export function getMachineId(entry: Entry): string | null {
   return "id" in entry ? entry.id : null;
 }
 
-/** How many entries of each kind a handle keeps. Each kind has its own cap, so a flood of one pushes out no other. */
+/**
+ * How many entries of each group a handle keeps. Each has its own cap, so a flood of one pushes out no other. The names
+ * are stored.
+ */
 export const eventLimits = {
   /** What the owner did, and settlements. */
   life: 20_000,

@@ -70,11 +70,11 @@ export interface Tally {
   readonly concludedMs?: number;
   readonly resetMs?: number;
   readonly checkpoint?: Checkpoint;
-  /** See replacement/plans.ts. By the engine's last plan: since when it has been about to make machines, and whether in others' places. */
+  /** The engine's newest plan, if it makes machines: since when, and whether it replaces any. See replacement/plans.ts. */
   readonly plan?: { readonly sinceMs: number; readonly replaces: boolean; readonly id?: string };
   /** The plans that would change the machines which were last named. */
   readonly plans?: readonly { readonly id: string; readonly replaces: boolean }[];
-  /** When those were named, and by the apply of which plan. */
+  /** When the engine last named its machines, and the plan that it was applying. */
   readonly named?: { readonly atMs: number; readonly planId?: string };
   /** The first missing ids of a long `expect`, and the position at which the search for more goes on. */
   readonly firstMissing?: { readonly ids: readonly string[]; readonly nextPosition: number };
@@ -102,7 +102,7 @@ export interface Handle {
   readonly idleFromMs: number | null;
   readonly settledMs: number | null;
   /** The beginning of the reason line, as it was when the handle settled. */
-  readonly verdict: string | null;
+  readonly headline: string | null;
 }
 
 /** The latest that one id has said. Progress without an id stands under the empty id. */
@@ -143,7 +143,9 @@ export const emptyTally: Tally = {
 const { expect: defaultExpect, ...otherDefaults } = defaultValues;
 export const defaultSettings: Settings = { ...otherDefaults, expected: defaultExpect?.length ?? null };
 
-export const isHeld = ({ state, startedMs }: Handle) => state === "pending" && startedMs === null;
+/** Whether the handle waits for someone to start its clock. */
+export const isHeld = ({ state, startedMs }: Pick<Handle, "state" | "startedMs">) =>
+  state === "pending" && startedMs === null;
 
 /** The successes that are needed. */
 export function getRequiredCount({ count, expected }: Settings): number {

@@ -8,14 +8,14 @@ export function settle(handle: Handle, state: SettledState, atMs: number): Handl
 }
 
 /** So many expected machines have failed that the others cannot reach the count. */
-export function tooFewLeft({ settings, tally }: Handle): boolean {
+export function hasTooFewLeft({ settings, tally }: Handle): boolean {
   return settings.expected !== null && settings.expected - (tally.failures - tally.strays) < getRequiredCount(settings);
 }
 
 function hasFailed(handle: Handle): boolean {
   const { settings, tally } = handle;
   const malformed = settings.failOnMalformed && tally.malformed !== undefined;
-  return tally.failures > settings.maxFailures || tooFewLeft(handle) || malformed;
+  return tally.failures > settings.maxFailures || hasTooFewLeft(handle) || malformed;
 }
 
 /** Settles a handle whose time has run out. This comes before anything else that happens to it. */

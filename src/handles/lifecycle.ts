@@ -4,28 +4,29 @@ import { invalidFields, problem, ProblemError } from "../problems/problem.js";
 import { maskSecrets, oneLine } from "../text/sanitize.js";
 import { formatTime } from "../text/time.js";
 import { computeDeadlineMs, postpone } from "./clock.js";
-import { discountMember, retally } from "./counting/tally.js";
+import { discountMember, removeRecord } from "./counting/tally.js";
 import type { Step } from "./events.js";
 import {
-  getRequiredCount,
   emptyTally,
   endedBadly,
+  getRequiredCount,
   type Handle,
   type Settings,
   type SignalRecord,
   type State,
 } from "./handle.js";
 import { judge, settle } from "./judge.js";
-import { countReceived, countStale, isShort, limitCounted, resize, takeCheckpoint } from "./replacement/checkpoint.js";
+import { countReceived, countStale, isShort, resize } from "./replacement/checkpoint.js";
 import { describeValues } from "./settings/changes.js";
 
 /** A pending state whose clock runs from `startedMs`, or is held if that is null. */
-function pendingFrom(startedMs: number | null) {
+function toPendingState(startedMs: number | null) {
   const clock = { startedMs, timeoutFromMs: startedMs, idleFromMs: startedMs, deadlineMs: null };
-  return { ...clock, state: "pending", settledMs: null, verdict: null } as const;
+  return { ...clock, state: "pending", settledMs: null, headline: null } as const;
 }
 
-const ownStart = (settings: Settings, nowMs: number) => (settings.start === "now" ? nowMs : null);
+/** Gives the time at which a fresh clock starts by itself, or null if it is to be held. */
+export const getOwnStartMs = (settings: Settings, nowMs: number) => (settings.start === "now" ? nowMs : null);
 
 export function create(identity: Pick<Handle, "id" | "project" | "name">, settings: Settings, nowMs: number): Step {
   const facts = {
@@ -36,21 +37,21 @@ export function create(identity: Pick<Handle, "id" | "project" | "name">, settin
     createdMs: nowMs,
     touchedMs: nowMs,
   };
-  const handle = { ...identity, ...facts, ...pendingFrom(ownStart(settings, nowMs)) };
+  const handle = { ...identity, ...facts, ...toPendingState(getOwnStartMs(settings, nowMs)) };
   return { handle, group: "life", entry: { type: "created" } };
 }
 
 /** Late results count from here on, and a malformed signal that failed the last round does not fail this one. */
-function reopen(handle: Handle, startedMs: number | null): Handle {
+export function reopen(handle: Handle, startedMs: number | null): Handle {
   const tally = { ...handle.tally, late: 0, lastLateMs: undefined, malformed: undefined };
-  return { ...handle, ...pendingFrom(startedMs), tally };
+  return { ...handle, ...toPendingState(startedMs), tally };
 }
 
 /** Starts a held clock, or reopens a handle that ended badly. Null when there is nothing to do. */
 export function start(before: Handle, nowMs: number): Step | null {
   const pending = before.state === "pending";
   if (pending ? before.startedMs !== null : before.state === "succeeded") return null;
-  const handle = { ...(pending ? { ...before, ...pendingFrom(nowMs) } : reopen(before, nowMs)), touchedMs: nowMs };
+  const handle = { ...(pending ? { ...before, ...toPendingState(nowMs) } : reopen(before, nowMs)), touchedMs: nowMs };
   return toStartStep(handle, !pending);
 }
 
@@ -104,15 +105,15 @@ export const DELETED_REASON = `Cancelled: ${DELETED}`;
 export function cancel(handle: Handle, reason: string | null, nowMs: number): Handle {
   if (handle.state !== "pending") return handle;
   const progress = `${countReceived(handle.tally)} of ${getRequiredCount(handle.settings)} received`;
-  const verdict = reason === null ? `Cancelled with ${progress}` : `Cancelled: ${oneLine(maskSecrets(reason), 500)}`;
-  return { ...settle(handle, "cancelled", nowMs), verdict };
+  const headline = reason === null ? `Cancelled with ${progress}` : `Cancelled: ${oneLine(maskSecrets(reason), 500)}`;
+  return { ...settle(handle, "cancelled", nowMs), headline };
 }
 
 export function reset(before: Handle, keepsTokens: boolean, nowMs: number): Step {
   const { boundTokens, plans } = before.tally;
   const handle = {
     ...before,
-    ...pendingFrom(ownStart(before.settings, nowMs)),
+    ...toPendingState(getOwnStartMs(before.settings, nowMs)),
     generation: before.generation + 1,
     // A group gets its new token in the middle of an apply, so the plans are not over.
     tally: { ...emptyTally, boundTokens: keepsTokens ? boundTokens : 0, resetMs: nowMs, plans },
@@ -122,18 +123,16 @@ export function reset(before: Handle, keepsTokens: boolean, nowMs: number): Step
   return { handle, group: "life", entry: { type: "reset" } };
 }
 
-function reopenIfShort(handle: Handle, nowMs: number): Handle {
-  return handle.state === "succeeded" && isShort(handle) ? reopen(handle, ownStart(handle.settings, nowMs)) : handle;
+export function reopenIfShort(handle: Handle, nowMs: number): Handle {
+  return handle.state === "succeeded" && isShort(handle)
+    ? reopen(handle, getOwnStartMs(handle.settings, nowMs))
+    : handle;
 }
 
-/** The handle without an id's record. It is not reopened here, since a change of `expect` forgets many at once. */
-export function without(handle: Handle, id: string, record: SignalRecord | undefined): Handle {
-  const omit = (ids?: readonly string[]) => ids?.filter((each) => each !== id);
-  const lists = { sharedIds: omit(handle.tally.sharedIds), replacedIds: omit(handle.tally.replacedIds) };
-  return { ...handle, tally: { ...retally(handle.tally, record, undefined), ...lists, firstMissing: undefined } };
-}
-
-/** Just after a handle has shrunk, an id that is merely forgotten is taken for one of those that left. */
+/**
+ * Takes an id's record away. It lowers the count if the machine was still a member: if it is being replaced, or if the
+ * handle has stale successes. Just after the count was lowered, the id is instead taken for one of those that left.
+ */
 export function forget(
   before: Handle,
   id: string,
@@ -143,43 +142,9 @@ export function forget(
 ): Step {
   const isMember = isReplaced || countStale(before.tally) > 0;
   const tally = isMember ? discountMember(before.tally, record) : before.tally;
-  const rest = { ...without({ ...before, tally }, id, record), touchedMs: nowMs };
+  const rest = { ...removeRecord({ ...before, tally }, id, record), touchedMs: nowMs };
   const handle = record === undefined ? rest : reopenIfShort(rest, nowMs);
   return { handle, group: "life", entry: { type: "forgotten", id, reopened: handle.state !== before.state } };
-}
-
-export function openCheckpoint(handle: Handle, nowMs: number): Handle {
-  return { ...handle, tally: { ...handle.tally, checkpoint: takeCheckpoint(handle.tally, true, nowMs) } };
-}
-
-/**
- * The handle without these earlier records, and with at most `keep` of the other earlier successes. Given `keep`, a
- * handle that has succeeded is judged anew, since the results that came late are those of the new machines.
- */
-export function retire(
-  before: Handle,
-  records: readonly SignalRecord[],
-  keep: number | null,
-  staysOpen: boolean,
-  nowMs: number,
-): Handle {
-  let rest = before;
-  for (const record of records)
-    rest = without(keep === null ? { ...rest, tally: discountMember(rest.tally, record) } : rest, record.id, record);
-  const { checkpoint: old, late } = rest.tally;
-  const checkpoint = old && { ...limitCounted(old, keep ?? Infinity), isOpen: old.isOpen && staysOpen };
-  // Templates pick data by automatic ids, so the new machines get the numbers that are free again.
-  const nextAutomaticId = records.length > 0 ? emptyTally.nextAutomaticId : rest.tally.nextAutomaticId;
-  const handle = { ...rest, tally: { ...rest.tally, checkpoint, nextAutomaticId }, touchedMs: nowMs };
-  const isJudgedAnew = keep !== null && handle.state === "succeeded" && late > 0;
-  return isJudgedAnew ? reopen(handle, ownStart(handle.settings, nowMs)) : reopenIfShort(handle, nowMs);
-}
-
-/** New machines get a fresh clock, and only a success that needs none of them stands. Late results are theirs. */
-export function reopenReplaced(before: Handle, nowMs: number): Handle {
-  const handle = { ...before, touchedMs: nowMs };
-  const stands = handle.state === "succeeded" && !isShort(handle) && handle.tally.late === 0;
-  return stands ? handle : reopen(handle, ownStart(handle.settings, nowMs));
 }
 
 /** `changed` holds the API's names of the settings that differ. */

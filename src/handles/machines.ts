@@ -1,6 +1,6 @@
 // What a handle's machines mean for the handle: their counts, when their silence is due, and what its reason says of them.
 import { getStageName, getStageStartMs, type Machine } from "../machines/machine.js";
-import { isAlive, type Deafness, type SilenceRules } from "../machines/silence.js";
+import { isAlive, type ListeningGap, type SilenceRules } from "../machines/silence.js";
 import type { MachineState } from "../machines/vocabulary.js";
 import { oneLine, shortenId } from "../text/sanitize.js";
 import { formatSpan, formatTime } from "../text/time.js";
@@ -31,7 +31,11 @@ export const getSilenceRules = ({ settings, machines }: Handle): SilenceRules =>
   openedMs: machines.openedMs,
 });
 
-export const toDeafness = ({ cause, fromMs, toMs }: Outage): Deafness => ({ fromMs, toMs, isOutage: cause !== "slow" });
+export const toListeningGap = ({ cause, fromMs, toMs }: Outage): ListeningGap => ({
+  fromMs,
+  toMs,
+  isOutage: cause !== "slow",
+});
 
 /** Whether a machine may have been lost by now. */
 export const isSilenceDue = ({ machines }: Handle, nowMs: number) => (machines.dueMs ?? Infinity) <= nowMs;
@@ -51,9 +55,9 @@ export interface NamedMachines {
   readonly watched: readonly Machine[];
 }
 
-const who = ({ id }: Machine) => spokenId(shortenId(id, 40));
+const describeId = ({ id }: Machine) => spokenId(shortenId(id, 40));
 
-function where(machine: Machine): string {
+function describeStage(machine: Machine): string {
   const stage = getStageName(machine);
   return stage === null ? "with no stage" : `in "${oneLine(stage, 80)}"`;
 }
@@ -62,7 +66,7 @@ function describeLost(machine: Machine): string {
   const { lastSeenMs, lostMs } = machine;
   const atMs = lostMs ?? lastSeenMs;
   const at = formatTime(atMs).replace(/\.\d+/, "");
-  return `${who(machine)} was lost at ${at}, last heard ${formatSpan(atMs - lastSeenMs)} earlier ${where(machine)}`;
+  return `${describeId(machine)} was lost at ${at}, last heard ${formatSpan(atMs - lastSeenMs)} earlier ${describeStage(machine)}`;
 }
 
 /** Gives the parts of a reason line that tell the hung from the dead, as they stand at `atMs`. */
@@ -70,8 +74,8 @@ export function describeMachines({ state, machines }: Handle, { lost, watched }:
   const [is, hasBeen] = state === "pending" ? ["is", "has been"] : ["was", "had been"];
   const describeWatched = (machine: Machine) =>
     isAlive(machine, atMs)
-      ? `${who(machine)} ${is} alive, ${where(machine)} for ${formatSpan(atMs - getStageStartMs(machine))}`
-      : `${who(machine)} ${hasBeen} silent for ${formatSpan(atMs - machine.lastSeenMs)}, ${where(machine)}`;
+      ? `${describeId(machine)} ${is} alive, ${describeStage(machine)} for ${formatSpan(atMs - getStageStartMs(machine))}`
+      : `${describeId(machine)} ${hasBeen} silent for ${formatSpan(atMs - machine.lastSeenMs)}, ${describeStage(machine)}`;
   const more = (count: number, word: string) => (count > 0 ? [`${count} more ${word}`] : []);
   return [
     ...lost.map(describeLost),

@@ -36,7 +36,7 @@ export function getRoundStartMs({ tally, createdMs }: Handle): number {
 }
 
 /** Counts once what several nodes saw. */
-function totalMs(outages: readonly Outage[], fromMs: number, toMs: number): number {
+function sumOutagesMs(outages: readonly Outage[], fromMs: number, toMs: number): number {
   let total = 0;
   let countedToMs = fromMs;
   for (const outage of outages.toSorted((a, b) => a.fromMs - b.fromMs)) {
@@ -53,7 +53,7 @@ export function describeOutages(outages: readonly Outage[], fromMs: number, toMs
   const parts = Object.entries(WORDS).flatMap(([cause, words]) => {
     const ofCause = within.filter((outage) => outage.cause === cause);
     if (ofCause.length === 0) return [];
-    const ms = totalMs(ofCause, fromMs, toMs);
+    const ms = sumOutagesMs(ofCause, fromMs, toMs);
     return `${words} for ${ms < 1000 ? "a moment" : `about ${formatDuration(ms / 1000)}`}`;
   });
   return parts.length === 0 ? undefined : parts.join(" and ");

@@ -1,14 +1,14 @@
 // A change to a large handle is carried out in steps, so that other handles' signals get their turn in between. The
 // tasks that are left are stored with the handle as JSON, so their names and keys are part of the data format.
 import type { Settings } from "./handle.js";
-import type { Cut } from "./replacement/senders.js";
+import type { Cutoff } from "./replacement/senders.js";
 
 interface Paged {
   /** The last id that has been dealt with. */
   readonly afterId?: string;
 }
 
-interface MachineCut extends Cut {
+interface MachineCutoff extends Cutoff {
   readonly id: string;
   /** The id has a new machine, and has not merely left. */
   readonly isNamed: boolean;
@@ -26,7 +26,7 @@ export type Task =
   | { readonly kind: "forget"; readonly id: string; readonly isReplaced?: boolean }
   | { readonly kind: "retire"; readonly ids: readonly string[]; readonly keep: number | null; readonly more: boolean }
   /** These take away what replaced machines have reported, and the last judges the handle by what is left. */
-  | ({ readonly kind: "replaceMachines"; readonly cuts: readonly MachineCut[] } & Paged)
+  | ({ readonly kind: "replaceMachines"; readonly cuts: readonly MachineCutoff[] } & Paged)
   | ({ readonly kind: "replaceMembers"; readonly cutMs: number; readonly stayed: number } & Paged)
   | { readonly kind: "judgeReplaced" }
   /** `changed` holds the API's names of the settings that differ. */

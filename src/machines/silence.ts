@@ -26,7 +26,7 @@ export interface SilenceRules {
 }
 
 /** A time in which a beat might not have been heard. */
-export interface Deafness {
+export interface ListeningGap {
   readonly fromMs: number;
   readonly toMs: number;
   /** Beats were turned away, and not only late. */
@@ -46,7 +46,7 @@ export function findStalls(
   othersSeenMs: readonly number[],
   { lostAfterSeconds }: SilenceRules,
   nowMs: number,
-): Deafness[] {
+): ListeningGap[] {
   const longestMs = Math.min(2 * (lostAfterSeconds ?? Infinity) * 1000, LONGEST_FAILOVER_MS);
   return othersSeenMs
     .filter((seenMs) => nowMs - seenMs > NODE_STALLED_MS)
@@ -57,12 +57,12 @@ export const getSilenceStartMs = ({ lastSeenMs }: Machine, { openedMs = 0 }: Sil
   Math.max(lastSeenMs, openedMs);
 
 /** Gives the time at which a machine that beats is lost, unless it is heard before. */
-export function computeLostMs(machine: Machine, rules: SilenceRules, deafness: readonly Deafness[] = []): number {
+export function computeLostMs(machine: Machine, rules: SilenceRules, gaps: readonly ListeningGap[] = []): number {
   const paceMs = (machine.beats?.paceSeconds ?? 0) * 1000;
   const allowedMs = Math.max((rules.lostAfterSeconds ?? DEFAULT_LOST_AFTER_SECONDS) * 1000, PACES_OF_SILENCE * paceMs);
   let countedToMs = getSilenceStartMs(machine, rules);
   let lostMs = countedToMs + allowedMs + (machine.isRebooting ? REBOOT_SECONDS * 1000 : 0);
-  for (const { fromMs, toMs, isOutage } of deafness.toSorted((a, b) => a.fromMs - b.fromMs)) {
+  for (const { fromMs, toMs, isOutage } of gaps.toSorted((a, b) => a.fromMs - b.fromMs)) {
     if (fromMs >= lostMs) break;
     lostMs += Math.max(0, toMs - Math.max(fromMs, countedToMs));
     if (isOutage) lostMs = Math.max(lostMs, toMs + PACES_AFTER_OUTAGE * paceMs);
@@ -86,9 +86,9 @@ export const markLost = (machine: Machine, lostMs: number): Machine => ({
 });
 
 /** Applies new rules to a machine, from this moment: it stays lost only if it is lost by them too. */
-export function retime(machine: Machine, rules: SilenceRules, deafness: readonly Deafness[], nowMs: number): Machine {
+export function retime(machine: Machine, rules: SilenceRules, gaps: readonly ListeningGap[], nowMs: number): Machine {
   if (machine.beats === null || hasResult(machine)) return machine;
-  const lostMs = computeLostMs(machine, rules, deafness);
+  const lostMs = computeLostMs(machine, rules, gaps);
   if (machine.state === "lost" && lostMs <= nowMs) return machine;
   return { ...machine, state: "booting", dueMs: Math.max(lostMs, nowMs), lostMs: null };
 }

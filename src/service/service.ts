@@ -1,5 +1,5 @@
 // All that runs in a server between HTTP and the engine, put together.
-import type { Taken } from "../engine/engine.js";
+import type { AcceptedCall } from "../engine/engine.js";
 import type { Call } from "../machines/calls.js";
 import { isUnavailable, problem, ProblemError, type Problem } from "../problems/problem.js";
 import type { Excerpt } from "../signals/excerpt.js";
@@ -10,8 +10,8 @@ import type { Keyring } from "./auth/keyring.js";
 import { RateLimit } from "./auth/rate-limit.js";
 import { TokenCheck, type TokenResult } from "./auth/token-check.js";
 import type { EngineClient } from "./engine-client.js";
-import { CallIngest } from "./ingest/call-queue.js";
-import { Ingest, type Accepted, type Origin } from "./ingest/signal-queue.js";
+import { CallQueue } from "./ingest/call-queue.js";
+import { SignalQueue, type Accepted, type Origin } from "./ingest/signal-queue.js";
 import { OverloadWatch } from "./ingest/overload.js";
 import { startDeadlines } from "./jobs/deadlines.js";
 import type { Job } from "./jobs/repeat.js";
@@ -58,8 +58,8 @@ export class Service {
   };
   readonly apiKeys: ApiKeyCheck;
   readonly tokens: TokenCheck;
-  readonly ingest: Ingest;
-  readonly calls: CallIngest;
+  readonly ingest: SignalQueue;
+  readonly calls: CallQueue;
   readonly overload: OverloadWatch;
   readonly metrics: Metrics;
   readonly uptime: Uptime;
@@ -98,12 +98,12 @@ export class Service {
     this.#rateLimit = new RateLimit(log, this.metrics);
     this.apiKeys = new ApiKeyCheck(client, this.reads, settings.adminKey);
     this.tokens = new TokenCheck(keyring, this.apiKeys, this.#rateLimit);
-    this.ingest = new Ingest(client, log, this.metrics, (cause, waitedMs, handleId) => {
+    this.ingest = new SignalQueue(client, log, this.metrics, (cause, waitedMs, handleId) => {
       this.uptime.noteOutage(cause, waitedMs, handleId);
       // The last check came before this failure.
       if (cause === "storage") this.#check = undefined;
     });
-    this.calls = new CallIngest(client, log, this.metrics, (cause, waitedMs, handleId) => {
+    this.calls = new CallQueue(client, log, this.metrics, (cause, waitedMs, handleId) => {
       // A beat that was turned away cost no signal, unless storage itself has failed.
       this.uptime.noteOutage(cause === "storage" ? cause : "deaf", waitedMs, handleId);
     });
@@ -157,7 +157,7 @@ export class Service {
     { handleId, source, requestId }: Origin,
     reading: Call,
     userAgent: string | null,
-  ): Promise<Taken | Problem> {
+  ): Promise<AcceptedCall | Problem> {
     const sender = "claims" in checked ? checked.claims : "unverified";
     const result = await this.calls.submit({ handleId, sender, reading, source, userAgent, requestId, excerpt: "" });
     if ("claims" in checked && "code" in result) this.tokens.noteRefusal(checked.claims, result);

@@ -82,3 +82,28 @@ export async function deleteUpToAge(sql: Sql, { table, key, where, age }: AgingR
   await sql.remove(table, keys);
   return keys.length;
 }
+
+/** The size of a page of large rows. A page passes it only when it has a single row. */
+export const PAGE_BYTES = 512 * 1024;
+
+/** Gives as many of the first rows as make a page, and at least one if there is any. */
+export function takePage<Sized extends { bytes: number }>(rows: readonly Sized[]): Sized[] {
+  let bytes = 0;
+  return rows.filter((row, index) => (bytes += row.bytes) <= PAGE_BYTES || index === 0);
+}
+
+/** A project, or with `withSubprojects` also those below it. Without a project, all of them. */
+export interface Reach {
+  readonly project?: string;
+  readonly withSubprojects?: boolean;
+}
+
+/** Selects by the column `project`. A subproject's name goes on with a full stop, and a slash sorts just after that. */
+export function selectReach({ project, withSubprojects }: Reach): Conditions {
+  const where = new Conditions();
+  if (project === undefined) return where;
+  if (!withSubprojects) return where.add("project = ?", project);
+  return where
+    .add("project >= ? AND project < ?", project, `${project}/`)
+    .add("(project = ? OR project >= ?)", project, `${project}.`);
+}

@@ -1,6 +1,6 @@
 // Nothing that goes wrong after a commit is taken for a rollback, or leaves a sender without an answer.
 import type { EngineClient } from "../../src/service/engine-client.js";
-import { behind, Ingest } from "../../src/service/ingest/signal-queue.js";
+import { behind, SignalQueue } from "../../src/service/ingest/signal-queue.js";
 import { createLog } from "../../src/service/telemetry/log.js";
 import { Metrics } from "../../src/service/telemetry/metrics.js";
 import { Unavailable, type Database } from "../../src/store/database.js";
@@ -15,15 +15,15 @@ const brokenLog = () => ({ info: fail, warn: fail, error: fail });
 let database: Database, client: EngineClient, token, lost: string[];
 beforeEach(async () => {
   ({ database, client } = await openEngine());
-  ({ token } = await client.run("createHandle", { named, choices: { count: 2 } }));
+  ({ token } = await client.run("createHandle", { named, settings: { count: 2 } }));
   lost = [];
 });
 
 const ingestWith = ({ through = client, log = quietLog(), metrics = new Metrics("0") }) =>
-  new Ingest(through, log, metrics, (cause) => lost.push(cause));
+  new SignalQueue(through, log, metrics, (cause) => lost.push(cause));
 
 /** Sends them as one batch. With no ids, a second storing would count again. */
-async function send(ingest: Ingest, ...statuses: string[]) {
+async function send(ingest: SignalQueue, ...statuses: string[]) {
   const arrivals = await Promise.all(statuses.map((status) => toArrival(token, `status=${status}`)));
   return Promise.all(arrivals.map((arrival) => ingest.submit(arrival)));
 }

@@ -5,10 +5,10 @@ import { openEngine, origin } from "./support.js";
 export const named = { project: "p", name: "fleet" };
 export const listIds = (count: number) => Array.from({ length: count }, (_, index) => `m${index}`);
 
-export async function openFleet(choices = {}) {
+export async function openFleet(settings = {}) {
   const time = { nowMs: 1_800_000_000_000 };
   const { database, client } = await openEngine(() => time.nowMs);
-  const { token } = await client.run("createHandle", { named, choices: { count: 100_000, ...choices } });
+  const { token } = await client.run("createHandle", { named, settings: { count: 100_000, ...settings } });
   async function beat(ids: string[], output = "", slowdown = 1) {
     const body = Buffer.from(output);
     for (let at = 0; at < ids.length; at += 100) {

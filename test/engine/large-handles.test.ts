@@ -10,7 +10,10 @@ const everyHandle = { project: "p", states: [], labels: [], sort: "newest", limi
 
 it("names the first missing ids of a long expect in a list, without reading one of them", async () => {
   const { database, client } = await openEngine();
-  const { token } = await client.run("createHandle", { named, choices: { expect: ids, maxFailures: 150, count: 140 } });
+  const { token } = await client.run("createHandle", {
+    named,
+    settings: { expect: ids, maxFailures: 150, count: 140 },
+  });
   const statements = [];
   const watched = clientOn(watchStatements(database, (text) => statements.push(text)));
   const { pick, chance } = seeded(1);
@@ -35,7 +38,7 @@ it("names the first missing ids of a long expect in a list, without reading one 
 
 it("takes on only a few large records in one batch of short signals, and keeps the order of the rest", async () => {
   const { client } = await openEngine();
-  const { token } = await client.run("createHandle", { named, choices: { count: 99 } });
+  const { token } = await client.run("createHandle", { named, settings: { count: 99 } });
   const arrive = (id: string, dataJson: string | null) => ({
     ...origin,
     handleId: token.handleId,
@@ -49,7 +52,7 @@ it("takes on only a few large records in one batch of short signals, and keeps t
 
 it("keeps the newest results of a timeline that has passed its limit", async () => {
   const { database, client } = await openEngine();
-  const { token } = await client.run("createHandle", { named, choices: { count: 9999 } });
+  const { token } = await client.run("createHandle", { named, settings: { count: 9999 } });
   const limit = eventLimits.result;
   eventLimits.result = 100;
   try {
@@ -67,7 +70,7 @@ if (databaseKind === "sqlite") {
     ["two labels", "listHandles", { ...everyHandle, labels: ["a=b", "c=d"] }, /^(?!.*pk=\? AND rowid=\?).*labels/],
   ])("finds %s through an index", async (_, query, input, plan) => {
     const { database, client } = await openEngine();
-    await client.run("createHandle", { named, choices: {} });
+    await client.run("createHandle", { named, settings: {} });
     const asked = [];
     const watched = watchStatements(
       database,

@@ -16,7 +16,7 @@ describeWithPostgres()("a large fleet, in a database that has known only single 
 
   async function addFinished(name: string, expect: string[]) {
     const client = clientOn(database);
-    const { token } = await client.run("createHandle", { named: { project: "p", name }, choices: { expect } });
+    const { token } = await client.run("createHandle", { named: { project: "p", name }, settings: { expect } });
     await sendSignals(client, token, ...expect.map((id) => `status=SUCCESS&id=${id}`));
   }
 

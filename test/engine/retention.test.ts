@@ -26,8 +26,8 @@ describe(`retention`, () => {
   });
   afterEach(() => database.close());
 
-  const create = async (name: string, choices = {}) =>
-    (await client.run("createHandle", { named: key(name), choices })).token;
+  const create = async (name: string, settings = {}) =>
+    (await client.run("createHandle", { named: key(name), settings })).token;
   const rowsIn = (from: string) => countRows(database, from);
   const names = async () =>
     (await client.query("listHandles", { project, states: [], labels: [], sort: "newest", limit: 1000 }))
@@ -207,7 +207,7 @@ describe(`retention`, () => {
       (name) => client.run("deleteHandle", { named: key(name) }),
       (name) => client.run("patchHandle", { named: key(name), changes: { timeoutSeconds: 1 } }),
     ];
-    await client.run("createHandle", { named: { project: "another", name: "a" }, choices: {} });
+    await client.run("createHandle", { named: { project: "another", name: "a" }, settings: {} });
     await Promise.all(
       [...lives, ...lives].map(async (live, index) => {
         await live(`h${index}`, await create(`h${index}`));

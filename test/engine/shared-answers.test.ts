@@ -9,7 +9,7 @@ const ids = Array.from({ length: 1200 }, (_, index) => `m${index}`);
 
 async function openFleet() {
   const { database, client } = await openEngine();
-  const { token } = await client.run("createHandle", { named, choices: { expect: ids } });
+  const { token } = await client.run("createHandle", { named, settings: { expect: ids } });
   const statements: string[] = [];
   const watched = clientOn(watchStatements(database, (text) => statements.push(text)));
   const memory = new AnswerMemory(2 ** 28);

@@ -22,7 +22,7 @@ describe.each([
   ["a forgotten id", () => client.run("forgetId", { named, id: "a" })],
 ])("%s", (_, undo) => {
   it("leaves a signal's data until a minute after it came", async () => {
-    await succeed((await client.run("createHandle", { named, choices: {} })).token, "a");
+    await succeed((await client.run("createHandle", { named, settings: {} })).token, "a");
     nowMs += 59_999;
     await undo();
     await client.run("deleteOldSnapshots");
@@ -33,7 +33,7 @@ describe.each([
   });
 
   it.each([1, 2])("leaves nothing of an older signal, with a count of %d", async (count) => {
-    await succeed((await client.run("createHandle", { named, choices: { count } })).token, "a");
+    await succeed((await client.run("createHandle", { named, settings: { count } })).token, "a");
     nowMs += 60_000;
     await undo();
     expect([await rowsIn("signals"), await rowsIn("snapshots")]).toEqual([0, 0]);
@@ -41,7 +41,7 @@ describe.each([
 });
 
 it("copies a settled handle once, however many of its older ids are forgotten", async () => {
-  const { token } = await client.run("createHandle", { named, choices: { count: 4 } });
+  const { token } = await client.run("createHandle", { named, settings: { count: 4 } });
   for (const id of "abc") await succeed(token, id);
   nowMs += 60_000;
   await succeed(token, "d");
@@ -50,7 +50,7 @@ it("copies a settled handle once, however many of its older ids are forgotten", 
 });
 
 it("copies a handle once for the fresh results that it has, and again for one that comes after", async () => {
-  const { token } = await client.run("createHandle", { named, choices: { count: 9 } });
+  const { token } = await client.run("createHandle", { named, settings: { count: 9 } });
   for (const id of "abc") await succeed(token, id);
   nowMs += 1;
   for (const id of "abc") await client.run("forgetId", { named, id });
@@ -61,7 +61,7 @@ it("copies a handle once for the fresh results that it has, and again for one th
 });
 
 it("keeps a copy for as long as the newest result in it is owed", async () => {
-  const { token } = await client.run("createHandle", { named, choices: { count: 9 } });
+  const { token } = await client.run("createHandle", { named, settings: { count: 9 } });
   await succeed(token, "a");
   nowMs += 59_000;
   await succeed(token, "b");
@@ -73,7 +73,7 @@ it("keeps a copy for as long as the newest result in it is owed", async () => {
 });
 
 it("shows a deleted handle's snapshot to no list, count or sender", async () => {
-  const { token } = await client.run("createHandle", { named, choices: {} });
+  const { token } = await client.run("createHandle", { named, settings: {} });
   await succeed(token, "a");
   await client.run("deleteHandle", { named });
   expect(await client.query("listHandles", { project: "p", states: [], labels: [], sort: "newest", limit: 9 })).toEqual(

@@ -1,6 +1,6 @@
 // The engine in the test's own thread, as the service sees it.
 import { newSigningKey } from "../../src/auth/signing-key.js";
-import { LocalEngine } from "../../src/engine/runner.js";
+import { InProcessEngine } from "../../src/engine/runner.js";
 import { EngineClient } from "../../src/service/engine-client.js";
 import { createLog } from "../../src/service/telemetry/log.js";
 import { readSignal } from "../../src/signals/read.js";
@@ -9,7 +9,7 @@ import { openStore } from "../store/support.js";
 
 export const quietLog = () => createLog("info", false, { write: () => undefined });
 
-export const clientOn = (database: Database) => new EngineClient(new LocalEngine(database), quietLog());
+export const clientOn = (database: Database) => new EngineClient(new InProcessEngine(database), quietLog());
 
 /** A new database of this run's kind, with a signing key. */
 export async function openEngine(clock?: () => number) {

@@ -1,5 +1,5 @@
 // A change to a large handle takes many transactions, and is all or nothing to everyone who asks.
-import { LocalEngine } from "../../src/engine/runner.js";
+import { InProcessEngine } from "../../src/engine/runner.js";
 import type { EngineClient } from "../../src/service/engine-client.js";
 import type { Database } from "../../src/store/database.js";
 import { clientOn, countRows, openEngine, sendSignals, toArrival } from "./support.js";
@@ -12,7 +12,7 @@ let database: Database, client: EngineClient, token, nowMs: number;
 beforeEach(async () => {
   nowMs = Date.UTC(2030, 0);
   ({ database, client } = await openEngine(() => nowMs));
-  ({ token } = await client.run("createHandle", { named, choices: { count: SIZE + 1, timeoutSeconds: 60 } }));
+  ({ token } = await client.run("createHandle", { named, settings: { count: SIZE + 1, timeoutSeconds: 60 } }));
   await sendSignals(client, token, ...ids.map((id) => `status=SUCCESS&id=${id}&data=${id}`));
   nowMs += 1;
 });
@@ -34,7 +34,7 @@ const changes = {
 
 describe.each(Object.entries(changes))("%s", (_, [command, input, after]) => {
   it("leaves its rows to later steps, and holds back only its own handle's signals meanwhile", async () => {
-    const other = await client.run("createHandle", { named: { project: "p", name: "other" }, choices: {} });
+    const other = await client.run("createHandle", { named: { project: "p", name: "other" }, settings: {} });
     expect((await client.run(command, input)).report).toBeUndefined();
     expect(await countLive("signals")).toBe(SIZE);
 
@@ -47,7 +47,7 @@ describe.each(Object.entries(changes))("%s", (_, [command, input, after]) => {
 
   it("is seen half done by no query and no command", async () => {
     const { id } = await client.run(command, input);
-    const engine = new LocalEngine(database);
+    const engine = new InProcessEngine(database);
     const list = { project: "p", states: [], labels: [], sort: "newest", limit: 9 };
     const replies = [
       await engine.query("readHandle", named),

@@ -7,7 +7,7 @@ const reading = { refusal: problem("token_missing", "There is none."), id: null 
 
 async function store(listHandleIds: (liveId: string) => string[]) {
   const { database, client } = await openEngine();
-  const live = await client.run("createHandle", { named: { project: "p", name: "live" }, choices: {} });
+  const live = await client.run("createHandle", { named: { project: "p", name: "live" }, settings: {} });
   await put(database, "deleted");
 
   let trips = 0;

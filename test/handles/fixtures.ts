@@ -21,7 +21,7 @@ export function pending(settings: Partial<Settings> = {}, tally: Partial<Tally> 
 
 /** The same, settled after 60 s. */
 export function settled(state: Handle["state"], ...facts: Parameters<typeof pending>): Handle {
-  return { ...pending(...facts), state, settledMs: 60 * SECOND, verdict: "the verdict" };
+  return { ...pending(...facts), state, settledMs: 60 * SECOND, headline: "the headline" };
 }
 
 export function record(id: string, status: SignalRecord["status"], more: Partial<SignalRecord> = {}): SignalRecord {

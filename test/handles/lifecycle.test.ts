@@ -4,7 +4,7 @@ import { cancel, create, forget, reset, start, update } from "../../src/handles/
 import { badJson, isoAt, pending, record, SECOND, settled } from "./fixtures.js";
 
 const NOW_MS = 100 * SECOND;
-const reopened = { state: "pending", settledMs: null, verdict: null };
+const reopened = { state: "pending", settledMs: null, headline: null };
 
 it.each([
   ["now", NOW_MS],
@@ -47,15 +47,15 @@ describe("cancel", () => {
     expect(cancel(pending({ count: 3 }, { received: 1 }), null, NOW_MS)).toMatchObject({
       state: "cancelled",
       settledMs: NOW_MS,
-      verdict: "Cancelled with 1 of 3 received",
+      headline: "Cancelled with 1 of 3 received",
     });
   });
 
   it("keeps a reason to one short line, with no key in it", () => {
     const key = `wck_${"k".repeat(40)}`;
-    const { verdict } = cancel(pending(), `wrong\nimage ${key} ${"x".repeat(1000)}`, NOW_MS);
-    expect(verdict).toMatch(/^Cancelled: wrong image .{1,500}$/);
-    expect(verdict).not.toContain(key);
+    const { headline } = cancel(pending(), `wrong\nimage ${key} ${"x".repeat(1000)}`, NOW_MS);
+    expect(headline).toMatch(/^Cancelled: wrong image .{1,500}$/);
+    expect(headline).not.toContain(key);
   });
 
   it("leaves a settled handle alone", () => {

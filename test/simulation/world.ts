@@ -49,7 +49,7 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
     tell("create", name, settings);
     const { token } = await node().run(pick(["createHandle", "putHandle"]), {
       named: { project, name },
-      choices: settings,
+      settings,
     });
     models.set(name, new Model(settings, () => clock.nowMs, outages));
     claims.set(models.get(name).token(null), token);
@@ -192,7 +192,7 @@ export async function simulate(nodes: EngineClient[], clock: { nowMs: number }, 
     async put(key, model) {
       const settings = someSettings(0.8);
       tell(settings);
-      expect(await isRefused(node().run("putHandle", { named: key, choices: settings }))).toBe(
+      expect(await isRefused(node().run("putHandle", { named: key, settings }))).toBe(
         !model.update({ ...defaults, ...settings }),
       );
     },

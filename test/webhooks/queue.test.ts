@@ -8,7 +8,7 @@ async function queueWithOne() {
   const { database, client } = await openEngine(() => clock.nowMs);
   const target = { url: "http://a/", socket_path: null, events: ["handle.cancelled"] };
   const { id } = await client.run("putWebhook", { key, target, secret: "whsec_" });
-  await client.run("createHandle", { named: key, choices: {} });
+  await client.run("createHandle", { named: key, settings: {} });
   await client.run("cancelHandle", { named: key, reason: null });
   const sizes = () =>
     database.read((sql) => sql.query("SELECT state, count(*) AS size FROM deliveries GROUP BY state ORDER BY state"));

@@ -1,6 +1,5 @@
 // What the commands that change one handle have in common.
 import type { Claims } from "../../auth/tokens.js";
-import { HANDLE_LIMIT_IDS } from "../../handles/counting/count.js";
 import { reset } from "../../handles/lifecycle.js";
 import { noSuchHandle, problem, ProblemError } from "../../problems/problem.js";
 import type { ProjectName, Sql } from "../../store/database.js";
@@ -11,6 +10,11 @@ import { quote } from "../../text/sanitize.js";
 import { readReport, type Report } from "../loaders/reports.js";
 import { runTasks } from "../tasks/run.js";
 import type { Transaction } from "../transaction/transaction.js";
+
+/** The input of a command for one handle. */
+export interface Named {
+  readonly named: ProjectName;
+}
 
 export interface ChangedHandle {
   readonly id: string;
@@ -33,11 +37,6 @@ export async function requireExpected(sql: Sql, stored: StoredHandle, givenId: s
   throw new ProblemError(problem("unexpected_id", detail, { hint: "Add it to expect first." }));
 }
 
-export function requireRoomForToken({ handle }: StoredHandle): void {
-  if (handle.tally.boundTokens >= HANDLE_LIMIT_IDS)
-    throw new ProblemError(problem("handle_full", "The handle has 110,000 bound tokens already."));
-}
-
 /** Does the tasks that a command has added, as far as one transaction should, and tells how the handle stands. */
 export async function finishChange(transaction: Transaction, stored: StoredHandle): Promise<ChangedHandle> {
   const { sql, nowMs } = transaction;
@@ -47,7 +46,7 @@ export async function finishChange(transaction: Transaction, stored: StoredHandl
   return { id: stored.handle.id, token: await readOwnToken(sql, stored), report };
 }
 
-/** The caller has kept the old round for its waiters already, before it changed anything else. */
+/** Resets the handle. The caller must have called `keepForWaiters` before it changed anything else. */
 export async function beginRound(transaction: Transaction, stored: StoredHandle, keepToken: boolean): Promise<void> {
   const { sql, nowMs } = transaction;
   stored.tasks.push({ kind: "deleteSignals" });

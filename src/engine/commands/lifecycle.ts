@@ -3,24 +3,12 @@ import type { Claims } from "../../auth/tokens.js";
 import { isHeld } from "../../handles/handle.js";
 import { cancel, DELETED, extend, start } from "../../handles/lifecycle.js";
 import { noSuchHandle } from "../../problems/problem.js";
-import type { ProjectName } from "../../store/database.js";
-import { readSpelling } from "../../store/tables/expected.js";
+import { resolveId } from "../../store/tables/expected.js";
 import { detachRejections } from "../../store/tables/rejections.js";
-import {
-  findTokens,
-  insertToken,
-  parseRevision,
-  readOwnRow,
-  setRevision,
-  toClaims,
-} from "../../store/tables/tokens.js";
-import { countBoundTokens, revokeTokens } from "../tasks/run.js";
+import { findTokens, parseRevision, readOwnTokenRow, setRevision, toClaims } from "../../store/tables/tokens.js";
+import { addBoundToken, revokeTokens } from "../transaction/tokens.js";
 import type { Transaction } from "../transaction/transaction.js";
-import { beginRound, finishChange, lockExisting, requireExpected, requireRoomForToken } from "./common.js";
-
-export interface Named {
-  readonly named: ProjectName;
-}
+import { beginRound, finishChange, lockExisting, requireExpected, type Named } from "./common.js";
 
 /** With a `handleId`, another handle that has since taken the name will not do. */
 export async function startHandle(
@@ -61,12 +49,12 @@ export async function resetHandle(
 ) {
   const { sql } = transaction;
   const stored = await lockExisting(transaction, named);
-  const isAtRevision = revision !== null && parseRevision(await readOwnRow(sql, stored)) === revision;
+  const isAtRevision = revision !== null && parseRevision(await readOwnTokenRow(sql, stored)) === revision;
   const changed = !isAtRevision && (generation === null || stored.handle.generation <= generation);
   if (changed) {
     await transaction.keepForWaiters(stored, stored.handle.tally.lastSignalMs);
     await beginRound(transaction, stored, keepToken);
-    if (revision !== null) await setRevision(sql, await readOwnRow(sql, stored), revision);
+    if (revision !== null) await setRevision(sql, await readOwnTokenRow(sql, stored), revision);
   }
   return { ...(await finishChange(transaction, stored)), changed };
 }
@@ -78,7 +66,7 @@ export async function forgetId(
 ) {
   const { sql, signals, machines } = transaction;
   const stored = await lockExisting(transaction, named);
-  const id = (await readSpelling(sql, stored, [givenId]))(givenId) ?? givenId;
+  const id = await resolveId(sql, stored, givenId);
   const bound = await findTokens(sql, stored, [id]);
   if (revision !== undefined && !bound.some((token) => parseRevision(token) === revision))
     return { ...(await finishChange(transaction, stored)), forgotten: false };
@@ -106,9 +94,7 @@ export async function bindToken(
   const id = await requireExpected(sql, stored, givenId);
   const [existing] = await findTokens(sql, stored, [id]);
   if (existing !== undefined) return { id, token: toClaims(stored, existing) };
-  requireRoomForToken(stored);
-  countBoundTokens(transaction, stored, 1);
-  return { id, token: toClaims(stored, await insertToken(sql, stored, id)) };
+  return { id, token: toClaims(stored, await addBoundToken(transaction, stored, id)) };
 }
 
 /** Says whether there was such a handle. One that is pending is cancelled first, so that its end is told like any other. */

@@ -1,23 +1,21 @@
 // Takes away what the machines that were replaced had reported. Each command is safe to repeat.
 import type { Claims } from "../../auth/tokens.js";
-import { openCheckpoint } from "../../handles/lifecycle.js";
+import { openCheckpoint } from "../../handles/replacement/retire.js";
 import { invalid, invalidFields } from "../../problems/problem.js";
 import { readSpelling } from "../../store/tables/expected.js";
 import { detachRejections } from "../../store/tables/rejections.js";
 import {
   findTokens,
   findTokensById,
-  insertToken,
   parseRevision,
-  readOwnRow,
+  readOwnTokenRow,
   renewTokens,
   setRevision,
   toClaims,
 } from "../../store/tables/tokens.js";
-import { countBoundTokens, revokeTokens } from "../tasks/run.js";
+import { addBoundToken, revokeTokens } from "../transaction/tokens.js";
 import type { Transaction } from "../transaction/transaction.js";
-import { finishChange, lockExisting, requireExpected, requireRoomForToken } from "./common.js";
-import type { Named } from "./lifecycle.js";
+import { finishChange, lockExisting, requireExpected, type Named } from "./common.js";
 
 export interface Replacement extends Named {
   readonly id: string;
@@ -47,9 +45,7 @@ export async function replaceMachine(transaction: Transaction, input: Replacemen
     await setRevision(sql, token, revision);
   } else {
     await revokeTokens(transaction, stored, token === undefined ? [] : [token]);
-    requireRoomForToken(stored);
-    countBoundTokens(transaction, stored, 1);
-    token = await insertToken(sql, stored, id, { revision, restored });
+    token = await addBoundToken(transaction, stored, id, { revision, restored });
   }
 
   await signals.load([{ handle_pk: stored.pk, id }]);
@@ -93,7 +89,7 @@ export async function retireResults(transaction: Transaction, { named, ids, keep
 /** Gives the handle and each bound id a new token, and leaves their results and revisions as they are. */
 export async function revokeAllTokens(transaction: Transaction, { named }: Named) {
   const stored = await lockExisting(transaction, named);
-  await renewTokens(transaction.sql, [await readOwnRow(transaction.sql, stored)]);
+  await renewTokens(transaction.sql, [await readOwnTokenRow(transaction.sql, stored)]);
   stored.tasks.push({ kind: "renewBoundTokens" });
   transaction.addEvent(stored, "life", { type: "revoked" });
   return finishChange(transaction, stored);

@@ -2,7 +2,7 @@
 // left. Any number of nodes may run them at once.
 import { computeExpiryMs } from "../../handles/clock.js";
 import { deleteOutput, hasExpired } from "../../machines/output.js";
-import { deleteUpToAge } from "../../store/statements.js";
+import { deleteUpToAge, takePage } from "../../store/statements.js";
 import {
   deletedNames,
   deleteHandleRows,
@@ -13,7 +13,6 @@ import { mergeHandleCounts } from "../../store/tables/handle-counts.js";
 import { listExpiredHandles } from "../../store/tables/handles.js";
 import { listExpiredOutput } from "../../store/tables/machines.js";
 import { rejectionRows } from "../../store/tables/rejections.js";
-import { takePage } from "../../store/tables/signals.js";
 import { deleteSnapshots, lockOldSnapshots } from "../../store/tables/snapshots.js";
 import { rowLimits, type RowLimitName } from "../retention-limits.js";
 import type { Transaction } from "../transaction/transaction.js";

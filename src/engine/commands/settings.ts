@@ -4,13 +4,13 @@ import { updateTally } from "../../handles/counting/tally.js";
 import { create, requirePending } from "../../handles/lifecycle.js";
 import {
   applyChanges,
-  defaultChoices,
   describeValues,
   resolveChanges,
-  toSettings,
+  toStoredSettings,
   type Changes,
-  type Choices,
+  type FullSettings,
 } from "../../handles/settings/changes.js";
+import { defaultValues } from "../../handles/settings/table.js";
 import { noSuchHandle, problem, ProblemError } from "../../problems/problem.js";
 import type { ProjectName } from "../../store/database.js";
 import { readExpect, replaceExpect } from "../../store/tables/expected.js";
@@ -31,20 +31,24 @@ export interface RoundOptions {
 }
 
 /** Gives undefined when the name is taken. */
-async function add(transaction: Transaction, named: ProjectName, choices: Choices): Promise<StoredHandle | undefined> {
+async function addHandle(
+  transaction: Transaction,
+  named: ProjectName,
+  settings: FullSettings,
+): Promise<StoredHandle | undefined> {
   const { sql, nowMs } = transaction;
   const id = randomBytes(16).toString("hex");
-  const stored = await transaction.add(create({ id, ...named }, toSettings(choices), nowMs));
+  const stored = await transaction.add(create({ id, ...named }, toStoredSettings(settings), nowMs));
   if (stored === undefined) return undefined;
-  await replaceExpect(sql, stored.pk, choices.expect);
-  await replaceLabels(sql, stored.pk, choices.labels);
-  if (choices.reads !== null) await replaceReads(sql, stored, choices.reads);
+  await replaceExpect(sql, stored.pk, settings.expect);
+  await replaceLabels(sql, stored.pk, settings.labels);
+  if (settings.reads !== null) await replaceReads(sql, stored, settings.reads);
   await insertToken(sql, stored, UNBOUND);
   return stored;
 }
 
 /** Says whether anything changed. */
-async function change(transaction: Transaction, stored: StoredHandle, changes: Changes, options: RoundOptions) {
+async function changeSettings(transaction: Transaction, stored: StoredHandle, changes: Changes, options: RoundOptions) {
   const { sql } = transaction;
   const { reset: isReset = false, keepsSuccesses } = options;
   const expect = await readExpect(sql, stored);
@@ -83,10 +87,10 @@ async function change(transaction: Transaction, stored: StoredHandle, changes: C
 
 export async function createHandle(
   transaction: Transaction,
-  { named, choices }: { named: ProjectName; choices: Partial<Choices> },
+  { named, settings }: { named: ProjectName; settings: Partial<FullSettings> },
 ): Promise<ChangedHandle> {
   transaction.nowMs = await transaction.sql.now();
-  const stored = await add(transaction, named, { ...defaultChoices, ...choices });
+  const stored = await addHandle(transaction, named, { ...defaultValues, ...settings });
   if (stored === undefined)
     throw new ProblemError(problem("name_taken", `A handle named ${named.name} exists already.`));
   return finishChange(transaction, stored);
@@ -104,9 +108,9 @@ export async function patchHandle(
     if (found === undefined && !options.create) throw noSuchHandle(named);
     if (found !== undefined && refuseSettled && !reset)
       requirePending(found.handle, "Give reset=true to begin a new round.");
-    const stored = found ?? (await add(transaction, named, applyChanges(defaultChoices, changes)));
+    const stored = found ?? (await addHandle(transaction, named, applyChanges(defaultValues, changes)));
     if (stored === undefined) continue;
-    const changed = found === undefined || (await change(transaction, stored, changes, options));
+    const changed = found === undefined || (await changeSettings(transaction, stored, changes, options));
     return { ...(await finishChange(transaction, stored)), changed };
   }
 }
@@ -114,7 +118,7 @@ export async function patchHandle(
 /** Creates the handle, or brings it to these settings. Those that are not given take their defaults. */
 export function putHandle(
   transaction: Transaction,
-  { choices, ...rest }: { named: ProjectName; choices: Partial<Choices> } & RoundOptions,
+  { settings, ...rest }: { named: ProjectName; settings: Partial<FullSettings> } & RoundOptions,
 ) {
-  return patchHandle(transaction, { ...rest, changes: { ...defaultChoices, ...choices }, create: true });
+  return patchHandle(transaction, { ...rest, changes: { ...defaultValues, ...settings }, create: true });
 }

@@ -5,7 +5,8 @@ import { NO_ID } from "../../handles/counting/admit.js";
 import { countResults } from "../../handles/counting/tally.js";
 import type { Handle } from "../../handles/handle.js";
 import type { Sql } from "../../store/database.js";
-import { findSignalData, readResultPage, takePage, type ResultData } from "../../store/tables/signals.js";
+import { takePage } from "../../store/statements.js";
+import { findSignalData, readResultDataPage, type ResultData } from "../../store/tables/results.js";
 
 const ENTRIES_AT_ONCE = 1000;
 const USUAL_ENTRY_BYTES = 50;
@@ -19,7 +20,7 @@ async function listResults(sql: Sql, handlePk: number, count: number): Promise<R
   const results: ResultData[] = [];
   while (results.length < count) {
     if (results.length > 0) await yieldToOthers();
-    const page = await readResultPage(sql, handlePk, results.at(-1)?.id ?? NO_ID);
+    const page = await readResultDataPage(sql, handlePk, results.at(-1)?.id ?? NO_ID);
     if (page.length === 0) break;
     results.push(...page);
   }

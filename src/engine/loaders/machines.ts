@@ -6,7 +6,7 @@ import type { Sql } from "../../store/database.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { findMachines, toMachinePk } from "../../store/tables/machines.js";
 import { readPieces } from "../../store/tables/output.js";
-import { findResults, findSignalLogs } from "../../store/tables/signals.js";
+import { findResults, findSignalLogs } from "../../store/tables/results.js";
 
 export interface FoundMachine {
   readonly view: MachineView;

@@ -2,7 +2,7 @@
 import { countMissing, updateTally } from "../../handles/counting/tally.js";
 import type { Handle } from "../../handles/handle.js";
 import { getRoundStartMs } from "../../handles/outages.js";
-import { NAMED, renderReason, renderVerdict, type Evidence } from "../../handles/reports/reason.js";
+import { NAMED, renderHeadline, renderReason, type Evidence } from "../../handles/reports/reason.js";
 import type { Sql } from "../../store/database.js";
 import { readExpect, readMissing } from "../../store/tables/expected.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
@@ -67,11 +67,11 @@ async function readEvidence(sql: Sql, stored: StoredHandle): Promise<Evidence> {
   };
 }
 
-export async function readVerdict(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
-  return stored.handle.verdict ?? renderVerdict(stored.handle, await readEvidence(sql, stored), nowMs);
+export async function readHeadline(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
+  return stored.handle.headline ?? renderHeadline(stored.handle, await readEvidence(sql, stored), nowMs);
 }
 
-/** Outages are no part of the verdict, since a node that was cut off can tell of its own only after the timeout. */
+/** Outages are no part of the headline, since a node that was cut off can tell of its own only after the timeout. */
 export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number): Promise<string> {
   const { pk, handle } = stored;
   const outages =
@@ -81,7 +81,7 @@ export async function readReason(sql: Sql, stored: StoredHandle, nowMs: number):
   const { state, tally } = handle;
   const mayHaveFailedLate = (state === "succeeded" || state === "timed_out") && tally.late > 0 && tally.failures > 0;
   const lateFailures = mayHaveFailedLate ? await readNamedSignals(sql, pk, "failedLate", NAMED.failed + 1) : [];
-  return renderReason(handle, await readVerdict(sql, stored, nowMs), { outages, lateFailures });
+  return renderReason(handle, await readHeadline(sql, stored, nowMs), { outages, lateFailures });
 }
 
 export async function readIdLists(sql: Sql, stored: StoredHandle): Promise<IdLists> {

@@ -1,5 +1,5 @@
 // Gives a query its handle's roster. A page asks every second, so a roster is kept for a while, and the next query reads
-// only the machines that have changed. That is an economy alone: a roster that is in any doubt is read anew.
+// only the machines that have changed. That only saves time: a roster that is in any doubt is read anew.
 import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { getHeapStatistics } from "node:v8";
 import { eventLimits } from "../../handles/events.js";
@@ -11,7 +11,7 @@ import { readResultIds } from "../../store/tables/events.js";
 import { readExpect } from "../../store/tables/expected.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { readChangedOutlines, readOutlinePage } from "../../store/tables/machines.js";
-import { findResults, readOutcomePage } from "../../store/tables/signals.js";
+import { findResults, readResultStatusPage } from "../../store/tables/results.js";
 
 const ROWS_AT_ONCE = 500;
 const EVENTS_AT_ONCE = 2000;
@@ -82,7 +82,7 @@ async function readRoster(sql: Sql, stored: StoredHandle): Promise<Roster> {
     (outline) => roster.setRecord(outline),
   );
   await scan(
-    (last?: { id: string }) => readOutcomePage(sql, pk, last?.id ?? "", ROWS_AT_ONCE),
+    (last?: { id: string }) => readResultStatusPage(sql, pk, last?.id ?? "", ROWS_AT_ONCE),
     (result) => roster.setResult(result),
   );
   for (const id of (await readExpect(sql, stored)) ?? []) roster.add(id);

@@ -1,11 +1,11 @@
 // Lets one handle's machines read another's data.
 import type { Claims } from "../../auth/tokens.js";
-import { findOrigin, isHeldBack, type Origin } from "../../handles/replacement/plans.js";
+import { findReaderOrigin, isHeldBack, type ReaderOrigin } from "../../handles/replacement/plans.js";
 import { describeMissingField, judgeRead, pickField } from "../../handles/reports/data-reads.js";
 import type { DataRead } from "../../machines/calls.js";
 import type { Problem } from "../../problems/problem.js";
 import type { ProjectName, Sql } from "../../store/database.js";
-import { readSpelling } from "../../store/tables/expected.js";
+import { resolveId } from "../../store/tables/expected.js";
 import { findHandles, type StoredHandle } from "../../store/tables/handles.js";
 import { findSignals } from "../../store/tables/signals.js";
 import { findTokensById } from "../../store/tables/tokens.js";
@@ -23,7 +23,7 @@ export async function findReader(sql: Sql, { claims, name }: { claims: Claims; n
   return {
     project: handle.project,
     ownerChanges: eventCounts.life ?? 0,
-    origin: findOrigin(handle, token.revision !== null),
+    origin: findReaderOrigin(handle, token.revision !== null),
   };
 }
 
@@ -54,14 +54,14 @@ function showValue(json: string): DataAnswer {
 }
 
 async function findRecord(sql: Sql, stored: StoredHandle, id: string) {
-  const spelled = (await readSpelling(sql, stored, [id]))(id) ?? id;
+  const spelled = await resolveId(sql, stored, id);
   return (await findSignals(sql, [{ handle_pk: stored.pk, id: spelled }]))[0]?.record;
 }
 
 /** The caller must have checked with `findReader`, and must check again before it passes the answer on. */
 export async function readOthersData(
   sql: Sql,
-  { project, origin, read, roomBytes }: { project: string; origin: Origin; read: DataRead; roomBytes: number },
+  { project, origin, read, roomBytes }: { project: string; origin: ReaderOrigin; read: DataRead; roomBytes: number },
 ): Promise<DataAnswer> {
   const { name, id, field } = read;
   const { stored } = await findCurrent(sql, { project, name });

@@ -1,9 +1,8 @@
 // Reads what takes all of a handle's machines: the fleet at a glance, a search among them, and when their results came.
 import { countResults } from "../../handles/counting/tally.js";
-import { endedBadly } from "../../handles/handle.js";
 import { foreseeReopening } from "../../handles/lifecycle.js";
-import { countMachines, countUnnamed, wasEndedByLoss } from "../../handles/machines.js";
-import { decideVerdict } from "../../handles/reports/verdict.js";
+import { countMachines, countUnnamed } from "../../handles/machines.js";
+import { listAtFault } from "../../handles/reports/verdict.js";
 import { groupByEnding } from "../../machines/fleet/causes.js";
 import type { Roster } from "../../machines/fleet/roster.js";
 import { findMatchingIds, findSimilarIds, type MachineFilter } from "../../machines/fleet/search.js";
@@ -15,14 +14,13 @@ import { isOperator } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { findLastRefusals, listRefusedIds } from "../../store/tables/rejections.js";
-import { countArrivals } from "../../store/tables/results.js";
+import { countResultsByTime } from "../../store/tables/results.js";
 import { formatTime } from "../../text/time.js";
 import { requireCurrent, type HandleRef } from "../loaders/current-handle.js";
 import { hasLiveOutput, readLiveOutput, readMachines, readSignalLogs } from "../loaders/machines.js";
 import { readReason } from "../loaders/reports.js";
 import { runSteps, withRoster } from "../loaders/rosters.js";
 
-const AT_FAULT_SHOWN = 5;
 const LAST_LINES = 20;
 const LAST_LINES_BYTES = 4096;
 
@@ -88,26 +86,11 @@ async function listFirstMissing({ sql, stored, roster, usual }: Survey): Promise
   return [...new Set(first)].slice(0, MACHINES_SHOWN);
 }
 
-function listAtFault(
-  { handle }: StoredHandle,
-  failures: readonly { ids: string[] }[],
-  { lostIds, bootingIds }: { lostIds: string[]; bootingIds: string[] },
-): string[] {
-  if (!endedBadly(decideVerdict(handle, "").verdict)) return [];
-  // One failed machine for each cause comes before the second of any. Those still booting are to blame only for a
-  // deadline that has passed.
-  const failedIds = [...failures.flatMap(({ ids }) => ids.slice(0, 1)), ...failures.flatMap(({ ids }) => ids.slice(1))];
-  const ranOutOfTime = handle.state === "timed_out" && !wasEndedByLoss(handle);
-  const unfinishedIds = ranOutOfTime ? [...lostIds, ...bootingIds] : lostIds;
-  const ids = handle.state === "timed_out" ? [...unfinishedIds, ...failedIds] : [...failedIds, ...unfinishedIds];
-  return ids.slice(0, AT_FAULT_SHOWN);
-}
-
 /** Finds where the machines are, why they have failed, and which of them are to blame for a bad end. */
 async function findTrouble({ stored, roster, usual }: Survey) {
   const found = await runSteps(surveyStages(roster, usual));
   const failures = await runSteps(groupFailures(roster));
-  return { found, failures, atFaultIds: listAtFault(stored, failures, found) };
+  return { found, failures, atFaultIds: listAtFault(stored.handle, failures, found) };
 }
 
 /** Gives the machines that are to blame for a bad end, without the rest of the fleet. */
@@ -202,7 +185,7 @@ export async function readArrivals(sql: Sql, { ref }: { ref: HandleRef }) {
     { fromMs: startMs, toMs: endMs, points: POINTS.all - 2 * POINTS.outsideWait },
     { fromMs: endMs, toMs: Number.MAX_SAFE_INTEGER, points: POINTS.outsideWait },
   ];
-  const counts = await countArrivals(sql, pk, total <= POINTS.all ? undefined : spans);
+  const counts = await countResultsByTime(sql, pk, total <= POINTS.all ? undefined : spans);
   let [successes, failures] = [0, 0];
   return counts.map((count) => ({
     at: formatTime(count.last_ms),

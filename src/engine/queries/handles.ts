@@ -4,7 +4,7 @@ import type { SignalRecord } from "../../handles/handle.js";
 import type { Status } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
 import { readEvents, type EventRange } from "../../store/tables/events.js";
-import { readSpelling } from "../../store/tables/expected.js";
+import { resolveId } from "../../store/tables/expected.js";
 import { searchHandles, type HandleFilter } from "../../store/tables/handle-search.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { findSignals, readSignalPage, type SignalRange } from "../../store/tables/signals.js";
@@ -33,7 +33,7 @@ export async function readToken(sql: Sql, ref: HandleRef) {
 /** Gives the token that is bound to an id, if there is one, or without an id the handle's own. */
 export async function findToken(sql: Sql, { ref, id: givenId }: { ref: HandleRef; id: string | undefined }) {
   const { stored } = await requireCurrent(sql, ref);
-  const id = givenId === undefined ? null : ((await readSpelling(sql, stored, [givenId]))(givenId) ?? givenId);
+  const id = givenId === undefined ? null : await resolveId(sql, stored, givenId);
   const [row] = await findTokens(sql, stored, [id ?? UNBOUND]);
   return {
     handleId: stored.handle.id,
@@ -61,7 +61,7 @@ export async function findSignal(
   { ref, id, status }: { ref: HandleRef; id: string; status?: Status },
 ): Promise<SignalRecord | undefined> {
   const { stored } = await requireCurrent(sql, ref);
-  const spelled = (await readSpelling(sql, stored, [id]))(id) ?? id;
+  const spelled = await resolveId(sql, stored, id);
   const [found] = await findSignals(sql, [{ handle_pk: stored.pk, id: spelled }]);
   return status === undefined || found?.record.status === status ? found?.record : undefined;
 }
@@ -76,9 +76,9 @@ export async function listSignals(sql: Sql, { ref, range }: { ref: HandleRef; ra
   return { handleId, generation, ...page };
 }
 
-async function readEventsOf(sql: Sql, stored: StoredHandle, range: EventRange, machineId: string | undefined) {
+async function readTimeline(sql: Sql, stored: StoredHandle, range: EventRange, machineId: string | undefined) {
   if (machineId === undefined) return readEvents(sql, stored.pk, range);
-  const id = (await readSpelling(sql, stored, [machineId]))(machineId) ?? machineId;
+  const id = await resolveId(sql, stored, machineId);
   return readEvents(sql, stored.pk, range, { id, isExact: stored.handle.settings.expected === null });
 }
 
@@ -94,14 +94,14 @@ export async function listEvents(
   if (stored !== undefined) {
     const { id, generation } = stored.handle;
     return {
-      events: await readEventsOf(sql, stored, range, machineId),
+      events: await readTimeline(sql, stored, range, machineId),
       current: { id, generation, lastSeq: stored.lastSeq },
     };
   }
   const { id, project, name } = ref;
   const deleted = id === undefined ? undefined : (await readSnapshots(sql, { id, project, name }, seenSeq ?? 0)).at(-1);
   return {
-    events: deleted === undefined ? [] : await readEventsOf(sql, deleted, range, machineId),
+    events: deleted === undefined ? [] : await readTimeline(sql, deleted, range, machineId),
     current: undefined,
   };
 }

@@ -20,7 +20,7 @@ async function findMachine(sql: Sql, stored: StoredHandle, givenId: string, nowM
   return spelled === undefined && found?.view.state === "missing" ? undefined : found;
 }
 
-export interface MachineFilter {
+export interface MachinePageFilter {
   readonly id?: string;
   /** With none, all. */
   readonly states: readonly MachineState[];
@@ -28,7 +28,7 @@ export interface MachineFilter {
   readonly limit: number;
 }
 
-export async function listMachines(sql: Sql, { ref, filter }: { ref: HandleRef; filter: MachineFilter }) {
+export async function listMachines(sql: Sql, { ref, filter }: { ref: HandleRef; filter: MachinePageFilter }) {
   const { stored, nowMs } = await requireCurrent(sql, ref);
   const { id, afterId = "", limit } = filter;
   const counts = countMachines(stored.handle);

@@ -3,8 +3,9 @@ import { setImmediate as yieldToOthers } from "node:timers/promises";
 import { getRequiredCount, type Settings } from "../../handles/handle.js";
 import { getSilenceRules } from "../../handles/machines.js";
 import { countReceived } from "../../handles/replacement/checkpoint.js";
-import { buildSpelling, resolveChanges, type Changes } from "../../handles/settings/changes.js";
+import { resolveChanges, type Changes } from "../../handles/settings/changes.js";
 import { previewUpdate, RespellingPreview } from "../../handles/settings/preview.js";
+import { buildSpelling } from "../../handles/settings/spelling.js";
 import { retime } from "../../machines/silence.js";
 import type { Sql } from "../../store/database.js";
 import { readExpect } from "../../store/tables/expected.js";
@@ -13,7 +14,7 @@ import { readMachinePage } from "../../store/tables/machines.js";
 import { readSignalPage } from "../../store/tables/signals.js";
 import { readBoundTokenPage } from "../../store/tables/tokens.js";
 import { requireCurrent, type HandleRef } from "../loaders/current-handle.js";
-import { readDeafness } from "../tasks/losses.js";
+import { readListeningGaps } from "../tasks/losses.js";
 
 const MACHINES_AT_ONCE = 200;
 const IDS_SHOWN = 100;
@@ -52,8 +53,8 @@ async function addMachines(
   await readAllPages(async (afterId = "") => {
     const page = (await readMachinePage(sql, stored.pk, afterId, MACHINES_AT_ONCE)).map(({ machine }) => machine);
     const staying = page.filter(({ id }) => preview.addId(id));
-    const deafness = isRetimed ? await readDeafness({ sql, nowMs, run: undefined }, handle, staying) : [];
-    const timed = isRetimed ? staying.map((machine) => retime(machine, rules, deafness, nowMs)) : staying;
+    const gaps = isRetimed ? await readListeningGaps({ sql, nowMs, run: undefined }, handle, staying) : [];
+    const timed = isRetimed ? staying.map((machine) => retime(machine, rules, gaps, nowMs)) : staying;
     lost += timed.filter(({ state, dueMs }) => state === "lost" || (dueMs ?? Infinity) <= nowMs).length;
     return page[MACHINES_AT_ONCE - 1]?.id;
   });

@@ -1,12 +1,8 @@
 // Reads what there is to say of whole projects.
 import { states, type State } from "../../handles/handle.js";
 import type { Sql } from "../../store/database.js";
-import {
-  countChanges,
-  readHandleCountsBetween,
-  sumHandleCounts,
-  type Reach,
-} from "../../store/tables/handle-counts.js";
+import type { Reach } from "../../store/statements.js";
+import { countChanges, readHandleCountsBetween, sumHandleCounts } from "../../store/tables/handle-counts.js";
 import { listProjectNames } from "../../store/tables/projects.js";
 import { requireNoneOverdue } from "../loaders/current-handle.js";
 

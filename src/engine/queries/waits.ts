@@ -5,12 +5,13 @@ import { mayBeStale } from "../../handles/replacement/checkpoint.js";
 import { foldId } from "../../signals/id.js";
 import type { Status } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
+import { PAGE_BYTES } from "../../store/statements.js";
 import { findDeletedNames } from "../../store/tables/deleted-handles.js";
 import { readResultIds } from "../../store/tables/events.js";
 import { readSpelling } from "../../store/tables/expected.js";
-import type { StoredHandle } from "../../store/tables/handles.js";
-import { findSignals, findSignalSizes, PAGE_BYTES } from "../../store/tables/signals.js";
-import { findHandleVersions, readSnapshots } from "../../store/tables/snapshots.js";
+import { findHandleVersions, type StoredHandle } from "../../store/tables/handles.js";
+import { findSignals, findSignalSizes } from "../../store/tables/signals.js";
+import { readSnapshots } from "../../store/tables/snapshots.js";
 import { findCurrent, toHandleKey, type HandleRef } from "../loaders/current-handle.js";
 import { buildDataMap, estimateDataBytes } from "../loaders/data-map.js";
 import { readIdLists, readReason, type IdLists } from "../loaders/reports.js";
@@ -184,23 +185,10 @@ export async function readNews(
 ) {
   const asked = new Map(handles.map(({ id, resultsAfterSeq }) => [id, resultsAfterSeq ?? Infinity]));
   const news = [];
-  for (const version of await findHandleVersions(sql, [...asked.keys()])) {
-    const { pk, id, state, started_ms, last_seq, snapshot_seq, lanes, machine_tally } = version;
-    const { life: ownerChanges = 0 } = JSON.parse(lanes) as StoredHandle["eventCounts"];
-    const { seq: machineSeq = 0 } = JSON.parse(machine_tally ?? "{}") as { seq?: number };
-    const afterSeq = asked.get(id) ?? Infinity;
-    const resultIds = afterSeq < last_seq ? (await readResultIds(sql, pk, afterSeq)).map(foldId) : [];
-    const isHeld = state === "pending" && started_ms === null;
-    news.push({
-      id,
-      state,
-      isHeld,
-      lastSeq: last_seq,
-      snapshotSeq: snapshot_seq ?? 0,
-      resultIds,
-      ownerChanges,
-      machineSeq,
-    });
+  for (const { pk, ...version } of await findHandleVersions(sql, [...asked.keys()])) {
+    const afterSeq = asked.get(version.id) ?? Infinity;
+    const resultIds = afterSeq < version.lastSeq ? (await readResultIds(sql, pk, afterSeq)).map(foldId) : [];
+    news.push({ ...version, resultIds });
   }
   return news;
 }

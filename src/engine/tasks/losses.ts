@@ -3,7 +3,7 @@
 import { isOverdue } from "../../handles/clock.js";
 import type { Handle } from "../../handles/handle.js";
 import { expire, expireByLoss } from "../../handles/judge.js";
-import { describeLoss, getSilenceRules, isSilenceDue, toDeafness } from "../../handles/machines.js";
+import { describeLoss, getSilenceRules, isSilenceDue, toListeningGap } from "../../handles/machines.js";
 import type { Machine } from "../../machines/machine.js";
 import {
   computeLostMs,
@@ -21,7 +21,7 @@ import type { Transaction } from "../transaction/transaction.js";
 const MACHINES_AT_ONCE = 200;
 
 /** Gives the times in which these machines may have beaten unheard. */
-export async function readDeafness(
+export async function readListeningGaps(
   { sql, run, nowMs }: Pick<Transaction, "sql" | "run" | "nowMs">,
   handle: Handle,
   machines: readonly Machine[],
@@ -32,7 +32,7 @@ export async function readDeafness(
   // A node that is back stores its sign of life and its pause together. In this order, one of the two shows the pause.
   const othersSeenMs = run === undefined ? [] : await listOthersSeenMs(sql, run, fromMs - LONGEST_FAILOVER_MS);
   const outages = await readOutages(sql, handle.id, fromMs, nowMs + 1);
-  return [...outages.map(toDeafness), ...findStalls(othersSeenMs, rules, nowMs)];
+  return [...outages.map(toListeningGap), ...findStalls(othersSeenMs, rules, nowMs)];
 }
 
 /** Times the handle out at this moment, if its lost machines call for that. Says whether they did. */
@@ -45,7 +45,7 @@ async function timeOutByLoss(transaction: Transaction, stored: StoredHandle, atM
 
 /**
  * Marks a page of the machines that were lost by `untilMs`, in the order in which they were. It stops at a loss that
- * ends the wait, so that the verdict is of that moment. Gives the number of machines that it has changed.
+ * ends the wait, so that the reason is of that moment. Gives the number of machines that it has changed.
  */
 async function markLosses(transaction: Transaction, stored: StoredHandle, untilMs: number): Promise<number> {
   const { sql, machines } = transaction;
@@ -53,10 +53,10 @@ async function markLosses(transaction: Transaction, stored: StoredHandle, untilM
   const nearest = machines.adopt(await readNearestDue(sql, stored.pk, MACHINES_AT_ONCE + 1));
   const due = nearest.slice(0, MACHINES_AT_ONCE).filter(({ dueMs }) => (dueMs ?? 0) <= untilMs);
   const nextDueMs = nearest[due.length]?.dueMs ?? Infinity;
-  const deafness = await readDeafness(transaction, stored.handle, due);
+  const gaps = await readListeningGaps(transaction, stored.handle, due);
   const rules = getSilenceRules(stored.handle);
   const timed = due
-    .map((machine) => ({ machine, lostMs: Math.max(machine.dueMs ?? 0, computeLostMs(machine, rules, deafness)) }))
+    .map((machine) => ({ machine, lostMs: Math.max(machine.dueMs ?? 0, computeLostMs(machine, rules, gaps)) }))
     .sort((a, b) => a.lostMs - b.lostMs);
 
   // A machine of the next page may have been lost before one of this page whose time has moved.
@@ -100,8 +100,8 @@ export async function retimeMachines(transaction: Transaction, stored: StoredHan
   const { sql, machines, nowMs } = transaction;
   await machines.flush();
   const page = machines.adopt(await readMachinePage(sql, stored.pk, afterId, MACHINES_AT_ONCE));
-  const deafness = await readDeafness(transaction, stored.handle, page);
+  const gaps = await readListeningGaps(transaction, stored.handle, page);
   const rules = getSilenceRules(stored.handle);
-  for (const machine of page) machines.set(stored, machine.id, retime(machine, rules, deafness, nowMs));
+  for (const machine of page) machines.set(stored, machine.id, retime(machine, rules, gaps, nowMs));
   return page[MACHINES_AT_ONCE - 1]?.id;
 }

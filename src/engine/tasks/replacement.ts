@@ -1,16 +1,18 @@
-// The steps that take away what replaced machines have reported, and keep what their successors have. None of them
-// judges the handle, which a later task does once.
-import { describeSignal, withId } from "../../handles/counting/count.js";
-import { discountMember, retally } from "../../handles/counting/tally.js";
+// The tasks that take away what replaced machines have reported, and keep what their successors have. Only the last,
+// `judgeReplaced`, judges the handle.
+import { addNamedId, describeSignal } from "../../handles/counting/count.js";
+import { discountMember, removeRecord, retally } from "../../handles/counting/tally.js";
 import { emptyTally, type SignalRecord } from "../../handles/handle.js";
-import { without } from "../../handles/lifecycle.js";
+import { toStartStep } from "../../handles/lifecycle.js";
 import { keepStayers } from "../../handles/replacement/checkpoint.js";
-import { sortOut, type Cut } from "../../handles/replacement/senders.js";
+import { reopenReplaced } from "../../handles/replacement/retire.js";
+import { separateSenders, type Cutoff } from "../../handles/replacement/senders.js";
 import type { TaskOf } from "../../handles/tasks.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
-import { listMachineIds, stopStreams, toSenderKey, toStreamKey } from "../../store/tables/machines.js";
+import { listMachineIds } from "../../store/tables/machines.js";
 import { detachRejections } from "../../store/tables/rejections.js";
-import { countSuccessesUntil } from "../../store/tables/signals.js";
+import { countSuccessesUntil } from "../../store/tables/results.js";
+import { stopStreams, toSenderKey, toStreamKey } from "../../store/tables/stopped-streams.js";
 import { keepSuccessor } from "../transaction/machine-records.js";
 import type { Transaction } from "../transaction/transaction.js";
 
@@ -18,7 +20,7 @@ const IDS_AT_ONCE = 100;
 
 function putRecord(transaction: Transaction, stored: StoredHandle, old: SignalRecord, fresh: SignalRecord | undefined) {
   const { id } = old;
-  const handle = without({ ...stored.handle, tally: discountMember(stored.handle.tally, old) }, id, old);
+  const handle = removeRecord({ ...stored.handle, tally: discountMember(stored.handle.tally, old) }, id, old);
   // A change of `expect` respells a record, but not the results in its history.
   const record = fresh && {
     ...fresh,
@@ -34,10 +36,16 @@ function putRecord(transaction: Transaction, stored: StoredHandle, old: SignalRe
 }
 
 /** With `mayHaveStayed`, the earlier machine is taken to be gone only if another has reported under its id. */
-async function replaceOne(transaction: Transaction, stored: StoredHandle, id: string, cut: Cut, mayHaveStayed = false) {
+async function replaceOne(
+  transaction: Transaction,
+  stored: StoredHandle,
+  id: string,
+  cut: Cutoff,
+  mayHaveStayed = false,
+) {
   const { sql, signals, machines, nowMs } = transaction;
   const [record, machine] = [signals.get(stored.pk, id), machines.get(stored, id)];
-  const { cutMs, earlier, fresh } = sortOut(record, machine?.beats?.streams ?? [], cut);
+  const { cutMs, earlier, fresh } = separateSenders(record, machine?.beats?.streams ?? [], cut);
   if (mayHaveStayed && (fresh === undefined || fresh.status === "PROGRESS")) return;
   const keys = [...earlier].flatMap((name) => [toStreamKey(stored.pk, id, name), toSenderKey(stored.pk, id, name)]);
   await stopStreams(sql, keys, nowMs);
@@ -74,7 +82,7 @@ export async function replaceSomeMachines(
     const hadResult = hasResult(id);
     await replaceOne(transaction, stored, id, cut);
     if (isNamed && hadResult && !hasResult(id))
-      transaction.changeTally(stored, { replacedIds: withId(stored.handle.tally.replacedIds, id) });
+      transaction.changeTally(stored, { replacedIds: addNamedId(stored.handle.tally.replacedIds, id) });
   }
   await transaction.signals.flush();
   return ids.length < rest.length ? ids.at(-1) : undefined;
@@ -103,4 +111,12 @@ export async function replaceSomeMembers(
       : { checkpoint: keepStayers(tally, cutMs, await countSuccessesUntil(sql, stored.pk, cutMs), stayed) };
   transaction.changeTally(stored, changes);
   return undefined;
+}
+
+/** Nothing may have been forgotten, and then this event alone tells a follower that the handle has a fresh clock. */
+export function judgeReplaced(transaction: Transaction, stored: StoredHandle): Promise<void> {
+  const handle = reopenReplaced(stored.handle, transaction.nowMs);
+  const { state, startedMs } = stored.handle;
+  if (handle.state === state && handle.startedMs === startedMs) return transaction.change(stored, handle);
+  return transaction.apply(stored, toStartStep(handle, true));
 }

@@ -14,7 +14,7 @@ import {
 } from "../../store/tables/machines.js";
 import { deletePieces, insertPieces, type OwnedPiece } from "../../store/tables/output.js";
 
-interface Entry {
+interface CachedMachine {
   readonly handlePk: number;
   /** As it is in the table, if it is. */
   saved: StoredMachine | undefined;
@@ -28,8 +28,8 @@ const getTrimmedWeight = (machine: Machine | undefined) => machine?.beats?.outpu
 
 export class MachineCache {
   /** Undefined stands for an id that is known to have no record. */
-  readonly #known = new Map<string, Entry | undefined>();
-  readonly #changed = new Set<Entry>();
+  readonly #known = new Map<string, CachedMachine | undefined>();
+  readonly #changed = new Set<CachedMachine>();
   readonly #pieces: OwnedPiece[] = [];
 
   constructor(

@@ -1,23 +1,30 @@
 // What signals and an owner's changes do to the records of machines.
 import { NO_ID } from "../../handles/counting/admit.js";
-import type { Sent } from "../../handles/counting/count.js";
+import type { AdmittedSignal } from "../../handles/counting/count.js";
 import type { SignalRecord } from "../../handles/handle.js";
 import { getSilenceRules } from "../../handles/machines.js";
-import type { Spelling } from "../../handles/settings/changes.js";
+import type { Spelling } from "../../handles/settings/spelling.js";
 import { createMachine, enterStage, getKeptWeight, takeResult, type Machine } from "../../machines/machine.js";
 import { noOutput, scheduleExpiry } from "../../machines/output.js";
 import { noteContact } from "../../machines/silence.js";
 import { isOperator } from "../../signals/signal.js";
+import { takePage } from "../../store/statements.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
-import { readMachinePage, saveMachines, stopStreams, toStreamKey } from "../../store/tables/machines.js";
+import { readMachinePage, saveMachines } from "../../store/tables/machines.js";
 import { deletePieces } from "../../store/tables/output.js";
-import { findSignalSizes, takePage } from "../../store/tables/signals.js";
+import { findSignalSizes } from "../../store/tables/signals.js";
+import { stopStreams, toStreamKey } from "../../store/tables/stopped-streams.js";
 import type { Transaction } from "./transaction.js";
 
 const MACHINES_AT_ONCE = 200;
 
 /** `record` is what the handle holds for the id after the signal. Its machine must have been loaded. */
-export function noteSignal({ machines, nowMs }: Transaction, stored: StoredHandle, sent: Sent, record: SignalRecord) {
+export function noteSignal(
+  { machines, nowMs }: Transaction,
+  stored: StoredHandle,
+  sent: AdmittedSignal,
+  record: SignalRecord,
+) {
   const { id, signal, source } = sent;
   const known = machines.get(stored, id);
   if (known === undefined && (record.status !== "PROGRESS" || id === NO_ID)) return;
@@ -118,7 +125,7 @@ export async function deleteSomeMachines(transaction: Transaction, stored: Store
  * Moves machines to their new spellings, and removes those that are no longer expected. Of two whose ids become one,
  * the first to have that id stays.
  */
-export async function respell(transaction: Transaction, stored: StoredHandle, page: Machine[], spell: Spelling) {
+export async function moveToSpelling(transaction: Transaction, stored: StoredHandle, page: Machine[], spell: Spelling) {
   const { machines } = transaction;
   const moving = page.filter(({ id }) => spell(id) !== id);
   const targets = moving.flatMap(({ id }) => spell(id) ?? []);

@@ -1,11 +1,11 @@
 import type { SignalRecord } from "../../handles/handle.js";
 import type { Sql } from "../../store/database.js";
+import { takePage } from "../../store/statements.js";
 import {
   deleteSignals,
   findSignals,
   findSignalSizes,
   saveSignals,
-  takePage,
   type SignalKey,
 } from "../../store/tables/signals.js";
 

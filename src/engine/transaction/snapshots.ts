@@ -44,8 +44,8 @@ export async function keepForWaiters(sql: Sql, stored: StoredHandle, nowMs: numb
 /** Of handles that are being deleted, keeps those whose waiters may have news to hear. Gives the others. */
 export async function keepDeletedForWaiters(sql: Sql, handles: readonly StoredHandle[], nowMs: number) {
   // A waiter needs no snapshot to learn of the deletion itself.
-  const hasNews = ({ handle: { tally, verdict } }: StoredHandle) =>
-    findNewestMs(tally.lastSignalMs, verdict === DELETED_REASON ? undefined : tally.concludedMs) + HEARD_WITHIN_MS >
+  const hasNews = ({ handle: { tally, headline } }: StoredHandle) =>
+    findNewestMs(tally.lastSignalMs, headline === DELETED_REASON ? undefined : tally.concludedMs) + HEARD_WITHIN_MS >
     nowMs;
   await turnIntoSnapshots(
     sql,

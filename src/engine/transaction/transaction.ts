@@ -23,7 +23,7 @@ import { saveOutages, saveRun, type Run } from "../../store/tables/outages.js";
 import { replaceReads } from "../../store/tables/reads.js";
 import { trimRejections } from "../../store/tables/rejections.js";
 import type { Effects, Loss, Settlement, UptimeRecord } from "../engine.js";
-import { readReason, readVerdict, updateFirstMissing } from "../loaders/reports.js";
+import { readHeadline, readReason, updateFirstMissing } from "../loaders/reports.js";
 import { queueDeliveries } from "../outbox.js";
 import { runTasks } from "../tasks/run.js";
 import { MachineCache } from "./machine-cache.js";
@@ -162,12 +162,16 @@ export class Transaction {
   }
 
   async #settle(stored: StoredHandle): Promise<void> {
-    // The verdict names failures from their stored records. A plain success has none, and keeps the batch in one piece.
+    // The headline names failures from their stored records. A plain success has none, and keeps the batch in one piece.
     if (stored.handle.tally.failures > 0) await this.signals.flush();
     if (stored.handle.state === "timed_out" && stored.handle.machines.lost > 0) await this.#writeEvidence(stored);
     if (stored.handle.state === "timed_out") await this.machines.flush();
-    const verdict = await readVerdict(this.sql, stored, this.nowMs);
-    stored.handle = { ...stored.handle, verdict, tally: updateTally(stored.handle.tally, { concludedMs: this.nowMs }) };
+    const headline = await readHeadline(this.sql, stored, this.nowMs);
+    stored.handle = {
+      ...stored.handle,
+      headline,
+      tally: updateTally(stored.handle.tally, { concludedMs: this.nowMs }),
+    };
     const { project, name, state, startedMs, settledMs } = stored.handle;
     this.#settled.push({ project, name, state, startedMs, settledMs });
     this.addEvent(stored, "life", { type: "settled", state, reason: await readReason(this.sql, stored, this.nowMs) });

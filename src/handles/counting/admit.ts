@@ -5,7 +5,7 @@ import { foldId } from "../../signals/id.js";
 import type { Note, Signal } from "../../signals/signal.js";
 import { quote } from "../../text/sanitize.js";
 import { getRequiredCount, type Settings } from "../handle.js";
-import type { Spelling } from "../settings/changes.js";
+import type { Spelling } from "../settings/spelling.js";
 
 const STRICT_CODES = ["field_spelling", "status_spelling", "status_defaulted", "invalid_bytes"] as const;
 
@@ -16,6 +16,7 @@ export interface Admission {
   readonly signal: Signal;
   /** Null when the server is to choose one. */
   readonly id: string | null;
+  /** The id is not in the handle's `expect`. Only a failure is admitted so. */
   readonly stray: boolean;
 }
 

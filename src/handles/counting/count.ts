@@ -17,7 +17,7 @@ const ENTRY_REASON_CHARACTERS = 500;
 /** Where a failure is stored when the handle has no room for its id, and has all the failures that it takes to fail. */
 export const OVERFLOW_ID = "(overflow)";
 
-export interface Sent {
+export interface AdmittedSignal {
   readonly signal: Signal;
   readonly id: string;
   readonly automatic: boolean;
@@ -52,7 +52,8 @@ function decideOutcome(handle: Handle, { status }: Signal, previous: SignalRecor
   return handle.state === "pending" ? "counted" : "late";
 }
 
-function sharing({ signal, id, source }: Sent, previous: SignalRecord | undefined): string | undefined {
+/** Gives the sign, if there is one, that several machines use this id. */
+function findIdSharing({ signal, id, source }: AdmittedSignal, previous: SignalRecord | undefined): string | undefined {
   if (previous === undefined || id === NO_ID || isOperator(source)) return undefined;
   if (previous.automatic) return "as an automatic id";
   if (previous.source !== source && !isOperator(previous.source)) return "from another address";
@@ -63,16 +64,16 @@ function sharing({ signal, id, source }: Sent, previous: SignalRecord | undefine
 /** Whether a stored reason is Heat's default, which says nothing about a failure. */
 export const isDefaultReason = (reason: string) => /^Signal \d+ received$/.test(reason);
 
-function defaultReason(tally: Tally, { signal, id, automatic }: Sent): string {
+function getDefaultReason(tally: Tally, { signal, id, automatic }: AdmittedSignal): string {
   if (signal.status === "PROGRESS") return "In progress";
   return `Signal ${automatic ? id : countResults(tally) + 1} received`;
 }
 
 /** Progress whose reason is blank names no stage. */
-const givenReason = ({ status, reason }: Signal) => (status === "PROGRESS" && reason?.trim() === "" ? null : reason);
+const getGivenReason = ({ status, reason }: Signal) => (status === "PROGRESS" && reason?.trim() === "" ? null : reason);
 
 /** A repeated success keeps what it leaves out, so that a bare retry loses nothing. Bare progress keeps the stage. */
-function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefined, nowMs: number) {
+function buildRecord(handle: Handle, sent: AdmittedSignal, previous: SignalRecord | undefined, nowMs: number) {
   const { signal, id, source, automatic, stray } = sent;
   const { status, notes } = signal;
   const repeated = previous?.status === "SUCCESS" && status === "SUCCESS";
@@ -83,7 +84,8 @@ function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefin
     : {
         atMs: stampRecord(handle.tally, nowMs),
         late: status !== "PROGRESS" && handle.state !== "pending",
-        reason: status === "PROGRESS" && previous !== undefined ? previous.reason : defaultReason(handle.tally, sent),
+        reason:
+          status === "PROGRESS" && previous !== undefined ? previous.reason : getDefaultReason(handle.tally, sent),
         dataJson: null,
         log: null,
         sender: signal.sender,
@@ -97,7 +99,7 @@ function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefin
     stray,
     atMs: base.atMs,
     late: base.late,
-    reason: givenReason(signal) ?? base.reason,
+    reason: getGivenReason(signal) ?? base.reason,
     dataJson: signal.dataJson ?? base.dataJson,
     log: signal.log ?? base.log,
     requestDigest: signal.requestDigest,
@@ -108,7 +110,7 @@ function nextRecord(handle: Handle, sent: Sent, previous: SignalRecord | undefin
 const FULL = "the handle holds 64 MiB already";
 
 /** Fits a record into the handle's room. Text gives way; data is refused, unless it comes with a failure. */
-function fit(record: SignalRecord, roomBytes: number, plainReason: string): SignalRecord | Refusal {
+function fitRecord(record: SignalRecord, roomBytes: number, plainReason: string): SignalRecord | Refusal {
   if (countBytes(record) <= roomBytes) return record;
   let { notes, dataJson } = record;
   if (dataJson !== null && Buffer.byteLength(dataJson) > roomBytes) {
@@ -138,7 +140,7 @@ function keepHistory(
 }
 
 /** Adds to the few ids that the reason line names. */
-export function withId(ids: readonly string[] | undefined = [], id: string): readonly string[] {
+export function addNamedId(ids: readonly string[] | undefined = [], id: string): readonly string[] {
   return ids.includes(id) || ids.length >= NAMED_IDS_KEPT ? ids : [...ids, id];
 }
 
@@ -161,35 +163,41 @@ export function describeSignal(
   };
 }
 
-export function count(before: Handle, sent: Sent, stored: SignalRecord | undefined, nowMs: number): Counted | Refusal {
+/** `stored` is the id's present record. The handle that this gives has not been judged yet. */
+export function countSignal(
+  before: Handle,
+  sent: AdmittedSignal,
+  stored: SignalRecord | undefined,
+  nowMs: number,
+): Counted | Refusal {
   const { signal, id, source } = sent;
   const previous = stored !== undefined && isRenewal(before, signal, source, stored) ? undefined : stored;
   const outcome = decideOutcome(before, signal, previous);
-  const plainReason = defaultReason(before.tally, sent);
+  const plainReason = getDefaultReason(before.tally, sent);
   const roomBytes = HANDLE_LIMIT_BYTES - before.tally.bytes + (stored === undefined ? 0 : countBytes(stored));
-  const wanted = nextRecord(before, sent, previous, nowMs);
-  const fitted = wanted && fit(wanted, roomBytes, plainReason);
+  const wanted = buildRecord(before, sent, previous, nowMs);
+  const fitted = wanted && fitRecord(wanted, roomBytes, plainReason);
   if (fitted !== undefined && "code" in fitted) return fitted;
 
   const keepsHistory = previous !== undefined && (sent.hasInstances === true || previous.history !== undefined);
-  const alone = keepsHistory ? nextRecord(before, sent, undefined, nowMs) : undefined;
+  const alone = keepsHistory ? buildRecord(before, sent, undefined, nowMs) : undefined;
   const record = previous && alone ? keepHistory(fitted, previous, alone, roomBytes) : fitted;
 
   const notes = [...(fitted ?? signal).notes];
   let tally = fitted?.status === "FAILURE" ? discountMember(before.tally, previous) : before.tally;
   tally = updateTally(record ? retally(tally, stored, record) : tally, { lastSignalMs: nowMs });
-  const shared = sharing(sent, previous);
+  const shared = findIdSharing(sent, previous);
   if (shared !== undefined) {
     const detail = `The id ${quote(id)} came before ${shared}, so several machines may share it. They count as one.`;
     notes.push({ code: "id_shared", detail });
-    tally = updateTally(tally, { sharedIds: withId(tally.sharedIds, id) });
+    tally = updateTally(tally, { sharedIds: addNamedId(tally.sharedIds, id) });
   }
   if (outcome !== "progress" && tally.replacedIds?.includes(id))
     tally = updateTally(tally, { replacedIds: tally.replacedIds.filter((each) => each !== id) });
   if (sent.automatic) tally = updateTally(tally, { nextAutomaticId: Number(id) + 1 });
   if (outcome === "late") tally = updateTally(tally, { lastLateMs: nowMs });
 
-  const reason = givenReason(signal) ?? (fitted ?? previous)?.reason ?? plainReason;
+  const reason = getGivenReason(signal) ?? (fitted ?? previous)?.reason ?? plainReason;
   const entry: Entry =
     outcome === "progress"
       ? {

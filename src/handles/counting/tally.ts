@@ -1,3 +1,4 @@
+// Keeps a handle's running totals in step with its stored signals.
 import type { Handle, SignalRecord, Tally } from "../handle.js";
 import { discountOne, isEarlier } from "../replacement/checkpoint.js";
 
@@ -43,4 +44,11 @@ export function countResults(tally: Tally): number {
 /** Counts the ids of `expect` that have no result. */
 export function countMissing({ settings, tally }: Handle): number {
   return settings.expected === null ? 0 : settings.expected - (countResults(tally) - tally.strays);
+}
+
+/** Gives the handle without an id's record. It is not reopened here, since a change of `expect` forgets many at once. */
+export function removeRecord(handle: Handle, id: string, record: SignalRecord | undefined): Handle {
+  const omit = (ids?: readonly string[]) => ids?.filter((each) => each !== id);
+  const lists = { sharedIds: omit(handle.tally.sharedIds), replacedIds: omit(handle.tally.replacedIds) };
+  return { ...handle, tally: { ...retally(handle.tally, record, undefined), ...lists, firstMissing: undefined } };
 }

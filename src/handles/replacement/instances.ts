@@ -5,14 +5,14 @@
 // Many plans are never applied, so a plan counts only once the engine says that it was.
 // `Instances` is stored as JSON, so its keys are part of the data format.
 import type { Handle } from "../handle.js";
-import type { Cut } from "./senders.js";
+import type { Cutoff } from "./senders.js";
 
 export const APPLIED_PLANS_KEPT = 8;
 /** A saved plan may be applied after many others have been made and dropped. */
 export const OPEN_PLANS_KEPT = 32;
 
 /** Null stands for a machine that is about to be made. */
-export type Name = string | null;
+export type InstanceName = string | null;
 
 export interface PlanIds {
   /** A plan with no id is taken to be applied. */
@@ -22,9 +22,9 @@ export interface PlanIds {
 }
 
 export type Naming = PlanIds & { readonly isPlanned: boolean } & (
-    | { readonly group: readonly Name[] }
+    | { readonly group: readonly InstanceName[] }
     /** Null when a plan does not know the ids. */
-    | { readonly machines: readonly (readonly [id: string, name: Name])[] | null }
+    | { readonly machines: readonly (readonly [id: string, name: InstanceName])[] | null }
   );
 
 interface Plan {
@@ -45,9 +45,9 @@ export interface Instances {
   readonly plans?: readonly Plan[];
 }
 
-const listKnown = (names: readonly Name[]) => [...new Set(names.filter((name) => name !== null))].sort();
+const listKnown = (names: readonly InstanceName[]) => [...new Set(names.filter((name) => name !== null))].sort();
 
-export function hasNames(instances: Instances | undefined, names: readonly Name[]): boolean {
+export function hasNames(instances: Instances | undefined, names: readonly InstanceName[]): boolean {
   return !names.includes(null) && listKnown(names).join() === (instances?.names ?? []).join();
 }
 
@@ -57,9 +57,10 @@ function markApplied(plans: readonly Plan[] = [], applied: readonly string[] = [
   );
 }
 
-export function plan(
+/** Adds a plan that would give the machines these names, and drops old plans past the limits. */
+export function recordPlan(
   before: Instances | undefined,
-  names: readonly Name[],
+  names: readonly InstanceName[],
   { planId, applied }: PlanIds,
   nowMs: number,
 ) {
@@ -77,13 +78,18 @@ export function plan(
   return plans.length === 0 ? before : { names: [], ...before, plans: plans.filter((each) => kept.includes(each)) };
 }
 
-export function name(before: Instances | undefined, names: readonly Name[], nowMs: number): Instances | undefined {
+/** Stores what the machines are now called, which closes every plan. */
+export function recordNames(
+  before: Instances | undefined,
+  names: readonly InstanceName[],
+  nowMs: number,
+): Instances | undefined {
   if (before === undefined && names.length === 0) return undefined;
   return { names: listKnown(names), namedMs: (hasNames(before, names) ? before?.namedMs : undefined) ?? nowMs };
 }
 
 /** Tells whether a plan with these names takes away a machine that may have reported. It is noted in `instances`. */
-export function isReplacing(instances: Instances | undefined, names: readonly Name[]): boolean {
+export function isReplacing(instances: Instances | undefined, names: readonly InstanceName[]): boolean {
   if (instances === undefined) return false;
   if (instances.namedMs === undefined)
     return names.includes(null) || (instances.plans ?? []).some(({ makes, isApplied }) => makes && isApplied);
@@ -91,16 +97,17 @@ export function isReplacing(instances: Instances | undefined, names: readonly Na
   return instances.names.some((each) => !planned.has(each));
 }
 
-export interface Turnover {
-  /** How many of the machines were there by then. */
+/** A moment at which some machines may have been replaced. */
+interface Turnover {
+  /** How many of the present machines were there by then. */
   readonly stayed: number;
-  readonly cut: Cut;
+  readonly cut: Cutoff;
 }
 
 /** Gives each time at which earlier machines may have gone, oldest first. */
 export function findTurnovers(
   before: Instances | undefined,
-  given: readonly Name[],
+  given: readonly InstanceName[],
   { applied }: PlanIds,
   nowMs: number,
 ) {
@@ -128,6 +135,6 @@ export function findTurnovers(
 }
 
 /** With no plan to go by, the members that made a group succeed are the earlier ones, and otherwise all may be. */
-export function getGroupCutMs({ state, settledMs }: Handle, { atMs, isExact }: Cut, nowMs: number): number {
+export function getGroupCutMs({ state, settledMs }: Handle, { atMs, isExact }: Cutoff, nowMs: number): number {
   return isExact ? atMs : state === "succeeded" ? Math.max(atMs, settledMs ?? nowMs) : nowMs;
 }

@@ -1,5 +1,5 @@
-// What a handle as a whole keeps of its engine's plans, so that a machine which is made beside those that it reads from
-// does not get the data of the ones that they replace.
+// One plan may replace a database machine and also make a web machine that reads the database's data. The web machine
+// must not get the old database's. So a handle keeps track of its engine's plans, and holds its data back meanwhile.
 import type { Handle, Tally } from "../handle.js";
 import { OPEN_PLANS_KEPT, type PlanIds } from "./instances.js";
 
@@ -36,12 +36,12 @@ export const hasPlans = ({ plan, plans }: Tally) => plan !== undefined || plans 
 export const mayReplace = ({ plan, plans = [] }: Tally) => [plan, ...plans].some((each) => each?.replaces);
 
 /** When, at the latest, and by which plans a reader's machine may have been made. */
-export interface Origin {
+export interface ReaderOrigin {
   readonly madeMs: number;
   readonly planIds: readonly string[];
 }
 
-export function findOrigin({ tally, createdMs }: Handle, hasRevision: boolean): Origin {
+export function findReaderOrigin({ tally, createdMs }: Handle, hasRevision: boolean): ReaderOrigin {
   const { plan, plans = [], named, resetMs = createdMs } = tally;
   return {
     madeMs: plan === undefined ? Math.max(named?.atMs ?? 0, hasRevision ? resetMs : 0) : Number.MAX_SAFE_INTEGER,
@@ -50,7 +50,7 @@ export function findOrigin({ tally, createdMs }: Handle, hasRevision: boolean): 
 }
 
 /** Where both handles know their plans by id, only the same plan counts. Otherwise the time has to tell. */
-export function isHeldBack({ tally: { plan, plans = [] } }: Handle, { madeMs, planIds }: Origin): boolean {
+export function isHeldBack({ tally: { plan, plans = [] } }: Handle, { madeMs, planIds }: ReaderOrigin): boolean {
   const lacksIds = plan?.id === undefined || planIds.length === 0;
   if (plan?.replaces === true && lacksIds && madeMs >= plan.sinceMs) return true;
   return plans.some(({ id, replaces }) => replaces && planIds.includes(id));

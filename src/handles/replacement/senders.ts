@@ -10,10 +10,13 @@ const RESULTS_KEPT = 4;
 
 export const replacedSender = problem("machine_replaced", "It was heard from before another machine took its place.");
 
-/** Whoever had been heard from by this time was an earlier machine. */
-export interface Cut {
+/** The moment of a replacement. Whoever had been heard from by this time was an earlier machine. */
+export interface Cutoff {
   readonly atMs: number;
-  /** If not, this is only when the earlier machine was named, and the first that was heard from is taken for it too. */
+  /**
+   * False when no plan gave the moment. `atMs` is then only when the earlier machine was named, and the first sender that
+   * was heard from counts as that machine, however late it came.
+   */
   readonly isExact: boolean;
 }
 
@@ -34,7 +37,7 @@ export function extendHistory(previous: SignalRecord, result: SignalRecord): Sig
   return [...others.toSpliced(Math.max(spare, 1), 1), result];
 }
 
-function getCutMs({ atMs, isExact }: Cut, results: readonly SignalRecord[], streams: readonly Stream[]): number {
+function getCutMs({ atMs, isExact }: Cutoff, results: readonly SignalRecord[], streams: readonly Stream[]): number {
   const streamsMs = streams.map(({ firstMs = 0 }) => firstMs);
   // A machine begins no stream after its result, so it has been replaced once more, by an apply that told nobody.
   const followed = results.filter((result) => result.sender !== undefined && streamsMs.some((ms) => ms > result.atMs));
@@ -46,7 +49,7 @@ function getCutMs({ atMs, isExact }: Cut, results: readonly SignalRecord[], stre
   return Math.max(leastMs, first !== undefined && first.sender === undefined ? first.atMs : Math.min(...heardMs));
 }
 
-export interface Sorted {
+export interface SeparatedSenders {
   readonly cutMs: number;
   /** The streams and senders of earlier machines. */
   readonly earlier: ReadonlySet<string>;
@@ -54,7 +57,12 @@ export interface Sorted {
   readonly fresh: SignalRecord | undefined;
 }
 
-export function sortOut(record: SignalRecord | undefined, streams: readonly Stream[], cut: Cut): Sorted {
+/** Divides what was heard under one id between the earlier machines and the new one. */
+export function separateSenders(
+  record: SignalRecord | undefined,
+  streams: readonly Stream[],
+  cut: Cutoff,
+): SeparatedSenders {
   const results = listResults(record);
   const cutMs = getCutMs(cut, results, streams);
   const said = record?.status === "PROGRESS" ? [record] : results;

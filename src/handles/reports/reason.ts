@@ -1,15 +1,15 @@
-// The reason line. Its beginning, the verdict, is fixed when the handle settles; what follows stays up to date.
+// The reason line. Its beginning, the headline, is fixed when the handle settles; what follows stays up to date.
 // Every part is bounded, so the line is.
 import { problemTypes } from "../../problems/problem.js";
 import { oneLine, shortenId } from "../../text/sanitize.js";
-import { formatDuration, formatSpan as span } from "../../text/time.js";
+import { formatDuration, formatSpan } from "../../text/time.js";
 import { plural, spokenId } from "../../text/wording.js";
 import { computeTimeoutEndMs } from "../clock.js";
 import { NO_ID } from "../counting/admit.js";
 import { isDefaultReason } from "../counting/count.js";
 import { countMissing } from "../counting/tally.js";
 import { getRequiredCount, isHeld, type Handle, type RefusalDigest, type SignalRecord } from "../handle.js";
-import { tooFewLeft } from "../judge.js";
+import { hasTooFewLeft } from "../judge.js";
 import { describeMachines, wasEndedByLoss, type NamedMachines } from "../machines.js";
 import { describeOutages, getRoundStartMs, type Outage } from "../outages.js";
 import { countReceived, countStale, isShort } from "../replacement/checkpoint.js";
@@ -19,51 +19,51 @@ export const NAMED = { missing: 5, failed: 3, inProgress: 2, lost: 3, watched: 3
 
 const DETAIL_CHARACTERS = 280;
 
-export type Heard = Pick<SignalRecord, "id" | "reason" | "atMs">;
+export type NamedSignal = Pick<SignalRecord, "id" | "reason" | "atMs">;
 
 /** The first missing ids, the first failures, and the latest progress of ids with no result. */
 export interface Evidence {
   readonly missing: readonly string[];
-  readonly failed: readonly Heard[];
-  readonly inProgress: readonly Heard[];
+  readonly failed: readonly NamedSignal[];
+  readonly inProgress: readonly NamedSignal[];
   readonly machines?: NamedMachines;
 }
 
-/** What has become known since the verdict. */
+/** What has become known since the headline. */
 export interface Aftermath {
   readonly outages?: readonly Outage[];
   /** The first failures that came after a success or a timeout. One more than the line names shows that there are others. */
-  readonly lateFailures?: readonly Heard[];
+  readonly lateFailures?: readonly NamedSignal[];
 }
 
-const name = (id: string) => shortenId(id, 40);
+const showId = (id: string) => shortenId(id, 40);
 const andMore = (total: number, named: number) => (total > named ? ` and ${total - named} more` : "");
-const line = (...parts: (string | false)[]) => parts.filter((part) => part !== false).join("; ");
+const joinParts = (...parts: (string | false)[]) => parts.filter((part) => part !== false).join("; ");
 const nameEnd = (handle: Handle) =>
   handle.state === "timed_out" && !wasEndedByLoss(handle) ? "the deadline" : "the end";
 
-function describeFailures(failed: readonly Heard[], roomCharacters: number): string[] {
+function describeEachFailure(failed: readonly NamedSignal[], roomCharacters: number): string[] {
   return failed.map(({ id, reason }) => {
-    const who = spokenId(name(id));
+    const who = spokenId(showId(id));
     if (isDefaultReason(reason)) return `${who} failed and gave no reason`;
     return `${who} failed: ${oneLine(reason, Math.floor(roomCharacters / failed.length))}`;
   });
 }
 
-function failures({ tally }: Handle, { failed }: Evidence, roomCharacters: number): string | false {
-  const each = describeFailures(failed, roomCharacters);
+function describeFailures({ tally }: Handle, { failed }: Evidence, roomCharacters: number): string | false {
+  const each = describeEachFailure(failed, roomCharacters);
   const unnamed = tally.failures - failed.length;
-  return each.length > 0 && line(...each, unnamed > 0 && `${unnamed} more failed`);
+  return each.length > 0 && joinParts(...each, unnamed > 0 && `${unnamed} more failed`);
 }
 
-function describeLateFailures({ tally }: Handle, failed: readonly Heard[]): string {
-  const each = describeFailures(failed.slice(0, NAMED.failed), 480);
-  return `afterwards ${line(...each, failed.length > each.length && `more failed, ${tally.failures} in all`)}`;
+function describeLateFailures({ tally }: Handle, failed: readonly NamedSignal[]): string {
+  const each = describeEachFailure(failed.slice(0, NAMED.failed), 480);
+  return `afterwards ${joinParts(...each, failed.length > each.length && `more failed, ${tally.failures} in all`)}`;
 }
 
-function progress(inProgress: readonly Heard[], age: (atMs: number) => string): string | false {
+function describeProgress(inProgress: readonly NamedSignal[], age: (atMs: number) => string): string | false {
   const each = inProgress.map(({ id, reason, atMs }) => {
-    return `"${oneLine(reason, 80)}"${id === NO_ID ? "" : ` from ${name(id)}`}, ${age(atMs)}`;
+    return `"${oneLine(reason, 80)}"${id === NO_ID ? "" : ` from ${showId(id)}`}, ${age(atMs)}`;
   });
   return each.length > 0 && `last progress ${each.join(", and ")}`;
 }
@@ -74,31 +74,31 @@ function describeStale(stale: number): string | false {
 }
 
 function describeReplaced(ids: readonly string[] = []): string | false {
-  return ids.length > 0 && `what ${ids.map(name).join(", ")} had reported before being replaced no longer counts`;
+  return ids.length > 0 && `what ${ids.map(showId).join(", ")} had reported before being replaced no longer counts`;
 }
 
 /** As many of a detail's sentences as fit, without the last full stop. One inside quotes ends no sentence. */
-function wholeSentences(detail: string): string | undefined {
+function takeWholeSentences(detail: string): string | undefined {
   return /^(?:[^"]|"[^"]*")+(?=\. )/.exec(`${oneLine(detail, Infinity)} `.slice(0, DETAIL_CHARACTERS))?.[0];
 }
 
-function refusal({ code, cause, detail, id }: RefusalDigest): string {
-  const explanation = wholeSentences(detail ?? "") ?? problemTypes[code].title;
-  return `${code}${cause === null ? "" : ` (${cause})`}${id === null ? "" : ` from ${name(id)}`}: ${explanation}`;
+function describeRefusal({ code, cause, detail, id }: RefusalDigest): string {
+  const explanation = takeWholeSentences(detail ?? "") ?? problemTypes[code].title;
+  return `${code}${cause === null ? "" : ` (${cause})`}${id === null ? "" : ` from ${showId(id)}`}: ${explanation}`;
 }
 
 /** The line up to its refusals, for a handle that is pending or is settling at this moment. */
-export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number): string {
+export function renderHeadline(handle: Handle, evidence: Evidence, nowMs: number): string {
   const { state, settings, tally, deadlineMs, settledMs } = handle;
   const received = `${countReceived(tally)} of ${getRequiredCount(settings)} received`;
   if (state === "failed") {
-    return line(
-      failures(handle, evidence, 480),
+    return joinParts(
+      describeFailures(handle, evidence, 480),
       tally.malformed !== undefined &&
         settings.failOnMalformed &&
-        `A signal was malformed, ${refusal(tally.malformed)}`,
+        `A signal was malformed, ${describeRefusal(tally.malformed)}`,
       tally.failures <= settings.maxFailures &&
-        tooFewLeft(handle) &&
+        hasTooFewLeft(handle) &&
         "too few expected ids are left to reach the count",
       received,
     );
@@ -107,23 +107,23 @@ export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number)
   const isByLoss = wasEndedByLoss(handle);
   const idle = endMs !== null && !isByLoss && deadlineMs !== computeTimeoutEndMs(handle);
   const age = (atMs: number) =>
-    endMs === null ? `${span(nowMs - atMs)} ago` : `${span(endMs - atMs)} before ${nameEnd(handle)}`;
+    endMs === null ? `${formatSpan(nowMs - atMs)} ago` : `${formatSpan(endMs - atMs)} before ${nameEnd(handle)}`;
   const { missing, machines = { lost: [], watched: [] } } = evidence;
   const namedIds = [...machines.lost, ...machines.watched].map(({ id }) => id);
   const inProgress = evidence.inProgress.filter(({ id }) => !namedIds.includes(id));
   // Where machines beat, the latest progress adds something only if there are others that do not.
   const isProgressTold = namedIds.length > 0 && handle.machines.booting === handle.machines.watched;
-  return line(
+  return joinParts(
     received,
     isHeld(handle) && "the clock has not been started",
     isShort(handle) && describeStale(countStale(tally)),
     idle && `no signal for ${formatDuration(settings.idleTimeoutSeconds ?? 0)}, the idle timeout`,
     isByLoss && `ended early by lost_after of ${formatDuration(settings.lostAfterSeconds ?? 0)}`,
-    missing.length > 0 && `missing ${missing.map(name).join(", ")}${andMore(countMissing(handle), missing.length)}`,
+    missing.length > 0 && `missing ${missing.map(showId).join(", ")}${andMore(countMissing(handle), missing.length)}`,
     isShort(handle) && describeReplaced(tally.replacedIds),
-    failures(handle, evidence, 150),
+    describeFailures(handle, evidence, 150),
     ...describeMachines(handle, machines, endMs ?? nowMs),
-    progress(isProgressTold ? inProgress.filter(({ id }) => id === NO_ID) : inProgress, age),
+    describeProgress(isProgressTold ? inProgress.filter(({ id }) => id === NO_ID) : inProgress, age),
     endMs !== null &&
       evidence.inProgress.length === 0 &&
       tally.lastSignalMs !== undefined &&
@@ -132,7 +132,7 @@ export function renderVerdict(handle: Handle, evidence: Evidence, nowMs: number)
 }
 
 /** Why a handle that timed out may have heard less than was sent. */
-function silence(handle: Handle, outages: readonly Outage[]): string | false {
+function explainSilence(handle: Handle, outages: readonly Outage[]): string | false {
   const { tally, startedMs, settledMs } = handle;
   if (startedMs === null || settledMs === null) return false;
   const lost = "so a signal may have been lost";
@@ -146,24 +146,24 @@ function silence(handle: Handle, outages: readonly Outage[]): string | false {
 
 export function renderReason(
   handle: Handle,
-  verdict: string,
+  headline: string,
   { outages = [], lateFailures = [] }: Aftermath = {},
 ): string {
   const { state, tally, settledMs } = handle;
   const { rejections, lastRefusal, sharedIds = [], late, lastLateMs } = tally;
   const toldAlready = state === "failed" && tally.malformed !== undefined && rejections === 1;
-  return line(
-    verdict,
+  return joinParts(
+    headline,
     lateFailures.length > 0 && describeLateFailures(handle, lateFailures),
     lastRefusal !== undefined &&
       !toldAlready &&
-      `${plural(rejections, "signal")} refused${rejections > 1 ? ", the last" : ""} for ${refusal(lastRefusal)}`,
+      `${plural(rejections, "signal")} refused${rejections > 1 ? ", the last" : ""} for ${describeRefusal(lastRefusal)}`,
     sharedIds.length > 0 &&
-      `several senders seem to share the ${sharedIds.length > 1 ? "ids" : "id"} ${sharedIds.map(name).join(", ")}`,
+      `several senders seem to share the ${sharedIds.length > 1 ? "ids" : "id"} ${sharedIds.map(showId).join(", ")}`,
     late > 0 &&
       lastLateMs !== undefined &&
       settledMs !== null &&
-      `${plural(late, "signal")} came late, ${late > 1 ? "the last " : ""}${span(lastLateMs - settledMs)} after ${nameEnd(handle)}`,
-    state === "timed_out" && silence(handle, outages),
+      `${plural(late, "signal")} came late, ${late > 1 ? "the last " : ""}${formatSpan(lastLateMs - settledMs)} after ${nameEnd(handle)}`,
+    state === "timed_out" && explainSilence(handle, outages),
   );
 }

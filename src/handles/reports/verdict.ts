@@ -3,6 +3,7 @@
 import { oneLine } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
 import { endedBadly, getRequiredCount, type Handle, type SignalRecord, type State } from "../handle.js";
+import { wasEndedByLoss } from "../machines.js";
 import { countReceived } from "../replacement/checkpoint.js";
 
 export interface Verdict {
@@ -36,4 +37,22 @@ export function decideVerdict(handle: Handle, reason: string, needed = 0): Verdi
 export function decideMachineVerdict({ state }: Handle, reason: string, result: SignalRecord | undefined): Verdict {
   if (result === undefined) return { verdict: endedBadly(state) ? state : "pending", reason };
   return { verdict: result.status === "SUCCESS" ? "succeeded" : "failed", reason: describeResult(result) };
+}
+
+const AT_FAULT_SHOWN = 5;
+
+/** Gives the ids of the machines that are most to blame for a bad end. `failures` are grouped by cause. */
+export function listAtFault(
+  handle: Handle,
+  failures: readonly { ids: string[] }[],
+  { lostIds, bootingIds }: { lostIds: string[]; bootingIds: string[] },
+): string[] {
+  if (!endedBadly(decideVerdict(handle, "").verdict)) return [];
+  // One failed machine for each cause comes before the second of any. Those still booting are to blame only for a
+  // deadline that has passed.
+  const failedIds = [...failures.flatMap(({ ids }) => ids.slice(0, 1)), ...failures.flatMap(({ ids }) => ids.slice(1))];
+  const ranOutOfTime = handle.state === "timed_out" && !wasEndedByLoss(handle);
+  const unfinishedIds = ranOutOfTime ? [...lostIds, ...bootingIds] : lostIds;
+  const ids = handle.state === "timed_out" ? [...unfinishedIds, ...failedIds] : [...failedIds, ...unfinishedIds];
+  return ids.slice(0, AT_FAULT_SHOWN);
 }

@@ -1,31 +1,28 @@
 // Converts a handle's settings between their forms, and applies an owner's changes to them.
 import { isDeepStrictEqual } from "node:util";
 import { invalidFields } from "../../problems/problem.js";
-import { foldId } from "../../signals/id.js";
 import { oneLine } from "../../text/sanitize.js";
-import { getRequiredCount, type Settings, type SignalRecord } from "../handle.js";
-import { defaultValues, formatSetting, settingRows, type StoredValues, type SummarySettings } from "./table.js";
+import { getRequiredCount, type Settings } from "../handle.js";
+import { formatSetting, settingRows, type StoredValues, type SummarySettings } from "./table.js";
 
 /** Settings with the ids of `expect` in full. */
-export type Choices = StoredValues;
+export type FullSettings = StoredValues;
 
-export function toChoices(settings: Settings, expect: readonly string[] | null): Choices {
+export function toFullSettings(settings: Settings, expect: readonly string[] | null): FullSettings {
   // eslint-disable-next-line @typescript-eslint/no-unused-vars -- `expect` takes its place
   const { expected, ...rest } = settings;
   return { ...rest, expect };
 }
 
-export const defaultChoices: Choices = defaultValues;
-
 export const LABEL_LIMIT = 32;
 
-/** The choices that an owner gives. Single labels can change too, so that two owners do not undo each other's. */
-export interface Changes extends Partial<Choices> {
-  readonly addLabels?: Choices["labels"];
+/** The settings that an owner gives. Single labels can change too, so that two owners do not undo each other's. */
+export interface Changes extends Partial<FullSettings> {
+  readonly addLabels?: FullSettings["labels"];
   readonly removeLabels?: readonly string[];
 }
 
-export function applyChanges(before: Choices, { addLabels, removeLabels = [], ...given }: Changes): Choices {
+export function applyChanges(before: FullSettings, { addLabels, removeLabels = [], ...given }: Changes): FullSettings {
   const kept = Object.entries(given.labels ?? before.labels).filter(([key]) => !removeLabels.includes(key));
   const labels = { ...Object.fromEntries(kept), ...addLabels };
   const count = Object.keys(labels).length;
@@ -38,7 +35,7 @@ export function applyChanges(before: Choices, { addLabels, removeLabels = [], ..
   return { ...before, ...given, labels };
 }
 
-export function toSettings({ expect, ...rest }: Choices): Settings {
+export function toStoredSettings({ expect, ...rest }: FullSettings): Settings {
   if (expect !== null && rest.count !== null && rest.count > expect.length) {
     const detail = `count is ${rest.count}, but expect lists only ${expect.length}, so the handle could never succeed.`;
     throw invalidFields(["count"], detail, "Lower count, or set it to null to follow expect.");
@@ -57,19 +54,19 @@ export function toApiSettings(settings: Settings): SummarySettings {
 }
 
 /** Lists the API's names of the settings that differ. */
-export function listDifferences(before: Choices, after: Choices): string[] {
-  const named = (choices: Choices) => ({ ...toApiSettings(toSettings(choices)), expect: choices.expect?.join("\n") });
-  const old = new Map(Object.entries(named(before)));
-  return Object.entries(named(after))
+export function listDifferences(before: FullSettings, after: FullSettings): string[] {
+  const toApi = (full: FullSettings) => ({ ...toApiSettings(toStoredSettings(full)), expect: full.expect?.join("\n") });
+  const old = new Map(Object.entries(toApi(before)));
+  return Object.entries(toApi(after))
     .filter(([name, value]) => !isDeepStrictEqual(value, old.get(name)))
     .map(([name]) => name);
 }
 
-/** Gives a handle's choices before and after an owner's changes, its new settings, and the names of those that differ. */
+/** Gives a handle's settings before and after an owner's changes, their new stored form, and the names of those that differ. */
 export function resolveChanges(current: Settings, expect: readonly string[] | null, changes: Changes) {
-  const before = toChoices(current, expect);
+  const before = toFullSettings(current, expect);
   const after = applyChanges(before, changes);
-  return { before, after, settings: toSettings(after), changed: listDifferences(before, after) };
+  return { before, after, settings: toStoredSettings(after), changed: listDifferences(before, after) };
 }
 
 const VALUE_LIMIT_CHARACTERS = 120;
@@ -89,34 +86,4 @@ export function describeValues(settings: Settings, changed: readonly string[]): 
     }
   }
   return described;
-}
-
-/** Gives an id as `expect` spells it, or undefined when it is not expected. */
-export type Spelling = (id: string) => string | undefined;
-
-export function buildSpelling(expect: readonly string[] | null): Spelling {
-  if (expect === null) return (id) => id;
-  const spelled = new Map(expect.map((id) => [foldId(id), id]));
-  return (id) => spelled.get(foldId(id));
-}
-
-const WEIGHT = { PROGRESS: 0, SUCCESS: 1, FAILURE: 2 };
-
-/**
- * Gives the records that stay under a new `expect`, by their new ids. A failure that was outside the old list has not
- * dropped out of anything, so it stays. Where ids that differ only in case become one, a failure outranks a success.
- */
-export function regroup(records: readonly SignalRecord[], spell: Spelling): Map<string, SignalRecord> {
-  const kept = new Map<string, SignalRecord>();
-  for (const record of records) {
-    const id = spell(record.id);
-    if (id === undefined) {
-      if (record.stray) kept.set(record.id, record);
-      continue;
-    }
-    const rival = kept.get(id);
-    if (rival !== undefined && WEIGHT[rival.status] >= WEIGHT[record.status]) continue;
-    kept.set(id, id === record.id && !record.stray ? record : { ...record, id, stray: false });
-  }
-  return kept;
 }

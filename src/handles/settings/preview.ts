@@ -2,8 +2,7 @@
 import type { Handle, Settings, SignalRecord } from "../handle.js";
 import { expireByLoss, judge } from "../judge.js";
 import { startIfUnheld, update } from "../lifecycle.js";
-import type { Spelling } from "./changes.js";
-import { respellRecords } from "./spelling.js";
+import { respellRecords, type Spelling } from "./spelling.js";
 
 /** Takes a handle's records page by page, and keeps the handle as a new `expect` would leave it. */
 export class RespellingPreview {

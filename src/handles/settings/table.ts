@@ -224,9 +224,8 @@ export type SummarySettings = { count: number } & {
 
 export const defaultValues = Object.fromEntries(settingRows.map(([, row]) => [row.key, row.default])) as StoredValues;
 
-export function formatSetting({ kind }: SettingRow, value: SettingValues[SettingName] | undefined): string | null {
-  // An older server leaves out the settings that it does not know.
-  if (value === undefined || value === null || value === false) return null;
+export function formatSetting({ kind }: SettingRow, value: SettingValues[SettingName]): string | null {
+  if (value === null || value === false) return null;
   if (value === true) return "yes";
   if (typeof value === "string") return value;
   if (typeof value === "number") return kind === "integer" ? value.toLocaleString("en") : formatDuration(value);

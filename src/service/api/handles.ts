@@ -1,6 +1,6 @@
 // A handle's life, from create to delete.
 import { randomBytes } from "node:crypto";
-import { readChanges, readChoices } from "../../api/settings.js";
+import { readChanges, readSettings } from "../../api/settings.js";
 import type { ChangedHandle, RoundOptions } from "../../engine/engine.js";
 import { summarizeHandle } from "../../handles/reports/summary.js";
 import { invalidFields } from "../../problems/problem.js";
@@ -31,7 +31,7 @@ export const handleOperations = {
   async createHandle(call) {
     const { service, body } = call;
     const named = { project: call.named.project, name: body.name ?? `wait-${randomBytes(6).toString("hex")}` };
-    return showWithCredentials(call, await service.client.run("createHandle", { named, choices: readChoices(body) }));
+    return showWithCredentials(call, await service.client.run("createHandle", { named, settings: readSettings(body) }));
   },
 
   async putHandle(call) {
@@ -39,7 +39,7 @@ export const handleOperations = {
     refuseRenaming(call);
     const result = await service.client.run("putHandle", {
       named,
-      choices: readChoices(body),
+      settings: readSettings(body),
       ...readRoundOptions(call),
     });
     return { ...(await showWithCredentials(call, result)), changed: result.changed };

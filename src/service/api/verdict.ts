@@ -18,7 +18,7 @@ type VerdictCall = RouteCall<"awaitVerdict">;
 const USUAL_SECONDS = 25;
 
 /** Gives no result if the handle was deleted during the wait. */
-async function waitAndStart(call: VerdictCall) {
+async function startAndWait(call: VerdictCall) {
   const { service, named, lease, body } = call;
   const { start = false, id, cursor } = body;
   let from = cursor && { id: cursor[0], lastSeq: cursor[1] };
@@ -75,7 +75,7 @@ export const verdictOperations = {
     const { service, caller, named, body } = call;
     if ((body.start || body.data) && !hasRole(caller, "write"))
       throw new ProblemError(problem("forbidden", "start and data need a key with the role write or higher."));
-    const { result, started, cursor } = await waitAndStart(call);
+    const { result, started, cursor } = await startAndWait(call);
     const url = `${service.settings.publicUrl}/#/handles/${named.name}?project=${named.project}`;
     const common = { started, cursor, url };
     if (result === null) return { verdict: "cancelled", reason: DELETED_REASON, ...common, handle: null, at_fault: [] };

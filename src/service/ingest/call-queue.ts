@@ -1,6 +1,6 @@
 // The queue of machines' beats and reads. They come after signals, and are gathered for longer: nobody waits for a
 // beat's answer, and fewer transactions cost less. A beat that is taken is not logged.
-import type { Arrival, Refused, Taken } from "../../engine/engine.js";
+import type { Arrival, Refused, AcceptedCall } from "../../engine/engine.js";
 import type { Call } from "../../machines/calls.js";
 import { USUAL_PACE_SECONDS } from "../../machines/silence.js";
 import { ArrivalQueue } from "./arrival-queue.js";
@@ -10,7 +10,7 @@ const BATCH_LIMIT = 100;
 const BATCH_LIMIT_BYTES = 512 * 1024;
 const GATHER_MS = 100;
 
-export class CallIngest extends ArrivalQueue<Call, Taken> {
+export class CallQueue extends ArrivalQueue<Call, AcceptedCall> {
   /** The pace of beats is this many times the usual. */
   slowdown = 1;
   lastPaceSeconds = USUAL_PACE_SECONDS;
@@ -31,7 +31,7 @@ export class CallIngest extends ArrivalQueue<Call, Taken> {
       : this.client.run("ingestDelayedCalls", { ...batch, handleId });
   }
 
-  protected noteReceipt(_: Arrival<Call>, receipt: Taken | Refused): void {
+  protected noteReceipt(_: Arrival<Call>, receipt: AcceptedCall | Refused): void {
     if (!("answer" in receipt) || receipt.answer === undefined) return;
     this.metrics.countBeat(receipt.project);
     if (receipt.answer.every > 0) this.lastPaceSeconds = receipt.answer.every;

@@ -3,7 +3,7 @@
 import { PAUSED_MS } from "../../handles/outages.js";
 import type { Job } from "../jobs/repeat.js";
 import type { Uptime } from "../jobs/uptime.js";
-import type { CallIngest } from "./call-queue.js";
+import type { CallQueue } from "./call-queue.js";
 
 const TICK_MS = 250;
 /** A beat usually waits for a fifth of this. */
@@ -50,7 +50,7 @@ export class OverloadWatch implements Job {
   #calls = 0;
 
   constructor(
-    private readonly queue: CallIngest,
+    private readonly queue: CallQueue,
     private readonly uptime: Uptime,
   ) {}
 

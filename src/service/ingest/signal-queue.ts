@@ -6,7 +6,7 @@ import { ArrivalQueue } from "./arrival-queue.js";
 export { behind, type Origin } from "./arrival-queue.js";
 export type { Accepted };
 
-export class Ingest extends ArrivalQueue<Reading, Accepted, Exclude<Receipt, Accepted | "delayed">> {
+export class SignalQueue extends ArrivalQueue<Reading, Accepted, Exclude<Receipt, Accepted | "delayed">> {
   protected batching() {
     return { worthwhile: this.client.engine.worthwhileBatch };
   }

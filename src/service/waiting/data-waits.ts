@@ -3,7 +3,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Claims } from "../../auth/tokens.js";
 import type { DataAnswer, ProjectName } from "../../engine/engine.js";
-import type { Origin } from "../../handles/replacement/plans.js";
+import type { ReaderOrigin } from "../../handles/replacement/plans.js";
 import { describeHeld, describePending } from "../../handles/reports/data-reads.js";
 import type { DataRead } from "../../machines/calls.js";
 import { problem, type Problem } from "../../problems/problem.js";
@@ -28,7 +28,7 @@ interface Request {
 interface Reader {
   readonly project: string;
   readonly ownerChanges: number;
-  readonly origin: Origin;
+  readonly origin: ReaderOrigin;
 }
 
 export class DataWaits {
@@ -51,7 +51,7 @@ export class DataWaits {
     this.#waiters.stop();
   }
 
-  /** Data is not checked again here: recording the read does that. */
+  /** When this gives data, the caller must record the read, which checks the right to read once more. */
   async wait(request: Request): Promise<Data | Problem | "not allowed"> {
     const { claims, read } = request;
     const untilMs = performance.now() + read.timeoutSeconds * 1000;

@@ -1,5 +1,5 @@
 // The expected table: a row for each id of a handle's `expect`, so that a signal costs the same however many there are.
-import type { Spelling } from "../../handles/settings/changes.js";
+import { asGiven, type Spelling } from "../../handles/settings/spelling.js";
 import { foldId } from "../../signals/id.js";
 import type { Sql } from "../database.js";
 import type { StoredHandle } from "./handles.js";
@@ -57,5 +57,10 @@ export async function readSpellings(
 
 /** Looks up some ids of one handle. A handle that has no `expect` takes every id as it is. */
 export async function readSpelling(sql: Sql, { pk, handle }: StoredHandle, ids: readonly string[]): Promise<Spelling> {
-  return handle.settings.expected === null ? (id) => id : (await readSpellings(sql, [{ handlePk: pk, ids }]))(pk);
+  return handle.settings.expected === null ? asGiven : (await readSpellings(sql, [{ handlePk: pk, ids }]))(pk);
+}
+
+/** Gives an id as the handle's `expect` spells it, or as it was given if it is not in there. */
+export async function resolveId(sql: Sql, stored: StoredHandle, id: string): Promise<string> {
+  return (await readSpelling(sql, stored, [id]))(id) ?? id;
 }

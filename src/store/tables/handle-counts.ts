@@ -3,18 +3,12 @@
 // sum is always exact. Merging keeps the rows few.
 import type { State } from "../../handles/handle.js";
 import type { Sql } from "../database.js";
-import { Conditions } from "../statements.js";
+import { Conditions, selectReach, type Reach } from "../statements.js";
 
 export type HandleCount = { project: string; state: State; handles: number };
 
 /** A row counts either the handles of a state, or changes. */
 type CensusRow = { project: string; state: State | ""; handles: number; changes: number };
-
-/** A project, or with `withSubprojects` also those below it. Without a project, all of them. */
-export interface Reach {
-  readonly project?: string;
-  readonly withSubprojects?: boolean;
-}
 
 const MERGED_AT_ONCE = 50;
 
@@ -37,16 +31,6 @@ export class HandleCountChanges {
     this.#rows.clear();
     return sql.insert("census", rows);
   }
-}
-
-/** The names of subprojects go on with a full stop, and a slash is the character after that. */
-export function selectReach({ project, withSubprojects }: Reach): Conditions {
-  const where = new Conditions();
-  if (project === undefined) return where;
-  if (!withSubprojects) return where.add("project = ?", project);
-  return where
-    .add("project >= ? AND project < ?", project, `${project}/`)
-    .add("(project = ? OR project >= ?)", project, `${project}.`);
 }
 
 function sumByProject(sql: Sql, where: Conditions): Promise<HandleCount[]> {

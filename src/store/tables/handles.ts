@@ -1,7 +1,7 @@
 // The handles table: a row for each handle, which is also the lock on everything else that belongs to it.
 import { computeExpiryMs } from "../../handles/clock.js";
 import type { EventGroup } from "../../handles/events.js";
-import { defaultSettings, type Handle, type Settings, type State, type Tally } from "../../handles/handle.js";
+import { defaultSettings, isHeld, type Handle, type Settings, type State, type Tally } from "../../handles/handle.js";
 import { countMachines } from "../../handles/machines.js";
 import type { Task } from "../../handles/tasks.js";
 import { noMachines, type MachineTally } from "../../machines/machine.js";
@@ -36,6 +36,7 @@ export type HandleRow = {
   idle_from_ms: number | null;
   deadline_ms: number | null;
   settled_ms: number | null;
+  /** The handle's `headline`. */
   verdict: string | null;
   due_ms: number | null;
   expires_ms: number | null;
@@ -81,7 +82,7 @@ export function parseHandleRow(row: HandleRow): StoredHandle {
     idleFromMs: row.idle_from_ms,
     deadlineMs: row.deadline_ms,
     settledMs: row.settled_ms,
-    verdict: row.verdict,
+    headline: row.verdict,
   };
   const left = row.tasks === null ? undefined : (JSON.parse(row.tasks) as { atMs: number; tasks: Task[] });
   return {
@@ -115,7 +116,7 @@ function toHandleRow({ pk, handle, lastSeq, eventCounts, tasks, tasksAtMs, saved
     idle_from_ms: handle.idleFromMs,
     deadline_ms: handle.deadlineMs,
     settled_ms: handle.settledMs,
-    verdict: handle.verdict,
+    verdict: handle.headline,
     due_ms: handle.state === "pending" ? (handle.deadlineMs ?? NEVER_DUE_MS) : null,
     expires_ms: computeExpiryMs(handle),
     tasks: tasks.length === 0 ? null : JSON.stringify({ atMs: tasksAtMs, tasks }),
@@ -202,4 +203,23 @@ export function sumMachines(
 export async function listIdsWithTasks(sql: Sql, limit: number): Promise<string[]> {
   const text = "SELECT id FROM handles WHERE tasks IS NOT NULL ORDER BY pk LIMIT ?";
   return (await sql.query<{ id: string }>(text, [limit])).map(({ id }) => id);
+}
+
+/** Tells how far these handles have come, in just enough detail to choose which of their waiters should read again. */
+export async function findHandleVersions(sql: Sql, ids: readonly string[]) {
+  const snapshotSeq = "(SELECT max(seq) FROM snapshots WHERE handle_id = handles.id) AS snapshot_seq";
+  const columns = `pk, id, state, started_ms, last_seq, lanes, machine_tally, ${snapshotSeq}`;
+  const keys = ids.map((id) => ({ id }));
+  const rows = await sql.find<HandleRow & { snapshot_seq: number | null }>("handles", keys, { columns });
+  return rows.map(({ pk, id, state, started_ms, last_seq, lanes, machine_tally, snapshot_seq }) => ({
+    pk,
+    id,
+    state,
+    isHeld: isHeld({ state, startedMs: started_ms }),
+    lastSeq: last_seq,
+    /** Where in the timeline the newest snapshot was taken. */
+    snapshotSeq: snapshot_seq ?? 0,
+    ownerChanges: (JSON.parse(lanes) as StoredHandle["eventCounts"]).life ?? 0,
+    machineSeq: machine_tally === null ? 0 : (JSON.parse(machine_tally) as MachineTally).seq,
+  }));
 }

@@ -1,9 +1,8 @@
-// The machines table, and the streams of machines that were forgotten. Rows are changed only under their handle's lock.
+// The machines table: a row for each id that has beaten or sent progress. Rows are changed only under their handle's lock.
 import type { Outline } from "../../machines/fleet/roster.js";
 import { getKeptWeight, getStageStartMs, type Beats, type Machine, type Stage } from "../../machines/machine.js";
-import { foldId } from "../../signals/id.js";
 import type { Sql } from "../database.js";
-import { updateChanged, type AgingRows } from "../statements.js";
+import { updateChanged } from "../statements.js";
 import { hiddenProjects } from "./handles.js";
 
 export type MachineKey = { readonly handle_pk: number; readonly id: string };
@@ -180,34 +179,4 @@ export async function listMachineIds(
   const values = [...states.flatMap(() => [handlePk, afterId, limit]), limit];
   const rows = await sql.query<{ id: string }>(`${parts.join(" UNION ALL ")} ORDER BY id LIMIT ?`, values);
   return rows.map(({ id }) => id);
-}
-
-export const stoppedStreamRows: AgingRows = {
-  table: "stopped_streams",
-  key: "handle_pk, stream",
-  where: "TRUE",
-  age: "stopped_ms",
-};
-
-export type StreamKey = { readonly handle_pk: number; readonly stream: string };
-
-export const toStreamKey = (handle_pk: number, id: string, stream: string): StreamKey => ({
-  handle_pk,
-  stream: `${stream} ${foldId(id)}`,
-});
-
-/** Stopping this key refuses the signals of the machine whose first stream this was. No stream's name has a space. */
-export const toSenderKey = (handlePk: number, id: string, sender: string): StreamKey =>
-  toStreamKey(handlePk, id, ` ${sender}`);
-
-export function stopStreams(sql: Sql, keys: readonly StreamKey[], stopped_ms: number): Promise<void> {
-  const rows = keys.map((key) => ({ ...key, stopped_ms }));
-  return sql.insert("stopped_streams", rows, "(handle_pk, stream) DO NOTHING");
-}
-
-/** Gives a function that says whether one of these streams was stopped. */
-export async function findStoppedStreams(sql: Sql, keys: readonly StreamKey[]) {
-  const join = ({ handle_pk, stream }: StreamKey) => `${handle_pk} ${stream}`;
-  const stopped = new Set((await sql.find<StreamKey>("stopped_streams", keys)).map(join));
-  return (key: StreamKey) => stopped.has(join(key));
 }

@@ -1,6 +1,6 @@
 // A project has no row of its own. It exists for as long as a handle, a key or a webhook names it.
 import type { Sql } from "../database.js";
-import { selectReach, type Reach } from "./handle-counts.js";
+import { selectReach, type Reach } from "../statements.js";
 
 /** Gives a page of names, in order. The census counts no handle of a hidden project. */
 export async function listProjectNames(sql: Sql, reach: Reach, afterName: string, limit: number): Promise<string[]> {

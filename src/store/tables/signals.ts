@@ -1,20 +1,17 @@
 // The signals table: the latest that each id has said to a handle. A row can hold a mebibyte, so whatever reads or
 // changes many rows first asks for their sizes, and takes a page that is bounded in bytes too.
 import type { SignalRecord } from "../../handles/handle.js";
-import type { Heard } from "../../handles/reports/reason.js";
-import type { MachineResult } from "../../machines/view.js";
+import type { NamedSignal } from "../../handles/reports/reason.js";
 import type { Note, Status } from "../../signals/signal.js";
 import type { Sql } from "../database.js";
-import { Conditions } from "../statements.js";
+import { Conditions, takePage } from "../statements.js";
 
-/** A page passes this only when it has a single row. */
-export const PAGE_BYTES = 512 * 1024;
 /** In the order of their ids, rows lie all over the file, so each that is changed costs a page of its own. */
 const PAGE_ROWS = 200;
 
 export type SignalKey = { readonly handle_pk: number; readonly id: string };
 
-type SignalRow = SignalKey & {
+export type SignalRow = SignalKey & {
   status: Status;
   at_ms: number;
   late: number;
@@ -107,22 +104,10 @@ export function findSignalSizes(sql: Sql, keys: readonly SignalKey[]) {
   return sql.find<SignalKey & { status: Status; at_ms: number; bytes: number }>("signals", keys, { columns });
 }
 
-/** Gives as many of the first rows as make a page, and at least one if there is any. */
-export function takePage<Sized extends { bytes: number }>(rows: readonly Sized[]): Sized[] {
-  let bytes = 0;
-  return rows.filter((row, index) => (bytes += row.bytes) <= PAGE_BYTES || index === 0);
-}
-
 /** Says whether a failure that was taken from an equal request from this address is stored. */
 export async function hasRequest(sql: Sql, handlePk: number, requestDigest: string, source: string): Promise<boolean> {
   const text = "SELECT 1 FROM signals WHERE handle_pk = ? AND request_digest = ? AND source = ? LIMIT 1";
   return (await sql.query(text, [handlePk, requestDigest, source])).length > 0;
-}
-
-export async function countSuccessesUntil(sql: Sql, handlePk: number, untilMs: number): Promise<number> {
-  const text = "SELECT count(*) AS successes FROM signals WHERE handle_pk = ? AND status = 'SUCCESS' AND at_ms <= ?";
-  const [row] = await sql.query<{ successes: number }>(text, [handlePk, untilMs]);
-  return row?.successes ?? 0;
 }
 
 const NAMED_IN_REASON = {
@@ -137,7 +122,7 @@ export async function readNamedSignals(
   handlePk: number,
   kind: keyof typeof NAMED_IN_REASON,
   limit: number,
-): Promise<Heard[]> {
+): Promise<NamedSignal[]> {
   const { where, order } = NAMED_IN_REASON[kind];
   const rows = await sql.query<Pick<SignalRow, "id" | "reason" | "at_ms">>(
     `SELECT id, reason, at_ms FROM signals WHERE handle_pk = ? AND ${NO_SUCCESS} AND ${where}
@@ -209,59 +194,4 @@ export async function deleteSomeSignals(sql: Sql, handlePk: number, afterId?: st
   const { where, count, nextAfterId } = await findPage(sql, handlePk, { afterId });
   if (count > 0) await sql.query(`DELETE FROM signals WHERE ${where.text}`, where.values);
   return { count, nextAfterId };
-}
-
-/** Data of up to this size comes with the list of results, which saves most handles a second pass. */
-const INLINE_DATA_BYTES = 200;
-const RESULTS_AT_ONCE = 2000;
-
-export interface ResultData {
-  readonly id: string;
-  readonly status: Status;
-  readonly at_ms: number;
-  readonly bytes: number;
-  /** The data as JSON, or null when it is so large that it has to be asked for. */
-  readonly data: string | null;
-}
-
-/** Gives the next successes and failures in the order of their ids, and none after the last. */
-export function readResultPage(sql: Sql, handlePk: number, afterId: string): Promise<ResultData[]> {
-  return sql.query(
-    `SELECT id, status, at_ms, coalesce(octet_length(data), 0) AS bytes,
-            CASE WHEN data IS NULL THEN 'null' WHEN octet_length(data) <= ${INLINE_DATA_BYTES} THEN data END AS data
-     FROM signals WHERE handle_pk = ? AND id > ? AND status <> 'PROGRESS' ORDER BY id LIMIT ${RESULTS_AT_ONCE}`,
-    [handlePk, afterId],
-  );
-}
-
-export function findSignalData(sql: Sql, keys: readonly SignalKey[]): Promise<{ id: string; data: string }[]> {
-  return sql.find("signals", keys, { columns: "id, data" });
-}
-
-export async function findResults(sql: Sql, keys: readonly SignalKey[]): Promise<MachineResult[]> {
-  const rows = await sql.find<SignalRow>("signals", keys, { columns: "id, status, reason, at_ms, late, source" });
-  return rows.flatMap(({ id, status, reason, at_ms, late, source }) =>
-    status === "PROGRESS"
-      ? []
-      : { id, status, reason: JSON.parse(reason) as string, atMs: at_ms, isLate: late === 1, source },
-  );
-}
-
-/** Gives the next results in the order of their ids. A success comes without its reason. */
-export async function readOutcomePage(sql: Sql, handlePk: number, afterId: string, limit: number) {
-  const rows = await sql.query<{ id: string; failure: string | null }>(
-    `SELECT id, CASE WHEN status = 'FAILURE' THEN reason END AS failure FROM signals
-     WHERE handle_pk = ? AND id > ? AND status <> 'PROGRESS' ORDER BY id LIMIT ?`,
-    [handlePk, afterId, limit],
-  );
-  return rows.map(({ id, failure }): Pick<MachineResult, "id" | "status" | "reason"> =>
-    failure === null
-      ? { id, status: "SUCCESS", reason: "" }
-      : { id, status: "FAILURE", reason: JSON.parse(failure) as string },
-  );
-}
-
-export async function findSignalLogs(sql: Sql, keys: readonly SignalKey[]): Promise<{ id: string; log: string }[]> {
-  const rows = await sql.find<Pick<SignalRow, "id" | "log">>("signals", keys, { columns: "id, log" });
-  return rows.flatMap(({ id, log }) => (log === null ? [] : { id, log: JSON.parse(log) as string }));
 }

@@ -1,6 +1,6 @@
 // The snapshots table. A snapshot is a handle as it stood before a verdict was undone: a row in the handles table, with
 // signals and expected ids of its own, under an id and a name that no caller can give.
-import type { Handle, State } from "../../handles/handle.js";
+import type { Handle } from "../../handles/handle.js";
 import type { Sql } from "../database.js";
 import { insertIfNew } from "../statements.js";
 import { hiddenProjects, parseHandleRow, toNewRow, type HandleRow, type StoredHandle } from "./handles.js";
@@ -88,28 +88,5 @@ export function deleteSnapshots(sql: Sql, snapshots: readonly StoredHandle[]): P
   return sql.remove(
     "snapshots",
     snapshots.map(({ pk }) => ({ handle_pk: pk })),
-  );
-}
-
-/** How far a handle has come, in just enough detail to tell which of its waiters should read it again. */
-export interface HandleVersion {
-  readonly pk: number;
-  readonly id: string;
-  readonly state: State;
-  readonly started_ms: number | null;
-  readonly last_seq: number;
-  /** Where in the timeline the newest snapshot was taken. */
-  readonly snapshot_seq: number | null;
-  readonly lanes: string;
-  readonly machine_tally: string | null;
-}
-
-export function findHandleVersions(sql: Sql, handleIds: readonly string[]): Promise<HandleVersion[]> {
-  const columns =
-    "pk, id, state, started_ms, last_seq, lanes, machine_tally, (SELECT max(seq) FROM snapshots WHERE handle_id = handles.id) AS snapshot_seq";
-  return sql.find(
-    "handles",
-    handleIds.map((id) => ({ id })),
-    { columns },
   );
 }

@@ -38,14 +38,14 @@ export function findTokens(sql: Sql, { pk }: StoredHandle, boundIds: readonly st
   );
 }
 
-export async function readOwnRow(sql: Sql, stored: StoredHandle): Promise<TokenRow> {
+export async function readOwnTokenRow(sql: Sql, stored: StoredHandle): Promise<TokenRow> {
   const [row] = await findTokens(sql, stored, [UNBOUND]);
   if (row === undefined) throw new Error(`The handle ${stored.handle.id} has no token.`);
   return row;
 }
 
 export async function readOwnToken(sql: Sql, stored: StoredHandle): Promise<Claims> {
-  return toClaims(stored, await readOwnRow(sql, stored));
+  return toClaims(stored, await readOwnTokenRow(sql, stored));
 }
 
 /** Gives the next batch of bound tokens in the order of their ids, and says where the one after it begins, if any does. */
@@ -59,16 +59,22 @@ export async function readBoundTokens(sql: Sql, stored: StoredHandle): Promise<T
   return sql.query("SELECT * FROM tokens WHERE handle_pk = ? AND bound_id > ? ORDER BY bound_id", [stored.pk, UNBOUND]);
 }
 
-const newTokenId = () => randomBytes(9).toString("base64url");
+const makeTokenId = () => randomBytes(9).toString("base64url");
 
-/** Makes a token under the newest signing key, or makes a revoked one good again. */
+export interface NewTokenOptions {
+  readonly revision?: string;
+  /** A revoked token, to make good again in place of a new one. */
+  readonly restored?: Claims;
+}
+
+/** Makes a token under the newest signing key. */
 export async function insertToken(
   sql: Sql,
   { pk }: StoredHandle,
   boundId: string,
-  { revision, restored }: { revision?: string; restored?: Claims } = {},
+  { revision, restored }: NewTokenOptions = {},
 ): Promise<TokenRow> {
-  const id = restored?.tokenId ?? newTokenId();
+  const id = restored?.tokenId ?? makeTokenId();
   const [row] = await sql.query<TokenRow>(
     `INSERT INTO tokens (id, handle_pk, bound_id, revision, signing_key_id)
      VALUES (?, ?, ?, ?, coalesce(?, (SELECT max(id) FROM signing_keys))) RETURNING *`,
@@ -84,7 +90,7 @@ export async function renewTokens(sql: Sql, tokens: readonly TokenRow[]): Promis
   await deleteTokens(sql, tokens);
   await sql.insert(
     "tokens",
-    tokens.map((row) => ({ ...row, id: newTokenId(), signing_key_id: newest?.id ?? row.signing_key_id })),
+    tokens.map((row) => ({ ...row, id: makeTokenId(), signing_key_id: newest?.id ?? row.signing_key_id })),
   );
 }
 

@@ -1,6 +1,6 @@
 import { admit } from "../../../src/handles/counting/admit.js";
-import { count, HANDLE_LIMIT_BYTES } from "../../../src/handles/counting/count.js";
-import { buildSpelling } from "../../../src/handles/settings/changes.js";
+import { countSignal, HANDLE_LIMIT_BYTES } from "../../../src/handles/counting/count.js";
+import { buildSpelling } from "../../../src/handles/settings/spelling.js";
 import { pending, record, settled } from "../fixtures.js";
 
 const signal = (status: string, more = {}) => ({
@@ -45,7 +45,7 @@ describe("admitting a signal", () => {
 
 describe("counting a signal", () => {
   const counted = (handle, sent, previous?) =>
-    count(handle, { signal: sent, id: "a", automatic: false, stray: false, source: "192.0.2.1" }, previous, 5);
+    countSignal(handle, { signal: sent, id: "a", automatic: false, stray: false, source: "192.0.2.1" }, previous, 5);
 
   it.each([
     [undefined, "SUCCESS", "counted", "SUCCESS"],

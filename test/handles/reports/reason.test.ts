@@ -1,59 +1,59 @@
 import type { Handle } from "../../../src/handles/handle.js";
-import { renderReason, renderVerdict, type Evidence } from "../../../src/handles/reports/reason.js";
+import { renderHeadline, renderReason, type Evidence } from "../../../src/handles/reports/reason.js";
 import { problemTypes } from "../../../src/problems/problem.js";
 import { badJson, pending, SECOND, settled } from "../fixtures.js";
 
 const heard = (id: string, reason: string, seconds = 0) => ({ id, reason, atMs: seconds * SECOND });
-const verdict = (handle: Handle, evidence: Partial<Evidence> = {}) =>
-  renderVerdict(handle, { missing: [], failed: [], inProgress: [], ...evidence }, 30 * SECOND);
+const headline = (handle: Handle, evidence: Partial<Evidence> = {}) =>
+  renderHeadline(handle, { missing: [], failed: [], inProgress: [], ...evidence }, 30 * SECOND);
 
-describe("the verdict", () => {
+describe("the headline", () => {
   it("gives the count, and says when the clock is held", () => {
-    expect(verdict(settled("succeeded", { count: 2 }, { received: 2 }))).toBe("2 of 2 received");
-    expect(verdict(pending({ start: "manual" }))).toBe("0 of 1 received; the clock has not been started");
+    expect(headline(settled("succeeded", { count: 2 }, { received: 2 }))).toBe("2 of 2 received");
+    expect(headline(pending({ start: "manual" }))).toBe("0 of 1 received; the clock has not been started");
   });
 
   it("names missing ids and counts the rest, of which a stray failure is none", () => {
     const handle = pending({ expected: 9, maxFailures: 1 }, { received: 2, failures: 1, strays: 1 });
-    expect(verdict(handle, { missing: ["a", "b"] })).toBe("2 of 9 received; missing a, b and 5 more");
+    expect(headline(handle, { missing: ["a", "b"] })).toBe("2 of 9 received; missing a, b and 5 more");
   });
 
   it("dates progress from now while the handle is pending, and from the deadline once it has timed out", () => {
     const inProgress = [heard("a", "booting", 29.5), heard("", "installing", 20)];
-    expect(verdict(pending(), { inProgress })).toBe(
+    expect(headline(pending(), { inProgress })).toBe(
       '0 of 1 received; last progress "booting" from a, under 1s ago, and "installing", 10s ago',
     );
-    expect(verdict(settled("timed_out", {}, { lastSignalMs: 20 * SECOND }), { inProgress: inProgress.slice(1) })).toBe(
+    expect(headline(settled("timed_out", {}, { lastSignalMs: 20 * SECOND }), { inProgress: inProgress.slice(1) })).toBe(
       '0 of 1 received; last progress "installing", 40s before the deadline',
     );
   });
 
   it("dates the last signal of a timeout that has no progress to show", () => {
     const handle = settled("timed_out", { count: 2 }, { received: 1, lastSignalMs: 15 * SECOND });
-    expect(verdict(handle)).toBe("1 of 2 received; last signal 45s before the deadline");
+    expect(headline(handle)).toBe("1 of 2 received; last signal 45s before the deadline");
   });
 
   it("names the idle timeout only when that is the one that ran out", () => {
     const handle = settled("timed_out", { idleTimeoutSeconds: 10 }, { lastSignalMs: 0 });
-    expect(verdict({ ...handle, deadlineMs: 10 * SECOND })).toContain("; no signal for 10s, the idle timeout");
-    expect(verdict(handle)).not.toContain("idle");
+    expect(headline({ ...handle, deadlineMs: 10 * SECOND })).toContain("; no signal for 10s, the idle timeout");
+    expect(headline(handle)).not.toContain("idle");
   });
 
   it("begins with the failures of a failed handle, and counts those that it does not name", () => {
     const failed = [heard("a", "no disk"), heard("b", "no net")];
-    expect(verdict(settled("failed", { count: 9 }, { failures: 5 }), { failed })).toBe(
+    expect(headline(settled("failed", { count: 9 }, { failures: 5 }), { failed })).toBe(
       "a failed: no disk; b failed: no net; 3 more failed; 0 of 9 received",
     );
   });
 
   it("tells of a tolerated failure after the count", () => {
     const handle = settled("succeeded", { maxFailures: 1 }, { received: 1, failures: 1 });
-    expect(verdict(handle, { failed: [heard("a", "no disk")] })).toBe("1 of 1 received; a failed: no disk");
+    expect(headline(handle, { failed: [heard("a", "no disk")] })).toBe("1 of 1 received; a failed: no disk");
   });
 
   it("says that too few are left only when the failures alone would have been tolerated", () => {
     const failedWith = (maxFailures: number) =>
-      verdict(settled("failed", { expected: 2, maxFailures }, { failures: 1 }), { failed: [heard("a", "no disk")] });
+      headline(settled("failed", { expected: 2, maxFailures }, { failures: 1 }), { failed: [heard("a", "no disk")] });
     expect(failedWith(1)).toContain("too few expected ids are left");
     expect(failedWith(0)).not.toContain("too few");
   });
@@ -61,7 +61,7 @@ describe("the verdict", () => {
   it("gives the malformed signal that failed a handle, and the reason does not repeat it", () => {
     const tally = { malformed: badJson, lastRefusal: badJson, rejections: 1 };
     const handle = settled("failed", { failOnMalformed: true }, tally);
-    expect(renderReason(handle, verdict(handle))).toBe(
+    expect(renderReason(handle, headline(handle))).toBe(
       "A signal was malformed, invalid_json (cut_short) from a: The body ends early; 0 of 1 received",
     );
   });
@@ -73,11 +73,11 @@ describe("the verdict", () => {
       failed: Array(3).fill(heard(id, text)),
       inProgress: Array(2).fill(heard(id, text)),
     };
-    expect(verdict(settled(state, { expected: 99 }, { failures: 9 }), evidence)).toMatch(/^\P{Cc}{100,1200}$/u);
+    expect(headline(settled(state, { expected: 99 }, { failures: 9 }), evidence)).toMatch(/^\P{Cc}{100,1200}$/u);
   });
 });
 
-describe("after the verdict, the reason", () => {
+describe("after the headline, the reason", () => {
   const rest = (state: Handle["state"], tally = {}) => renderReason(settled(state, {}, tally), "V");
 
   it("has nothing when there is nothing to add", () => {

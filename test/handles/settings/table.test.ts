@@ -1,5 +1,5 @@
 import { buildOpenApiDocument } from "../../../src/api/openapi.js";
-import { readChoices, settings } from "../../../src/api/settings.js";
+import { readSettings, settings } from "../../../src/api/settings.js";
 import { defaultSettings } from "../../../src/handles/handle.js";
 import { defaultValues, formatSettings, settingRows } from "../../../src/handles/settings/table.js";
 import { projectText } from "../../support/files.js";
@@ -23,7 +23,7 @@ it("keeps the stored keys and the defaults of 0.1.0", () => {
 
 it("takes each default in a request, and null in its place", () => {
   const nulls = Object.fromEntries(settingRows.map(([name]) => [name, null]));
-  for (const given of [defaults, nulls]) expect(readChoices(settings.parse(given))).toEqual(defaultValues);
+  for (const given of [defaults, nulls]) expect(readSettings(settings.parse(given))).toEqual(defaultValues);
 });
 
 it("gives the defaults in the OpenAPI document, but not for a PATCH, which leaves other settings alone", () => {

@@ -34,7 +34,7 @@ export interface Refused {
 export type Delayed = "delayed";
 
 /** An arrival whose handle exists, and whose token has not been revoked. */
-export interface Passing<Content extends object = Reading> {
+export interface VerifiedArrival<Content extends object = Reading> {
   readonly arrival: Arrival<Content>;
   readonly stored: StoredHandle;
   readonly boundId: string | null;
@@ -43,7 +43,7 @@ export interface Passing<Content extends object = Reading> {
 }
 
 /** An arrival that has failed a check. */
-export interface Failing extends Pick<Rejection, "refusal" | "goodToken" | "id"> {
+export interface RefusedArrival extends Pick<Rejection, "refusal" | "goodToken" | "id"> {
   readonly arrival: Arrival<object>;
   readonly stored: StoredHandle | undefined;
 }
@@ -55,20 +55,20 @@ function verifySender<Content extends object>(
   arrival: Arrival<Content>,
   stored: StoredHandle | undefined,
   tokens: Map<string, TokenRow>,
-): Passing<Content> | Failing {
+): VerifiedArrival<Content> | RefusedArrival {
   const { sender, reading } = arrival;
-  const fail = (refusal: Refusal): Failing => ({ arrival, stored, refusal, goodToken: false, id: null });
+  const refuseToken = (refusal: Refusal): RefusedArrival => ({ arrival, stored, refusal, goodToken: false, id: null });
   if (stored === undefined) {
-    if (sender !== "unverified") return fail(problem("handle_gone", "The handle has been deleted."));
+    if (sender !== "unverified") return refuseToken(problem("handle_gone", "The handle has been deleted."));
     const { refusal } = reading as { refusal?: Refusal };
-    return fail(
+    return refuseToken(
       refusal?.code === "bad_http" ? refusal : problem("handle_not_found", "No handle has the id in this URL."),
     );
   }
   if (typeof sender !== "object") return { arrival, stored, boundId: null };
   const token = tokens.get(sender.tokenId);
   if (!isTokenGood(token, stored, sender))
-    return fail(
+    return refuseToken(
       problem(
         "token_revoked",
         "The token is from before a reset, or its owner revoked it, as when a machine is replaced.",
@@ -91,14 +91,18 @@ export async function verifySenders<Content extends object>(
 }
 
 /** Refuses an arrival whose token is good, or was never verified. `id` is the one that it gave. */
-export function fail({ arrival, stored, boundId }: Passing<object>, refusal: Refusal, id: string | null): Failing {
+export function refuseArrival(
+  { arrival, stored, boundId }: VerifiedArrival<object>,
+  refusal: Refusal,
+  id: string | null,
+): RefusedArrival {
   return { arrival, stored, refusal, goodToken: arrival.sender !== "unverified", id: boundId ?? id };
 }
 
 /** Gives the functions that record a batch's refusals, and that store them at its end. */
 export async function beginRejections(
   transaction: Transaction,
-  batch: readonly Pick<Failing, "arrival" | "stored">[],
+  batch: readonly Pick<RefusedArrival, "arrival" | "stored">[],
   { areSignals }: { areSignals: boolean },
 ) {
   const { sql, nowMs } = transaction;
@@ -108,7 +112,7 @@ export async function beginRejections(
   );
   const rejections: NewRejection[] = [];
 
-  async function reject({ arrival, stored, refusal, goodToken, id }: Failing): Promise<Refused> {
+  async function reject({ arrival, stored, refusal, goodToken, id }: RefusedArrival): Promise<Refused> {
     const { handleId, source, userAgent, requestId, excerpt, marks } = arrival;
     const rejection = { refusal, goodToken, id, source, userAgent, requestId, excerpt, marks };
     if (stored !== undefined) await transaction.apply(stored, refuse(stored.handle, rejection, areSignals));

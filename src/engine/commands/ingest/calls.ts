@@ -11,31 +11,32 @@ import { computePaceSeconds } from "../../../machines/silence.js";
 import type { Refusal } from "../../../problems/problem.js";
 import { readSpellings } from "../../../store/tables/expected.js";
 import type { StoredHandle } from "../../../store/tables/handles.js";
-import { findStoppedStreams, readHeavyMachines, toStreamKey } from "../../../store/tables/machines.js";
+import { readHeavyMachines } from "../../../store/tables/machines.js";
 import { findSignalSizes } from "../../../store/tables/signals.js";
+import { findStoppedStreams, toStreamKey } from "../../../store/tables/stopped-streams.js";
 import type { Transaction } from "../../transaction/transaction.js";
 import {
   beginRejections,
-  fail,
+  refuseArrival,
   storeWithoutWaiting,
   verifySenders,
   type Arrival,
   type Delayed,
-  type Failing,
-  type Passing,
   type Refused,
+  type RefusedArrival,
+  type VerifiedArrival,
 } from "./arrivals.js";
 
 const TRIMMED_AT_ONCE = 20;
 
 /** A call that was taken. */
-export interface Taken {
+export interface AcceptedCall {
   readonly project: string;
   /** Undefined for a read. */
   readonly answer?: BeatAnswer;
 }
 
-export type CallReceipt = Taken | Refused | Delayed;
+export type CallReceipt = AcceptedCall | Refused | Delayed;
 
 export interface CallBatch {
   readonly arrivals: readonly Arrival<Call>[];
@@ -45,10 +46,10 @@ export interface CallBatch {
 }
 
 /** A beat with a `fault` is refused for it, unless its stream was stopped: its id may have left `expect` since. */
-type AdmittedBeat = Passing<Call> & { readonly beat: Beat; readonly id: string; readonly fault?: Refusal };
-type Admitted = AdmittedBeat | (Passing<Call> & { readonly read: DataRead }) | Failing;
+type AdmittedBeat = VerifiedArrival<Call> & { readonly beat: Beat; readonly id: string; readonly fault?: Refusal };
+type Admitted = AdmittedBeat | (VerifiedArrival<Call> & { readonly read: DataRead }) | RefusedArrival;
 
-async function admitAll({ sql }: Transaction, batch: (Passing<Call> | Failing)[]): Promise<Admitted[]> {
+async function admitAll({ sql }: Transaction, batch: (VerifiedArrival<Call> | RefusedArrival)[]): Promise<Admitted[]> {
   const questions = batch.flatMap((each) => {
     if ("refusal" in each || each.stored.handle.settings.expected === null) return [];
     const { reading } = each.arrival;
@@ -61,15 +62,15 @@ async function admitAll({ sql }: Transaction, batch: (Passing<Call> | Failing)[]
     const { arrival, stored, boundId } = each;
     const { reading } = arrival;
     const { settings } = stored.handle;
-    if ("refusal" in reading) return fail(each, reading.refusal, reading.id);
+    if ("refusal" in reading) return refuseArrival(each, reading.refusal, reading.id);
     if ("read" in reading) {
       const { read } = reading;
-      return settings.reads?.includes(read.name) ? { ...each, read } : fail(each, refuseRead(read.name), null);
+      return settings.reads?.includes(read.name) ? { ...each, read } : refuseArrival(each, refuseRead(read.name), null);
     }
     const { beat } = reading;
     const id = admitBeat(settings, beat.id, boundId, spelling(stored.pk));
     if (typeof id === "string") return { arrival, stored, boundId, beat, id };
-    return beat.id === null ? fail(each, id, null) : { ...each, beat, id: beat.id, fault: id };
+    return beat.id === null ? refuseArrival(each, id, null) : { ...each, beat, id: beat.id, fault: id };
   });
 }
 
@@ -119,7 +120,7 @@ async function trimHeaviest({ sql, machines }: Transaction, stored: StoredHandle
     machines.set(stored, machine.id, trimOutput(machine, tally));
 }
 
-async function store(transaction: Transaction, batch: CallBatch, locked: readonly StoredHandle[]) {
+async function storeCalls(transaction: Transaction, batch: CallBatch, locked: readonly StoredHandle[]) {
   const admitted = await admitAll(transaction, await verifySenders(transaction, batch.arrivals, locked));
   const { reject, save } = await beginRejections(transaction, admitted, { areSignals: false });
   const beats = admitted.filter((each) => "beat" in each);
@@ -139,7 +140,7 @@ async function store(transaction: Transaction, batch: CallBatch, locked: readonl
       continue;
     }
     const answer = take(each);
-    receipts.push("code" in answer ? await reject(fail(each, answer, each.id)) : { project, answer });
+    receipts.push("code" in answer ? await reject(refuseArrival(each, answer, each.id)) : { project, answer });
   }
   for (const stored of locked) if (isOverfull(stored.handle.machines)) await trimHeaviest(transaction, stored);
   await save();
@@ -148,12 +149,12 @@ async function store(transaction: Transaction, batch: CallBatch, locked: readonl
 
 export function ingestCalls(transaction: Transaction, batch: CallBatch): Promise<CallReceipt[]> {
   return storeWithoutWaiting(transaction, batch.arrivals, (arrivals, locked) =>
-    store(transaction, { ...batch, arrivals }, locked),
+    storeCalls(transaction, { ...batch, arrivals }, locked),
   );
 }
 
 /** Stores the calls for one handle that were delayed, and waits for that handle. */
 export async function ingestDelayedCalls(transaction: Transaction, batch: CallBatch & { handleId: string }) {
   const stored = await transaction.lock({ id: batch.handleId });
-  return store(transaction, batch, stored === undefined ? [] : [stored]);
+  return storeCalls(transaction, batch, stored === undefined ? [] : [stored]);
 }

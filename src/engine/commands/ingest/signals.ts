@@ -1,28 +1,35 @@
 // The write path: a batch of requests to signal URLs becomes signals and rejections in one transaction.
 import { admit, listCandidateIds, NO_ID, type Admission } from "../../../handles/counting/admit.js";
-import { count, getFirstAutomaticId, hasRoomForId, noRoomForId, OVERFLOW_ID } from "../../../handles/counting/count.js";
+import {
+  countSignal,
+  getFirstAutomaticId,
+  hasRoomForId,
+  noRoomForId,
+  OVERFLOW_ID,
+} from "../../../handles/counting/count.js";
 import { getRequiredCount, type Outcome, type State } from "../../../handles/handle.js";
 import { countReceived } from "../../../handles/replacement/checkpoint.js";
 import { replacedSender } from "../../../handles/replacement/senders.js";
+import { asGiven } from "../../../handles/settings/spelling.js";
 import type { Refusal } from "../../../problems/problem.js";
 import type { Note, Signal, Status } from "../../../signals/signal.js";
 import type { ProjectName } from "../../../store/database.js";
 import { readSpelling, readSpellings } from "../../../store/tables/expected.js";
 import type { StoredHandle } from "../../../store/tables/handles.js";
-import { findStoppedStreams, toSenderKey, type StreamKey } from "../../../store/tables/machines.js";
 import { hasRequest } from "../../../store/tables/signals.js";
+import { findStoppedStreams, toSenderKey, type StreamKey } from "../../../store/tables/stopped-streams.js";
 import { noteSignal } from "../../transaction/machine-records.js";
 import type { Transaction } from "../../transaction/transaction.js";
 import {
   beginRejections,
-  fail,
+  refuseArrival,
   storeWithoutWaiting,
   verifySenders,
   type Arrival,
   type Delayed,
-  type Failing,
-  type Passing,
   type Refused,
+  type RefusedArrival,
+  type VerifiedArrival,
 } from "./arrivals.js";
 import { fitRefusedReadings } from "./refusal-hints.js";
 
@@ -40,12 +47,12 @@ export interface Accepted extends ProjectName {
 /** `failure` is the one that was stored although its request is refused. */
 export type Receipt = Accepted | (Refused & { readonly failure?: Accepted }) | Delayed;
 
-type Verified = (Passing & { signal: Signal }) | Failing;
-type Admitted = (Passing & { admission: Admission }) | Failing;
+type Verified = (VerifiedArrival & { signal: Signal }) | RefusedArrival;
+type Admitted = (VerifiedArrival & { admission: Admission }) | RefusedArrival;
 
 const NUMBERS_READ_AHEAD = 64;
 
-function takeSignal(each: Passing | Failing): Verified {
+function takeSignal(each: VerifiedArrival | RefusedArrival): Verified {
   if ("refusal" in each) return each;
   const { arrival, stored, boundId, hasInstances } = each;
   const { reading, sender } = arrival;
@@ -53,11 +60,10 @@ function takeSignal(each: Passing | Failing): Verified {
   // The failure in an operator's refused request is not stored, since the operator sees the refusal and tries again.
   if (reading.failure !== undefined && typeof sender === "object")
     return { arrival, stored, boundId, hasInstances, signal: reading.failure };
-  return fail(each, reading.refusal, reading.id);
+  return refuseArrival(each, reading.refusal, reading.id);
 }
 
 const hasExpect = ({ handle }: StoredHandle) => handle.settings.expected !== null;
-const asGiven = (id: string) => id;
 
 async function admitAll({ sql }: Transaction, batch: Verified[]): Promise<Admitted[]> {
   const questions = batch
@@ -70,7 +76,7 @@ async function admitAll({ sql }: Transaction, batch: Verified[]): Promise<Admitt
     const { arrival, stored, signal, boundId, hasInstances } = each;
     const admission = admit(stored.handle.settings, signal, boundId, hasExpect(stored) ? spelling(stored.pk) : asGiven);
     return "code" in admission
-      ? fail(each, admission, signal.id)
+      ? refuseArrival(each, admission, signal.id)
       : { arrival, stored, boundId, hasInstances, admission };
   });
 }
@@ -89,7 +95,7 @@ async function refuseReplaced({ sql }: Transaction, batch: Admitted[]): Promise<
   return batch.map((each) => {
     const key = findSenderKey(each);
     if ("refusal" in each || key === undefined || !isReplaced(key)) return each;
-    return fail(each, replacedSender, each.admission.id);
+    return refuseArrival(each, replacedSender, each.admission.id);
   });
 }
 
@@ -122,9 +128,9 @@ async function chooseAutomaticId({ signals, machines, sql }: Transaction, stored
   }
 }
 
-async function countSignal(
+async function storeSignal(
   transaction: Transaction,
-  { arrival: { source }, stored, hasInstances }: Passing,
+  { arrival: { source }, stored, hasInstances }: VerifiedArrival,
   admission: Admission,
 ): Promise<Accepted | Refusal> {
   const { signals, nowMs } = transaction;
@@ -140,7 +146,7 @@ async function countSignal(
     await transaction.machines.load([{ stored, id }]);
   }
   const sent = { signal, id, automatic, stray: admission.stray, source, hasInstances };
-  const counted = count(stored.handle, sent, signals.get(stored.pk, id), nowMs);
+  const counted = countSignal(stored.handle, sent, signals.get(stored.pk, id), nowMs);
   if ("code" in counted) return counted;
   if (counted.record !== undefined) signals.set(stored.pk, id, counted.record);
   const record = signals.get(stored.pk, id);
@@ -167,19 +173,19 @@ async function countSignal(
 }
 
 /** Stores the failure in a refused request, unless an equal request has brought it already. */
-async function countFailureOnce(transaction: Transaction, passing: Passing, admission: Admission) {
+async function storeFailureOnce(transaction: Transaction, verified: VerifiedArrival, admission: Admission) {
   const { sql, signals } = transaction;
   if (admission.id === null) {
     await signals.flush();
     const { requestDigest = "" } = admission.signal;
-    if (await hasRequest(sql, passing.stored.pk, requestDigest, passing.arrival.source)) return undefined;
+    if (await hasRequest(sql, verified.stored.pk, requestDigest, verified.arrival.source)) return undefined;
   }
-  const counted = await countSignal(transaction, passing, admission);
+  const counted = await storeSignal(transaction, verified, admission);
   return "code" in counted ? undefined : counted;
 }
 
 /** Gives a receipt for each arrival, in order. The handles that they name are locked, or do not exist. */
-async function ingest(transaction: Transaction, arrivals: readonly Arrival[], locked: readonly StoredHandle[]) {
+async function storeSignals(transaction: Transaction, arrivals: readonly Arrival[], locked: readonly StoredHandle[]) {
   const checked = await verifySenders(transaction, arrivals, locked);
   const verified = (await fitRefusedReadings(transaction.sql, checked)).map(takeSignal);
   const batch = await refuseReplaced(transaction, await admitAll(transaction, verified));
@@ -206,13 +212,13 @@ async function ingest(transaction: Transaction, arrivals: readonly Arrival[], lo
     const { arrival, stored, admission } = each;
     const id = admission.id === NO_ID ? null : admission.id;
     if ("refusal" in arrival.reading) {
-      const failure = await countFailureOnce(transaction, each, admission);
+      const failure = await storeFailureOnce(transaction, each, admission);
       const detail = `${arrival.reading.refusal.detail} It says failure, so a failure is stored.`;
       const refusal = { ...arrival.reading.refusal, detail };
       receipts.push({ ...(await reject({ arrival, stored, refusal, goodToken: true, id })), failure });
       continue;
     }
-    const result = await countSignal(transaction, each, admission);
+    const result = await storeSignal(transaction, each, admission);
     receipts.push("code" in result ? await reject({ arrival, stored, refusal: result, goodToken: true, id }) : result);
   }
   await save();
@@ -223,7 +229,7 @@ export function ingestSignals(
   transaction: Transaction,
   { arrivals }: { arrivals: readonly Arrival[] },
 ): Promise<Receipt[]> {
-  return storeWithoutWaiting(transaction, arrivals, (ready, locked) => ingest(transaction, ready, locked));
+  return storeWithoutWaiting(transaction, arrivals, (ready, locked) => storeSignals(transaction, ready, locked));
 }
 
 /** Stores the arrivals for one handle that were delayed, and waits for that handle. */
@@ -232,5 +238,5 @@ export async function ingestDelayedSignals(
   { handleId, arrivals }: { handleId: string; arrivals: readonly Arrival[] },
 ): Promise<Receipt[]> {
   const stored = await transaction.lock({ id: handleId });
-  return ingest(transaction, arrivals, stored === undefined ? [] : [stored]);
+  return storeSignals(transaction, arrivals, stored === undefined ? [] : [stored]);
 }
