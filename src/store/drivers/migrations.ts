@@ -1,25 +1,49 @@
+// Turns the files in migrations/ into the script that brings a database up to date.
 import { readdirSync, readFileSync } from "node:fs";
 import { StartError } from "../../problems/problem.js";
 
+type Kind = "sqlite" | "postgres";
+
 export interface Migration {
+  /** The version that the database is at afterwards. */
   readonly version: number;
   readonly script: string;
 }
 
-/** Gives the migrations that a database at `version` still needs, in order. */
-export function readMigrationsAfter(kind: "sqlite" | "postgres", version: number): Migration[] {
+function readScripts(kind: Kind): string[] {
   const folder = new URL(`../../../migrations/${kind}/`, import.meta.url);
-  const files = readdirSync(folder)
+  return readdirSync(folder)
     .filter((file) => /^\d+_.*\.sql$/.test(file))
-    .sort();
-  if (version > files.length) {
+    .sort()
+    .map((file) => readFileSync(new URL(file, folder), "utf8"));
+}
+
+/**
+ * Older nodes may be in the middle of transactions, which take their locks in another order than a migration does. So
+ * every table is locked before any work is done, while a deadlock costs no more than another try.
+ */
+function buildLocking(appliedScripts: string[]): string {
+  const tables = appliedScripts.flatMap((script) => script.match(/(?<=^CREATE TABLE )\w+/gm) ?? []);
+  return `DO $$ BEGIN LOOP BEGIN
+    LOCK TABLE ${["waitcond_schema", ...tables].join()};
+    RETURN;
+  EXCEPTION WHEN deadlock_detected THEN NULL;
+  END; END LOOP; END $$;`;
+}
+
+/**
+ * Gives what a database at `version` still needs: nothing, or one migration made of all the missing files. So an upgrade
+ * that is cut short leaves the data as the earlier release can open it.
+ */
+export function readMigrationsAfter(kind: Kind, version: number): [] | [Migration] {
+  const scripts = readScripts(kind);
+  if (version > scripts.length) {
     throw new StartError(
-      `The database is at schema version ${version}, and this waitcond knows only up to ${files.length}. ` +
+      `The database is at schema version ${version}, and this waitcond knows only up to ${scripts.length}. ` +
         "A newer waitcond has migrated it: upgrade this one, or restore a backup from before.",
     );
   }
-  return files.slice(version).map((file) => ({
-    version: Number.parseInt(file, 10),
-    script: readFileSync(new URL(file, folder), "utf8"),
-  }));
+  if (version === scripts.length) return [];
+  const locking = kind === "postgres" ? [buildLocking(scripts.slice(0, version))] : [];
+  return [{ version: scripts.length, script: [...locking, ...scripts.slice(version)].join("\n") }];
 }

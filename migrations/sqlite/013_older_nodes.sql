@@ -1,0 +1,1 @@
+-- Nothing changes here. A lock gives a SQLite file one server, so no older one can be running.
