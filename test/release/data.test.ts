@@ -112,11 +112,34 @@ describe.each(releases)("release %s", (release) => {
       expect((await server.beat(handle("timed-out"), "id=web-2", "hello")).body).toEqual({ next: 5, every: 10 });
     });
 
+    // Release 0.1.0 had no machines.
+    if (handle("fleet") !== undefined) {
+      it("goes on with its machines' streams, and still ignores that of a forgotten one", async () => {
+        const fleet = handle("fleet");
+        const again = await server.beat(secrets.revised, "stream=booting&offset=0", "output of booting\nmore\n");
+        expect(again.body).toMatchObject({ next: 23 });
+        expect((await server.read(fleet, "/machines/booting/log")).text).toBe("output of booting\nmore\n");
+        expect((await server.beat(fleet, "id=forgotten&stream=forgotten")).body).toMatchObject({ every: 0 });
+      });
+
+      it("lets its tokens read what they could, and nothing else", async () => {
+        expect((await server.readData(secrets.revised, "succeeded?id=db&field=big")).text).toBe("12345678901234567890");
+        expect((await server.readData(secrets.revised, "failed")).body.code).toBe("read_not_allowed");
+      });
+
+      it("knows its machines' revisions and instances", async () => {
+        const same = await server.ok("PUT", "/v1/handles/fleet/machines/booting", { revision: "first" });
+        expect(same.token).toBe(secrets.revised.token);
+        const named = await server.ok("PUT", "/v1/handles/fleet/instances", { machines: { good: "i-1", bad: "i-3" } });
+        expect(named).toMatchObject({ replaced: ["bad"], received: 1, failures: 0 });
+      });
+    }
+
     it("finds its rejections by round and by cause", async () => {
       const codes = async (query: string) =>
         (await server.ok("GET", `/v1/rejections?${query}`)).items.map(({ code }) => code);
       expect(await codes("handle=timed-out&this_round=true")).toEqual(["token_invalid", "invalid_json"]);
-      expect(await codes("code_prefix=quotes")).toEqual(["invalid_json"]);
+      expect(await codes("handle=timed-out&code_prefix=quotes")).toEqual(["invalid_json"]);
     });
 
     it("finds each machine's events", async () => {

@@ -56,6 +56,8 @@ export async function shownBy(server: Server) {
     }
     for (const { name } of (await get(`/v1/handles${query}`)).items) {
       for (const below of ["", "/signals", "/events"]) await get(`/v1/handles/${name}${below}${query}`);
+      for (const { id } of (await get(`/v1/handles/${name}/machines${query}`)).items)
+        await get(`/v1/handles/${name}/machines/${id}/log${query}`);
       shown[`data of ${name}`] = (await server.api("GET", `/v1/handles/${name}/data${query}`)).text;
     }
   }

@@ -1,4 +1,8 @@
 // What programs are written against, as lists of facts. A later release must still have every one.
+import { readdirSync } from "node:fs";
+import { basename } from "node:path";
+import { parse } from "yaml";
+import { projectPath, projectText } from "../support/files.js";
 import { run } from "../support/processes.js";
 import { bin } from "../support/server.js";
 
@@ -69,7 +73,40 @@ async function commandFacts(words: string[]): Promise<string[]> {
   return [...facts, ...(await Promise.all(below)).flat()];
 }
 
-/** Commands, flags, variables, the client's exports, and error codes with their statuses. */
+const listFiles = (folder: string, ending: string) =>
+  readdirSync(projectPath(folder), { recursive: true, encoding: "utf8" })
+    .filter((file) => file.endsWith(ending))
+    .sort();
+
+/** The provider's attributes, from the pages that are generated from its schema. */
+function providerFacts(): string[] {
+  const folder = "integrations/terraform-provider/docs";
+  return listFiles(folder, ".md").flatMap((file) => {
+    const [, schema] = projectText(`${folder}/${file}`).split("\n## Schema\n");
+    return schema.split("\n### ").flatMap((section) =>
+      [...section.matchAll(/^- `(\w+)` \(([^,)]+)/gm)].flatMap(([, name, type]) => {
+        const attribute = `provider ${file.slice(0, -".md".length)} ${name}`;
+        return [`${attribute} is ${type}`, ...(section.startsWith("Optional") ? [`${attribute} is optional`] : [])];
+      }),
+    );
+  });
+}
+
+/** The options and results of Ansible's modules, from their own documentation. */
+function ansibleFacts(): string[] {
+  const folder = "integrations/ansible/plugins";
+  return listFiles(folder, ".py").flatMap((file) => {
+    const source = projectText(`${folder}/${file}`);
+    const readBlock = (name: string) => parse(new RegExp(`${name} = """([^]*?)"""`).exec(source)?.[1] ?? "") ?? {};
+    const options = Object.entries<{ required?: boolean }>(readBlock("DOCUMENTATION").options ?? {})
+      .filter(([name]) => !name.startsWith("_"))
+      .flatMap(([name, { required }]) => [`takes ${name}`, ...(required ? [] : [`needs no ${name}`])]);
+    const results = Object.keys(readBlock("RETURN")).map((name) => `gives ${name}`);
+    return [...options, ...results].map((fact) => `ansible ${basename(file, ".py")} ${fact}`);
+  });
+}
+
+/** Commands, flags, variables, the client's exports, error codes with their statuses, and the engines' names. */
 export async function otherFacts(): Promise<string[]> {
   const client = await import("../../src/client/index.js");
   const { problemTypes } = await import("../../src/problems/problem.js");
@@ -78,6 +115,8 @@ export async function otherFacts(): Promise<string[]> {
     ...Object.keys(client).map((name) => `export ${name}`),
     ...Object.getOwnPropertyNames(client.Client.prototype).map((name) => `Client.${name}`),
     ...Object.entries(problemTypes).map(([code, { status }]) => `${status} ${code}`),
+    ...providerFacts(),
+    ...ansibleFacts(),
   ];
   return [...new Set(facts)];
 }
