@@ -22,7 +22,7 @@ const project = (displayName, testMatch, DATABASE) => ({
   transform: { "\\.ts$": "<rootDir>/test/jest/transform.js" },
   moduleNameMapper: {
     "/guest-programs\\.js$": "<rootDir>/dist/userdata/guest-programs.js",
-    "^better-sqlite3$": "<rootDir>/test/jest/better-sqlite3.js",
+    "^(better-sqlite3|\\./library\\.js)$": "<rootDir>/test/jest/better-sqlite3.js",
     "^(\\.{1,2}/.*)\\.js$": "$1",
   },
   setupFilesAfterEnv: ["<rootDir>/test/jest/each-file.js"],

@@ -2,9 +2,9 @@
 import { randomBytes } from "node:crypto";
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import BetterSqlite from "better-sqlite3";
 import pg from "pg";
 import { defer, makeScratchFolder } from "./cleanup.js";
+import BetterSqlite from "./sqlite.js";
 
 const MIB = 2 ** 20;
 

@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import BetterSqlite from "better-sqlite3";
 import { judgeAgainst, startOtherBuild } from "../against.js";
 import { defer, makeScratchFolder } from "../cleanup.js";
 import { formatSpread, interleave, judgeRatio, median, printRow } from "../figures.js";
 import { makeFreshId, sendLoad } from "../load.js";
 import { startEcho, Waitcond } from "../servers.js";
+import BetterSqlite from "../sqlite.js";
 
 const LOAD = { senders: 1, keepAlive: false, seconds: 2 };
 

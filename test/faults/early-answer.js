@@ -1,6 +1,6 @@
 // A planted fault, loaded into a server with --import: SQLite's commits are reported at once and made later.
 import { setInterval } from "node:timers";
-import BetterSqlite from "better-sqlite3";
+import { loadSqlite } from "../../dist/store/drivers/sqlite/library.js";
 
 const COMMIT_EVERY_MS = 1000;
 const STAND_INS = {
@@ -9,6 +9,7 @@ const STAND_INS = {
   ROLLBACK: "ROLLBACK TO work; RELEASE work",
 };
 
+const BetterSqlite = loadSqlite();
 const { prepare } = BetterSqlite.prototype;
 let committer;
 

@@ -1,9 +1,10 @@
-import BetterSqlite from "better-sqlite3";
+import type BetterSqlite from "better-sqlite3";
 import { StartError } from "../../../problems/problem.js";
 import { hiddenProjects } from "../../tables/handles.js";
+import { connectSqlite } from "./library.js";
 
 function withConnection<Result>(file: string, work: (connection: BetterSqlite.Database) => Result): Result {
-  const connection = new BetterSqlite(file, { readonly: true });
+  const connection = connectSqlite(file, { readonly: true });
   try {
     return work(connection);
   } finally {

@@ -1,6 +1,6 @@
 // Transactions on SQLite. Writes take turns on one connection, and reads have connections of their own.
 import { statSync } from "node:fs";
-import BetterSqlite from "better-sqlite3";
+import type BetterSqlite from "better-sqlite3";
 import {
   NoRoom,
   ROOM_BYTES,
@@ -10,6 +10,7 @@ import {
   type Work,
   type WriteOptions,
 } from "../../database.js";
+import { isSqliteError } from "./library.js";
 import { SqliteSql } from "./sql.js";
 
 /** These are faults of the disk or the file, as against faults of a statement. */
@@ -30,7 +31,7 @@ const CHECKPOINT_PAGES = { signals: 8000, high: 8000, normal: 500 };
 
 /** An error of the commit itself is no proof of a rollback, whatever its code. */
 function toFault(error: unknown, isOfCommit = false): unknown {
-  if (!(error instanceof BetterSqlite.SqliteError)) return error;
+  if (!isSqliteError(error)) return error;
   const detail = `SQLite says: ${error.message}.`;
   if (NO_ROOM.test(error.code)) return new NoRoom(detail, error);
   return isOfCommit || PASSING.test(error.code) ? new Unavailable(detail, error) : error;

@@ -1,9 +1,10 @@
 import { closeSync, existsSync, openSync } from "node:fs";
-import BetterSqlite from "better-sqlite3";
+import type BetterSqlite from "better-sqlite3";
 import { StartError } from "../../../problems/problem.js";
 import type { Database, ReadOnlyDatabase } from "../../database.js";
 import { readMigrationsAfter } from "../migrations.js";
 import { SqliteDatabase, SqliteReaders } from "./database.js";
+import { connectSqlite, isSqliteError } from "./library.js";
 
 /** SQLite waits for a lock with its whole thread stopped, so it may not wait long. */
 const BUSY_TIMEOUT_MS = 100;
@@ -14,7 +15,7 @@ const CACHE_KIB = 4000;
 function connectPrivately(file: string, timeout: number): BetterSqlite.Database {
   // Closing any descriptor of a file drops this process's locks on it, so an existing file is left alone.
   if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
-  return new BetterSqlite(file, { timeout });
+  return connectSqlite(file, { timeout });
 }
 
 /** Waiters are woken in memory, so one file has one server. The system frees this lock however the process ends. */
@@ -24,7 +25,7 @@ function claim(file: string): BetterSqlite.Database {
     return lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
   } catch (error) {
     lock.close();
-    if (!(error instanceof BetterSqlite.SqliteError) || error.code !== "SQLITE_BUSY") throw error;
+    if (!isSqliteError(error) || error.code !== "SQLITE_BUSY") throw error;
     throw new StartError(
       `Another waitcond server is using ${file}. Stop it, choose another WAITCOND_DATA_DIR, or use PostgreSQL for several nodes.`,
     );
@@ -41,7 +42,7 @@ function migrate(connection: BetterSqlite.Database): void {
 /** The file must be open for writing already, in this thread or another. */
 export function openSqliteReaders(file: string, clock: () => number = Date.now): ReadOnlyDatabase {
   return new SqliteReaders(() => {
-    const connection = new BetterSqlite(file, { readonly: true, timeout: BUSY_TIMEOUT_MS });
+    const connection = connectSqlite(file, { readonly: true, timeout: BUSY_TIMEOUT_MS });
     connection.pragma(`cache_size = -${CACHE_KIB}`);
     return connection;
   }, clock);
