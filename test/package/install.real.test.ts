@@ -5,13 +5,14 @@ import { sees, seesHandles, visit } from "../dashboard/browser.js";
 import { codeBlocks, projectPath, projectText } from "../support/files.js";
 import { eventually, freePort, onFinish, run, scratchFolder, start } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
+import { ltsNode } from "../support/tools.js";
 
 const LIMIT_MS = 30 * 60_000;
 const readme = codeBlocks("README.md");
 const { devDependencies } = JSON.parse(projectText("package.json"));
 const nodes = [
   { name: "this Node", node: process.execPath },
-  { name: "the LTS Node", node: join(process.env.WAITCOND_TOOLS ?? "/nowhere", "node-lts/bin/node") },
+  { name: "the LTS Node", node: join(ltsNode, "bin/node") },
 ];
 
 /** A user whose shell finds `node`, with a home for global packages and for data. */
@@ -26,6 +27,8 @@ async function userWith(node: string) {
     XDG_DATA_HOME: join(home, "share"),
     npm_config_prefix: join(home, "global"),
     npm_config_nodedir: existsSync(join(prefix, "include/node")) ? prefix : undefined,
+    // A current Node needs no compiler, so it gets none.
+    NODE_GYP_FORCE_PYTHON: prefix === ltsNode ? "/bin/false" : undefined,
     // The default port may be in use on the machine that runs this.
     WAITCOND_LISTEN: `127.0.0.1:${await freePort()}`,
   };
