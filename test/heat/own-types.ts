@@ -136,8 +136,8 @@ export function testOwnTypes(getHeat: () => Heat) {
   it.concurrent("builds the templates in the docs", async () => {
     const blocks = codeBlocks("docs/heat-types.md");
     for (const [title, parts] of [
-      ["A cloud-config", 2],
-      ["MultipartMime", 3],
+      ["Wait for a cloud-config", 2],
+      ["Wrap a software config or multipart userdata", 3],
     ] as const) {
       const name = `docs${parts}`;
       await getHeat().request("POST", "", { stack_name: name, template: blocks[title][0] });

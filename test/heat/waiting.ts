@@ -180,13 +180,13 @@ export function testWaiting(getHeat: () => Heat) {
   });
 
   it.concurrent("runs the example in the docs", async () => {
-    const [template, commands] = codeBlocks("docs/heat.md").Example;
+    const [template, commands, printed] = codeBlocks("docs/heat.md")["Make a stack wait"];
     const folder = scratchFolder();
     writeFileSync(join(folder, "web.yaml"), template);
     const finished = heat.shell(commands, folder);
     const stack = await soon(() => heat.find("web"));
     await run("sh", ["-c", (await attributes(stack, "server")).user_data]);
-    expect(await finished).toMatchObject({ code: 0, stdout: expect.stringContaining('{"web": "ready"}') });
+    expect(await finished).toMatchObject({ code: 0, stdout: expect.stringContaining(printed) });
   });
 
   it.concurrent("runs Swift's types with no Swift", async () => {
