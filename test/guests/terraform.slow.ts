@@ -6,7 +6,7 @@ import { BOOT_LIMIT_MS, describeWithGuest, prepareGuest } from "./guest.js";
 
 jest.setTimeout(2 * BOOT_LIMIT_MS);
 
-const [blocks] = codeBlocks("docs/terraform.md")["One machine"];
+const [blocks] = codeBlocks("docs/terraform.md")["Wait for a real machine"];
 
 describeWithGuest("an apply", () => {
   it("ends when its guest is ready, and for a broken one shows the failing command's message", async () => {

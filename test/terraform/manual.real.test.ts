@@ -3,14 +3,14 @@ import { jest } from "@jest/globals";
 import { codeBlocks, projectText, replacing } from "../support/files.js";
 import { run } from "../support/processes.js";
 import { startServer } from "../support/server.js";
-import { CREATE_BEFORE_DESTROY, describeWithTofu, EXAMPLES, PROGRAM, stackOf } from "./support.js";
+import { CREATE_BEFORE_DESTROY, describeWithTofu, EXAMPLES, PROGRAM, PROVIDER, stackOf } from "./support.js";
 
 jest.setTimeout(180_000);
 
 const manual = codeBlocks("docs/terraform.md");
-const [, provider] = manual["OpenTofu and Terraform"];
-const [oneMachine] = manual["One machine"];
-const [images, loop] = manual["Replacing a fleet one machine at a time"];
+const [demo, applied, failed] = manual["Try it on your own computer"];
+const [oneMachine] = manual["Wait for a real machine"];
+const [images, loop] = manual["Replace a fleet one machine at a time"];
 const LOCAL = `${EXAMPLES}/local`;
 
 const listInstances = (stack, isWanted: (type: string) => boolean) =>
@@ -19,12 +19,23 @@ const listInstances = (stack, isWanted: (type: string) => boolean) =>
     .flatMap(({ instances }) => instances);
 
 describeWithTofu("the manual", () => {
+  it("begins with an example that prints what it shows, both when it works and when it is broken", async () => {
+    const stack = await stackOf(await startServer(), LOCAL, { "main.tf": demo });
+    await stack.apply();
+    expect(stack.printed()).toContain(applied);
+    expect(stack.printed()).not.toContain("Check the userdata");
+
+    stack.write("main.tf", replacing(demo, { "sleep 2": "cp /etc/no-such.conf /tmp" }));
+    const error = (await stack.failedApply()).replace(/demo-\w+/g, "demo-5f0c21aa");
+    for (const part of failed.split("…")) expect(error).toContain(part.replace(/\s+/g, " ").trim());
+  });
+
   it("waits for one machine with three blocks in 15 lines", async () => {
     expect(oneMachine.match(/^\w/gm)).toHaveLength(3);
     expect(oneMachine.trim().split("\n").length).toBeLessThanOrEqual(15);
     const machine = 'module "web" {\n source = "./machine"\n user_data = waitcond_userdata.web.rendered\n}\n';
     const blocks = replacing(oneMachine, { aws_instance: "module", "cloud-config.yaml": "boot.sh" });
-    const files = { "main.tf": provider + blocks + machine, "boot.sh": "#!/bin/sh\ntrue\n" };
+    const files = { "main.tf": PROVIDER + blocks + machine, "boot.sh": "#!/bin/sh\ntrue\n" };
     const stack = await stackOf(await startServer(), LOCAL, files);
     await stack.apply();
     expect(listInstances(stack, (type) => type === "waitcond_wait")).toMatchObject([
