@@ -22,21 +22,3 @@ it("the examples in docs/cli.md work as they stand", async () => {
     [0, "succeeded"],
   ]);
 });
-
-it("the example in docs/typescript.md works as it stands, and waits for a new round on a handle that has settled", async () => {
-  await server.signal(await server.ok("PUT", "/v1/handles/web?reset=true"), { status: "FAILURE" });
-  const [example] = codeBlocks("docs/typescript.md")["The TypeScript client"];
-  const ran = await run(process.execPath, ["--input-type=module", "-e", example], { env: server.env });
-  expect(ran).toEqual({ code: 0, stdout: "web-1 10.0.0.11\n", stderr: "" });
-});
-
-it("the example of following machines works as it stands", async () => {
-  await server.signal(await server.ok("PUT", "/v1/handles/web?reset=true"), {
-    status: "FAILURE",
-    id: "a",
-    log: "oops",
-  });
-  const [example] = codeBlocks("docs/typescript.md")["Following machines"];
-  const ran = await run(process.execPath, ["--input-type=module", "-e", example], { env: server.env });
-  expect(ran).toEqual({ code: 0, stdout: expect.stringMatching(/^a failed\na "oops.*"\n$/), stderr: "" });
-});

@@ -1,4 +1,4 @@
-// The Pulumi program of docs/typescript.md with the real SDK and its mocks. pulumi.slow.ts has the real engine.
+// The Pulumi program of docs/pulumi.md with the real SDK and its mocks. pulumi.slow.ts has the real engine.
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { codeBlocks, projectPath, projectText } from "../support/files.js";
@@ -8,8 +8,8 @@ import { useServer } from "../support/server.js";
 import { copyProject, missingPackages } from "./pulumi/project.js";
 import { tellStory, type Stack } from "./pulumi/story.js";
 
-it.each(["index.ts", "waitcond.ts"])("docs/typescript.md shows integrations/pulumi/%s as it is", (file) => {
-  expect(Object.values(codeBlocks("docs/typescript.md")).flat()).toContain(projectText(`integrations/pulumi/${file}`));
+it.each(["cloud-config.yaml", "index.ts"])("docs/pulumi.md shows integrations/pulumi/%s as it is", (file) => {
+  expect(Object.values(codeBlocks("docs/pulumi.md")).flat()).toContain(projectText(`integrations/pulumi/${file}`));
 });
 
 describeUnlessMissing(missingPackages)("the Pulumi program under the SDK's mocks", () => {

@@ -1,4 +1,4 @@
-// The Pulumi program of docs/typescript.md under the real engine, with its state in a folder. It needs `pulumi` on PATH:
+// The Pulumi program of docs/pulumi.md under the real engine, with its state in a folder. It needs `pulumi` on PATH:
 //   npm run jest -- --selectProjects=quick --testMatch "**/pulumi.slow.ts"
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
