@@ -7,7 +7,7 @@ import { describeWith } from "../support/programs.js";
 import { startServer } from "../support/server.js";
 import { bashCurl, machine, paste, until } from "../userdata/machine.js";
 
-const [leaderScript, workerScript, create, look, wait, rescue, endReads, ...untested] = Object.values(
+const [leaderScript, workerScript, create, look, looked, wait, waited, rescue, endReads, ...untested] = Object.values(
   codeBlocks("docs/cluster.md"),
 ).flat();
 
@@ -71,6 +71,12 @@ async function bootCluster({ initCode = 0, joinCode = 0 } = {}) {
   };
 }
 
+/** Compares output with the lines that the page shows, apart from times, columns' widths and the length of a mask. */
+function expectShown(printed: string, shown: string) {
+  const blur = (text: string) => text.replace(/(under )?(\d+[ms])+\b/g, "TIME").replace(/([ *])\1+/g, "$1");
+  for (const line of shown.match(/^[^…\n].*/gm)) expect(blur(printed)).toContain(blur(line));
+}
+
 it("has no example without a test", () => {
   expect(untested).toEqual([]);
 });
@@ -80,11 +86,12 @@ describeWith("bash", "curl")("a leader and three workers", () => {
 
   it("boot at once and join, with the token in no userdata or log", async () => {
     const { server, run, read, finishInit, joined, records } = await bootCluster();
-    expect((await run(look)).match(/waiting for leader/g).length).toBeGreaterThanOrEqual(3);
+    expectShown(await run(look), looked);
     for (const { code, stderr } of await finishInit()) expect([code, stderr.includes(JOIN_TOKEN)]).toEqual([0, true]);
     expect(joined()).toEqual(allJoined);
 
     const printed = await run(wait);
+    expectShown(printed, waited);
     expect(printed.match(/\+ token=\*+$/gm)).toHaveLength(3);
     expect((await read("leader", "/machines/leader-1/log")).text).toMatch(/\+ token=\*+\n/);
     expect(printed + (await records())).not.toContain("hunter2");

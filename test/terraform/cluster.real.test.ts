@@ -14,7 +14,7 @@ const MACHINES = ["module.leader", ...WORKERS.map((name) => `module.worker["${na
 
 it("has the manual's scripts", () => {
   const scripts = ["leader.sh", "worker.sh"].map((file) => projectText(`${EXAMPLES}/cluster/${file}`));
-  expect(scripts).toEqual(codeBlocks("docs/cluster.md")["A leader and three workers"].slice(0, 2));
+  expect(scripts).toEqual(codeBlocks("docs/cluster.md")["Boot a leader and three workers"].slice(0, 2));
 });
 
 /** The leader takes as long to be made as the test says, so its workers ask while the old token is still stored. */

@@ -18,7 +18,7 @@ const asTasks = (...inputs: object[]) =>
 
 describeWith("pwsh")("userdata for EC2Launch", () => {
   it("runs batch and then PowerShell, with one result for both", async () => {
-    const [body] = codeBlocks("docs/userdata-windows.md")["EC2"];
+    const [body] = codeBlocks("docs/userdata-windows.md")["Boot on EC2"];
     const { host, userdata, signal } = await prepareWindows(server, body);
     const [batch, powershell] = findScripts(userdata);
     expect(await host.runScript(batch)).toMatchObject({ code: 0, stdout: "first\n", stderr: "" });
