@@ -1,7 +1,6 @@
-// Defines a command that calls the API: its help, the flags that all such commands share, and those for paging.
+// Defines a command that calls the API: its help, and the flags that all such commands share.
 import { Option, type Command, type OptionValues } from "commander";
-import type { Page, PageQuery } from "../client/index.js";
-import { parseNonEmpty, wholeNumber } from "./arguments.js";
+import { parseNonEmpty } from "./arguments.js";
 import { withSession, type Session, type SessionFlags } from "./connection/session.js";
 import type { OutputFlags } from "./output.js";
 
@@ -9,39 +8,54 @@ interface Help {
   /** One line, for the list of commands. */
   summary: string;
   details?: string;
+  /** What each argument is, by its name. `name` and `id` are a handle's and a machine's unless they are given. */
+  operands?: Record<string, string>;
   /** Whole command lines. */
   examples: string[];
 }
 
+const USUAL_OPERANDS = { name: "the handle's name", id: "the machine's id" };
+
 const sharedOptions = [
-  new Option("--json", "print JSON").helpGroup("Output:"),
-  new Option("--field <name>", "print one field of that JSON, bare").conflicts("json").helpGroup("Output:"),
+  new Option("--json", "print the answer as JSON").helpGroup("Output:"),
+  new Option("--field <name>", "print one field of the JSON answer; text is printed without quotes")
+    .conflicts("json")
+    .helpGroup("Output:"),
   ...[
-    new Option("--url <url>", "http://, https:// or unix:PATH [WAITCOND_URL]"),
-    new Option("--api-key <key>", "other users can see it in ps [WAITCOND_API_KEY]"),
-    new Option("--api-key-file <file>", "a file with the key [WAITCOND_API_KEY_FILE]").argParser(parseNonEmpty),
-    new Option("--project <name>", "if not the key's own [WAITCOND_PROJECT]").argParser(parseNonEmpty),
-    new Option("--data-dir <folder>", "the local server's folder [WAITCOND_DATA_DIR]").argParser(parseNonEmpty),
+    new Option("--url <url>", "the server, as http://, https:// or unix:PATH [WAITCOND_URL]"),
+    new Option("--api-key <key>", "the API key; other users can see a flag in ps [WAITCOND_API_KEY]"),
+    new Option("--api-key-file <file>", "a file that holds the API key [WAITCOND_API_KEY_FILE]").argParser(
+      parseNonEmpty,
+    ),
+    new Option("--project <name>", "the project to work in, if not the key's own [WAITCOND_PROJECT]").argParser(
+      parseNonEmpty,
+    ),
+    new Option("--data-dir <folder>", "the local server's data folder [WAITCOND_DATA_DIR]").argParser(parseNonEmpty),
   ].map((option) => option.helpGroup("Server (the local one, unless given):")),
 ];
 
 const collectOperands = (text: string, earlier?: string[]) => [...new Set([...(earlier ?? []), parseNonEmpty(text)])];
 
+export const formatExamples = (examples: string[]) =>
+  ["", "Examples:", ...examples.map((line) => `  ${line}`)].join("\n");
+
 /** Adds a command that calls the API. `usage` is its name and its arguments, as in "forget <name> <id>". */
 export function addClientCommand<Usage extends string>(
   parent: Command,
   usage: Usage,
-  { summary, details, examples }: Help,
+  { summary, details, operands, examples }: Help,
 ) {
   const command = parent.command(usage);
+  const descriptions: Record<string, string> = { ...USUAL_OPERANDS, ...operands };
   for (const argument of command.registeredArguments) {
+    argument.description = descriptions[argument.name()] ?? "";
     if (argument.variadic) argument.argParser(collectOperands);
     else argument.argParser(parseNonEmpty);
   }
   return command
     .summary(summary)
     .description(details === undefined ? `${summary}.` : `${summary}. ${details}`)
-    .addHelpText("after", ["", "Examples:", ...examples.map((example) => `  ${example}`)].join("\n"));
+    .addHelpText("after", formatExamples(examples));
 }
 
 /** Works like commander's `action`, but `run` gets a session in front of the command's arguments and flags. */
@@ -68,34 +82,4 @@ export function moveSharedFlagsLast(args: readonly string[]): string[] {
   }
   const end = args.includes("--") ? args.indexOf("--") : args.length;
   return [...args.slice(count, end), ...args.slice(0, count), ...args.slice(end)];
-}
-
-export interface PageFlags {
-  limit: number;
-  all?: boolean;
-  cursor?: string;
-}
-
-export const LARGEST_PAGE = 1000;
-
-export function addPageOptions<Args extends unknown[], Flags extends OptionValues>(command: Command<Args, Flags>) {
-  return command
-    .option("-n, --limit <n>", "show at most this many", wholeNumber(1), 100)
-    .addOption(new Option("--all", "show all, however many").conflicts("limit"))
-    .option("--cursor <next>", 'go on from the "next" of an earlier --json answer');
-}
-
-/** Reads as many of the server's pages as the flags ask for, and joins them into one. */
-export async function readPages<Item>(
-  { limit, all, cursor }: PageFlags,
-  read: (query: PageQuery) => Promise<Page<Item>>,
-): Promise<Page<Item>> {
-  const wanted = all ? Infinity : limit;
-  const items: Item[] = [];
-  for (;;) {
-    const page = await read({ cursor, limit: Math.min(wanted - items.length, LARGEST_PAGE) });
-    items.push(...page.items);
-    if (page.next === null || items.length >= wanted) return { items, next: page.next };
-    cursor = page.next;
-  }
 }

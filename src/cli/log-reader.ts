@@ -1,15 +1,15 @@
 // Reads the output of all machines of a handle, or of one, with one request at a time and through outages.
 import { setTimeout as sleep } from "node:timers/promises";
-import { LEAST_ROUND_MS } from "../client/wait.js";
 import { retrying, type Client, type Feed, type HandleSummary, type RetryOptions } from "../client/index.js";
+import { LEAST_ROUND_MS } from "../client/wait.js";
 import { endedBadly } from "../handles/handle.js";
 
-export interface Reading extends Pick<Feed, "handle" | "output" | "more"> {
+interface LogBatch extends Pick<Feed, "handle" | "output" | "more"> {
   /** Whether the wait for these machines is over. */
   isOver: boolean;
 }
 
-export async function* followAllLogs(client: Client, name: string, retry: RetryOptions): AsyncGenerator<Reading> {
+export async function* followAllLogs(client: Client, name: string, retry: RetryOptions): AsyncGenerator<LogBatch> {
   for await (const { handle, output, more } of client.followFeed(name, { include: "output", ...retry })) {
     yield { handle, output, more, isOver: handle.state !== "pending" };
   }
@@ -24,7 +24,7 @@ export async function* followOneLog(
   { name, generation }: HandleSummary,
   id: string,
   retry: RetryOptions,
-): AsyncGenerator<Reading> {
+): AsyncGenerator<LogBatch> {
   let [after, seconds] = [0, 0];
   const read = async (attempt: number) => ({
     log: await client.getMachineLog(name, id, { after, timeout: attempt === 0 ? seconds : 0 }),

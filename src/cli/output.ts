@@ -1,10 +1,10 @@
 // Prints an answer in the form that was asked for: for people, as JSON, or as one field.
 import type { Page } from "../client/index.js";
-import { clip, printable } from "../text/sanitize.js";
 import { formatJson, formatValue } from "../text/json.js";
+import { clip, printable } from "../text/sanitize.js";
 import { foldWord } from "./arguments.js";
 import { CommandError } from "./errors.js";
-import { splitLines, print, printRemark, type Line } from "./terminal/text.js";
+import { print, printRemark, splitLines, type Line } from "./terminal/text.js";
 
 export interface OutputFlags {
   json?: boolean;

@@ -68,6 +68,17 @@ export function printable(text: string): string {
   return escapeControls(stripSequences(text));
 }
 
+/** Removes each character that a backspace takes back, as when a spinner turns. */
+export function applyBackspaces(text: string): string {
+  if (!text.includes("\b")) return text;
+  const kept: string[] = [];
+  for (const character of text) {
+    if (character === "\b") kept.pop();
+    else kept.push(character);
+  }
+  return kept.join("");
+}
+
 /** Makes senders' text a bounded part of a line for people. */
 export function oneLine(text: string, limit: number): string {
   const plain = stripSequences(text).replace(/\s+/g, " ").trim();

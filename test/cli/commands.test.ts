@@ -1,4 +1,5 @@
 import { createServer } from "node:http";
+import { jest } from "@jest/globals";
 import { listen } from "../support/listen.js";
 import { eventually, run } from "../support/processes.js";
 import { useServer } from "../support/server.js";
@@ -228,6 +229,25 @@ describe("looking", () => {
       /Missing +c\n[^]*\nID {4}STATUS.*\n网络 {2}FAILURE.*disk full\na {5}SUCCESS[^]*unexpected_id/,
     );
     expect(shown).not.toContain(handle.token);
+  });
+
+  it("show leaves out what was refused before a reset", async () => {
+    const handle = await server.create();
+    await server.signal(handle, "{a}");
+    await server.signal(await json(`reset ${handle.name}`), { stauts: "ok" });
+    const shown = await cli(`show ${handle.name}`);
+    expect(shown).toMatch(/Refused +1\n[^]*unknown_field/);
+    expect(shown).not.toContain("invalid_json");
+  });
+
+  it("does not take an answer that was slow on its way for a clock that is wrong", async () => {
+    const slow = createServer((_, response) => {
+      const now = new Date();
+      const key = { name: "ci", role: "read", project: "default", created_at: now };
+      jest.spyOn(Date, "now").mockReturnValue(now.getTime() + 600_000);
+      response.setHeader("Date", now.toUTCString()).end(JSON.stringify({ items: [key], next: null }));
+    });
+    expect(await cli(`key list --url ${(await listen(slow)).url}`)).toContain("10m ago");
   });
 
   it("show gives the beginning of a failure's data, but not to a read key", async () => {

@@ -1,6 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import type { Command } from "commander";
+import { buildProgram } from "../../src/cli/program.js";
 import { projectText } from "../support/files.js";
 import { listen } from "../support/listen.js";
 import { scratchFolder } from "../support/processes.js";
@@ -102,6 +104,20 @@ describe("the program", () => {
     for (const args of [["--help"], ["wait", "--help"], ["help", "create"], ["key", "create", "-h"]]) {
       expect(await local(args)).toMatchObject({ code: 0, stdout: examples });
     }
+  });
+
+  it("describes every command, argument and flag, and gives examples", async () => {
+    const list = (parent: Command, words: string[]): [Command, string[]][] =>
+      parent.commands.flatMap((each) => [[each, [...words, each.name()]], ...list(each, [...words, each.name()])]);
+    const lacking = [];
+    for (const [command, words] of list(buildProgram(), [])) {
+      const parts = [...command.registeredArguments, ...command.options.filter(({ hidden }) => !hidden)];
+      lacking.push(...parts.filter(({ description }) => description === "").map((part) => [...words, part.name()]));
+      const { stdout } = await local([...words, "--help"]);
+      if (command.commands.length === 0 && !stdout.split("Examples:")[1]?.includes(`waitcond ${words.join(" ")}`))
+        lacking.push([...words, "examples"]);
+    }
+    expect(lacking).toEqual([]);
   });
 
   it("loads no package but commander for a client command", async () => {

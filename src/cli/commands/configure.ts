@@ -1,7 +1,7 @@
 // The commands that give a handle its settings, create and update. Their flags are made from the settings table.
 import { Option, type Command } from "commander";
 import { ApiError, type Client, type HandleSettings, type OwnedHandle } from "../../client/index.js";
-import { settingRows, type SettingRow } from "../../handles/settings/table.js";
+import { formatSetting, settingRows, type SettingRow, type SettingValues } from "../../handles/settings/table.js";
 import {
   commaList,
   oneOf,
@@ -20,8 +20,8 @@ import { dim, printRemark, type Line } from "../terminal/text.js";
 import { renderCredentials, renderHeadline } from "../views/handle.js";
 
 /** The server checks the upper bounds, so that a newer one can raise them. */
-function buildOption(row: SettingRow) {
-  const option = new Option(row.flag, row.help);
+function buildOption(row: SettingRow, help: string) {
+  const option = new Option(row.flag, help);
   switch (row.kind) {
     case "integer":
       return option.argParser(wholeNumber(row.min));
@@ -40,12 +40,20 @@ function buildOption(row: SettingRow) {
   }
 }
 
+/** The defaults are only told, since a flag that is left out must not change a handle that exists. */
 function addSettingOptions<Args extends unknown[]>(command: Command<Args>): Command<Args> {
   for (const [name, row] of settingRows) {
-    command.addOption(buildOption(row));
+    const usual =
+      name === "count" ? "1, or all of --expect" : formatSetting(row, row.default as SettingValues[typeof name]);
+    command.addOption(
+      buildOption(row, command.name() === "create" && usual !== null ? `${row.help} (default: ${usual})` : row.help),
+    );
     if (name !== "expect") continue;
     command.addOption(
-      new Option("--expect-file <file>", "the same, one id a line; - for standard input").conflicts("expect"),
+      new Option(
+        "--expect-file <file>",
+        "read the expected ids from a file, one a line; - is standard input",
+      ).conflicts("expect"),
     );
   }
   for (const [, { flag, negatedHelp }] of settingRows) {
@@ -84,8 +92,10 @@ export function addCreateCommand(program: Command): void {
     addClientCommand(program, "create [name]", {
       summary: "Create a handle, and show how to signal it",
       details:
-        "By default it needs 1 success, or all of --expect, within 30m. A pending handle of that name keeps its token " +
-        "and signals, and only the settings given change. One that has settled needs --reset or --reuse.",
+        "A handle is one thing to wait for: a number of machines, within a time limit. If a pending handle has " +
+        "this name already, it keeps its token and signals, and only the settings given change. If it has settled, " +
+        "add --reset or --reuse.",
+      operands: { name: "the handle's name (default: one that the server chooses)" },
       examples: [
         "waitcond create web --count 3 --timeout 10m",
         "waitcond create db --expect db-1,db-2 --start manual --label env=prod",
@@ -93,8 +103,10 @@ export function addCreateCommand(program: Command): void {
       ],
     }),
   )
-    .option("--reset", "if it exists, begin a new round with no signals and a new token")
-    .addOption(new Option("--reuse", "if it has settled, keep its verdict, signals and token").conflicts("reset"));
+    .option("--reset", "if the handle exists, begin a new round with no signals and a new token")
+    .addOption(
+      new Option("--reuse", "if the handle has settled, keep its verdict, signals and token").conflicts("reset"),
+    );
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const settings = await readSettingFlags(flags);
     const handle = await createOrUpdate(client, name, settings, flags);
@@ -144,12 +156,14 @@ export function addUpdateCommand(program: Command): void {
   const command = addSettingOptions(
     addClientCommand(program, "update <name>", {
       summary: "Change some of a handle's settings",
-      details: "Its URL, token and signals stay. A changed timeout runs from now.",
+      details:
+        "The settings that are not given stay as they are, and so do the handle's URL, token and signals. A " +
+        "changed timeout runs from now. --label adds to the labels that it has.",
       examples: ["waitcond update web --count 5", "waitcond update web --timeout 1h --label owner=ops"],
     }),
   )
-    .option("--remove-label <key>", "take a label off; repeatable", repeatable(parseNonEmpty))
-    .option("--keep-successes", "a lower --count does not mean that machines have left");
+    .option("--remove-label <key>", "remove a label; repeatable", repeatable(parseNonEmpty))
+    .option("--keep-successes", "with a lower --count: no machine has left, so every success stays valid");
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const { labels, ...settings } = await readSettingFlags(flags);
     const changes = { ...settings, add_labels: labels, remove_labels: flags.removeLabel };

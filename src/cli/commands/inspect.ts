@@ -4,18 +4,19 @@ import type { Client, Event, Handle, Signal } from "../../client/index.js";
 import { statuses } from "../../signals/signal.js";
 import { spokenId } from "../../text/wording.js";
 import { oneOf, parseNonEmpty } from "../arguments.js";
-import { addClientCommand, addPageOptions, LARGEST_PAGE, readPages, setAction, type PageFlags } from "../command.js";
+import { addClientCommand, setAction } from "../command.js";
 import { OutageReporter } from "../connection/failures.js";
 import type { Session } from "../connection/session.js";
-import { readFailureData, renderRejections, renderSignalDetails, renderSignalTable } from "../views/signals.js";
 import { CommandError } from "../errors.js";
+import { EventReader } from "../event-reader.js";
 import { isForPrograms, printAnswer, printEach, printPage, printValue, type OutputFlags } from "../output.js";
-import { suggest } from "../suggest.js";
+import { addPageOptions, LARGEST_PAGE, readPages, type PageFlags } from "../paging.js";
+import { suggestRest } from "../suggest.js";
 import { LiveScreen } from "../terminal/live.js";
 import { dim, type Line } from "../terminal/text.js";
-import { TimelineReader } from "../timeline.js";
 import { renderEvent } from "../views/events.js";
 import { formatTitle, renderHandleFacts, renderHeadline } from "../views/handle.js";
+import { readFailureData, renderRejections, renderSignalDetails, renderSignalTable } from "../views/signals.js";
 
 const SHOWN_SIGNALS = 20;
 const SHOWN_REJECTIONS = 3;
@@ -24,7 +25,9 @@ const TROUBLE_FIRST = { FAILURE: 0, PROGRESS: 1, SUCCESS: 2 };
 export function addShowCommand(program: Command): void {
   const command = addClientCommand(program, "show <name>", {
     summary: "Show who reported, who is missing and what was refused",
-    details: "Its token and URLs come only with --json or --field.",
+    details:
+      "It also shows the handle's state and settings. The token and the signal URLs are printed only with --json " +
+      "or --field.",
     examples: ["waitcond show web", "waitcond show web --field curl_cli"],
   });
   setAction(command, async (session, name, flags) => {
@@ -54,30 +57,29 @@ async function readSignalSection({ client, nowMs }: Session, name: string): Prom
   const trouble = next === null ? [] : await Promise.all([read("FAILURE"), read("PROGRESS")]);
   const byId = new Map([...items, ...trouble.flatMap((page) => page.items)].map((signal) => [signal.id, signal]));
   const sorted = [...byId.values()].sort((a, b) => TROUBLE_FIRST[a.status] - TROUBLE_FIRST[b.status]);
-  const more = next === null ? [] : [dim(`For the rest: ${suggest(`signals ${name} --all`)}`)];
+  const more = next === null ? [] : [suggestRest(`signals ${name} --all`)];
   return ["", ...renderSignalTable(sorted.slice(0, SHOWN_SIGNALS), nowMs()), ...more];
 }
 
-async function readRejectionSection(
-  { client, nowMs }: Session,
-  { name, rejections, created_at }: Handle,
-): Promise<Line[]> {
+async function readRejectionSection({ client, nowMs }: Session, { name, rejections }: Handle): Promise<Line[]> {
   if (rejections === 0) return [];
-  // The log also holds those of deleted handles that had this name.
-  const { items, next } = await client.listRejections({ handle: name, since: created_at, limit: SHOWN_REJECTIONS });
-  const more = next === null ? [] : [dim(`For the rest: ${suggest(`rejections ${name}`)}`)];
+  // The log also holds those from before a reset, and those of deleted handles that had this name.
+  const { items, next } = await client.listRejections({ handle: name, this_round: true, limit: SHOWN_REJECTIONS });
+  const more = next === null ? [] : [suggestRest(`rejections ${name}`)];
   return ["", dim("REFUSED"), ...renderRejections(items, nowMs()), ...more];
 }
 
 export function addSignalsCommand(program: Command): void {
   const command = addClientCommand(program, "signals <name> [id]", {
     summary: "List machines' signals, or show one with its log",
+    details: "The list has the latest signal of each machine.",
+    operands: { id: "show this machine's signal in full, with its data and log" },
     examples: [
       "waitcond signals web --status FAILURE",
       "waitcond signals web web-2",
       "waitcond signals web web-2 --field log",
     ],
-  }).option("-s, --status <status>", "only SUCCESS, FAILURE or PROGRESS", oneOf(statuses));
+  }).option("-s, --status <status>", "only signals with this status: SUCCESS, FAILURE or PROGRESS", oneOf(statuses));
   setAction(addPageOptions(command), async ({ client, nowMs }, name, id, flags) => {
     if (id !== undefined) {
       const signal = await fetchLatestSignal(client, name, id);
@@ -101,7 +103,10 @@ async function fetchLatestSignal(client: Client, name: string, id: string): Prom
 export function addDataCommand(program: Command): void {
   const command = addClientCommand(program, "data <name> [id]", {
     summary: "Print the data that machines sent",
-    details: "That is a JSON object by id. With an id it is that machine's data alone, bare if it is text.",
+    details:
+      "Without an id, it prints a JSON object that has each machine's data under its id. It needs a write or " +
+      "admin key.",
+    operands: { id: "print only this machine's data; text is printed without quotes" },
     examples: [
       "waitcond data cluster",
       "join_token=$(waitcond data cluster leader)",
@@ -125,12 +130,14 @@ export function addDataCommand(program: Command): void {
 export function addRejectionsCommand(program: Command): void {
   const command = addClientCommand(program, "rejections [name]", {
     summary: "List refused signals and why, newest first",
+    details: "Each comes with its sender, what was wrong with it, and how to fix that.",
+    operands: { name: "only those that were sent to this handle" },
     examples: ["waitcond rejections web", "waitcond rejections --code invalid_json --since 1h"],
   })
-    .option("--handle <name>", "the same as giving the name", parseNonEmpty)
-    .option("--id <id>", "with a name: this machine's, in this round", parseNonEmpty)
-    .option("--code <code>", "with this code, such as token_invalid", parseNonEmpty)
-    .option("--since <when>", "a duration back from now, or an RFC 3339 time", parseNonEmpty);
+    .option("--handle <name>", "the same as the name argument", parseNonEmpty)
+    .option("--id <id>", "only those of this machine since the last reset; needs a handle's name", parseNonEmpty)
+    .option("--code <code>", "only those with this code, such as token_invalid", parseNonEmpty)
+    .option("--since <when>", "only those since then: a duration such as 1h, or an RFC 3339 time", parseNonEmpty);
   setAction(addPageOptions(command), async ({ client, nowMs }, name, flags) => {
     const { handle = name, id, since } = flags;
     if (name !== undefined && handle !== name) throw new CommandError("Name one handle, not two.");
@@ -147,8 +154,9 @@ export function addRejectionsCommand(program: Command): void {
 export function addEventsCommand(program: Command): void {
   const command = addClientCommand(program, "events <name>", {
     summary: "Show a handle's timeline",
+    details: "It lists every signal, refusal and change, oldest first.",
     examples: ["waitcond events web --all", "waitcond events web --follow --json"],
-  }).option("-f, --follow", "show the latest, then each new one as it comes");
+  }).option("-f, --follow", "show the latest events, then each new one as it comes");
   setAction(addPageOptions(command), async (session, name, flags) => {
     if (flags.follow) return followEvents(session, name, flags);
     printPage(flags, await readPages(flags, (page) => session.client.listEvents(name, page)), {
@@ -160,7 +168,7 @@ export function addEventsCommand(program: Command): void {
 
 async function followEvents({ client }: Session, name: string, flags: OutputFlags & PageFlags): Promise<void> {
   const printEvents = (events: Event[]) => events.forEach((event) => printEach(flags, event, () => renderEvent(event)));
-  const timeline = new TimelineReader(client, name);
+  const timeline = new EventReader(client, name);
   if (flags.all) for await (const events of timeline.readRest()) printEvents(events);
   else printEvents(await timeline.readRecent(Math.min(flags.limit, LARGEST_PAGE)));
   for await (const events of timeline.follow(new OutageReporter(new LiveScreen(process.stdout)))) printEvents(events);

@@ -7,13 +7,16 @@ import { CommandError } from "../errors.js";
 import { printAnswer, printEach } from "../output.js";
 import { suggest } from "../suggest.js";
 import { dim } from "../terminal/text.js";
-import { renderCredentials, renderHeadline } from "../views/handle.js";
 import { renderDeletion } from "../views/common.js";
+import { renderCredentials, renderHeadline } from "../views/handle.js";
 
 export function addStartCommand(program: Command): void {
   const command = addClientCommand(program, "start <name>", {
-    summary: "Start a held clock, or reopen after a bad end",
-    details: "Signals and token stay, and late signals now count. A running or succeeded handle is left as it is.",
+    summary: "Start a handle's clock, or reopen the handle",
+    details:
+      "Use it for a handle that was created with --start manual, or for one that timed out, failed or was " +
+      "cancelled. Its signals and token stay, and signals that came late now count. A handle that is running or " +
+      "has succeeded is left as it is.",
     examples: ["waitcond start web"],
   });
   setAction(command, async ({ client, nowMs }, name, flags) => {
@@ -30,12 +33,12 @@ export function addStartCommand(program: Command): void {
 
 export function addExtendCommand(program: Command): void {
   const command = addClientCommand(program, "extend <name>", {
-    summary: "Move a pending handle's deadline",
-    details: "No setting changes, so the next round has the usual time.",
+    summary: "Give a pending handle more time",
+    details: "Only the present deadline moves. The handle's timeout stays the same for its next round.",
     examples: ["waitcond extend web 5m", "waitcond extend web --by 1h"],
   })
-    .argument("[duration]", "", parseSeconds)
-    .option("--by <duration>", "the same as the argument: 300, 5m or 1h30m", parseSeconds);
+    .argument("[duration]", "the extra time, as 300, 5m or 1h30m", parseSeconds)
+    .option("--by <duration>", "the same as the duration argument", parseSeconds);
   setAction(command, async ({ client, nowMs }, name, given, flags) => {
     const by = given ?? flags.by;
     if (by === undefined || by !== (flags.by ?? by))
@@ -48,8 +51,9 @@ export function addExtendCommand(program: Command): void {
 export function addCancelCommand(program: Command): void {
   const command = addClientCommand(program, "cancel <name>", {
     summary: "End a pending wait now",
+    details: "Whoever waits for the handle is told that it was cancelled. The command start reopens it.",
     examples: ['waitcond cancel web --reason "wrong image"'],
-  }).option("-r, --reason <text>", "what those who wait are told");
+  }).option("-r, --reason <text>", "the reason to give to whoever waits");
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const handle = await client.cancelHandle(name, { reason: flags.reason });
     const tooLate =
@@ -60,10 +64,10 @@ export function addCancelCommand(program: Command): void {
 
 export function addForgetCommand(program: Command): void {
   const command = addClientCommand(program, "forget <name> <id>", {
-    summary: "Drop a machine's result, so that it can signal anew",
-    details: "A token that is bound to the id is revoked.",
+    summary: "Remove a machine's result, so that it can signal again",
+    details: "Use it for a machine that has been repaired or replaced. A token that is bound to the id is revoked.",
     examples: ["waitcond forget web web-2 && waitcond start web"],
-  }).option("--keep-token", "leave that token good, for a machine that is rebuilt as it was");
+  }).option("--keep-token", "keep the bound token valid, for a machine that is rebuilt from the same userdata");
   setAction(command, async ({ client, nowMs }, name, id, flags) => {
     const handle = await client.forgetId(name, id, { keep_token: flags.keepToken });
     const done = handle.forgotten ? `Forgot ${spokenId(id)}.` : `There was nothing of ${spokenId(id)} to forget.`;
@@ -73,8 +77,10 @@ export function addForgetCommand(program: Command): void {
 
 export function addRevokeCommand(program: Command): void {
   const command = addClientCommand(program, "revoke <name>", {
-    summary: "Revoke every token, and keep the results",
-    details: "For a token that has leaked. Machines that have yet to signal need new credentials.",
+    summary: "Revoke a handle's tokens, and keep its results",
+    details:
+      "Use it when a token has leaked. It prints the new credentials, which machines that have not signalled yet " +
+      "will need.",
     examples: ["waitcond revoke web"],
   });
   setAction(command, async ({ client, nowMs }, name, flags) => {
@@ -89,11 +95,18 @@ export function addRevokeCommand(program: Command): void {
 
 export function addResetCommand(program: Command): void {
   const command = addClientCommand(program, "reset <name>", {
-    summary: "Begin again, with no signals and a new token",
+    summary: "Begin a new round, with no signals and a new token",
+    details:
+      "The handle keeps its settings, and its generation goes up by one. Machines that have the old token are " +
+      "refused.",
     examples: ["waitcond reset web", "waitcond reset web --keep-token --generation 1"],
   })
-    .option("--keep-token", "let the machines use the tokens that they have")
-    .option("--generation <n>", "do nothing once past this generation, so as to be safe to repeat", wholeNumber(1));
+    .option("--keep-token", "keep the tokens that machines have valid")
+    .option(
+      "--generation <n>",
+      "do nothing if the handle is past this generation, which makes a retry safe",
+      wholeNumber(1),
+    );
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const handle = await client.resetHandle(name, { keep_token: flags.keepToken, generation: flags.generation });
     printAnswer(flags, handle, () => [
@@ -109,7 +122,8 @@ export function addResetCommand(program: Command): void {
 export function addDeleteCommand(program: Command): void {
   const command = addClientCommand(program, "delete <name...>", {
     summary: "Delete handles",
-    details: "Those who wait are told that it was cancelled. Safe to repeat.",
+    details: "Whoever waits for one is told that it was cancelled. A name that no handle has is not an error.",
+    operands: { name: "the handles' names" },
     examples: ["waitcond delete web db"],
   });
   setAction(command, async ({ client }, names, flags) => {

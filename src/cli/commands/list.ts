@@ -5,11 +5,12 @@ import type { Command } from "commander";
 import { retrying, type HandleSummary, type Page } from "../../client/index.js";
 import { states } from "../../handles/handle.js";
 import { buildStackLabel } from "../../text/heat-labels.js";
-import { commaList, repeatable, parseLabel, parseNonEmpty, oneOf } from "../arguments.js";
-import { addClientCommand, addPageOptions, readPages, setAction } from "../command.js";
+import { commaList, oneOf, parseLabel, parseNonEmpty, repeatable } from "../arguments.js";
+import { addClientCommand, setAction } from "../command.js";
 import { OutageReporter } from "../connection/failures.js";
 import type { Session } from "../connection/session.js";
 import { isForPrograms, printEach, printPage, type OutputFlags } from "../output.js";
+import { addPageOptions, readPages } from "../paging.js";
 import { suggest } from "../suggest.js";
 import { LiveScreen } from "../terminal/live.js";
 import { dim, print, type Line } from "../terminal/text.js";
@@ -18,6 +19,9 @@ import { renderHandleTable } from "../views/handle.js";
 export function addListCommand(program: Command): void {
   const command = addClientCommand(program, "list", {
     summary: "List handles, newest first",
+    details:
+      "It shows each handle's state, how many machines have reported, and the time that is left. A handle must " +
+      "match every filter that is given.",
     examples: [
       "waitcond list --state failed,timed_out --label env=prod",
       "waitcond list --stack prod-k8s",
@@ -25,23 +29,31 @@ export function addListCommand(program: Command): void {
       "waitcond list --prefix test- --all --field name | xargs waitcond delete",
     ],
   })
-    .option("-s, --state <states>", `any of ${states.join(", ")}`, commaList(oneOf(states)))
-    .option("-l, --label <key=value>", "with this label; repeatable", repeatable(parseLabel))
-    .option("--prefix <text>", "whose name begins so")
-    .option("--stack <name>", "of this Heat stack, by name or id, in any project", parseNonEmpty)
-    .option("-A, --all-projects", "in every project that the key reaches")
-    .option("--sort <order>", '"newest", or "deadline" for pending ones by urgency', oneOf(["newest", "deadline"]))
-    .option("-w, --watch", "keep the list up to date");
+    .option(
+      "-s, --state <states>",
+      `only handles in these states, with commas between: ${states.join(", ")}`,
+      commaList(oneOf(states)),
+    )
+    .option("-l, --label <key=value>", "only handles with this label; repeatable", repeatable(parseLabel))
+    .option("--prefix <text>", "only handles whose name begins with this")
+    .option("--stack <name>", "only the handles of this Heat stack, by its name or id, in any project", parseNonEmpty)
+    .option("-A, --all-projects", "look in every project that the key can use")
+    .option(
+      "--sort <order>",
+      '"newest" (the default), or "deadline" for pending handles, the most urgent first',
+      oneOf(["newest", "deadline"]),
+    )
+    .option("-w, --watch", "keep the list up to date until Ctrl-C");
   setAction(addPageOptions(command), async (session, flags) => {
     const { state, prefix, sort, stack, allProjects } = flags;
     const pairs = flags.label?.map((pair) => pair.join("="));
     const label = stack === undefined ? pairs : [buildStackLabel(stack), ...(pairs ?? [])];
-    const isAcross = allProjects ?? (stack !== undefined && session.project === undefined);
-    const filter = { state, label, prefix, sort, all_projects: isAcross || undefined };
+    const isAllProjects = allProjects ?? (stack !== undefined && session.project === undefined);
+    const filter = { state, label, prefix, sort, all_projects: isAllProjects || undefined };
     const read = () => readPages(flags, (page) => session.client.listHandles({ ...filter, ...page }));
     const isFiltered = (state ?? label ?? prefix) !== undefined || sort === "deadline";
-    const whenEmpty = explainEmptyList(isFiltered, isAcross, stack);
-    const isOtherProject = await readProjectTest(session, isAcross && !isForPrograms(flags));
+    const whenEmpty = explainEmptyList(isFiltered, isAllProjects, stack);
+    const isOtherProject = await readProjectTest(session, isAllProjects && !isForPrograms(flags));
     const render: Render = (items) =>
       renderHandleTable(items, { nowMs: session.nowMs(), isOtherProject, hasProjectColumn: allProjects === true });
     if (flags.watch) await watchHandles(read, render, { ...flags, whenEmpty });
@@ -54,15 +66,15 @@ type Render = (handles: HandleSummary[]) => Table;
 
 const joinTable = ({ heading, rows }: Table) => [heading, ...rows.flat()];
 
-function explainEmptyList(isFiltered: boolean, isAcross: boolean, stack: string | undefined): string {
+function explainEmptyList(isFiltered: boolean, isAllProjects: boolean, stack: string | undefined): string {
   const none = isFiltered ? "No handle matches." : `No handles yet. Make one with "${suggest("create NAME")}".`;
   if (stack !== undefined) return `${none} --stack takes the whole name or the id of a root stack.`;
-  return isAcross ? none : `${none} To look in other projects too, add --all-projects.`;
+  return isAllProjects ? none : `${none} To look in other projects too, add --all-projects.`;
 }
 
 /** Only a list of several projects has to ask which of them is the key's own. */
-async function readProjectTest({ client, project: asked }: Session, isAcross: boolean) {
-  if (asked !== undefined || !isAcross) return () => asked !== undefined;
+async function readProjectTest({ client, project: asked }: Session, isAllProjects: boolean) {
+  if (asked !== undefined || !isAllProjects) return () => asked !== undefined;
   const { project: own } = await client.whoami();
   return (project: string) => project !== own;
 }

@@ -15,16 +15,18 @@ import { explainNoOutput, LogDisplay } from "../views/logs.js";
 export function addLogsCommand(program: Command): void {
   const command = addClientCommand(program, "logs <name>", {
     summary: "Print the machines' output",
-    details: "With several machines, each line begins with its machine's id. It needs a write or admin key.",
+    details:
+      "That is what wrapped userdata sent while the machines booted, or the log that came with a signal. With " +
+      "several machines, each line begins with its machine's id. It needs a write or admin key.",
     examples: [
       "waitcond logs web --follow",
       "waitcond logs web --id web-2",
       "waitcond logs web --id web-2 --field text > web-2.log",
     ],
   })
-    .option("--id <id>", "just this machine's", parseNonEmpty)
-    .option("-f, --follow", "go on with new output until the wait is over")
-    .addOption(new Option("--forever", "follow on after that too").implies({ follow: true }));
+    .option("--id <id>", "only this machine's output", parseNonEmpty)
+    .option("-f, --follow", "keep printing new output until the wait is over")
+    .addOption(new Option("--forever", "like --follow, but go on after the wait is over").implies({ follow: true }));
   setAction(command, async ({ client }, name, flags) => {
     const handle = await client.getHandle(name);
     const display = new LogDisplay(flags);
@@ -61,10 +63,10 @@ async function printLogs(client: Client, first: HandleSummary, display: LogDispl
     );
   const outages = new OutageReporter(new LiveScreen(process.stdout));
   const retry = { retrySeconds: forever ? Infinity : follow ? RETRY_SECONDS : 0, onRetry: outages.onRetry };
-  const readings = id === undefined ? followAllLogs(client, name, retry) : followOneLog(client, first, id, retry);
+  const batches = id === undefined ? followAllLogs(client, name, retry) : followOneLog(client, first, id, retry);
   let { generation } = first;
-  let hasSpoken = false;
-  for await (const { handle, output, more, isOver } of readings) {
+  let hasPrinted = false;
+  for await (const { handle, output, more, isOver } of batches) {
     outages.markAnswered();
     if (handle.id !== first.id) {
       printRemark(`${name} was deleted.`);
@@ -76,11 +78,11 @@ async function printLogs(client: Client, first: HandleSummary, display: LogDispl
       generation = handle.generation;
     }
     await display.print(output, generation);
-    hasSpoken ||= output.length > 0;
+    hasPrinted ||= output.length > 0;
     if (more) continue;
     const ends = !follow || (isOver && !forever);
-    if (!hasSpoken) printRemark(explainNoOutput(name, id, heard) + (ends ? "" : " Waiting for output."));
-    hasSpoken = true;
+    if (!hasPrinted) printRemark(explainNoOutput(name, id, heard) + (ends ? "" : " Waiting for output."));
+    hasPrinted = true;
     if (!ends) continue;
     display.endLines();
     if (follow && handle.state === "timed_out") printRemark(`${name} has timed out. To follow on, use --forever.`);

@@ -4,11 +4,12 @@ import type { Client, Fleet, Machine } from "../../client/index.js";
 import { machineStates } from "../../machines/vocabulary.js";
 import { spokenId } from "../../text/wording.js";
 import { commaList, oneOf, parseNonEmpty } from "../arguments.js";
-import { addClientCommand, addPageOptions, readPages, setAction } from "../command.js";
+import { addClientCommand, setAction } from "../command.js";
 import { CommandError } from "../errors.js";
 import { isForPrograms, printAnswer, printPage } from "../output.js";
-import { suggest } from "../suggest.js";
-import { dim, print, printRemark, type Line } from "../terminal/text.js";
+import { addPageOptions, readPages } from "../paging.js";
+import { suggestRest } from "../suggest.js";
+import { print, printRemark, type Line } from "../terminal/text.js";
 import { renderHeadline } from "../views/handle.js";
 import {
   countMachines,
@@ -27,16 +28,21 @@ export function addMachinesCommand(program: Command): void {
     addClientCommand(program, "machines <name>", {
       summary: "Show each machine's stage, and where the time went",
       details:
-        `It shows ${OVERVIEW_MACHINES} machines, trouble first, then the stages' times, the stragglers, and the ` +
-        "failures by cause. With --state, --limit or --all it gives the list alone.",
+        `It shows up to ${OVERVIEW_MACHINES} machines, failed and lost ones first. Then come the time that each ` +
+        "stage took, the machines that are far behind, and the failures by cause. With --state, --limit or --all " +
+        "it prints only the list.",
       examples: [
         "waitcond machines web",
         "waitcond machines web --id web-2",
         "waitcond machines web --state lost,failed --all --field id",
       ],
     })
-      .option("-s, --state <states>", `any of ${machineStates.join(", ")}`, commaList(oneOf(machineStates)))
-      .option("--id <id>", "just this machine, with its stages", parseNonEmpty),
+      .option(
+        "-s, --state <states>",
+        `only machines in these states, with commas between: ${machineStates.join(", ")}`,
+        commaList(oneOf(machineStates)),
+      )
+      .option("--id <id>", "only this machine, with the time of each of its stages", parseNonEmpty),
   );
   setAction(command, async ({ client, nowMs }, name, flags) => {
     const { id, state } = flags;
@@ -69,10 +75,7 @@ function renderOverview(fleet: Fleet, machines: readonly Machine[]): Line[] {
   const [first] = machines;
   if (first === undefined) return [];
   if (countMachines(fleet) === 1) return ["", ...renderMachineDetails(first, fleet)];
-  const more =
-    countMachines(fleet) > machines.length
-      ? [dim(`For the rest: ${suggest(`machines ${fleet.handle.name} --all`)}`)]
-      : [];
+  const more = countMachines(fleet) > machines.length ? [suggestRest(`machines ${fleet.handle.name} --all`)] : [];
   return [
     "",
     renderCounts(fleet),

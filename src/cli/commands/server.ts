@@ -6,6 +6,7 @@ import { serverSettings, toFlagName, toVariableName, type Given, type ServerSett
 import { StartError } from "../../problems/problem.js";
 import { plural } from "../../text/wording.js";
 import { parseNonEmpty } from "../arguments.js";
+import { formatExamples } from "../command.js";
 import { CommandError } from "../errors.js";
 import { print } from "../terminal/text.js";
 
@@ -14,15 +15,22 @@ const buildServerOption = (name: string, value: string, help: string) =>
   new Option(`${toFlagName(name)} <${value}>`, help).env(toVariableName(name));
 
 export function addServeCommand(program: Command): void {
-  const command = program.command("serve").description("Run the server");
+  const command = program
+    .command("serve")
+    .summary("Run the server")
+    .description(
+      "Run the server. It keeps its data in SQLite unless --database-url is given. " +
+        "Machines must be able to reach it at its public URL. Each flag can also be set by its variable.",
+    );
   for (const [name, setting] of Object.entries<ServerSetting>(serverSettings)) {
     const help = setting.default === undefined ? setting.help : `${setting.help} (default: ${setting.default})`;
     command.addOption(buildServerOption(name, setting.value, help));
-    if (setting.secret) command.addOption(buildServerOption(`${name}File`, "file", "the same, read from a file"));
+    if (setting.secret)
+      command.addOption(buildServerOption(`${name}File`, "file", `read ${toFlagName(name)} from a file`));
   }
   command.addHelpText(
     "after",
-    "\nExamples:\n  waitcond serve\n  waitcond serve --listen 0.0.0.0:8040 --public-url http://10.0.0.5:8040",
+    formatExamples(["waitcond serve", "waitcond serve --listen 0.0.0.0:8040 --public-url http://10.0.0.5:8040"]),
   );
   command.action(async (given: Given) => {
     const { runServer } = await import("../../server/run.js");
@@ -48,18 +56,20 @@ async function runBackup(file: string, given: Given & { json?: true }): Promise<
 export function addBackupCommand(program: Command): void {
   program
     .command("backup")
-    .argument("<file>", "", parseNonEmpty)
+    .argument("<file>", "the file to write, which must not exist yet", parseNonEmpty)
     .summary("Back up a SQLite server, running or not")
     .description(
-      "Write the SQLite database, as it is at one moment, to a new file. The server goes on meanwhile. " +
-        "The admin key and WAITCOND_SECRET are not in it. For PostgreSQL, use pg_dump.",
+      "Write the SQLite database, as it is at one moment, to a new file. The server can keep running. " +
+        "The admin key and WAITCOND_SECRET are not in the backup. For PostgreSQL, use pg_dump.",
     )
-    .addOption(buildServerOption("dataDir", "folder", "the server's (default: waitcond in the XDG data folder)"))
+    .addOption(
+      buildServerOption("dataDir", "folder", "the server's data folder (default: waitcond in the XDG data folder)"),
+    )
     // These are read only so as not to back up a file that a move to PostgreSQL has left behind.
     .addOption(buildServerOption("databaseUrl", "url", "").hideHelp())
     .addOption(buildServerOption("databaseUrlFile", "file", "").hideHelp())
     .option("--json", "print the file, its size and what it holds, as JSON")
-    .addHelpText("after", "\nExamples:\n  waitcond backup --data-dir /var/lib/waitcond waitcond-$(date +%F).db")
+    .addHelpText("after", formatExamples(["waitcond backup --data-dir /var/lib/waitcond waitcond-$(date +%F).db"]))
     .action(runBackup);
 }
 
@@ -83,11 +93,17 @@ export function addCopyCommand(program: Command): void {
   program
     .command("copy")
     .summary("Copy a SQLite server's data into PostgreSQL")
-    .description("Copy a stopped SQLite server's data into a new PostgreSQL database. Tokens and API keys stay good.")
-    .addOption(buildServerOption("dataDir", "folder", "the SQLite server's (default: waitcond in the XDG data folder)"))
-    .addOption(buildServerOption("databaseUrl", "url", "postgres://... of an empty database"))
-    .addOption(buildServerOption("databaseUrlFile", "file", "the same, read from a file"))
+    .description("Copy a stopped SQLite server's data into a new PostgreSQL database. Tokens and API keys stay valid.")
+    .addOption(
+      buildServerOption(
+        "dataDir",
+        "folder",
+        "the SQLite server's data folder (default: waitcond in the XDG data folder)",
+      ),
+    )
+    .addOption(buildServerOption("databaseUrl", "url", "the postgres:// URL of an empty database"))
+    .addOption(buildServerOption("databaseUrlFile", "file", "read --database-url from a file"))
     .option("--json", "print the number of rows in each table, as JSON")
-    .addHelpText("after", "\nExamples:\n  waitcond copy --database-url postgres://waitcond@db.example/waitcond")
+    .addHelpText("after", formatExamples(["waitcond copy --database-url postgres://waitcond@db.example/waitcond"]))
     .action(runCopy);
 }

@@ -7,9 +7,9 @@ import { parseNonEmpty, readText } from "../arguments.js";
 import { addClientCommand, setAction } from "../command.js";
 import { printAnswer } from "../output.js";
 import { bold } from "../terminal/text.js";
+import { renderState } from "../views/common.js";
 import { renderNotes } from "../views/events.js";
 import { renderCredentials } from "../views/handle.js";
-import { renderState } from "../views/common.js";
 
 /** More than the server keeps, so that it notes the cut, and far less than it refuses. */
 const LOG_CHARACTERS = 32_768;
@@ -34,20 +34,22 @@ function parseDataFlag(text: string): { value: unknown } {
 export function addSignalCommand(program: Command): void {
   const command = addClientCommand(program, "signal <name>", {
     summary: "Send a signal by hand",
-    details: "It is a success unless --status or --exit-code says otherwise, and is recorded with the key's name.",
+    details:
+      "It counts as a machine's own signal would, and is recorded with the API key's name. It is a success " +
+      "unless --status or --exit-code says otherwise.",
     examples: [
       "waitcond signal web --id web-2",
       'waitcond signal web --id web-3 --status FAILURE --reason "disk full"',
       `waitcond signal db --exit-code "$?" --log-file setup.log --data '{"port":5432}'`,
     ],
   })
-    .option("-s, --status <status>", "SUCCESS, FAILURE or PROGRESS")
-    .option("--exit-code <n>", "in place of --status: 0 is a success, all else a failure")
-    .option("--id <id>", "who is reporting; with it the signal is safe to repeat", parseNonEmpty)
-    .option("-r, --reason <text>", "a line for people")
-    .option("-d, --data <json>", "any JSON value, for whoever waits", parseDataFlag)
-    .addOption(new Option("--data-text <text>", "the same, as plain text").conflicts("data"))
-    .option("--log-file <file>", "a log, whose end is kept; - for standard input");
+    .option("-s, --status <status>", "SUCCESS (the default), FAILURE or PROGRESS")
+    .option("--exit-code <n>", "in place of --status: 0 is a success, and any other number a failure")
+    .option("--id <id>", "the machine to report for; with an id, the signal is safe to repeat", parseNonEmpty)
+    .option("-r, --reason <text>", "a line that explains the result")
+    .option("-d, --data <json>", "a JSON value to pass on to whoever waits", parseDataFlag)
+    .addOption(new Option("--data-text <text>", "like --data, for plain text").conflicts("data"))
+    .option("--log-file <file>", "a log to attach, of which the end is kept; - is standard input");
   setAction(command, async ({ client }, name, flags) => {
     const { exitCode, id, reason, logFile } = flags;
     const status = flags.status?.trim().toUpperCase() ?? (exitCode === undefined ? "SUCCESS" : undefined);
@@ -65,10 +67,16 @@ export function addSignalCommand(program: Command): void {
 
 export function addTokenCommand(program: Command): void {
   const command = addClientCommand(program, "token <name> <id>", {
-    summary: "Give credentials that can signal only as one id",
-    details: "They are the same each time, until the id is forgotten or gets a new revision.",
+    summary: "Print credentials that can signal only as one id",
+    details:
+      "A machine that has them cannot report for any other. They are the same each time, until the id is " +
+      "forgotten or gets a new revision.",
     examples: ["waitcond token web web-1", "url=$(waitcond token web web-1 --revision image-42 --field signal_url)"],
-  }).option("--revision <text>", "if this is new, first forget the id's result and revoke its token", parseNonEmpty);
+  }).option(
+    "--revision <text>",
+    "names this build of the machine; a new one forgets the id's result and revokes its old token",
+    parseNonEmpty,
+  );
   setAction(command, async ({ client }, name, id, flags) => {
     const { revision } = flags;
     const replacement = revision === undefined ? undefined : await client.replaceMachine(name, id, { revision });

@@ -12,19 +12,31 @@ type UserdataFlags = ReturnType<ReturnType<typeof addUserdataOptions>["opts"]>;
 
 function addUserdataOptions<Args extends unknown[]>(command: Command<Args>) {
   return command
-    .option("-f, --format <format>", `${userdataFormats.join(", ")} (default: by its kind)`, oneOf(userdataFormats))
-    .option("--id <id>", "the id to report as (default: the host name)", parseNonEmpty)
+    .option(
+      "-f, --format <format>",
+      `the form of the result: ${userdataFormats.join(", ")} (default: the one that suits the input)`,
+      oneOf(userdataFormats),
+    )
+    .option("--id <id>", "the id that the machine reports as (default: its host name)", parseNonEmpty)
     .option(
       "--ready <check>",
-      "wait for tcp:PORT, a URL, unit:NAME or cmd:COMMAND; may repeat",
+      "report success only once this is up: tcp:PORT, a URL, unit:NAME or cmd:COMMAND; repeatable",
       repeatable(parseNonEmpty),
     )
-    .option("--ready-timeout <duration>", "how long the checks may take (default: 10m)", parseSeconds)
-    .option("--ignore <module>", "a cloud-init module that may fail; may repeat", commaList(parseNonEmpty))
-    .option("--logs <mode>", "live (the default), keep, failure or none: which output to send", oneOf(logModes))
-    .option("--proxy <url>", "a proxy for the machine's signals, or none", parseNonEmpty)
+    .option("--ready-timeout <duration>", "how long all the --ready checks may take (default: 10m)", parseSeconds)
+    .option("--ignore <module>", "a cloud-init module whose failure is tolerated; repeatable", commaList(parseNonEmpty))
+    .option(
+      "--logs <mode>",
+      "which output to send: live (the default), keep (live, and kept after a success), failure (only a failure's last lines) or none",
+      oneOf(logModes),
+    )
+    .option(
+      "--proxy <url>",
+      "an HTTP proxy for the machine's reports, or \"none\" (default: the machine's own)",
+      parseNonEmpty,
+    )
     .option("--ca-file <file>", "a private certificate authority for the machine to trust, in PEM")
-    .option("--encoding <encoding>", userdataEncodings.join(", "), oneOf(userdataEncodings));
+    .option("--encoding <encoding>", `encode the result: ${userdataEncodings.join(", ")}`, oneOf(userdataEncodings));
 }
 
 /** Sends the file with its flags. A file's name says that it is PowerShell, unless its text says something else. */
@@ -57,8 +69,10 @@ export function addUserdataCommands(program: Command): void {
     addClientCommand(program, "userdata <name> [file]", {
       summary: "Wrap userdata so that it always reports",
       details:
-        "It takes a script, a cloud-config, MIME, Ignition and the forms for Windows. The result holds a token. " +
-        "With no file, or -, it reads standard input.",
+        "The result does what the original did, and reports the machine's stages, output and result to the handle. " +
+        "It takes a script, a cloud-config, a MIME archive, an Ignition config, or PowerShell or batch for " +
+        "Windows. The result holds a token, so treat it as a secret.",
+      operands: { file: "the userdata (default: standard input, as with -)" },
       examples: [
         "waitcond userdata web cloud-config.yaml > user-data",
         "waitcond userdata web setup.sh --id web-1 --ready http://localhost/health",
@@ -79,7 +93,11 @@ export function addUserdataCommands(program: Command): void {
 
   const check = addUserdataOptions(
     addClientCommand(program, "check-userdata [file]", {
-      summary: "Find the kind of userdata and its mistakes, with no handle",
+      summary: "Check userdata for mistakes, without a handle",
+      details:
+        "It prints the kind of userdata that it found, and any warnings. It exits with 2 if the userdata cannot be " +
+        "wrapped.",
+      operands: { file: "the userdata (default: standard input, as with -)" },
       examples: ["waitcond check-userdata cloud-config.yaml"],
     }),
   );

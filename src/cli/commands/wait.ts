@@ -15,31 +15,36 @@ import { parseNonEmpty, parseSeconds } from "../arguments.js";
 import { addClientCommand, setAction } from "../command.js";
 import { OutageReporter, RETRY_SECONDS } from "../connection/failures.js";
 import type { Session } from "../connection/session.js";
-import { readCause } from "../views/cause.js";
+import { EventReader } from "../event-reader.js";
 import type { OutputFlags } from "../output.js";
 import { printRemark, styled } from "../terminal/text.js";
-import { TimelineReader } from "../timeline.js";
+import { chooseExitCode, describeEndless, explainBadEnd, pickWorstExitCode, wasGivenUp } from "../verdict.js";
 import { WaitDisplay } from "../views/wait.js";
-import { describeEndless, chooseExitCode, wasGivenUp, pickWorstExitCode } from "../verdict.js";
 
 export function addWaitCommand(program: Command): void {
   const command = addClientCommand(program, "wait <name...>", {
-    summary: "Wait until handles settle",
+    summary: "Wait until handles succeed, fail or time out",
     details:
-      "Signals and refusals are shown as they come, and after a bad end the last output of the machines at fault. " +
-      "Exits 0 when all have succeeded, 1 on a failure or cancellation, 124 on a timeout, and 2 when it could not ask.",
+      "Signals and refusals are shown as they come. After a failure or a timeout, it prints the last output of " +
+      "the machines at fault. It exits with 0 when every handle has succeeded, 1 on a failure or cancellation, " +
+      "124 on a timeout, and 2 when it could not ask the server.",
+    operands: { name: "the handles' names" },
     examples: [
       "waitcond wait web && ./deploy.sh",
       "waitcond wait web db --start",
       "waitcond wait cluster --id leader --json",
     ],
   })
-    .option("--start", "first start a held clock, or reopen a handle that ended badly")
-    .option("--id <id>", "wait for this one machine's result", parseNonEmpty)
-    .option("-t, --timeout <duration>", "give up after this long with 124, and leave the handle as it is", parseSeconds)
+    .option("--start", "first start the clock, or reopen a handle that timed out, failed or was cancelled")
+    .option("--id <id>", "wait only for this machine's result", parseNonEmpty)
+    .option(
+      "-t, --timeout <duration>",
+      "stop waiting after this long and exit with 124; the handle is left as it is",
+      parseSeconds,
+    )
     .option(
       "--retry-for <duration>",
-      "how long the server may be down (default: 10m, once it has answered)",
+      "how long to retry while the server is down (default: 10m, once it has answered)",
       parseSeconds,
     )
     .option("-q, --quiet", "show only the verdict");
@@ -48,7 +53,7 @@ export function addWaitCommand(program: Command): void {
   });
 }
 
-export interface WaitFlags extends OutputFlags {
+interface WaitFlags extends OutputFlags {
   start?: boolean;
   id?: string;
   timeout?: number;
@@ -128,7 +133,7 @@ async function waitForOne(wait: Wait, first: WaitPosition): Promise<WaitOutcome>
     const end = await waitUntilOver(wait, first);
     ended.abort();
     await streaming;
-    display.printVerdict(end, flags.quiet ? [] : await readCause(wait.client, end));
+    display.printVerdict(end, flags.quiet ? [] : await explainBadEnd(wait.client, end));
     return end;
   } finally {
     ended.abort();
@@ -154,7 +159,7 @@ async function streamEvents(
   ended: AbortSignal,
 ): Promise<void> {
   const { name, generation } = handle;
-  const timeline = new TimelineReader(client, name);
+  const timeline = new EventReader(client, name);
   async function redrawBar(): Promise<void> {
     if (!display.showsBars) return;
     display.update(await retrying(() => client.getHandle(name, { signal: ended }), { signal: ended }));

@@ -5,7 +5,7 @@ import { parseJson } from "../../text/json.js";
 import { CommandError } from "../errors.js";
 import { suggestInProject } from "../suggest.js";
 import { explainApiError, explainConnectionError } from "./failures.js";
-import { findTarget, UNIX, readVariable, type TargetFlags } from "./target.js";
+import { findTarget, readVariable, UNIX, type TargetFlags } from "./target.js";
 
 export interface Session {
   client: Client;
@@ -21,22 +21,34 @@ export type SessionFlags = TargetFlags & { project?: string };
 /** The Date header has whole seconds, so a smaller difference says nothing. */
 const LEAST_SKEW_MS = 2000;
 
+/** The server's time, as the Date headers of its answers tell it. */
+class ServerClock {
+  #aheadMs = 0;
+
+  readonly nowMs = () => Date.now() + this.#aheadMs;
+
+  /** The server read its clock between `askedMs` and now, so only a time outside that span shows a difference. */
+  adjust(serverMs: number, askedMs: number): void {
+    if (serverMs < askedMs - LEAST_SKEW_MS || serverMs > this.nowMs() + LEAST_SKEW_MS)
+      this.#aheadMs = serverMs - Date.now();
+  }
+}
+
 export async function withSession(flags: SessionFlags, work: (session: Session) => Promise<void>): Promise<void> {
   const target = await findTarget(flags);
   const socketPath = target.url.startsWith(UNIX) ? target.url.slice(UNIX.length) : undefined;
   const project = flags.project ?? readVariable("WAITCOND_PROJECT");
   suggestInProject(project);
-  let skewMs = 0;
-  const onDate = (ms: number) => (skewMs = Math.abs(ms - Date.now()) > LEAST_SKEW_MS ? ms - Date.now() : 0);
+  const clock = new ServerClock();
   const client = new Client({
     url: socketPath === undefined ? target.url : "http://localhost",
     apiKey: target.key,
     project,
-    transport: createNodeTransport({ socketPath, onDate }),
+    transport: createNodeTransport(socketPath, clock),
     parseJson,
   });
   try {
-    await work({ client, url: target.url, project, nowMs: () => Date.now() + skewMs });
+    await work({ client, url: target.url, project, nowMs: clock.nowMs });
   } catch (cause) {
     if (cause instanceof ApiError) throw new CommandError(explainApiError(cause, target), { cause });
     if (cause instanceof ConnectionError) throw new CommandError(explainConnectionError(cause, target), { cause });
@@ -46,21 +58,16 @@ export async function withSession(flags: SessionFlags, work: (session: Session) 
   }
 }
 
-interface TransportOptions {
-  socketPath?: string;
-  /** This is called with the time in each answer's Date header. */
-  onDate: (ms: number) => void;
-}
-
 /** Sends requests through node:http, since loading fetch would double the time that a command takes to start. */
-function createNodeTransport({ socketPath, onDate }: TransportOptions): Transport {
+function createNodeTransport(socketPath: string | undefined, clock: ServerClock): Transport {
   return async (url, { method, headers, body, signal }) => {
     // Unlike an import, this leaves the module's lazy parts unloaded.
     const { request } = process.getBuiltinModule(url.startsWith("https:") ? "node:https" : "node:http");
+    const askedMs = clock.nowMs();
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(url, { method, headers, signal, socketPath }, resolve).on("error", reject).end(body);
     });
-    if (response.headers.date !== undefined) onDate(Date.parse(response.headers.date));
+    if (response.headers.date !== undefined) clock.adjust(Date.parse(response.headers.date), askedMs);
     return {
       status: response.statusCode ?? 0,
       headers: { get: (name) => response.headersDistinct[name]?.[0] ?? null },

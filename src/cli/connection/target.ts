@@ -1,9 +1,9 @@
 // Finds which server to ask, and with which key. The local admin key goes to the local server and to no other.
 import { existsSync, readFileSync } from "node:fs";
-import { locateDataFiles, findDefaultDataFolder } from "../../config/data-folder.js";
+import { findDefaultDataFolder, locateDataFiles } from "../../config/data-folder.js";
 import { serverSettings } from "../../config/settings.js";
-import { CommandError } from "../errors.js";
 import { readText } from "../arguments.js";
+import { CommandError } from "../errors.js";
 
 export interface TargetFlags {
   url?: string;

@@ -1,6 +1,6 @@
 // Lays out tables and lists of facts to the width of the terminal.
 import { eastAsianWidth } from "get-east-asian-width";
-import { dim, isScreen, toSpans, toPrintableText, type Line, type Span } from "./text.js";
+import { dim, isScreen, toPrintableText, toSpans, type Line, type Span } from "./text.js";
 
 const GAP = "  ";
 /** On a terminal too narrow for this much of a column that is cut, rows wrap instead. */

@@ -1,7 +1,10 @@
+// What several views share: the colours of states, and the forms of times.
 import type { Deletion, MachineState, Signal, State } from "../../client/index.js";
-import { shellQuote } from "../../text/sanitize.js";
 import { formatDuration } from "../../text/time.js";
 import { styled, type Span, type Style } from "../terminal/text.js";
+
+/** A sender's text is cut to this where it stands in a line. */
+export const LINE_CHARACTERS = 500;
 
 const STYLES: Record<State | MachineState | Signal["status"], Style> = {
   pending: "cyan",
@@ -37,8 +40,9 @@ export function formatClockTime(time: string): string {
   return toLocalIso(new Date()).startsWith(day) ? clock : `${day} ${clock}`;
 }
 
-/** Quotes an id for a command line that is suggested, if it needs that. */
-export const quoteForShell = (word: string) => (/^[\w.:/-]+$/.test(word) ? word : shellQuote(word));
+/** Formats a time as in "12:00:05, 3m ago". */
+export const formatMoment = (time: string | null, nowMs: number) =>
+  time && `${formatClockTime(time)}, ${formatAgo(time, nowMs)}`;
 
 export function renderDeletion({ deleted }: Deletion, what: string): string[] {
   return [deleted ? `Deleted the ${what}.` : `There was no ${what}.`];

@@ -1,12 +1,12 @@
 // Shows the events of a handle's timeline.
 import type { Event, SignalAnswer } from "../../client/index.js";
-import { formatDuration } from "../../text/time.js";
 import { oneLine } from "../../text/sanitize.js";
+import { formatDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
 import { renderFacts } from "../terminal/table.js";
 import { bold, dim, styled, type Line, type Span } from "../terminal/text.js";
-import { LINE_CHARACTERS, renderRefusalCode, renderRefusalFacts } from "./signals.js";
-import { formatClockTime, colourWord, renderState } from "./common.js";
+import { colourWord, formatClockTime, LINE_CHARACTERS, renderState } from "./common.js";
+import { renderRefusalCode, renderRefusalFacts } from "./signals.js";
 
 export function renderNotes(notes: SignalAnswer["notes"]): Line[] {
   return notes.flatMap(({ code, detail }) => renderFacts({ note: `${detail} (${code})` }));

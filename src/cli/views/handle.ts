@@ -7,7 +7,7 @@ import { spokenId } from "../../text/wording.js";
 import { suggest } from "../suggest.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, dim, styled, type Line } from "../terminal/text.js";
-import { formatAgo, formatClockTime, colourWord, renderState, formatUntil } from "./common.js";
+import { colourWord, formatAgo, formatClockTime, formatMoment, formatUntil, renderState } from "./common.js";
 
 const NAMED_IDS = 20;
 /** `show` has its own wording for these settings. Every other one gets a line from the settings table. */
@@ -40,7 +40,6 @@ export function formatIds(ids: string[] | null): string | null {
 }
 
 export function renderHandleFacts(handle: Handle, nowMs: number): Line[] {
-  const formatMoment = (time: string | null) => time && `${formatClockTime(time)}, ${formatAgo(time, nowMs)}`;
   const { state, deadline, keep, failures, max_failures } = handle;
   const rules = [handle.strict && "strict", handle.fail_on_malformed && "fails on a malformed signal"];
   const labels = listOtherLabels(handle.labels).map((pair) => pair.join("="));
@@ -53,13 +52,13 @@ export function renderHandleFacts(handle: Handle, nowMs: number): Line[] {
     Timeout: formatDuration(handle.timeout) + (handle.start === "manual" ? ", from a manual start" : ""),
     ...formatSettings(handle, WORDED_HERE),
     Rules: rules.filter(Boolean).join(", ") || null,
-    Created: formatMoment(handle.created_at),
-    Started: handle.started_at === handle.created_at ? null : formatMoment(handle.started_at),
+    Created: formatMoment(handle.created_at, nowMs),
+    Started: handle.started_at === handle.created_at ? null : formatMoment(handle.started_at, nowMs),
     Deadline:
       state === "pending" && deadline !== null
         ? `${formatClockTime(deadline)}, in ${formatUntil(deadline, nowMs)}`
         : null,
-    Settled: formatMoment(handle.settled_at),
+    Settled: formatMoment(handle.settled_at, nowMs),
     Kept: keep === "forever" ? "for ever" : `${formatDuration(keep)} once settled`,
     Generation: handle.generation === 1 ? null : String(handle.generation),
     Labels: labels.join(", ") || null,
@@ -81,7 +80,7 @@ export function renderCredentials(given: Credentials & Partial<Pick<Handle, "exp
   ];
 }
 
-export interface TableOptions {
+interface TableOptions {
   readonly nowMs: number;
   /** Tells whether a command reaches this project only with --project. */
   readonly isOtherProject: (project: string) => boolean;

@@ -3,11 +3,11 @@ import { once } from "node:events";
 import type { Feed, HandleSummary, Machine } from "../../client/index.js";
 import { spokenId } from "../../text/wording.js";
 import { isForPrograms, printEach, type OutputFlags } from "../output.js";
-import { LineAssembler, type OutputLine } from "../terminal/lines.js";
+import { LineAssembler, type OutputLine } from "../terminal/line-assembler.js";
 import { measureLine } from "../terminal/table.js";
 import { dim, print, styled, type Line, type Span } from "../terminal/text.js";
 
-export type Piece = Feed["output"][number];
+type Piece = Feed["output"][number];
 
 const SWEEP_MS = 500;
 /** A longer id is shown whole, but the others are not padded to it. */

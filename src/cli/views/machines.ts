@@ -5,8 +5,7 @@ import { formatDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, dim, styled, type Line, type Span } from "../terminal/text.js";
-import { colourWord, formatAgo, formatClockTime } from "./common.js";
-import { LINE_CHARACTERS } from "./signals.js";
+import { colourWord, formatAgo, formatClockTime, formatMoment, LINE_CHARACTERS } from "./common.js";
 
 export const TROUBLE_FIRST = ["failed", "lost", "booting", "missing", "succeeded"] as const satisfies MachineState[];
 
@@ -48,8 +47,7 @@ export function renderMachineTable(machines: readonly Machine[], nowMs: number):
 /** Its stages stand beside the fleet's usual times, if there are other machines. */
 export function renderMachineDetails(machine: Machine, fleet: Fleet): Line[] {
   const { id, state, reason, stages, seconds, beats } = machine;
-  const formatMoment = (time: string | null) =>
-    time && `${formatClockTime(time)}, ${formatAgo(time, Date.parse(fleet.now))}`;
+  const nowMs = Date.parse(fleet.now);
   const usualSeconds = new Map(fleet.stages.map(({ name, usual_seconds }) => [name, usual_seconds]));
   const longest = Math.max(...stages.map((stage) => stage.seconds), 1);
   const table = renderTable(
@@ -66,9 +64,9 @@ export function renderMachineDetails(machine: Machine, fleet: Fleet): Line[] {
   return [
     [bold(spokenId(id)), " ", colourWord(state), reason === null ? "" : `: ${oneLine(reason, LINE_CHARACTERS)}`],
     ...renderFacts({
-      "First heard": formatMoment(machine.first_seen_at),
-      "Last heard": formatMoment(machine.last_seen_at) ?? "never",
-      Lost: formatMoment(machine.lost_at),
+      "First heard": formatMoment(machine.first_seen_at, nowMs),
+      "Last heard": formatMoment(machine.last_seen_at, nowMs) ?? "never",
+      Lost: formatMoment(machine.lost_at, nowMs),
       "In all": seconds === null ? null : formatDuration(seconds),
       Beats: beats || state === "missing" ? null : "none, only signals",
     }),

@@ -3,13 +3,12 @@ import type { Client, HandleSummary, Rejection, Signal } from "../../client/inde
 import { formatJson, formatValue } from "../../text/json.js";
 import { clip, escapeControls, maskSecrets, oneLine } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
-import { suggest } from "../suggest.js";
-import { splitOutput } from "../terminal/lines.js";
+import { quoteForShell, suggestRest } from "../suggest.js";
+import { splitOutput } from "../terminal/line-assembler.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, dim, splitLines, styled, type Line, type Span } from "../terminal/text.js";
-import { formatAgo, formatClockTime, colourWord, quoteForShell } from "./common.js";
+import { colourWord, formatAgo, formatClockTime, LINE_CHARACTERS } from "./common.js";
 
-export const LINE_CHARACTERS = 500;
 const DATA_CHARACTERS = 2000;
 const DATA_LINES = 20;
 const NEAR_CHARACTERS = 30;
@@ -54,7 +53,7 @@ export function renderFailureData(name: string, { id, status, data = null }: Sig
   if (status !== "FAILURE" || data === null) return [];
   const whole = splitLines(maskSecrets(formatValue(data, 2))).join("\n");
   const shown = clip(whole, DATA_CHARACTERS).split("\n", DATA_LINES).join("\n");
-  const more = shown === whole ? [] : [dim(`For the rest: ${suggest(`data ${name} ${quoteForShell(id)}`)}`)];
+  const more = shown === whole ? [] : [suggestRest(`data ${name} ${quoteForShell(id)}`)];
   return [...renderBlock(`Data of the failure from ${spokenId(id)}`, shown), ...more];
 }
 

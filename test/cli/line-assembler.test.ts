@@ -1,4 +1,9 @@
-import { HELD_LIMIT_CHARACTERS, HOLD_MS, LINE_LIMIT_CHARACTERS, LineAssembler } from "../../src/cli/terminal/lines.js";
+import {
+  HELD_LIMIT_CHARACTERS,
+  HOLD_MS,
+  LINE_LIMIT_CHARACTERS,
+  LineAssembler,
+} from "../../src/cli/terminal/line-assembler.js";
 
 const ESC = "\u001b";
 

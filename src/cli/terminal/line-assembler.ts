@@ -1,5 +1,5 @@
 // Makes whole, printable lines of machines' output, which comes in pieces that are cut anywhere.
-import { maskSecrets, printable } from "../../text/sanitize.js";
+import { applyBackspaces, maskSecrets, printable } from "../../text/sanitize.js";
 
 export interface OutputLine {
   id: string;
@@ -27,16 +27,6 @@ export const HOLD_MS = 2000;
 /** The beginning of a terminal sequence at the end of a text: a control string such as a title, or a shorter kind. */
 // eslint-disable-next-line no-control-regex -- These codes are what it looks for.
 const CUT_SEQUENCE = /\u001b(?:[\]PX^_k][^\u0007\u001b]{0,2000}\u001b?|\[[ -?]{0,100}|[ -/]{0,4})$/;
-
-function applyBackspaces(text: string): string {
-  if (!text.includes("\b")) return text;
-  const kept: string[] = [];
-  for (const character of text) {
-    if (character === "\b") kept.pop();
-    else kept.push(character);
-  }
-  return kept.join("");
-}
 
 const toText = (raw: string) => maskSecrets(printable(applyBackspaces(raw).replaceAll("\t", "    "))).trimEnd();
 

@@ -1,14 +1,14 @@
+// Reads one handle's events, each of them once, and through outages.
 import { setTimeout as sleep } from "node:timers/promises";
-import { POLL_SECONDS } from "../client/wait.js";
 import { retrying, type Client, type Event } from "../client/index.js";
+import { POLL_SECONDS } from "../client/wait.js";
 import type { OutageReporter } from "./connection/failures.js";
-import { LARGEST_PAGE } from "./command.js";
+import { LARGEST_PAGE } from "./paging.js";
 
 /** Lets a storm of signals gather into pages, instead of costing the server a request for each. */
 const PAUSE_MS = 100;
 
-/** A reader of one handle's events, which gives each of them once. */
-export class TimelineReader {
+export class EventReader {
   #afterSeq = 0;
 
   constructor(
