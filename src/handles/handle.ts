@@ -57,6 +57,8 @@ export interface Tally {
   readonly nextAutomaticId: number;
   readonly boundTokens: number;
   readonly rejections: number;
+  /** Those of them whose machines have since been forgotten or replaced. The reason line leaves them out. */
+  readonly pastRejections?: number;
   readonly lastSignalMs?: number;
   readonly lastLateMs?: number;
   readonly lastRefusal?: RefusalDigest;

@@ -4,8 +4,8 @@ import { isHeld } from "../../handles/handle.js";
 import { cancel, DELETED, extend, start } from "../../handles/lifecycle.js";
 import { noSuchHandle } from "../../problems/problem.js";
 import { resolveId } from "../../store/tables/expected.js";
-import { detachRejections } from "../../store/tables/rejections.js";
 import { findTokens, parseRevision, readOwnTokenRow, setRevision, toClaims } from "../../store/tables/tokens.js";
+import { forgetRefusals } from "../transaction/machine-records.js";
 import { addBoundToken, revokeTokens } from "../transaction/tokens.js";
 import type { Transaction } from "../transaction/transaction.js";
 import { beginRound, finishChange, lockExisting, requireExpected, type Named } from "./common.js";
@@ -73,7 +73,7 @@ export async function forgetId(
   await signals.load([{ handle_pk: stored.pk, id }]);
   const record = signals.get(stored.pk, id);
   if (record !== undefined) await transaction.keepForWaiters(stored, record.atMs);
-  await detachRejections(sql, stored, [id]);
+  await forgetRefusals(transaction, stored, [{ id }]);
   const tokens = keepToken ? [] : bound;
   await machines.load([{ stored, id }]);
   const forgotten = record !== undefined || machines.get(stored, id) !== undefined || tokens.length > 0;

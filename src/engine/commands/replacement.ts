@@ -3,7 +3,6 @@ import type { Claims } from "../../auth/tokens.js";
 import { openCheckpoint } from "../../handles/replacement/retire.js";
 import { invalid, invalidFields } from "../../problems/problem.js";
 import { readSpelling } from "../../store/tables/expected.js";
-import { detachRejections } from "../../store/tables/rejections.js";
 import {
   findTokens,
   findTokensById,
@@ -13,6 +12,7 @@ import {
   setRevision,
   toClaims,
 } from "../../store/tables/tokens.js";
+import { forgetRefusals } from "../transaction/machine-records.js";
 import { addBoundToken, revokeTokens } from "../transaction/tokens.js";
 import type { Transaction } from "../transaction/transaction.js";
 import { finishChange, lockExisting, requireExpected, type Named } from "./common.js";
@@ -51,7 +51,7 @@ export async function replaceMachine(transaction: Transaction, input: Replacemen
   await signals.load([{ handle_pk: stored.pk, id }]);
   await machines.load([{ stored, id }]);
   const record = signals.get(stored.pk, id);
-  if (!keepResult) await detachRejections(sql, stored, [id]);
+  if (!keepResult) await forgetRefusals(transaction, stored, [{ id }]);
   if (!keepResult && (record !== undefined || machines.get(stored, id) !== undefined)) {
     if (record !== undefined) await transaction.keepForWaiters(stored, record.atMs);
     stored.tasks.push({ kind: "forget", id, isReplaced: true });

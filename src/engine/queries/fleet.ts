@@ -13,7 +13,7 @@ import { keepLastBytes } from "../../machines/output.js";
 import { isOperator } from "../../signals/signal.js";
 import type { Sql } from "../../store/database.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
-import { findLastRefusals, listRefusedIds } from "../../store/tables/rejections.js";
+import { findLastRefusals, listRefusedIds } from "../../store/tables/machine-rejections.js";
 import { countResultsByTime } from "../../store/tables/results.js";
 import { formatTime } from "../../text/time.js";
 import { requireCurrent, type HandleRef } from "../loaders/current-handle.js";

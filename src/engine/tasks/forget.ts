@@ -4,8 +4,7 @@ import { countStale, isEarlier } from "../../handles/replacement/checkpoint.js";
 import { retire } from "../../handles/replacement/retire.js";
 import type { TaskOf } from "../../handles/tasks.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
-import { detachRejections } from "../../store/tables/rejections.js";
-import { forgetMachines } from "../transaction/machine-records.js";
+import { forgetMachines, forgetRefusals } from "../transaction/machine-records.js";
 import type { Transaction } from "../transaction/transaction.js";
 
 export function addForgottenEvents(transaction: Transaction, stored: StoredHandle, ids: readonly string[]): void {
@@ -47,7 +46,12 @@ export async function retireEarlier(
     stored,
     records.map(({ id }) => id),
   );
-  await detachRejections(transaction.sql, stored, ids, stored.handle.tally.checkpoint?.atMs);
+  const untilMs = stored.handle.tally.checkpoint?.atMs;
+  await forgetRefusals(
+    transaction,
+    stored,
+    ids.map((id) => ({ id, untilMs })),
+  );
 
   const before = stored.handle;
   const handle = retire(before, records, keep, more, transaction.nowMs);

@@ -10,10 +10,9 @@ import { separateSenders, type Cutoff } from "../../handles/replacement/senders.
 import type { TaskOf } from "../../handles/tasks.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { listMachineIds } from "../../store/tables/machines.js";
-import { detachRejections } from "../../store/tables/rejections.js";
 import { countSuccessesUntil } from "../../store/tables/results.js";
 import { stopStreams, toSenderKey, toStreamKey } from "../../store/tables/stopped-streams.js";
-import { keepSuccessor } from "../transaction/machine-records.js";
+import { forgetRefusals, keepSuccessor } from "../transaction/machine-records.js";
 import type { Transaction } from "../transaction/transaction.js";
 
 const IDS_AT_ONCE = 100;
@@ -35,7 +34,10 @@ function putRecord(transaction: Transaction, stored: StoredHandle, old: SignalRe
     transaction.addEvent(stored, "result", describeSignal(stored.handle, record, "counted"));
 }
 
-/** With `mayHaveStayed`, the earlier machine is taken to be gone only if another has reported under its id. */
+/**
+ * Gives the departure of the earlier machine, whose refusals the caller forgets with the rest of the page. With
+ * `mayHaveStayed`, it is taken to be gone only if another has reported under its id.
+ */
 async function replaceOne(
   transaction: Transaction,
   stored: StoredHandle,
@@ -46,15 +48,15 @@ async function replaceOne(
   const { sql, signals, machines, nowMs } = transaction;
   const [record, machine] = [signals.get(stored.pk, id), machines.get(stored, id)];
   const { cutMs, earlier, fresh } = separateSenders(record, machine?.beats?.streams ?? [], cut);
-  if (mayHaveStayed && (fresh === undefined || fresh.status === "PROGRESS")) return;
+  if (mayHaveStayed && (fresh === undefined || fresh.status === "PROGRESS")) return [];
   const keys = [...earlier].flatMap((name) => [toStreamKey(stored.pk, id, name), toSenderKey(stored.pk, id, name)]);
   await stopStreams(sql, keys, nowMs);
-  // A refusal names no stream, so without the time of the change it may be either machine's.
-  await detachRejections(sql, stored, [id], cut.isExact ? cutMs : nowMs);
   const isStale = record !== undefined && fresh !== record;
   if (isStale) putRecord(transaction, stored, record, fresh);
   if (machine !== undefined && (isStale || machine.firstSeenMs <= cutMs))
     await keepSuccessor(transaction, stored, machine, earlier, fresh);
+  // A refusal names no stream, so without the time of the change it may be either machine's.
+  return [{ id, untilMs: cut.isExact ? cutMs : nowMs }];
 }
 
 /** Loads as many of the first ids as one transaction should hold, and at least one. */
@@ -78,12 +80,14 @@ export async function replaceSomeMachines(
   const page = rest.slice(0, IDS_AT_ONCE).map(({ id }) => id);
   const ids = await loadSome(transaction, stored, page);
   const hasResult = (id: string) => (transaction.signals.get(stored.pk, id)?.status ?? "PROGRESS") !== "PROGRESS";
+  const departures = [];
   for (const { id, isNamed, ...cut } of rest.slice(0, ids.length)) {
     const hadResult = hasResult(id);
-    await replaceOne(transaction, stored, id, cut);
+    departures.push(...(await replaceOne(transaction, stored, id, cut)));
     if (isNamed && hadResult && !hasResult(id))
       transaction.changeTally(stored, { replacedIds: addNamedId(stored.handle.tally.replacedIds, id) });
   }
+  await forgetRefusals(transaction, stored, departures);
   await transaction.signals.flush();
   return ids.length < rest.length ? ids.at(-1) : undefined;
 }
@@ -96,11 +100,14 @@ export async function replaceSomeMembers(
   const { sql, signals, machines } = transaction;
   const { cutMs, stayed, afterId = "" } = task;
   // A member may be known by its refusals alone.
-  if (stayed === 0 && afterId === "") await detachRejections(sql, stored, "all", cutMs);
+  if (stayed === 0 && afterId === "") await forgetRefusals(transaction, stored, [{ id: null, untilMs: cutMs }]);
   await machines.flush();
   const page = await listMachineIds(sql, stored.pk, ["booting", "lost", "succeeded", "failed"], afterId, IDS_AT_ONCE);
   const ids = await loadSome(transaction, stored, [...new Set(page)]);
-  for (const id of ids) await replaceOne(transaction, stored, id, { atMs: cutMs, isExact: true }, stayed > 0);
+  const departures = [];
+  for (const id of ids)
+    departures.push(...(await replaceOne(transaction, stored, id, { atMs: cutMs, isExact: true }, stayed > 0)));
+  await forgetRefusals(transaction, stored, departures);
   await signals.flush();
   if (page.length === IDS_AT_ONCE || ids.at(-1) !== page.at(-1)) return ids.at(-1);
 

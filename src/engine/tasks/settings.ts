@@ -8,10 +8,9 @@ import { readSpellings } from "../../store/tables/expected.js";
 import { replaceLabels } from "../../store/tables/handle-search.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
 import { replaceReads } from "../../store/tables/reads.js";
-import { detachRejections } from "../../store/tables/rejections.js";
 import { findSignalSizes, readSignalPage } from "../../store/tables/signals.js";
 import { findTokens, readBoundTokenPage, rebindTokens } from "../../store/tables/tokens.js";
-import { matchResults, moveToSpelling, readDeletablePage } from "../transaction/machine-records.js";
+import { forgetRefusals, matchResults, moveToSpelling, readDeletablePage } from "../transaction/machine-records.js";
 import { revokeTokens } from "../transaction/tokens.js";
 import type { Transaction } from "../transaction/transaction.js";
 import { addForgottenEvents } from "./forget.js";
@@ -26,7 +25,11 @@ async function readNewSpelling({ sql }: Transaction, { pk }: StoredHandle, task:
 async function revokeForgotten(transaction: Transaction, stored: StoredHandle, ids: readonly string[]): Promise<void> {
   if (stored.handle.tally.boundTokens > 0)
     await revokeTokens(transaction, stored, await findTokens(transaction.sql, stored, ids));
-  await detachRejections(transaction.sql, stored, ids);
+  await forgetRefusals(
+    transaction,
+    stored,
+    ids.map((id) => ({ id })),
+  );
   addForgottenEvents(transaction, stored, ids);
 }
 
@@ -102,7 +105,11 @@ export async function respellTokens(transaction: Transaction, stored: StoredHand
   await revokeTokens(transaction, stored, revoked);
   await rebindTokens(sql, rebound);
   const forgotten = ids.filter((id) => spell(id) === undefined);
-  await detachRejections(sql, stored, forgotten);
+  await forgetRefusals(
+    transaction,
+    stored,
+    forgotten.map((id) => ({ id })),
+  );
   addForgottenEvents(transaction, stored, forgotten);
   return nextAfterId;
 }

@@ -1,6 +1,7 @@
-// What signals and an owner's changes do to the records of machines.
+// What signals and an owner's changes do to what is stored of machines.
 import { NO_ID } from "../../handles/counting/admit.js";
 import type { AdmittedSignal } from "../../handles/counting/count.js";
+import { dropRefusals, mayBeFrom, type Departure } from "../../handles/counting/refuse.js";
 import type { SignalRecord } from "../../handles/handle.js";
 import { getSilenceRules } from "../../handles/machines.js";
 import type { Spelling } from "../../handles/settings/spelling.js";
@@ -10,6 +11,7 @@ import { noteContact } from "../../machines/silence.js";
 import { isOperator } from "../../signals/signal.js";
 import { takePage } from "../../store/statements.js";
 import type { StoredHandle } from "../../store/tables/handles.js";
+import { detachRejections, readAttachedRefusals } from "../../store/tables/machine-rejections.js";
 import { readMachinePage, saveMachines } from "../../store/tables/machines.js";
 import { deletePieces } from "../../store/tables/output.js";
 import { findSignalSizes } from "../../store/tables/signals.js";
@@ -67,6 +69,20 @@ export async function forgetMachines(
   if (stopsStreams) await stopAllStreams(transaction, stored, known);
   for (const id of ids) machines.set(stored, id, undefined);
   await machines.flush();
+}
+
+/** Their refusals stay in the log, but no longer in the handle's reason or with their ids. */
+export async function forgetRefusals(transaction: Transaction, stored: StoredHandle, departures: readonly Departure[]) {
+  const { sql } = transaction;
+  const { handle } = stored;
+  const { rejections, lastRefusal, malformed } = handle.tally;
+  if (rejections === 0) return;
+  const dropped = await detachRejections(sql, stored, departures);
+  const isInTally = mayBeFrom(lastRefusal, departures) || mayBeFrom(malformed, departures);
+  if (dropped === 0 && !isInTally) return;
+  const others = isInTally ? await readAttachedRefusals(sql, stored) : [];
+  transaction.changeTally(stored, dropRefusals(handle, departures, dropped, others));
+  transaction.noteListChange(handle.project);
 }
 
 /** A record that two machines have written to loses its stages and output, and keeps the streams of the later one. */

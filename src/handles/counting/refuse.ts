@@ -1,9 +1,10 @@
 // What a refusal does to a handle. Without a good token it changes no state, and none of its text reaches the reason.
 import { problemTypes, type Refusal } from "../../problems/problem.js";
 import type { ExcerptMarks } from "../../signals/excerpt.js";
+import { foldId } from "../../signals/id.js";
 import { isOperator } from "../../signals/signal.js";
 import type { Step } from "../events.js";
-import type { Handle, RefusalDigest } from "../handle.js";
+import type { Handle, RefusalDigest, Tally } from "../handle.js";
 
 export interface Rejection {
   readonly refusal: Refusal;
@@ -17,6 +18,21 @@ export interface Rejection {
   readonly marks?: ExcerptMarks;
 }
 
+export interface LoggedRefusal {
+  readonly digest: RefusalDigest;
+  readonly source: string;
+}
+
+const hadGoodToken = (digest: RefusalDigest | undefined) => typeof digest?.detail === "string";
+
+function isFatal({ settings, state }: Handle, { digest, source }: LoggedRefusal): boolean {
+  // An operator sees the refusal and tries again, where a machine's script would stay broken until the timeout.
+  const isFromMachine = hadGoodToken(digest) && !isOperator(source);
+  return (
+    isFromMachine && problemTypes[digest.code].malformed === true && settings.failOnMalformed && state === "pending"
+  );
+}
+
 /** Only a signal can fail a handle by being malformed. A beat or a read of data cannot. */
 export function refuse(handle: Handle, rejection: Rejection, isSignal = true): Step {
   const { refusal, goodToken, source, requestId, excerpt, marks } = rejection;
@@ -25,11 +41,8 @@ export function refuse(handle: Handle, rejection: Rejection, isSignal = true): S
   const digest: RefusalDigest = { code, cause, detail: goodToken ? detail : null, id };
 
   const { rejections, lastRefusal, malformed } = handle.tally;
-  const outranked = !goodToken && typeof lastRefusal?.detail === "string";
-  // An operator sees the refusal and tries again, where a machine's script would stay broken until the timeout.
-  const fromMachine = isSignal && goodToken && !isOperator(source);
-  const fatal =
-    fromMachine && problemTypes[code].malformed && handle.settings.failOnMalformed && handle.state === "pending";
+  const outranked = !goodToken && hadGoodToken(lastRefusal);
+  const fatal = isSignal && isFatal(handle, { digest, source });
   const tally = {
     ...handle.tally,
     rejections: rejections + 1,
@@ -52,4 +65,39 @@ export function refuse(handle: Handle, rejection: Rejection, isSignal = true): S
       excerpt_marks: marks,
     },
   };
+}
+
+/** A machine that was forgotten or replaced. A null id stands for all of the handle's machines. */
+export interface Departure {
+  readonly id: string | null;
+  /** What was refused after this time came from its successor. */
+  readonly untilMs?: number;
+}
+
+/** Tells whether a refusal in the tally may be from one of these machines. Only the log has its time. */
+export function mayBeFrom(digest: RefusalDigest | undefined, departures: readonly Departure[]): boolean {
+  const sender = digest?.id ?? null;
+  return (
+    hadGoodToken(digest) &&
+    departures.some(({ id }) => id === null || (sender !== null && foldId(id) === foldId(sender)))
+  );
+}
+
+/**
+ * Takes the refusals of machines that have gone out of the reason and out of `fail_on_malformed`. `dropped` is their
+ * number, and `others` are the refusals that are left, oldest first, which are needed only where `mayBeFrom` holds.
+ */
+export function dropRefusals(
+  handle: Handle,
+  departures: readonly Departure[],
+  dropped: number,
+  others: readonly LoggedRefusal[],
+): Partial<Tally> {
+  const { rejections, pastRejections = 0 } = handle.tally;
+  let { lastRefusal, malformed } = handle.tally;
+  if (mayBeFrom(lastRefusal, departures))
+    lastRefusal = (others.findLast(({ digest }) => hadGoodToken(digest)) ?? others.at(-1))?.digest;
+  if (mayBeFrom(malformed, departures)) malformed = others.find((other) => isFatal(handle, other))?.digest;
+  // Retention may have deleted their rows already, and then `dropped` is too low.
+  return { lastRefusal, malformed, pastRejections: lastRefusal === undefined ? rejections : pastRejections + dropped };
 }

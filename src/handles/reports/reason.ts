@@ -150,7 +150,8 @@ export function renderReason(
   { outages = [], lateFailures = [] }: Aftermath = {},
 ): string {
   const { state, tally, settledMs } = handle;
-  const { rejections, lastRefusal, sharedIds = [], late, lastLateMs } = tally;
+  const { lastRefusal, sharedIds = [], late, lastLateMs } = tally;
+  const rejections = tally.rejections - (tally.pastRejections ?? 0);
   const toldAlready = state === "failed" && tally.malformed !== undefined && rejections === 1;
   return joinParts(
     headline,

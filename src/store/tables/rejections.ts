@@ -5,12 +5,11 @@ import type { Rejection } from "../../handles/counting/refuse.js";
 import type { ExcerptMarks } from "../../signals/excerpt.js";
 import { foldId } from "../../signals/id.js";
 import { isOperator } from "../../signals/signal.js";
-import { formatTime } from "../../text/time.js";
 import type { Sql } from "../database.js";
 import { Conditions, nextPosition, type AgingRows } from "../statements.js";
 import type { HandleIdentity } from "./deleted-handles.js";
-import { readSpelling } from "./expected.js";
 import type { StoredHandle } from "./handles.js";
+import { selectOfMachine } from "./machine-rejections.js";
 
 const select = (where: string): AgingRows => ({ table: "rejections", key: "fingerprint", where, age: "position" });
 
@@ -22,7 +21,7 @@ export const rejectionRows = {
   withToken: select("good_token = 1"),
 };
 
-type RejectionRow = {
+export type RejectionRow = {
   fingerprint: string;
   position: number;
   handle_id: string;
@@ -40,7 +39,7 @@ type RejectionRow = {
   machine: string | null;
 };
 
-interface Details {
+export interface RejectionDetails {
   cause: string | null;
   detail: string;
   hint: string;
@@ -50,7 +49,7 @@ interface Details {
   excerpt_marks?: ExcerptMarks;
 }
 
-export type StoredRejection = Omit<RejectionRow, "details"> & { details: Details };
+export type StoredRejection = Omit<RejectionRow, "details"> & { details: RejectionDetails };
 
 export interface NewRejection {
   readonly handle: HandleIdentity | undefined;
@@ -62,7 +61,15 @@ export interface NewRejection {
 function toRejectionRow({ handle, generation, rejection }: NewRejection, nowMs: number): RejectionRow {
   const { refusal, source, userAgent: user_agent, excerpt, marks: excerpt_marks } = rejection;
   const { code, cause = null, detail, hint } = refusal;
-  const details = JSON.stringify({ cause, detail, hint, source, user_agent, excerpt, excerpt_marks } satisfies Details);
+  const details = JSON.stringify({
+    cause,
+    detail,
+    hint,
+    source,
+    user_agent,
+    excerpt,
+    excerpt_marks,
+  } satisfies RejectionDetails);
   const { id = "", project = "", name = "" } = handle ?? {};
   const good_token = Number(rejection.goodToken);
   const sender_id = rejection.goodToken ? rejection.id : null;
@@ -119,82 +126,6 @@ export async function trimRejections(sql: Sql, handleId: string, goodToken: bool
   );
 }
 
-const selectOfMachines = ({ handle }: StoredHandle) =>
-  new Conditions().add("handle_id = ? AND generation = ? AND machine IS NOT NULL", handle.id, handle.generation);
-
-/** Letter case tells two machines apart only on a handle without `expect`. */
-const toMachineKey = ({ handle }: StoredHandle, id: string) => (handle.settings.expected === null ? id : foldId(id));
-
-function selectOfMachine(stored: StoredHandle, id: string): Conditions {
-  const where = selectOfMachines(stored).add("machine = ?", foldId(id));
-  return stored.handle.settings.expected === null ? where.add("sender_id = ?", id) : where;
-}
-
-type LastRow = Pick<RejectionRow, "code" | "cause" | "at_ms"> & { sender_id: string };
-
-/** Gives each machine's last refusal of this round, newest first. The cap on a handle's rejections bounds the work. */
-async function readLastRows(sql: Sql, stored: StoredHandle): Promise<Map<string, LastRow>> {
-  const last = new Map<string, LastRow>();
-  if (stored.handle.tally.rejections === 0) return last;
-  const { text, values } = selectOfMachines(stored);
-  const query = `SELECT sender_id, code, cause, at_ms FROM rejections WHERE ${text} ORDER BY position DESC`;
-  for (const row of await sql.query<LastRow>(query, values)) {
-    const key = toMachineKey(stored, row.sender_id);
-    if (!last.has(key)) last.set(key, row);
-  }
-  return last;
-}
-
-export interface LastRefusal {
-  readonly code: string;
-  readonly cause: string | null;
-  /** As the API writes a time. */
-  readonly at: string;
-}
-
-/** Gives the last refusal of those among the ids that have had one, under each id as it was given. */
-export async function findLastRefusals(sql: Sql, stored: StoredHandle, ids: readonly string[]) {
-  const found = new Map<string, LastRefusal>();
-  if (ids.length === 0) return found;
-  const last = await readLastRows(sql, stored);
-  for (const id of ids) {
-    const row = last.get(toMachineKey(stored, id));
-    if (row !== undefined) found.set(id, { code: row.code, cause: row.cause || null, at: formatTime(row.at_ms) });
-  }
-  return found;
-}
-
-/** Gives the ids that have had a refusal, the latest first, as the handle spells them. None is outside its `expect`. */
-export async function listRefusedIds(sql: Sql, stored: StoredHandle, limit: number): Promise<string[]> {
-  const ids = [...(await readLastRows(sql, stored)).values()].map(({ sender_id }) => sender_id);
-  const spell = await readSpelling(sql, stored, ids);
-  return ids.flatMap((id) => spell(id) ?? []).slice(0, limit);
-}
-
-/**
- * Keeps what these ids had refused up to a time from passing for that of the next machines to have them. The rows stay
- * in the log, under new fingerprints, so that no later refusal folds into them.
- */
-export async function detachRejections(
-  sql: Sql,
-  stored: StoredHandle,
-  ids: readonly string[] | "all",
-  untilMs = Number.MAX_SAFE_INTEGER,
-): Promise<void> {
-  if (stored.handle.tally.rejections === 0) return;
-  // A long list is first cut down to the ids that have any.
-  const last = ids !== "all" && ids.length > 1 ? await readLastRows(sql, stored) : undefined;
-  const selections =
-    ids === "all"
-      ? [selectOfMachines(stored)]
-      : ids.filter((id) => last?.has(toMachineKey(stored, id)) ?? true).map((id) => selectOfMachine(stored, id));
-  for (const { text, values } of selections)
-    await sql.query(
-      `UPDATE rejections SET machine = NULL, fingerprint = fingerprint || ? WHERE ${text} AND at_ms <= ?`,
-      [`.${stored.lastSeq}`, ...values, untilMs],
-    );
-}
-
 export interface RejectionFilter {
   readonly project: string;
   /** Includes those that name no handle. */
@@ -240,5 +171,5 @@ export async function searchRejections(sql: Sql, filter: RejectionFilter, round?
     `SELECT * FROM rejections WHERE ${where.text} ORDER BY position DESC, fingerprint DESC LIMIT ?`,
     [...where.values, filter.limit],
   );
-  return rows.map((row) => ({ ...row, details: JSON.parse(row.details) as Details }));
+  return rows.map((row) => ({ ...row, details: JSON.parse(row.details) as RejectionDetails }));
 }
