@@ -21,7 +21,6 @@ export type { IdLists, Report } from "./loaders/reports.js";
 export type { ProjectName } from "../store/database.js";
 export type { DeliveryRow, DeliverySummary } from "../store/tables/deliveries.js";
 export type { StoredEvent } from "../store/tables/events.js";
-export type { HandleCount } from "../store/tables/handle-counts.js";
 export type { ApiKeyRow, SigningKeyRow } from "../store/tables/keys.js";
 export type { NamedOutage, Run } from "../store/tables/outages.js";
 export type { ListedRejection } from "./queries/rejections.js";

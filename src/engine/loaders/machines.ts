@@ -8,7 +8,7 @@ import { findMachines, toMachinePk } from "../../store/tables/machines.js";
 import { readPieces } from "../../store/tables/output.js";
 import { findResults, findSignalLogs } from "../../store/tables/results.js";
 
-export interface FoundMachine {
+interface FoundMachine {
   readonly view: MachineView;
   readonly machine: Machine | undefined;
   readonly result: MachineResult | undefined;

@@ -27,7 +27,7 @@ export interface AdmittedSignal {
   readonly hasInstances?: boolean;
 }
 
-export interface Counted extends Step {
+interface Counted extends Step {
   readonly outcome: Outcome;
   readonly notes: Note[];
   /** What to store for the id, unless that stays as it is. */

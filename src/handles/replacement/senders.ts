@@ -49,7 +49,7 @@ function getCutMs({ atMs, isExact }: Cutoff, results: readonly SignalRecord[], s
   return Math.max(leastMs, first !== undefined && first.sender === undefined ? first.atMs : Math.min(...heardMs));
 }
 
-export interface SeparatedSenders {
+interface SeparatedSenders {
   readonly cutMs: number;
   /** The streams and senders of earlier machines. */
   readonly earlier: ReadonlySet<string>;

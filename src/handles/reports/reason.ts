@@ -30,7 +30,7 @@ export interface Evidence {
 }
 
 /** What has become known since the headline. */
-export interface Aftermath {
+interface Aftermath {
   readonly outages?: readonly Outage[];
   /** The first failures that came after a success or a timeout. One more than the line names shows that there are others. */
   readonly lateFailures?: readonly NamedSignal[];

@@ -6,7 +6,7 @@ import { endedBadly, getRequiredCount, type Handle, type SignalRecord, type Stat
 import { wasEndedByLoss } from "../machines.js";
 import { countReceived } from "../replacement/checkpoint.js";
 
-export interface Verdict {
+interface Verdict {
   readonly verdict: State;
   readonly reason: string;
 }

@@ -27,7 +27,7 @@ export interface Call<Query = unknown, Body = unknown> {
 }
 
 /** An answer in which any field, and any field of its `handle`, may be encoded already. */
-export type WithRawFields<Answer> = {
+type WithRawFields<Answer> = {
   [Field in keyof Answer]: Answer[Field] | RawJson | (Field extends "handle" ? WithRawFields<Answer[Field]> : never);
 };
 

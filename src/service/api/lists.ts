@@ -5,7 +5,7 @@ import { encodeJson, JsonStream, RawJson } from "./json.js";
 
 export const PIECE_ITEMS = 100;
 
-export interface Piece<Position> {
+interface Piece<Position> {
   /** The items' JSON, with commas between them. */
   readonly json: Uint8Array;
   readonly count: number;

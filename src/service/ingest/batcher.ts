@@ -32,10 +32,6 @@ export class Batcher<Item extends { readonly bytes: number }> {
     private readonly onIdle?: () => void,
   ) {}
 
-  get length(): number {
-    return this.#queue.length;
-  }
-
   get oldest(): Item | undefined {
     return this.#underWay[0] ?? this.#queue[0];
   }

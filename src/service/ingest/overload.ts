@@ -15,7 +15,7 @@ const CROWD = { queued: 200, perSecond: 500 };
 /** It falls by half in about a minute and a half. */
 const SLOWDOWN = { fall: 0.998, fallsBelowUtilization: 0.7, most: 120 };
 
-export interface Load {
+interface Load {
   readonly elapsedMs: number;
   readonly utilization: number;
   /** The requests to handles' URLs in that time, and the calls among them. */

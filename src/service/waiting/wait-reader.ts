@@ -16,7 +16,7 @@ export interface WaitResult {
   readonly data: RawJson | undefined;
 }
 
-export interface WaitReading {
+interface WaitReading {
   /** Undefined when there is no such handle. */
   readonly current: { readonly handle: Handle; readonly lastSeq: number } | undefined;
   /** Undefined while there is nothing to tell. */

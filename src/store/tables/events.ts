@@ -46,7 +46,7 @@ export function insertEvents(sql: Sql, events: readonly NewEvent[]): Promise<voi
   return sql.insert("events", rows);
 }
 
-export interface EventMachine {
+interface EventMachine {
   readonly id: string;
   /** On a handle without `expect`, letter case tells two machines apart. */
   readonly isExact: boolean;

@@ -5,7 +5,7 @@ import type { State } from "../../handles/handle.js";
 import type { Sql } from "../database.js";
 import { Conditions, selectReach, type Reach } from "../statements.js";
 
-export type HandleCount = { project: string; state: State; handles: number };
+type HandleCount = { project: string; state: State; handles: number };
 
 /** A row counts either the handles of a state, or changes. */
 type CensusRow = { project: string; state: State | ""; handles: number; changes: number };

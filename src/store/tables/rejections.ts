@@ -141,7 +141,7 @@ export interface RejectionFilter {
 }
 
 /** Narrows a list to a handle's present round, and with an `id` to the machine that now has it. */
-export interface Round {
+interface Round {
   readonly stored: StoredHandle;
   readonly id: string | undefined;
 }

@@ -5,7 +5,7 @@ import type { Sql } from "../database.js";
 import type { SignalKey, SignalRow } from "./signals.js";
 
 /** A stretch of time, without its end, whose results are counted in at most so many equal parts. */
-export interface Span {
+interface Span {
   readonly fromMs: number;
   readonly toMs: number;
   readonly points: number;

@@ -83,7 +83,7 @@ function toSignalRow(handlePk: number, record: SignalRecord): SignalRow {
   };
 }
 
-export type OwnedRecord = { readonly handlePk: number; readonly record: SignalRecord };
+type OwnedRecord = { readonly handlePk: number; readonly record: SignalRecord };
 
 export async function findSignals(sql: Sql, keys: readonly SignalKey[]): Promise<OwnedRecord[]> {
   const rows = await sql.find<SignalRow>("signals", keys);

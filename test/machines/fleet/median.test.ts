@@ -1,4 +1,4 @@
-import { findMedians } from "../../src/machines/fleet/median.js";
+import { findMedians } from "../../../src/machines/fleet/median.js";
 
 function medianOfSorted(sorted: number[]) {
   return sorted.length === 0 ? null : Math.round((sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2);
