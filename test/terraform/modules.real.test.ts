@@ -1,4 +1,4 @@
-// The modules of release 0.1.0, of which users hold copies, and the changelog's way from them to the provider.
+// The modules of release 0.1.0, of which users hold copies, and the manual's way from them to the provider.
 import { jest } from "@jest/globals";
 import { codeBlocks, projectText, replacing } from "../support/files.js";
 import { startServer } from "../support/server.js";
@@ -34,7 +34,7 @@ describeWithTofu("the example of release 0.1.0", () => {
     const ids = listIds();
     expect(ids).toHaveLength(3);
 
-    const [blocks] = codeBlocks("CHANGELOG.md")["OpenTofu and Terraform"];
+    const [blocks] = codeBlocks("docs/upgrading.md")["From the OpenTofu modules to the provider"];
     const handles = await handlesOf(server);
     const withName = (role: string) =>
       replacing(blocks, { "workers-5f0c21aa": handles.find(({ name }) => name.startsWith(role)).name });
