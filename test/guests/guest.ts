@@ -15,11 +15,11 @@ import { describeUnlessMissing, findProgram } from "../support/programs.js";
 import { bin } from "../support/server.js";
 import { toolPath } from "../support/tools.js";
 
-const PEER = projectPath("test/peers/guest/guest-peer");
+export const PEER = projectPath("test/peers/guest/guest-peer");
 const ADMIN_KEY = "the-admin-key-of-one-guest";
 export const BOOT_LIMIT_MS = 1_200_000;
 
-const image = toolPath(`guest-${process.env.GUEST_SUITE ?? "bookworm"}`);
+export const image = toolPath(`guest-${process.env.GUEST_SUITE ?? "bookworm"}`);
 
 export const describeWithGuest = describeUnlessMissing([
   ...(process.getuid() === 0 ? [] : ["root"]),
