@@ -1,14 +1,14 @@
-# The full image has the compiler that better-sqlite3 needs where it has no prebuilt binary.
-FROM node:24-bookworm AS build
+FROM node:24-bookworm-slim AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
-RUN npm ci --ignore-scripts && npm rebuild better-sqlite3
+RUN npm ci --ignore-scripts
 COPY tsconfig.json ./
 COPY scripts scripts
 COPY docs docs
 COPY guest guest
 COPY src src
-RUN npm run build && npm prune --omit=dev --ignore-scripts
+# This Node loads better-sqlite3-napi, which brings its binary with it.
+RUN npm run build && npm prune --omit=dev --ignore-scripts && rm -r node_modules/better-sqlite3
 
 FROM node:24-bookworm-slim
 WORKDIR /app
