@@ -1,30 +1,29 @@
 import { QueryClientProvider, useQuery } from "@tanstack/preact-query";
 import { useEffect, useMemo, useState } from "preact/hooks";
-import { ONCE, queryClient } from "./cache.js";
+import { ONCE, queryClient, retryInOutage } from "./cache.js";
 import { Header } from "./header.js";
-import { isKeyRefused, isOutage, noteAnswer } from "./outage.js";
+import { useScrollRestoration } from "./navigation.js";
+import { isKeyRefused, noteAnswer } from "./outage.js";
 import { Page } from "./pages.js";
-import { Actions, clearActions } from "./parts/action-dialog.js";
-import { Loading, OutageNotice } from "./parts/error-notice.js";
-import { usePlace } from "./place.js";
+import { ActionDialog, closeActionDialog } from "./parts/action-dialog.js";
+import { Loading, OutageNotice } from "./parts/errors.js";
+import { clearToast, Toast } from "./parts/toast.js";
 import { useRoute, type Route } from "./route.js";
-import { connect, SessionContext, type Session } from "./session.js";
+import { connect, forgetKey, onKeyForgotten, readStoredKey, SessionContext, type Session } from "./session.js";
 import { SignIn } from "./sign-in.js";
-import { forgetKey, onKeyForgotten, readStoredKey } from "./stored-key.js";
-
-const RETRY_MS = 1500;
 
 export function App() {
   const route = useRoute();
   const [apiKey, setApiKey] = useState(readStoredKey);
   const [why, setWhy] = useState<Error>();
   const isRefused = isKeyRefused.use();
-  usePlace(route);
+  useScrollRestoration(route);
 
   function signOut(reason?: string) {
     forgetKey();
     queryClient.clear();
-    clearActions();
+    closeActionDialog();
+    clearToast();
     noteAnswer();
     isKeyRefused.set(false);
     document.title = "waitcond";
@@ -53,10 +52,10 @@ function SignedIn({ apiKey, route, onSignOut }: { apiKey: string; route: Route; 
     queryKey: ["caller of", project],
     queryFn: () => client.whoami(),
     // There is no page yet whose feed would try again.
-    refetchInterval: ({ state }) => isOutage(state.error) && RETRY_MS,
+    refetchInterval: retryInOutage,
   });
   const session = useMemo<Session | undefined>(
-    () => caller && { client, unboundClient: connect(apiKey), caller, project: project ?? caller.project },
+    () => caller && { client, allProjectsClient: connect(apiKey), caller, project: project ?? caller.project },
     [client, caller],
   );
 
@@ -69,7 +68,12 @@ function SignedIn({ apiKey, route, onSignOut }: { apiKey: string; route: Route; 
         {session === undefined && error !== null && project !== undefined && (
           <a href="#/">Go to your key's own project</a>
         )}
-        {session !== undefined && <Actions />}
+        {session !== undefined && (
+          <>
+            <ActionDialog />
+            <Toast />
+          </>
+        )}
       </main>
     </SessionContext.Provider>
   );

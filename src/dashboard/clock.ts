@@ -2,7 +2,7 @@
 import { createStore } from "./store.js";
 
 const TICK_MS = 1000;
-/** Smaller differences are the network's delay, and following them would make countdowns stutter. */
+/** Following smaller differences would make countdowns stutter. */
 const TOLERATED_SKEW_MS = 750;
 
 let aheadMs = 0;
@@ -13,10 +13,14 @@ const ticks = createStore(0);
 const tick = () => ticks.set(ticks.get() + 1);
 setInterval(() => document.hidden || tick(), TICK_MS);
 
-export function setClock(serverTime: string): void {
-  const skewMs = Date.parse(serverTime) - nowMs();
-  if (Math.abs(skewMs) <= TOLERATED_SKEW_MS) return;
-  aheadMs += skewMs;
+/**
+ * Takes the time in an answer to a request that was sent at `askedMs`, by `nowMs`. The server read its clock at some
+ * moment between then and now, so only a time outside that span shows that the clocks differ.
+ */
+export function setClock(serverTime: string, askedMs: number): void {
+  const serverMs = Date.parse(serverTime);
+  if (serverMs >= askedMs - TOLERATED_SKEW_MS && serverMs <= nowMs() + TOLERATED_SKEW_MS) return;
+  aheadMs = serverMs - Date.now();
   tick();
 }
 

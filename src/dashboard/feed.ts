@@ -1,15 +1,15 @@
-// The one request that a tab holds open. When it ends, what is on show is loaded again. Its cursor is always older than
-// those loads, so no change falls between them.
+// Keeps a page up to date with one long poll. When it is answered, all that is on show is loaded again. The next poll's
+// cursor is older than those loads, so no change falls between them.
 import { useEffect, useRef } from "preact/hooks";
 import { sleep } from "../client/retry.js";
 import { reload } from "./cache.js";
-import { setClock } from "./clock.js";
+import { nowMs, setClock } from "./clock.js";
 import { noteAnswer, noteError, outage } from "./outage.js";
 import { useSession } from "./session.js";
 
-/** A reason gives ages, and a server that hangs is noticed only when an answer is due. */
+/** A poll ends after this long even with no news, since reasons tell ages, and so that a server that hangs is noticed. */
 const HOLD_SECONDS = 15;
-/** A beat with no output is no news, yet the page shows when each machine was last heard. */
+/** A beat with no output does not end a poll, yet the page shows when each machine was last heard. */
 const HOLD_SECONDS_WHILE_BOOTING = 4;
 const SHORTEST_PAUSE_MS = 300;
 /** Slow loads lengthen the pause, so that a tab takes a bounded share of a busy server. */
@@ -22,9 +22,10 @@ type Poll = (cursor: string | undefined, signal: AbortSignal) => Promise<{ next:
 async function follow(poll: Poll, signal: AbortSignal): Promise<void> {
   for (let cursor: string | undefined; ;) {
     try {
+      const askedMs = nowMs();
       const { next, now } = await poll(cursor, signal);
       cursor = next;
-      setClock(now);
+      setClock(now, askedMs);
       noteAnswer();
     } catch (error) {
       signal.throwIfAborted();
@@ -64,17 +65,17 @@ function useFeed(poll: Poll, inputs: readonly unknown[]): void {
 }
 
 /** Follows the lists of the project on show, or of every project that the key reaches. */
-export function useProjectFeed(isAcross = false): void {
-  const { client, unboundClient } = useSession();
+export function useProjectFeed(isAllProjects = false): void {
+  const { client, allProjectsClient } = useSession();
   useFeed(
     (cursor, signal) =>
-      (isAcross ? unboundClient : client).getChanges({
+      (isAllProjects ? allProjectsClient : client).getChanges({
         cursor,
         signal,
         timeout: HOLD_SECONDS,
-        all_projects: isAcross || undefined,
+        all_projects: isAllProjects || undefined,
       }),
-    [client, isAcross],
+    [client, isAllProjects],
   );
 }
 

@@ -1,20 +1,21 @@
+import { focusMain } from "./navigation.js";
 import { ProjectSwitch } from "./project-switch.js";
 import { linkTo } from "./route.js";
 import type { Session } from "./session.js";
 import { ThemeSwitch } from "./theme.js";
 
 const SECTIONS = [
-  { path: "/", title: "Handles", isAdmins: false },
-  { path: "/rejections", title: "Rejections", isAdmins: false },
-  { path: "/webhooks", title: "Webhooks", isAdmins: true },
-  { path: "/keys", title: "Keys", isAdmins: true },
+  { path: "/", title: "Handles", needsAdmin: false },
+  { path: "/rejections", title: "Rejections", needsAdmin: false },
+  { path: "/webhooks", title: "Webhooks", needsAdmin: true },
+  { path: "/keys", title: "Keys", needsAdmin: true },
 ];
 
 export function Header({ path, session, onSignOut }: { path: string; session?: Session; onSignOut: () => void }) {
   const current = SECTIONS.findLast((section) => path.startsWith(section.path));
   return (
     <header class="top">
-      <button class="skip" onClick={() => document.querySelector("main")?.focus()}>
+      <button class="skip" onClick={focusMain}>
         Skip to the content
       </button>
       <a class="brand" href={linkTo("/")}>
@@ -22,7 +23,7 @@ export function Header({ path, session, onSignOut }: { path: string; session?: S
         waitcond
       </a>
       <nav aria-label="Pages">
-        {SECTIONS.filter(({ isAdmins }) => !isAdmins || session?.caller.role === "admin").map((section) => (
+        {SECTIONS.filter(({ needsAdmin }) => !needsAdmin || session?.caller.role === "admin").map((section) => (
           <a key={section.path} href={linkTo(section.path)} aria-current={section === current && "page"}>
             {section.title}
           </a>

@@ -1,6 +1,6 @@
 import { render } from "preact";
 import { App } from "./app.js";
-import { anchorToPointer } from "./parts/steady.js";
+import { anchorToPointer } from "./parts/stable-list.js";
 import { applyTheme } from "./theme.js";
 
 applyTheme();

@@ -4,7 +4,7 @@ import { nowMs } from "./clock.js";
 import { hasStatus } from "./session.js";
 import { createStore } from "./store.js";
 
-export interface Outage {
+interface Outage {
   readonly error: Error;
   /** When the server last answered. What is on show is no newer. */
   readonly sinceMs: number;

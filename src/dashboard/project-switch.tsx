@@ -5,10 +5,10 @@ import { canReach } from "../auth/roles.js";
 import type { Caller, Client, Project } from "../client/index.js";
 import { NAME } from "../signals/id.js";
 import { NOT_KEPT, ONCE, useLoad } from "./cache.js";
-import { ErrorNotice } from "./parts/error-notice.js";
-import { submitTo } from "./parts/form.js";
+import { ErrorNotice } from "./parts/errors.js";
+import { handleSubmit } from "./parts/inputs.js";
 import { countAll } from "./parts/state.js";
-import { formatNumber } from "./parts/text.js";
+import { formatCount, formatNumber } from "./parts/text.js";
 import { linkTo, splitPath, useRoute } from "./route.js";
 import { useSession, type Session } from "./session.js";
 
@@ -58,25 +58,24 @@ function moveFocus(event: KeyboardEvent & { currentTarget: HTMLElement }) {
 }
 
 function Choice({ project: { name, handles }, href, isShown }: { project: Project; href: string; isShown: boolean }) {
-  const total = countAll(handles);
   return (
     <li>
       <a href={href} aria-current={isShown}>
         <span class="project-name">{name}</span>{" "}
         {handles.pending > 0 && <span class="badge pending">{formatNumber(handles.pending)} pending</span>}{" "}
-        <span class="fine">{total === 1 ? "1 handle" : `${formatNumber(total)} handles`}</span>
+        <span class="fine">{formatCount(countAll(handles), "handle")}</span>
       </a>
     </li>
   );
 }
 
 function ProjectDialog({ onClose }: { onClose: () => void }) {
-  const { caller, unboundClient, project: shown } = useSession();
+  const { caller, allProjectsClient, project: shown } = useSession();
   const { path, query } = useRoute();
   const dialog = useRef<HTMLDialogElement>(null);
   const [typed, setTyped] = useState("");
   // It is loaded anew for each opening, and then stands still.
-  const load = useLoad(["projects"], (signal) => loadProjects(unboundClient, signal), { ...ONCE, ...NOT_KEPT });
+  const load = useLoad(["projects"], (signal) => loadProjects(allProjectsClient, signal), { ...ONCE, ...NOT_KEPT });
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
   const section = COMMON_SECTIONS.find((each) => each === splitPath(path)[0]) ?? "";
@@ -101,7 +100,7 @@ function ProjectDialog({ onClose }: { onClose: () => void }) {
   return (
     <dialog ref={dialog} class="card projects" aria-label="Projects" onClose={onClose} onClick={closeIfDone}>
       <div class="stack" onKeyDown={moveFocus}>
-        <form onSubmit={submitTo(openFirst)}>
+        <form onSubmit={handleSubmit(openFirst)}>
           <input
             aria-label="Find a project"
             placeholder="Find or begin a project"

@@ -1,3 +1,4 @@
+// Who is signed in: the stored API key, and the clients and project that every page works with.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
 import { ApiError, Client, type Caller } from "../client/index.js";
@@ -6,7 +7,7 @@ import { parseJson } from "../text/json.js";
 export interface Session {
   readonly client: Client;
   /** This is not bound to the project on show, so it can search all that the key reaches. */
-  readonly unboundClient: Client;
+  readonly allProjectsClient: Client;
   readonly caller: Caller;
   readonly project: string;
 }
@@ -32,3 +33,30 @@ export function connect(apiKey: string, project?: string): Client {
 }
 
 export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
+
+/** Gives the API's names of the fields or parameters whose values the server has refused. */
+export const listFieldsAtFault = (error: unknown) => (error instanceof ApiError && error.problem.fields) || [];
+
+/** Servers under different prefixes of one host share the browser's storage, and must not get each other's keys. */
+const KEY_ITEM = `waitcond key for ${location.pathname}`;
+
+export const readStoredKey = () => sessionStorage.getItem(KEY_ITEM) ?? localStorage.getItem(KEY_ITEM);
+
+/** The key lasts as long as the tab, unless the user asks to be remembered. */
+export function storeKey(key: string, remember: boolean): void {
+  (remember ? localStorage : sessionStorage).setItem(KEY_ITEM, key);
+}
+
+export function forgetKey(): void {
+  sessionStorage.removeItem(KEY_ITEM);
+  localStorage.removeItem(KEY_ITEM);
+}
+
+/** Calls `signOut` when another tab forgets this remembered key. Gives the way to stop listening. */
+export function onKeyForgotten(apiKey: string | null, signOut: () => void): () => void {
+  function listen({ key, oldValue, newValue }: StorageEvent) {
+    if (key === KEY_ITEM && apiKey !== null && oldValue === apiKey && newValue === null) signOut();
+  }
+  addEventListener("storage", listen);
+  return () => removeEventListener("storage", listen);
+}

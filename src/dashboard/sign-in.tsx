@@ -1,8 +1,7 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ErrorNotice } from "./parts/error-notice.js";
-import { submitTo, type Fields } from "./parts/form.js";
-import { connect, hasStatus } from "./session.js";
-import { storeKey } from "./stored-key.js";
+import { ErrorNotice } from "./parts/errors.js";
+import { handleSubmit, type ReadField } from "./parts/inputs.js";
+import { connect, hasStatus, storeKey } from "./session.js";
 
 /** What a header can carry. The browser's own complaint about anything else would look like a server that is down. */
 const KEY = /^[ -~]+$/;
@@ -18,11 +17,11 @@ export function SignIn({ why, onSignIn }: { why?: Error; onSignIn: (key: string)
   // A browser heeds autofocus only once, so not after signing out.
   useLayoutEffect(() => input.current?.focus(), []);
 
-  async function signIn(fields: Fields) {
-    const key = fields("key");
+  async function signIn(readField: ReadField) {
+    const key = readField("key");
     try {
       await check(key);
-      storeKey(key, fields("remember") !== "");
+      storeKey(key, readField("remember") !== "");
       onSignIn(key);
     } catch (thrown) {
       // The API's hint is about headers, which the user of a form does not see.
@@ -33,7 +32,7 @@ export function SignIn({ why, onSignIn }: { why?: Error; onSignIn: (key: string)
 
   return (
     <main class="sign-in">
-      <form class="card stack" onSubmit={submitTo(signIn)}>
+      <form class="card stack" onSubmit={handleSubmit(signIn)}>
         <h1 class="brand">
           <img src="assets/icon.svg" alt="" />
           waitcond

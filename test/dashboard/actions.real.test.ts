@@ -51,6 +51,25 @@ describeWith("chromium")("the dashboard's actions", () => {
     await act(page, "Extend", "Give a time such as", { "Extra time": "soon" });
   });
 
+  it.each([
+    ["#/handles/NAME/settings", "Save changes", "Nothing was changed", 20_000],
+    ["#/new", "Copy", "Copied", 2000],
+  ])("at %s shows a repeated message for its whole time", async (hash, label, message, shownMs) => {
+    const { name } = await server.create();
+    const page = await visit(server, hash.replace("NAME", name));
+    const control = await button(page, label).elementHandle();
+    await page.clock.install();
+    await page.clock.pauseAt(Date.now() + 60_000);
+    for (let round = 0; round < 2; round++) {
+      await control.click();
+      await sees(page, message);
+      await page.clock.runFor(shownMs * 0.75);
+    }
+    expect(await page.getByText(message).count()).toBe(1);
+    await page.clock.runFor(shownMs * 0.5);
+    await page.getByText(message).waitFor({ state: "detached" });
+  });
+
   it("starts a held clock", async () => {
     const handle = await server.create({ start: "manual" });
     const page = await open(handle);

@@ -19,7 +19,7 @@ describeWith("chromium")("the dashboard, by keyboard alone", () => {
     return page;
   }
 
-  const told = (page: Page, text: string) => sees(page.locator(".outcome"), text);
+  const told = (page: Page, text: string) => sees(page.locator(".toast"), text);
   const confirm = (page: Page, label: string) => pressAt(button(page.getByRole("dialog"), label));
 
   it("acts on a handle, and has the focus back after each dialog", async () => {

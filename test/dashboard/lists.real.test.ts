@@ -1,4 +1,4 @@
-import type { Page } from "playwright-core";
+import type { Page, Route } from "playwright-core";
 import { ask } from "../support/api.js";
 import { eventually } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
@@ -47,6 +47,20 @@ describeWith("chromium")("the dashboard's lists", () => {
     await sees(page.getByRole("timer"), /^(1h|5\dm(\d+s)?) left$/);
     const first = await page.getByRole("timer").textContent();
     await eventually(async () => (await page.getByRole("timer").textContent()) !== first);
+  });
+
+  it("does not take an answer that was slow on its way for a clock that is wrong", async () => {
+    const page = await visit(server, "#/?name=db");
+    const polls: Route[] = [];
+    await page.route(/\/v1\/changes/, (route) => void polls.push(route));
+    await page.reload();
+    const first = await eventually(() => polls.find((poll) => !poll.request().url().includes("cursor")));
+    const response = await first.fetch();
+    await page.clock.setSystemTime(Date.now() + 1_200_000);
+    const next = page.waitForRequest(/\/v1\/changes.*cursor/);
+    await first.fulfill({ response });
+    await next;
+    await sees(page.getByRole("timer"), /^(40m|3\dm(\d+s)?) left$/);
   });
 
   it("filters by state, name and label, and keeps that in the URL", async () => {

@@ -3,10 +3,10 @@ import type { Delivery } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { plural } from "../../text/wording.js";
 import { useLoad } from "../cache.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
-import { Icon } from "../parts/icon.js";
+import { LoadError, Loading } from "../parts/errors.js";
 import { Pager, SkipToPager } from "../parts/pager.js";
-import { useSteady } from "../parts/steady.js";
+import { useStableList } from "../parts/stable-list.js";
+import { Badge } from "../parts/state.js";
 import { Ago, Moment } from "../parts/time.js";
 import { linkHere, linkToHandle } from "../route.js";
 import { useSession } from "../session.js";
@@ -28,10 +28,7 @@ function DeliveryRow({ delivery }: { delivery: Delivery }) {
   return (
     <li class="delivery">
       <div class="line">
-        <span class={`badge ${tone}`}>
-          <Icon shape={tone} />
-          {title}
-        </span>
+        <Badge shape={tone}>{title}</Badge>
         <b>{event}</b>
         <a href={linkToHandle(handle)}>{handle}</a>
         <span class="fine last">
@@ -69,7 +66,7 @@ export function Deliveries({ name, query }: { name: string; query: URLSearchPara
         load.state.data?.items.some((each) => each.state === "pending") === true && PAUSE_WHILE_PENDING_MS,
     },
   );
-  const { ref, items, isBehind } = useSteady<Delivery, HTMLUListElement>(
+  const { ref, items, isBehind } = useStableList<Delivery, HTMLUListElement>(
     data?.items ?? [],
     ({ id }) => id,
     query.toString(),

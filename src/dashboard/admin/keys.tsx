@@ -4,19 +4,17 @@ import { roles } from "../../auth/roles.js";
 import type { ApiKey, NewApiKey, Role } from "../../client/index.js";
 import { reload, useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
+import { CliEquivalent } from "../forms/cli-equivalent.js";
 import { askToDelete } from "../forms/delete-card.js";
-import { FieldError, isNameTaken, type FieldTexts } from "../forms/faults.js";
-import { ChoiceField, TextField, TickField } from "../forms/fields.js";
+import { FieldError, isNameTaken, type FieldTexts } from "../forms/field-errors.js";
+import { CheckboxField, ChoiceField, TextField } from "../forms/fields.js";
 import { Form } from "../forms/form.js";
-import { SameCommand } from "../forms/same-command.js";
+import { focusMain, useTitle } from "../navigation.js";
 import { Command } from "../parts/command.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
-import { HeldNote } from "../parts/held-note.js";
+import { LoadError, Loading } from "../parts/errors.js";
 import { Pager, SkipToPager } from "../parts/pager.js";
-import { useSteady } from "../parts/steady.js";
+import { PausedNote, useStableList } from "../parts/stable-list.js";
 import { Ago } from "../parts/time.js";
-import { useTitle } from "../parts/title.js";
-import { focusMain } from "../place.js";
 import { useSession } from "../session.js";
 
 const PAGE_KEYS = 50;
@@ -60,7 +58,7 @@ function NewKey({ made, onDone }: { made: NewApiKey; onDone: () => void }) {
 }
 
 function KeyForm({ onMade }: { onMade: (made: NewApiKey) => void }) {
-  const { unboundClient, project: shownProject } = useSession();
+  const { allProjectsClient, project: shownProject } = useSession();
   const [typedName, setName] = useState("");
   const [role, setRole] = useState<Role>("write");
   const [typedProject, setProject] = useState(shownProject);
@@ -69,7 +67,7 @@ function KeyForm({ onMade }: { onMade: (made: NewApiKey) => void }) {
   const subprojects = isTicked && role !== "admin";
 
   async function create(isShown: () => boolean) {
-    const made = await unboundClient.createKey({ name, role, project, subprojects }).catch((error: unknown) => {
+    const made = await allProjectsClient.createKey({ name, role, project, subprojects }).catch((error: unknown) => {
       throw isNameTaken(error) ? new FieldError("name", "A key has this name already.") : error;
     });
     if (!isShown()) return `The key ${name} was made after you had left its page. Delete it, and make it again.`;
@@ -94,22 +92,22 @@ function KeyForm({ onMade }: { onMade: (made: NewApiKey) => void }) {
             note={POWERS[role]}
           />
           <TextField name="project" value={typedProject} onChange={setProject} />
-          {role !== "admin" && <TickField name="subprojects" value={isTicked} onChange={setTicked} />}
+          {role !== "admin" && <CheckboxField name="subprojects" value={isTicked} onChange={setTicked} />}
         </Form>
       </div>
-      <SameCommand line={{ command: "key create", operands: [name || "NAME"], options, project }} />
+      <CliEquivalent line={{ command: "key create", operands: [name || "NAME"], options, project }} />
     </>
   );
 }
 
 function KeyList({ cursor, onDeleted }: { cursor: string | null; onDeleted: (name: string) => void }) {
-  const { unboundClient, caller } = useSession();
+  const { allProjectsClient, caller } = useSession();
   const [deletions, setDeletions] = useState(0);
   const { data, error, refetch } = useLoad(["keys", cursor], (signal) =>
-    unboundClient.listKeys({ cursor: cursor ?? undefined, limit: PAGE_KEYS, signal }),
+    allProjectsClient.listKeys({ cursor: cursor ?? undefined, limit: PAGE_KEYS, signal }),
   );
   // The user's own deletion shows at once, though the pointer is still on the list.
-  const { ref, items, isBehind } = useSteady<ApiKey, HTMLUListElement>(
+  const { ref, items, isBehind } = useStableList<ApiKey, HTMLUListElement>(
     data?.items ?? [],
     ({ name }) => name,
     `${deletions} ${cursor ?? ""}`,
@@ -126,7 +124,7 @@ function KeyList({ cursor, onDeleted }: { cursor: string | null; onDeleted: (nam
           : "Whatever uses it is refused from then on.",
       command: "key delete",
       async remove() {
-        const deletion = await unboundClient.deleteKey(name);
+        const deletion = await allProjectsClient.deleteKey(name);
         onDeleted(name);
         await refetch();
         setDeletions((count) => count + 1);
@@ -160,7 +158,7 @@ function KeyList({ cursor, onDeleted }: { cursor: string | null; onDeleted: (nam
         ))}
       </ul>
       <Pager parameter="cursor" cursor={cursor} next={data.next} />
-      <HeldNote isBehind={isBehind} />
+      <PausedNote isBehind={isBehind} />
     </>
   );
 }

@@ -3,10 +3,10 @@ import { useState } from "preact/hooks";
 import type { Client, WebhookEvent, WebhookSummary } from "../../client/index.js";
 import { webhookEvents } from "../../handles/events.js";
 import { reload } from "../cache.js";
-import { FieldError, type FieldTexts } from "../forms/faults.js";
+import { CliEquivalent } from "../forms/cli-equivalent.js";
+import { FieldError, type FieldTexts } from "../forms/field-errors.js";
 import { FieldErrorText, TextField } from "../forms/fields.js";
-import { Folded, Form, useField } from "../forms/form.js";
-import { SameCommand } from "../forms/same-command.js";
+import { Collapsible, Form, useField } from "../forms/form.js";
 import { linkTo } from "../route.js";
 import { hasStatus, useSession } from "../session.js";
 
@@ -113,12 +113,12 @@ export function WebhookForm({ stored }: { stored?: WebhookSummary }) {
           {stored === undefined && <TextField {...bind("name")} />}
           <TextField {...bind("url")} />
           <EventsField {...bind("events")} />
-          <Folded title="More settings">
+          <Collapsible title="More settings">
             <TextField {...bind("socket_path")} />
-          </Folded>
+          </Collapsible>
         </Form>
       </div>
-      <SameCommand line={{ command: "webhook put", operands: [name || "NAME", url || "URL"], options }} />
+      <CliEquivalent line={{ command: "webhook put", operands: [name || "NAME", url || "URL"], options }} />
     </>
   );
 }

@@ -1,7 +1,7 @@
 // Deletes a handle, a key or a webhook, after asking.
 import type { Deletion } from "../../client/index.js";
-import { ask } from "../parts/action-dialog.js";
-import { CommandBlock } from "./same-command.js";
+import { confirmAction } from "../parts/action-dialog.js";
+import { CommandBlock } from "./cli-equivalent.js";
 
 interface Props {
   noun: string;
@@ -16,7 +16,7 @@ interface Props {
 
 export function askToDelete({ noun, name, explanation, command, remove, next }: Props): void {
   const askedAt = location.hash;
-  ask({
+  confirmAction({
     title: `Delete the ${noun} ${name}?`,
     explanation: `${explanation} This cannot be undone.`,
     fields: <CommandBlock line={{ command, operands: [name] }} />,

@@ -93,7 +93,7 @@ export function ChoiceField({
   );
 }
 
-export function TickField({ name, value, onChange, note }: FieldProps<boolean>) {
+export function CheckboxField({ name, value, onChange, note }: FieldProps<boolean>) {
   return (
     <Field name={name} note={note}>
       {(control) => (

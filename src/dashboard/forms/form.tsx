@@ -2,9 +2,9 @@
 import { createContext, type ComponentChildren } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable } from "../../text/sanitize.js";
-import { tell } from "../parts/action-dialog.js";
-import { ErrorNotice } from "../parts/error-notice.js";
-import { findFieldErrors, type FieldError, type FieldTexts } from "./faults.js";
+import { ErrorNotice } from "../parts/errors.js";
+import { showToast } from "../parts/toast.js";
+import { findFieldErrors, type FieldError, type FieldTexts } from "./field-errors.js";
 
 const FormContext = createContext<{ fields: FieldTexts; errors: readonly FieldError[] }>({ fields: {}, errors: [] });
 
@@ -55,9 +55,9 @@ export function Form({ label, fields, submit, onSubmit, errors: known = [], vers
     setError(null);
     try {
       const outcome = await onSubmit(() => form.current !== null);
-      if (outcome !== undefined) tell(outcome);
+      if (outcome !== undefined) showToast(outcome);
     } catch (thrown) {
-      if (form.current === null) tell(`${submit} failed: ${printable((thrown as Error).message)}`);
+      if (form.current === null) showToast(`${submit} failed: ${printable((thrown as Error).message)}`);
       setEdited([]);
       setError(thrown as Error);
     }
@@ -90,7 +90,7 @@ export function Form({ label, fields, submit, onSubmit, errors: known = [], vers
 }
 
 /** Fields that most people leave alone. */
-export function Folded({ title, children }: { title: string; children: ComponentChildren }) {
+export function Collapsible({ title, children }: { title: string; children: ComponentChildren }) {
   return (
     <details class="folded">
       <summary>{title}</summary>

@@ -4,9 +4,9 @@ import type { ShownHandle } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
 import { useHandleFeed } from "../feed.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
+import { useTitle } from "../navigation.js";
+import { LoadError, Loading } from "../parts/errors.js";
 import { StateBadge } from "../parts/state.js";
-import { useTitle } from "../parts/title.js";
 import { linkToHandle } from "../route.js";
 import { useSession } from "../session.js";
 

@@ -1,6 +1,6 @@
 // Reads lists as people paste them, and writes them so that they read back the same.
 import { escapeControls } from "../../text/sanitize.js";
-import { FieldError } from "./faults.js";
+import { FieldError } from "./field-errors.js";
 
 export const splitLines = (text: string) => text.split(/[\r\n]/).flatMap((line) => line.trim() || []);
 

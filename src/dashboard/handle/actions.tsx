@@ -3,11 +3,13 @@ import type { ActedHandle, Fleet, HandleSummary, Machine, Signal, SignalAnswer }
 import { formatDuration, parseDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
 import { nowMs } from "../clock.js";
-import type { Action } from "../parts/action-dialog.js";
+import { confirmAction, type Action } from "../parts/action-dialog.js";
+import { StatusOptions } from "../parts/inputs.js";
 import { stateNames } from "../parts/state.js";
-import { StatusOptions } from "../parts/status-options.js";
 import { shortenId } from "../parts/text.js";
-import { dropTokens } from "./signal-lines.js";
+import { linkTo } from "../route.js";
+import { useMayWrite } from "../session.js";
+import { dropTokens } from "./signal-snippets.js";
 
 const describeState = ({ state, reason }: HandleSummary) =>
   state === "cancelled" ? reason : `Its state is now ${stateNames[state].toLowerCase()}: ${reason}`;
@@ -16,7 +18,7 @@ const describeAct = (after: ActedHandle) =>
 const getSecondsLeft = ({ deadline }: HandleSummary) =>
   deadline === null ? 0 : (Date.parse(deadline) - nowMs()) / 1000;
 
-export const extend = ({ name }: HandleSummary): Action => ({
+const buildExtendAction = ({ name }: HandleSummary): Action => ({
   title: "Extend the deadline",
   explanation: "It moves for this round alone. No setting changes.",
   fields: (
@@ -33,8 +35,8 @@ export const extend = ({ name }: HandleSummary): Action => ({
     </label>
   ),
   confirm: "Extend",
-  async run(client, fields) {
-    const extraSeconds = parseDuration(fields("extra"));
+  async run(client, readField) {
+    const extraSeconds = parseDuration(readField("extra"));
     if (extraSeconds === null || extraSeconds < 1) throw new Error("Give a time such as 90s, 15m or 1h30m.");
     const after = await client.extendHandle(name, { by: extraSeconds });
     return `Extended by ${formatDuration(extraSeconds)}. The deadline is in ${formatDuration(getSecondsLeft(after))}.`;
@@ -46,7 +48,7 @@ const forecasts: Partial<Record<HandleSummary["state"], string>> = {
   failed: " With those it will fail again, so forget the failed machines first.",
 };
 
-export function start({ handle: { name, state, timeout }, reopens_as }: Fleet): Action {
+export function buildStartAction({ handle: { name, state, timeout }, reopens_as }: Fleet): Action {
   const [title, confirm] = state === "pending" ? ["Start the clock", "Start"] : ["Reopen the handle", "Reopen"];
   const advice = forecasts[reopens_as ?? "pending"] ?? "";
   return {
@@ -64,7 +66,7 @@ const outcomes: Record<SignalAnswer["outcome"], string> = {
   progress: "The progress is recorded.",
 };
 
-export const signalByHand = ({ name }: HandleSummary, needsId: boolean, id = ""): Action => ({
+export const buildSignalAction = ({ name }: HandleSummary, needsId: boolean, id = ""): Action => ({
   title: "Signal by hand",
   explanation: "It counts as a machine's own signal would, and is recorded with your key's name.",
   fields: (
@@ -86,15 +88,15 @@ export const signalByHand = ({ name }: HandleSummary, needsId: boolean, id = "")
     </>
   ),
   confirm: "Send signal",
-  async run(client, fields) {
-    const status = fields("status") as Signal["status"];
-    const sent = { status, id: fields("id") || undefined, reason: fields("reason") || undefined };
+  async run(client, readField) {
+    const status = readField("status") as Signal["status"];
+    const sent = { status, id: readField("id") || undefined, reason: readField("reason") || undefined };
     const { outcome, notes } = await client.sendSignal(name, sent);
     return [outcomes[outcome], ...notes.map(({ detail }) => detail)].join(" ");
   },
 });
 
-export const forget = ({ name }: HandleSummary, { id, state, first_seen_at }: Machine): Action => ({
+export const buildForgetAction = ({ name }: HandleSummary, { id, state, first_seen_at }: Machine): Action => ({
   title: `Forget ${spokenId(shortenId(id))}`,
   explanation:
     "Its result, data and log are removed, and a token bound to it is revoked. A succeeded handle that this leaves short reopens.",
@@ -109,7 +111,7 @@ export const forget = ({ name }: HandleSummary, { id, state, first_seen_at }: Ma
   },
 });
 
-export const cancel = ({ name }: HandleSummary): Action => ({
+const buildCancelAction = ({ name }: HandleSummary): Action => ({
   title: "Cancel the wait",
   explanation: "Whoever waits on this handle is told that it was cancelled. It can be reopened.",
   fields: (
@@ -120,11 +122,11 @@ export const cancel = ({ name }: HandleSummary): Action => ({
   ),
   confirm: "Cancel the wait",
   destructive: true,
-  run: async (client, fields) =>
-    describeAct(await client.cancelHandle(name, { reason: fields("reason") || undefined })),
+  run: async (client, readField) =>
+    describeAct(await client.cancelHandle(name, { reason: readField("reason") || undefined })),
 });
 
-export const reset = ({ name, generation }: HandleSummary): Action => ({
+const buildResetAction = ({ name, generation }: HandleSummary): Action => ({
   title: "Reset the handle",
   explanation:
     "All its signals are removed and it starts again. With a new token, machines that have the old one are refused.",
@@ -136,10 +138,45 @@ export const reset = ({ name, generation }: HandleSummary): Action => ({
   ),
   confirm: "Reset",
   destructive: true,
-  async run(client, fields) {
-    const after = await client.resetHandle(name, { generation, keep_token: fields("keep") !== "" }).finally(dropTokens);
+  async run(client, readField) {
+    const after = await client
+      .resetHandle(name, { generation, keep_token: readField("keep") !== "" })
+      .finally(dropTokens);
     return after.changed
       ? `Reset, to generation ${after.generation}.`
       : `Nothing was done: someone else has reset it meanwhile, to generation ${after.generation}.`;
   },
 });
+
+export function ActionButtons({ fleet }: { fleet: Fleet }) {
+  if (!useMayWrite()) return null;
+  const { handle, expected } = fleet;
+  const pending = handle.state === "pending";
+  const held = pending && handle.deadline === null;
+  const offered = [
+    ["Extend", buildExtendAction(handle), pending && !held],
+    ["Start", buildStartAction(fleet), held],
+    ["Reopen", buildStartAction(fleet), !pending && handle.state !== "succeeded"],
+    ["Signal by hand", buildSignalAction(handle, expected !== null), true],
+    ["Cancel", buildCancelAction(handle), pending],
+    ["Reset", buildResetAction(handle), true],
+  ] as const;
+  return (
+    <div class="line" role="group" aria-label="Actions">
+      {offered.map(
+        ([label, action, applies]) =>
+          applies && (
+            <button key={label} onClick={() => confirmAction(action)}>
+              {label}
+            </button>
+          ),
+      )}
+      <a class="button" href={linkTo(`/handles/${handle.name}/userdata`)}>
+        Userdata
+      </a>
+      <a class="button" href={linkTo(`/handles/${handle.name}/settings`)}>
+        Settings
+      </a>
+    </div>
+  );
+}

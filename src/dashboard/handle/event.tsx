@@ -5,11 +5,9 @@ import { isOperator } from "../../signals/signal.js";
 import { printable } from "../../text/sanitize.js";
 import { formatDuration } from "../../text/time.js";
 import { spokenId } from "../../text/wording.js";
-import { Icon, type Shape } from "../parts/icon.js";
-import { MachineLink } from "../parts/machine-link.js";
-import { Notes } from "../parts/notes.js";
-import { Refusal } from "../parts/refusal.js";
-import { stateNames } from "../parts/state.js";
+import { MachineLink } from "../machine/state.js";
+import { Notes, Refusal } from "../parts/signal-feedback.js";
+import { Icon, stateNames, type Shape } from "../parts/state.js";
 import { shortenId } from "../parts/text.js";
 import { formatLocalTime, Moment } from "../parts/time.js";
 
@@ -18,7 +16,7 @@ interface Props<Type> {
   event: Event & { type: Type };
 }
 
-function Heard({ event, handle }: Props<"signal" | "progress">) {
+function SignalEvent({ event, handle }: Props<"signal" | "progress">) {
   const { id, reason, source, notes } = event;
   const verb = event.type === "progress" ? "reported progress" : event.status === "FAILURE" ? "failed" : "succeeded";
   return (
@@ -35,7 +33,7 @@ function Heard({ event, handle }: Props<"signal" | "progress">) {
   );
 }
 
-function Lost({ event: { id, stage, last_seen_at }, handle }: Props<"lost">) {
+function LostEvent({ event: { id, stage, last_seen_at }, handle }: Props<"lost">) {
   return (
     <p>
       <MachineLink handle={handle} id={id} /> was lost:{" "}
@@ -47,7 +45,7 @@ function Lost({ event: { id, stage, last_seen_at }, handle }: Props<"lost">) {
   );
 }
 
-function Read({ event: { name, id, field, by, source }, handle }: Props<"read">) {
+function ReadEvent({ event: { name, id, field, by, source }, handle }: Props<"read">) {
   return (
     <p>
       {by === null ? source : <MachineLink handle={handle} id={by} />} read{" "}
@@ -87,9 +85,9 @@ function describeEvent(handle: string, event: Event): [Shape, ComponentChildren]
     case "forgotten":
       return ["changed", `Forgot ${spokenId(shortenId(event.id))}${formatReopened(event)}`];
     case "progress":
-      return ["progress", <Heard handle={handle} event={event} />];
+      return ["progress", <SignalEvent handle={handle} event={event} />];
     case "signal":
-      return [event.status === "FAILURE" ? "failed" : "succeeded", <Heard handle={handle} event={event} />];
+      return [event.status === "FAILURE" ? "failed" : "succeeded", <SignalEvent handle={handle} event={event} />];
     case "rejected":
       return [
         "refused",
@@ -98,9 +96,9 @@ function describeEvent(handle: string, event: Event): [Shape, ComponentChildren]
         </Refusal>,
       ];
     case "lost":
-      return ["lost", <Lost handle={handle} event={event} />];
+      return ["lost", <LostEvent handle={handle} event={event} />];
     case "read":
-      return ["changed", <Read handle={handle} event={event} />];
+      return ["changed", <ReadEvent handle={handle} event={event} />];
     case "settled":
       // A cancellation's reason says what it is.
       if (event.state === "cancelled") return [event.state, <b>{event.reason}</b>];
@@ -114,11 +112,11 @@ function describeEvent(handle: string, event: Event): [Shape, ComponentChildren]
 }
 
 export function EventRow({ handle, event }: { handle: string; event: Event }) {
-  const [shape, told] = describeEvent(handle, event);
+  const [shape, description] = describeEvent(handle, event);
   return (
     <li class="event">
       <Icon shape={shape} />
-      <div>{told}</div>
+      <div>{description}</div>
       <Moment at={event.at} />
     </li>
   );

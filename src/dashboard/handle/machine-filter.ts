@@ -1,9 +1,9 @@
-// Which machines the list shows. It is in the link, so that other parts of the page can lead to a choice of them.
+// Which machines the list shows. The filter is in the URL, so that other parts of the page can link to one.
 import type { MachineFilter } from "../../client/index.js";
 import { machineStates } from "../machine/state.js";
 import { linkHere } from "../route.js";
 
-const NONE = { state: null, search: null, cause: null, stage: null, slow: null };
+const NO_FILTER = { state: null, search: null, cause: null, stage: null, slow: null };
 
 export function readMachineFilter(query: URLSearchParams) {
   return {
@@ -15,13 +15,13 @@ export function readMachineFilter(query: URLSearchParams) {
   } satisfies MachineFilter;
 }
 
-export type Chosen = ReturnType<typeof readMachineFilter>;
-export type Choice = Partial<Record<keyof typeof NONE, string | null>>;
+export type ShownFilter = ReturnType<typeof readMachineFilter>;
+export type FilterChanges = Partial<Record<keyof typeof NO_FILTER, string | null>>;
 
-export const linkToChoice = (choice: Choice) => linkHere({ ...NONE, ...choice });
+export const linkToFilter = (changes: FilterChanges) => linkHere({ ...NO_FILTER, ...changes });
 
 /** The properties of a link that lists these machines, and takes the user to the list. */
-export const leadToMachines = (choice: Choice) => ({
-  href: linkToChoice(choice),
+export const buildMachineListLink = (changes: FilterChanges) => ({
+  href: linkToFilter(changes),
   onClick: () => setTimeout(() => document.querySelector<HTMLElement>(".machines")?.focus()),
 });

@@ -4,18 +4,23 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { printable } from "../../text/sanitize.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
 import { listBars } from "../machine/stages.js";
-import { formatSeconds, MachineBadge, Marks, TimeInStage, type FoundMachine } from "../machine/state.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
-import { HeldNote } from "../parts/held-note.js";
-import { MachineLink } from "../parts/machine-link.js";
-import { useSteady } from "../parts/steady.js";
-import { formatNumber } from "../parts/text.js";
+import {
+  formatSeconds,
+  MachineBadge,
+  MachineLink,
+  MachineTags,
+  TimeInStage,
+  type FoundMachine,
+} from "../machine/state.js";
+import { LoadError, Loading } from "../parts/errors.js";
+import { PausedNote, useStableList } from "../parts/stable-list.js";
+import { formatCount } from "../parts/text.js";
 import { Ago } from "../parts/time.js";
-import { useVirtualRows } from "../parts/virtual.js";
+import { useVirtualRows } from "../parts/virtual-rows.js";
 import { findEndSeconds, Track } from "../parts/waterfall.js";
 import { linkToMachine } from "../route.js";
 import { useSession } from "../session.js";
-import type { Chosen } from "./machine-filter.js";
+import type { ShownFilter } from "./machine-filter.js";
 
 const ROW_PX = 37;
 /** What is loaded begins at a multiple of this, at least this far above the first row in view. */
@@ -56,7 +61,7 @@ function Cells({ name, machine, endSeconds, isTabStop }: CellsProps) {
         <MachineBadge machine={machine} />
       </span>
       <span role="cell" class="doing">
-        <Marks machine={machine} />
+        <MachineTags machine={machine} />
         <span class={isOver ? "muted" : undefined}>{describeStage(machine)}</span>
       </span>
       <span role="cell">{!isOver && <TimeInStage machine={machine} />}</span>
@@ -95,21 +100,21 @@ function findTarget(key: string, from: number, count: number): number | undefine
   return move === undefined ? undefined : Math.min(Math.max(from + move, 0), count - 1);
 }
 
-/** Give it another `key` for another choice of machines. */
-export function MachineTable({ name, chosen }: { name: string; chosen: Chosen }) {
+/** Give it another `key` for another filter. */
+export function MachineTable({ name, filter }: { name: string; filter: ShownFilter }) {
   const { client, project } = useSession();
-  const listKey = JSON.stringify([project, name, chosen]);
+  const listKey = JSON.stringify([project, name, filter]);
   const [leftAt] = useState(firstRows.get(listKey) ?? 0);
   const [offset, setOffset] = useState(findOffset(leftAt));
   const { data, error } = useLoad(
-    ["machines", name, chosen, offset],
+    ["machines", name, filter, offset],
     async (signal) => ({
       offset,
-      ...(await client.searchMachines(name, { ...chosen, offset, limit: LOADED_ROWS, signal })),
+      ...(await client.searchMachines(name, { ...filter, offset, limit: LOADED_ROWS, signal })),
     }),
     { ...NOT_KEPT, placeholderData: keepPreviousData },
   );
-  const { ref, items, isBehind, hasLeft } = useSteady(data?.items ?? [], ({ id }) => id, data?.offset);
+  const { ref, items, isBehind, hasLeft } = useStableList(data?.items ?? [], ({ id }) => id, data?.offset);
   const count = items.length > 0 && data ? Math.max(data.total, data.offset + items.length) : (data?.total ?? 0);
   const { box, rows, padding, virtualizer, measure } = useVirtualRows({
     count,
@@ -183,10 +188,8 @@ export function MachineTable({ name, chosen }: { name: string; chosen: Chosen })
           </div>
         </div>
       </div>
-      <p class="fine">
-        {formatNumber(data.total)} {data.total === 1 ? "machine" : "machines"}
-      </p>
-      <HeldNote isBehind={isBehind} />
+      <p class="fine">{formatCount(data.total, "machine")}</p>
+      <PausedNote isBehind={isBehind} />
     </div>
   );
 }

@@ -1,19 +1,19 @@
-// The tally and the clock as they are now, apart from the verdict as it was given.
+// The top of a handle's page: how many have reported, the time that is left, and the reason or the verdict.
 import { useState } from "preact/hooks";
 import type { Fleet, HandleSummary } from "../../client/index.js";
-import { ask } from "../parts/action-dialog.js";
+import { confirmAction } from "../parts/action-dialog.js";
+import { useStableList } from "../parts/stable-list.js";
 import { ProgressBar } from "../parts/state.js";
-import { useSteady } from "../parts/steady.js";
 import { formatNumber } from "../parts/text.js";
 import { HandleClock, Moment } from "../parts/time.js";
 import { useMayWrite } from "../session.js";
-import { start } from "./actions.js";
+import { buildStartAction } from "./actions.js";
 
 const FOLDED_FROM_CHARACTERS = 160;
 
 /** While the wait runs, the page says the same more clearly below, so a long reason is folded. */
 function Reason({ handle }: { handle: HandleSummary }) {
-  const { ref, items } = useSteady<HandleSummary, HTMLParagraphElement>([handle], ({ id }) => id, handle.state);
+  const { ref, items } = useStableList<HandleSummary, HTMLParagraphElement>([handle], ({ id }) => id, handle.state);
   const { reason, settled_at } = items[0] ?? handle;
   const [isOpen, setOpen] = useState(false);
   const canFold = settled_at === null && reason.length > FOLDED_FROM_CHARACTERS;
@@ -42,7 +42,7 @@ function Reason({ handle }: { handle: HandleSummary }) {
 }
 
 /** A bad end stands until the handle is reopened, even if its cause has gone. */
-function Rescue({ fleet }: { fleet: Fleet }) {
+function ReopenNotice({ fleet }: { fleet: Fleet }) {
   const mayWrite = useMayWrite();
   const { handle, reopens_as } = fleet;
   if (reopens_as !== "succeeded" && !(reopens_as === "pending" && (handle.state === "failed" || handle.late > 0)))
@@ -54,7 +54,7 @@ function Rescue({ fleet }: { fleet: Fleet }) {
         {reopens_as === "succeeded" ? "succeed at once" : "wait for the rest"}.
       </span>
       {mayWrite && (
-        <button class="primary last" onClick={() => ask(start(fleet))}>
+        <button class="primary last" onClick={() => confirmAction(buildStartAction(fleet))}>
           Reopen now
         </button>
       )}
@@ -84,7 +84,7 @@ export function Overview({ fleet }: { fleet: Fleet }) {
       </p>
       <ProgressBar handle={handle} />
       <Reason handle={handle} />
-      <Rescue fleet={fleet} />
+      <ReopenNotice fleet={fleet} />
     </section>
   );
 }

@@ -1,23 +1,22 @@
+// One handle's page.
 import type { HandleSummary } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
 import { useHandleFeed } from "../feed.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
-import { Labels } from "../parts/labels.js";
-import { KeptChip, StackLink } from "../parts/stack.js";
+import { useTitle } from "../navigation.js";
+import { LoadError, Loading, NoSuchHandle } from "../parts/errors.js";
+import { KeptChip, Labels, StackLink } from "../parts/labels.js";
 import { StateBadge, stateNames } from "../parts/state.js";
-import { useTitle } from "../parts/title.js";
+import { RecentRejections } from "../rejections/recent.js";
 import { linkTo } from "../route.js";
 import { hasStatus, useMayWrite, useSession } from "../session.js";
-import { ActionButtons } from "./action-buttons.js";
+import { SettingsCard } from "../settings/card.js";
+import { ActionButtons } from "./actions.js";
 import { Chart } from "./chart.js";
 import { Machines } from "./machines.js";
-import { NoSuchHandle } from "./not-found.js";
 import { Overview } from "./overview.js";
-import { Refused } from "./refused.js";
-import { Settings } from "./settings.js";
-import { SignalLines } from "./signal-lines.js";
+import { SignalSnippets } from "./signal-snippets.js";
 import { FleetStages } from "./stages.js";
 import { Timeline } from "./timeline.js";
 import { Trouble } from "./trouble.js";
@@ -70,7 +69,7 @@ export function HandlePage({ name, query }: { name: string; query: URLSearchPara
         </div>
         <div>
           <FleetStages fleet={fleet} />
-          {handle.rejections > 0 && <Refused name={name} total={handle.rejections} />}
+          {handle.rejections > 0 && <RecentRejections name={name} total={handle.rejections} />}
         </div>
       </div>
       <Machines fleet={fleet} query={query} />
@@ -80,8 +79,8 @@ export function HandlePage({ name, query }: { name: string; query: URLSearchPara
           <Timeline name={name} cursor={query.get("events")} />
         </div>
         <div>
-          {mayWrite && <SignalLines fleet={fleet} />}
-          <Settings fleet={fleet} />
+          {mayWrite && <SignalSnippets fleet={fleet} />}
+          <SettingsCard fleet={fleet} />
         </div>
       </div>
     </>

@@ -1,12 +1,11 @@
 // Where a boot's time usually goes, and who is far behind.
 import type { Fleet } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
-import { formatSeconds } from "../machine/state.js";
-import { MachineLink } from "../parts/machine-link.js";
-import { useSteady } from "../parts/steady.js";
+import { formatSeconds, MachineLink } from "../machine/state.js";
+import { useStableList } from "../parts/stable-list.js";
 import { formatNumber } from "../parts/text.js";
 import { Waterfall, type WaterfallRow } from "../parts/waterfall.js";
-import { leadToMachines } from "./machine-filter.js";
+import { buildMachineListLink } from "./machine-filter.js";
 
 function toRow(handle: string, stage: Fleet["stages"][number]): WaterfallRow {
   const { name, finished, current, lost, failed, slow, start_seconds, usual_seconds, slowest_seconds, slowest_id } =
@@ -21,7 +20,7 @@ function toRow(handle: string, stage: Fleet["stages"][number]): WaterfallRow {
   return {
     key: name,
     label: printable(name),
-    told: (
+    description: (
       <>
         {isAlone ? (
           formatSeconds(slowest_seconds)
@@ -35,7 +34,7 @@ function toRow(handle: string, stage: Fleet["stages"][number]): WaterfallRow {
         {counts.map(
           ([state, amount, words]) =>
             amount > 0 && (
-              <a key={state} class={`badge ${state}`} {...leadToMachines({ stage: name, state })}>
+              <a key={state} class={`badge ${state}`} {...buildMachineListLink({ stage: name, state })}>
                 {formatNumber(amount)} {words}
               </a>
             ),
@@ -54,14 +53,14 @@ function toRow(handle: string, stage: Fleet["stages"][number]): WaterfallRow {
 }
 
 export function FleetStages({ fleet: { handle, stages, other_stages, slow_count } }: { fleet: Fleet }) {
-  const { ref, items } = useSteady(stages, ({ name }) => name);
+  const { ref, items } = useStableList(stages, ({ name }) => name);
   if (items.length === 0) return null;
   return (
     <section ref={ref} class="card stack" aria-label="Stages">
       <h2>
         Stages <small>the usual time, and the longest</small>
         {slow_count > 0 && (
-          <a {...leadToMachines({ slow: "true" })}>{formatNumber(slow_count)} far slower than the rest</a>
+          <a {...buildMachineListLink({ slow: "true" })}>{formatNumber(slow_count)} far slower than the rest</a>
         )}
       </h2>
       <Waterfall rows={items.map((stage) => toRow(handle.name, stage))} />

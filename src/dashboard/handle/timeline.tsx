@@ -3,11 +3,10 @@ import type { Event } from "../../client/index.js";
 import { isOperator } from "../../signals/signal.js";
 import { plural } from "../../text/wording.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
-import { HeldNote } from "../parts/held-note.js";
-import { Icon } from "../parts/icon.js";
+import { LoadError, Loading } from "../parts/errors.js";
 import { Pager, SkipToPager } from "../parts/pager.js";
-import { useSteady } from "../parts/steady.js";
+import { PausedNote, useStableList } from "../parts/stable-list.js";
+import { Icon } from "../parts/state.js";
 import { Moment } from "../parts/time.js";
 import { useSession } from "../session.js";
 import { EventRow } from "./event.js";
@@ -36,7 +35,7 @@ function groupIntoRuns(events: readonly Event[]): Run[] {
   return runs.flatMap((run) => (run.length < SHORTEST_FOLDED_RUN ? run.map((event): Run => [event]) : [run]));
 }
 
-function Folded({ handle, run }: { handle: string; run: Run }) {
+function FoldedRun({ handle, run }: { handle: string; run: Run }) {
   const [isOpen, setOpen] = useState(false);
   const successes = run.filter(({ type }) => type === "signal").length;
   const reports = run.length - successes;
@@ -63,7 +62,7 @@ export function Timeline({ name, id, cursor }: { name: string; id?: string; curs
     (signal) => client.listEvents(name, { id, order: "desc", cursor: cursor ?? undefined, limit: PAGE_EVENTS, signal }),
     NOT_KEPT,
   );
-  const { ref, items, isBehind } = useSteady(page?.items ?? [], ({ seq }) => seq, cursor);
+  const { ref, items, isBehind } = useStableList(page?.items ?? [], ({ seq }) => seq, cursor);
   const title = id === undefined ? "Timeline" : "Signals and events";
   const next = page?.next ?? null;
   return (
@@ -78,14 +77,14 @@ export function Timeline({ name, id, cursor }: { name: string; id?: string; curs
         {(id === undefined ? groupIntoRuns(items) : items.map((event): Run => [event])).map((run) =>
           // A run grows at its newest end, so its oldest event is what keeps it open.
           run.length > 1 ? (
-            <Folded key={run.at(-1)?.seq} handle={name} run={run} />
+            <FoldedRun key={run.at(-1)?.seq} handle={name} run={run} />
           ) : (
             <EventRow key={run[0].seq} handle={name} event={run[0]} />
           ),
         )}
       </ol>
       <Pager parameter="events" cursor={cursor} next={next} />
-      <HeldNote isBehind={isBehind} />
+      <PausedNote isBehind={isBehind} />
     </section>
   );
 }

@@ -3,13 +3,12 @@ import type { ComponentChildren } from "preact";
 import type { Fleet } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { LastLines } from "../machine/log-line.js";
-import { MachineBadge, Marks, Whereabouts } from "../machine/state.js";
-import { MachineLink } from "../parts/machine-link.js";
-import { useSteady } from "../parts/steady.js";
+import { MachineBadge, MachineLink, MachineTags, StageSentence } from "../machine/state.js";
+import { useStableList } from "../parts/stable-list.js";
 import { formatNumber, shortenId } from "../parts/text.js";
 import { linkTo } from "../route.js";
 import { useMayWrite } from "../session.js";
-import { leadToMachines, type Choice } from "./machine-filter.js";
+import { buildMachineListLink, type FilterChanges } from "./machine-filter.js";
 
 const CAUSES_OPEN = 3;
 const SHOWN_OF_STATE = 2;
@@ -21,9 +20,9 @@ interface Entry {
   readonly view: ComponentChildren;
 }
 
-function More({ amount, word = "more", choice }: { amount: number; word?: string; choice: Choice }) {
+function More({ amount, word = "more", filter }: { amount: number; word?: string; filter: FilterChanges }) {
   return amount > 0 ? (
-    <a {...leadToMachines(choice)}>
+    <a {...buildMachineListLink(filter)}>
       and {formatNumber(amount)} {word}
     </a>
   ) : null;
@@ -48,7 +47,7 @@ function Cause({
         {ids.map((id) => (
           <MachineLink key={id} handle={name} id={id} />
         ))}
-        <More amount={count - ids.length} choice={{ cause }} />
+        <More amount={count - ids.length} filter={{ cause }} />
       </p>
       <p>
         <b>{cause}</b>
@@ -84,7 +83,7 @@ function listCauses({ handle: { name }, failures, other_failures }: Fleet): Entr
           </li>
         ))}
       </ul>
-      <More amount={other_failures} choice={{ state: "failed" }} />
+      <More amount={other_failures} filter={{ state: "failed" }} />
     </details>
   );
   return restCount === 0 ? entries : [...entries, { key: "other causes", view }];
@@ -99,15 +98,15 @@ function listUnfinished({ handle, unfinished, machines }: Fleet, state: "lost" |
         <p class="line">
           <MachineBadge machine={machine} />
           <MachineLink handle={handle.name} id={machine.id} />
-          <Marks machine={machine} />
+          <MachineTags machine={machine} />
           {index === shown.length - 1 && (
             <span class="last">
-              <More amount={machines[state] - shown.length} word={`more ${state}`} choice={{ state }} />
+              <More amount={machines[state] - shown.length} word={`more ${state}`} filter={{ state }} />
             </span>
           )}
         </p>
         <p>
-          <Whereabouts machine={machine} />
+          <StageSentence machine={machine} />
         </p>
         <LastLines log={machine.log} count={LINES} />
       </>
@@ -124,10 +123,10 @@ function Missing({ fleet: { handle, missing, machines, unnamed } }: { fleet: Fle
         {named.map((machine) => (
           <span key={machine.id} class="line">
             <MachineLink handle={handle.name} id={machine.id} />
-            <Marks machine={machine} />
+            <MachineTags machine={machine} />
           </span>
         ))}
-        <More amount={machines.missing - named.length} choice={{ state: "missing" }} />
+        <More amount={machines.missing - named.length} filter={{ state: "missing" }} />
       </p>
       <p>
         {unnamed > 0
@@ -138,7 +137,7 @@ function Missing({ fleet: { handle, missing, machines, unnamed } }: { fleet: Fle
   );
 }
 
-function FirstContact({ name }: { name: string }) {
+function NoMachinesYet({ name }: { name: string }) {
   return (
     <p class="line">
       <span>No machine has reported yet. Each one will appear here, with its stage and its output.</span>
@@ -161,8 +160,8 @@ export function Trouble({ fleet }: { fleet: Fleet }) {
   const isNew = isUnheard && handle.rejections === 0 && handle.state === "pending";
   if (machines.missing > 0 || (unnamed > 0 && !isNew))
     entries.push({ key: "missing", view: <Missing fleet={fleet} /> });
-  if (isNew) entries.push({ key: "first", view: <FirstContact name={handle.name} /> });
-  const { ref, items: held, hasLeft } = useSteady(entries, ({ key }) => key, handle.state);
+  if (isNew) entries.push({ key: "first", view: <NoMachinesYet name={handle.name} /> });
+  const { ref, items: held, hasLeft } = useStableList(entries, ({ key }) => key, handle.state);
   // This card must never hide trouble, and what is added at its end moves nothing in it.
   const items = [...held, ...entries.filter(({ key }) => !held.some((entry) => entry.key === key))];
   if (items.length === 0) return null;

@@ -1,7 +1,6 @@
 // What the list shows of a project with no handles.
-import { Command } from "../parts/command.js";
-import { Loading } from "../parts/error-notice.js";
-import { quoteUrl } from "../parts/quote-url.js";
+import { Command, quoteUrl } from "../parts/command.js";
+import { Loading } from "../parts/errors.js";
 import { ProjectButton, useProjectExists } from "../project-switch.js";
 import { linkTo } from "../route.js";
 import { serverUrl, useMayWrite, useSession } from "../session.js";

@@ -12,8 +12,8 @@ export interface Filter {
   /** The name or id of a root stack in Heat. */
   readonly stack: string;
   /** The list takes in every project that the key reaches. */
-  readonly isAcross: boolean;
-  /** What the link asks for in vain, each with a link that does without it. */
+  readonly isAllProjects: boolean;
+  /** The parts of the link that make no sense and are ignored, each with a link that does without it. */
   readonly mistakes: { readonly text: string; readonly href: string }[];
 }
 
@@ -56,7 +56,7 @@ export function readFilter(query: URLSearchParams, { subprojects }: Caller): Fil
     search: read("name"),
     labels: labels.filter((pair) => pair.includes("=")),
     stack,
-    isAcross: !query.has("project") && (stack !== "" || subprojects),
+    isAllProjects: !query.has("project") && (stack !== "" || subprojects),
     mistakes,
   };
 }

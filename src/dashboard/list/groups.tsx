@@ -1,7 +1,7 @@
+// The groups of the list, such as pending and settled, each with its own pager.
 import { useRef } from "preact/hooks";
-import { HeldNote } from "../parts/held-note.js";
 import { Pager, SkipToPager } from "../parts/pager.js";
-import type { useIsInUse } from "../parts/steady.js";
+import { PausedNote, type useIsInUse } from "../parts/stable-list.js";
 import type { Group, Listing } from "./load.js";
 import { Row } from "./row.js";
 
@@ -17,7 +17,7 @@ function updateInPlace(shown: Listing, fresh: Listing): Listing {
 }
 
 /** The groups are held as one, since a row that joins the first would push down all of the second. */
-function useSteadyListing(fresh: Listing, { isInUse, isSelecting }: Use) {
+function useStableListing(fresh: Listing, { isInUse, isSelecting }: Use) {
   const shown = useRef(fresh);
   if (!isInUse || shown.current.view !== fresh.view) shown.current = fresh;
   else if (!isSelecting) shown.current = updateInPlace(shown.current, fresh);
@@ -45,13 +45,13 @@ function Section({ group: { title, order, items, ...paging } }: { group: Group }
 }
 
 export function Groups({ listing, use }: { listing: Listing; use: Use }) {
-  const { groups, isBehind } = useSteadyListing(listing, use);
+  const { groups, isBehind } = useStableListing(listing, use);
   return (
     <div ref={use.ref} class="groups">
       {groups.map((group) => (
         <Section key={group.title} group={group} />
       ))}
-      <HeldNote isBehind={isBehind} />
+      <PausedNote isBehind={isBehind} />
     </div>
   );
 }

@@ -24,7 +24,7 @@ export interface Listing {
 
 export async function loadListing(
   session: Session,
-  { state, search, labels, stack, isAcross }: Filter,
+  { state, search, labels, stack, isAllProjects }: Filter,
   query: URLSearchParams,
   signal: AbortSignal,
 ): Promise<Listing> {
@@ -32,7 +32,7 @@ export async function loadListing(
     prefix: search || undefined,
     label: stack === "" ? labels : [buildStackLabel(stack), ...labels],
     state: state ?? undefined,
-    all_projects: isAcross || undefined,
+    all_projects: isAllProjects || undefined,
     limit: PAGE_HANDLES,
     signal,
   };
@@ -46,7 +46,7 @@ export async function loadListing(
   const loads = [];
   if (search !== "" && search.length <= LONGEST_STACK_NAME && stack === "") {
     const inStack = { prefix: undefined, label: [buildStackLabel(search), ...labels], all_projects: true };
-    loads.push(load("Heat stack", "newest first", "found", inStack, session.unboundClient));
+    loads.push(load("Heat stack", "newest first", "found", inStack, session.allProjectsClient));
   }
   if (mayBeginName(search) && (state === null || state === "pending"))
     loads.push(load("Pending", "nearest deadline first", "pending", { sort: "deadline" }));

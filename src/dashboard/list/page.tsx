@@ -1,16 +1,16 @@
+// The first page, which lists a project's handles.
 import { keepPreviousData } from "@tanstack/preact-query";
 import { useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
-import { isLinkAtFault } from "../link-fault.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
+import { useTitle } from "../navigation.js";
+import { isLinkAtFault, LoadError, Loading } from "../parts/errors.js";
+import { useIsInUse } from "../parts/stable-list.js";
 import { countAll } from "../parts/state.js";
-import { useIsInUse } from "../parts/steady.js";
-import { useTitle } from "../parts/title.js";
 import { linkTo } from "../route.js";
 import { useMayWrite, useSession } from "../session.js";
 import { EmptyProject } from "./empty-project.js";
+import { FilterBar } from "./filter-bar.js";
 import { mayBeginName, quoteText, readFilter, type Filter } from "./filter.js";
-import { Filters } from "./filters.js";
 import { Groups } from "./groups.js";
 import { loadListing } from "./load.js";
 
@@ -67,13 +67,14 @@ export function ListPage({ query }: { query: URLSearchParams }) {
   );
   const results = useListing(filter, query);
   // A search finds stacks in other projects too.
-  const isSearchingOthers = filter.isAcross || filter.search !== "";
+  const isSearchingOthers = filter.isAllProjects || filter.search !== "";
   useProjectFeed(isSearchingOthers);
   const pending = summary?.handles.pending ?? 0;
   useTitle(pending === 0 ? "Handles" : `${pending} pending`);
 
   if (summary === undefined) return <Loading error={error} />;
-  const isEmpty = countAll(summary.handles) === 0 && filter.search === "" && (filter.stack === "" || !filter.isAcross);
+  const isEmpty =
+    countAll(summary.handles) === 0 && filter.search === "" && (filter.stack === "" || !filter.isAllProjects);
   const reachesOthers = caller.role === "admin" || caller.subprojects;
   return (
     <>
@@ -85,7 +86,7 @@ export function ListPage({ query }: { query: URLSearchParams }) {
           </a>
         )}
       </div>
-      {(!isEmpty || reachesOthers) && <Filters filter={filter} counts={summary.handles} />}
+      {(!isEmpty || reachesOthers) && <FilterBar filter={filter} counts={summary.handles} />}
       {isEmpty ? <EmptyProject /> : <Results filter={filter} {...results} />}
     </>
   );

@@ -1,10 +1,9 @@
+// One handle in the list.
 import type { ListedHandle } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
-import { Icon, type Shape } from "../parts/icon.js";
-import { Labels } from "../parts/labels.js";
-import { KeptChip, StackLink, useProjectParameter } from "../parts/stack.js";
-import { ProgressBar, StateBadge } from "../parts/state.js";
+import { KeptChip, Labels, StackLink, useProjectParameter } from "../parts/labels.js";
+import { Badge, ProgressBar, StateBadge, type Shape } from "../parts/state.js";
 import { formatNumber } from "../parts/text.js";
 import { HandleClock } from "../parts/time.js";
 import { linkToHandle } from "../route.js";
@@ -48,10 +47,9 @@ export function Row({ handle }: { handle: ListedHandle }) {
         </p>
         <p class="why">
           {troubles.map(({ amount, word, shape }) => (
-            <span key={word} class={`badge ${shape}`}>
-              <Icon shape={shape} />
+            <Badge key={word} shape={shape}>
               {formatNumber(amount)} {word}
-            </span>
+            </Badge>
           ))}
           <span class="reason muted">{reason}</span>
         </p>

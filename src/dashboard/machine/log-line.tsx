@@ -1,6 +1,7 @@
+// Draws lines of a machine's output.
 import { useMemo } from "preact/hooks";
 import { formatNumber } from "../parts/text.js";
-import { appendOutput, emptyLog, splitColours, type Line } from "./log-lines.js";
+import { appendOutput, emptyLog, splitColours, type Line } from "./parse-log.js";
 
 export const describeGap = (bytes: number) => `${formatNumber(bytes)} bytes of output are not kept here`;
 

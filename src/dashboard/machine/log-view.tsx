@@ -1,11 +1,11 @@
 // A log of any length that follows its end, can be searched, and can be downloaded.
 import { useCallback, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import { download } from "../parts/download.js";
-import { useIsInUse } from "../parts/steady.js";
+import { download } from "../parts/copy.js";
+import { useIsInUse } from "../parts/stable-list.js";
 import { formatNumber, toPrintableLines } from "../parts/text.js";
-import { useVirtualRows } from "../parts/virtual.js";
+import { useVirtualRows } from "../parts/virtual-rows.js";
 import { describeGap, LineText } from "./log-line.js";
-import type { Line } from "./log-lines.js";
+import type { Line } from "./parse-log.js";
 
 /** As in log.css. A line that wraps is measured. */
 const LINE_PX = 20;

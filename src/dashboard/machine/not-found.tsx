@@ -1,8 +1,8 @@
 import { printable } from "../../text/sanitize.js";
 import { useLoad } from "../cache.js";
-import { MachineLink } from "../parts/machine-link.js";
 import { linkToHandle } from "../route.js";
 import { useSession } from "../session.js";
+import { MachineLink } from "./state.js";
 
 const NEAR_MATCHES = 5;
 

@@ -1,12 +1,13 @@
+// Loads a machine's output, a piece at a time.
 import { useRef } from "preact/hooks";
 import type { Client, Machine } from "../../client/index.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
+import { LoadError, Loading } from "../parts/errors.js";
 import { useMayWrite, useSession } from "../session.js";
-import { appendOutput, emptyLog, type Log } from "./log-lines.js";
 import { LogView } from "./log-view.js";
+import { appendOutput, emptyLog, type Log } from "./parse-log.js";
 
-interface Read {
+interface LogProgress {
   readonly logId: string;
   readonly next: number;
   readonly log: Log;
@@ -18,15 +19,15 @@ interface Props {
 }
 
 /** Reads on from where it was, or from the start if the log has begun anew. */
-async function readOn(
+async function readMore(
   client: Client,
   name: string,
   id: string,
-  before: Read | undefined,
+  before: LogProgress | undefined,
   signal: AbortSignal,
-): Promise<Read> {
+): Promise<LogProgress> {
   const { log_id, text, next, dropped } = await client.getMachineLog(name, id, { after: before?.next, signal });
-  if (before !== undefined && before.logId !== log_id) return readOn(client, name, id, undefined, signal);
+  if (before !== undefined && before.logId !== log_id) return readMore(client, name, id, undefined, signal);
   return { logId: log_id, next, log: appendOutput(before?.log ?? emptyLog, text, dropped) };
 }
 
@@ -40,10 +41,10 @@ function explainEmpty({ state, beats }: Machine): string {
 
 function Lines({ name, machine }: Props) {
   const { client } = useSession();
-  const last = useRef<Read>();
+  const last = useRef<LogProgress>();
   const { data, error } = useLoad(
     ["log", name, machine.id],
-    (signal) => readOn(client, name, machine.id, last.current, signal),
+    (signal) => readMore(client, name, machine.id, last.current, signal),
     { ...NOT_KEPT, structuralSharing: false },
   );
   last.current = data;

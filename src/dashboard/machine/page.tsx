@@ -1,3 +1,4 @@
+// One machine's page.
 import { keepPreviousData } from "@tanstack/preact-query";
 import type { Client, HandleSummary } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
@@ -5,30 +6,36 @@ import { printable } from "../../text/sanitize.js";
 import { NOT_KEPT, ONCE, useLoad } from "../cache.js";
 import { nowMs } from "../clock.js";
 import { useHandleFeed } from "../feed.js";
-import { forget, signalByHand } from "../handle/actions.js";
-import { Refused } from "../handle/refused.js";
+import { buildForgetAction, buildSignalAction } from "../handle/actions.js";
 import { Timeline } from "../handle/timeline.js";
-import { ask } from "../parts/action-dialog.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
+import { useTitle } from "../navigation.js";
+import { confirmAction } from "../parts/action-dialog.js";
+import { LoadError, Loading, NoSuchHandle } from "../parts/errors.js";
 import { StateBadge } from "../parts/state.js";
 import { formatNumber, shortenId } from "../parts/text.js";
 import { Ago, HandleClock } from "../parts/time.js";
-import { useTitle } from "../parts/title.js";
+import { RecentRejections } from "../rejections/recent.js";
 import { linkToHandle } from "../route.js";
 import { hasStatus, useMayWrite, useSession } from "../session.js";
-import { NoSuchHandle } from "../handle/not-found.js";
 import { NoSuchMachine } from "./not-found.js";
 import { Output } from "./output.js";
 import { LatestSignal } from "./result.js";
 import { MachineStages } from "./stages.js";
-import { formatSeconds, MachineBadge, machineStateNames, Marks, Whereabouts, type FoundMachine } from "./state.js";
+import {
+  formatSeconds,
+  MachineBadge,
+  machineStateNames,
+  MachineTags,
+  StageSentence,
+  type FoundMachine,
+} from "./state.js";
 
 /** A large fleet takes a while to survey, which must not slow the output down. */
 const PEERS_EVERY_MS = 15_000;
 
 const hasResult = ({ state }: FoundMachine) => state === "succeeded" || state === "failed";
 
-function Standing({ machine }: { machine: FoundMachine }) {
+function StatusSentence({ machine }: { machine: FoundMachine }) {
   const { state, stage, seconds, reason, last_seen_at } = machine;
   if (state === "missing")
     return (
@@ -41,7 +48,7 @@ function Standing({ machine }: { machine: FoundMachine }) {
   if (!hasResult(machine))
     return (
       <p>
-        <Whereabouts machine={machine} />
+        <StageSentence machine={machine} />
       </p>
     );
   return (
@@ -121,16 +128,18 @@ export function MachinePage({ name, id, query }: { name: string; id: string; que
           {machine && (
             <>
               <MachineBadge machine={machine} />
-              <Marks machine={machine} />
+              <MachineTags machine={machine} />
             </>
           )}
         </div>
         {machine && mayWrite && (
           <div class="line" role="group" aria-label="Actions">
             {!hasResult(machine) && (
-              <button onClick={() => ask(signalByHand(handle, true, machine.id))}>Signal for it</button>
+              <button onClick={() => confirmAction(buildSignalAction(handle, true, machine.id))}>Signal for it</button>
             )}
-            {machine.state !== "missing" && <button onClick={() => ask(forget(handle, machine))}>Forget</button>}
+            {machine.state !== "missing" && (
+              <button onClick={() => confirmAction(buildForgetAction(handle, machine))}>Forget</button>
+            )}
           </div>
         )}
       </div>
@@ -139,7 +148,7 @@ export function MachinePage({ name, id, query }: { name: string; id: string; que
       ) : (
         <>
           <div class={`notice ${machine.state}`}>
-            <Standing machine={machine} />
+            <StatusSentence machine={machine} />
           </div>
           <div class="columns wide-first">
             <div>
@@ -147,7 +156,7 @@ export function MachinePage({ name, id, query }: { name: string; id: string; que
               <Timeline name={name} id={machine.id} cursor={query.get("events")} />
             </div>
             <div>
-              {machine.refusal !== null && <Refused name={name} id={machine.id} />}
+              {machine.refusal !== null && <RecentRejections name={name} id={machine.id} />}
               <MachineStages machine={machine} usual={peers?.stages ?? []} />
               <LatestSignal name={name} machine={machine} />
             </div>

@@ -1,8 +1,8 @@
 import { formatValue } from "../../text/json.js";
 import { NOT_KEPT, ONCE, useLoad } from "../cache.js";
-import { CopyButton } from "../parts/command.js";
-import { LoadError } from "../parts/error-notice.js";
-import { Notes } from "../parts/notes.js";
+import { CopyButton } from "../parts/copy.js";
+import { LoadError } from "../parts/errors.js";
+import { Notes } from "../parts/signal-feedback.js";
 import { formatNumber, toPrintableLines, Verbatim } from "../parts/text.js";
 import { Ago } from "../parts/time.js";
 import { useSession } from "../session.js";

@@ -1,3 +1,4 @@
+// One machine's stages, beside the fleet's usual times.
 import type { Fleet, Machine } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { Waterfall, type Bar } from "../parts/waterfall.js";
@@ -23,7 +24,7 @@ export function MachineStages({ machine, usual }: { machine: FoundMachine; usual
     return {
       key: `${at} ${name}`,
       label: printable(name),
-      told: (
+      description: (
         <>
           {index < bars.length - 1 ? (
             formatSeconds(seconds)

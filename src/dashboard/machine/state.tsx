@@ -1,9 +1,12 @@
-// How a machine's state and its time in a stage read, wherever it is shown.
+// How a machine's id, its state and its time in a stage read, wherever it is shown.
 import type { FoundMachines, Machine, MachineState } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
 import { formatDuration } from "../../text/time.js";
-import { Icon } from "../parts/icon.js";
+import { spokenId } from "../../text/wording.js";
+import { Badge } from "../parts/state.js";
+import { shortenId } from "../parts/text.js";
 import { Ago, useNowMs } from "../parts/time.js";
+import { linkToMachine } from "../route.js";
 
 export type FoundMachine = FoundMachines["items"][number];
 
@@ -20,12 +23,7 @@ export const machineStates = Object.keys(machineStateNames) as MachineState[];
 
 /** Only its beats show that a machine is alive. One that just sends progress may have died since. */
 export function MachineBadge({ machine: { state, beats } }: { machine: Pick<Machine, "state" | "beats"> }) {
-  return (
-    <span class={`badge ${state}`}>
-      <Icon shape={state} />
-      {state === "booting" && beats ? "Alive" : machineStateNames[state]}
-    </span>
-  );
+  return <Badge shape={state}>{state === "booting" && beats ? "Alive" : machineStateNames[state]}</Badge>;
 }
 
 export const formatSeconds = (seconds: number) => (seconds < 0.5 ? "<1s" : formatDuration(seconds));
@@ -39,7 +37,7 @@ export function TimeInStage({ machine: { state, stages, first_seen_at, seconds }
 }
 
 /** Where a machine with no result is, as a sentence. */
-export function Whereabouts({ machine }: { machine: FoundMachine }) {
+export function StageSentence({ machine }: { machine: FoundMachine }) {
   const { state, stage, slow, last_seen_at } = machine;
   if (last_seen_at === null) return <>Nothing has been heard from it.</>;
   return (
@@ -65,7 +63,7 @@ export function Whereabouts({ machine }: { machine: FoundMachine }) {
   );
 }
 
-export function Marks({ machine: { slow, late, by_hand, refusal } }: { machine: FoundMachine }) {
+export function MachineTags({ machine: { slow, late, by_hand, refusal } }: { machine: FoundMachine }) {
   return (
     <>
       {slow !== null && (
@@ -80,5 +78,14 @@ export function Marks({ machine: { slow, late, by_hand, refusal } }: { machine: 
       {by_hand && <span class="chip">by hand</span>}
       {refusal !== null && <span class="badge refused">refused: {refusal.cause ?? refusal.code}</span>}
     </>
+  );
+}
+
+/** An id, in a sentence, that leads to its machine's page. */
+export function MachineLink({ handle, id }: { handle: string; id: string }) {
+  return (
+    <a class="machine-link" href={linkToMachine(handle, id)}>
+      {spokenId(shortenId(id))}
+    </a>
   );
 }

@@ -1,13 +1,14 @@
-// Asks before an action, runs it, and tells what came of it. The outcome is told even if the user has moved on.
+// Asks before an action, runs it, and tells what came of it.
 import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Client } from "../../client/index.js";
 import { reload } from "../cache.js";
-import { focusMain } from "../place.js";
+import { focusMain } from "../navigation.js";
 import { useSession } from "../session.js";
 import { createStore } from "../store.js";
-import { ErrorNotice } from "./error-notice.js";
-import { submitTo, type Fields } from "./form.js";
+import { ErrorNotice } from "./errors.js";
+import { handleSubmit, type ReadField } from "./inputs.js";
+import { clearToast, showToast } from "./toast.js";
 
 export interface Action {
   readonly title: string;
@@ -16,51 +17,41 @@ export interface Action {
   readonly confirm: string;
   readonly destructive?: boolean;
   /** Gives what came of it, in a sentence or two. */
-  readonly run: (client: Client, fields: Fields) => Promise<string>;
+  readonly run: (client: Client, readField: ReadField) => Promise<string>;
 }
 
 const REDRAWN_MS = 100;
-const TOLD_MS = 20_000;
 
 const asked = createStore<Action | undefined>(undefined);
-const outcome = createStore<string | { title: string; error: Error } | undefined>(undefined);
 
-export function ask(action: Action): void {
-  outcome.set(undefined);
+/** Opens the dialog that asks whether to run this action. */
+export function confirmAction(action: Action): void {
+  clearToast();
   asked.set(action);
 }
 
-/** Shows a message at the foot of the window for a while. An error there stays until it is dismissed. */
-export function tell(message: string): void {
-  outcome.set(message);
-  setTimeout(() => outcome.get() === message && outcome.set(undefined), TOLD_MS);
-}
-
-export function clearActions(): void {
-  asked.set(undefined);
-  outcome.set(undefined);
-}
+export const closeActionDialog = () => asked.set(undefined);
 
 // A question is about the page on which it was asked.
-addEventListener("popstate", () => asked.set(undefined));
+addEventListener("popstate", closeActionDialog);
 
 /** It stays open when the action is refused, so that nothing typed is lost. */
-function ActionDialog({ action }: { action: Action }) {
+function OpenDialog({ action }: { action: Action }) {
   const { client } = useSession();
   const dialog = useRef<HTMLDialogElement>(null);
   const [busy, setBusy] = useState(false);
   const [error, setError] = useState<Error>();
   useLayoutEffect(() => dialog.current?.showModal(), []);
 
-  async function run(fields: Fields) {
+  async function run(readField: ReadField) {
     if (busy) return;
     setBusy(true);
     try {
-      tell(await action.run(client, fields));
+      showToast(await action.run(client, readField));
       dialog.current?.close();
     } catch (thrown) {
       if (dialog.current?.open === true) setError(thrown as Error);
-      else outcome.set({ title: action.title, error: thrown as Error });
+      else showToast({ title: action.title, error: thrown as Error });
       setBusy(false);
     }
     await reload();
@@ -69,10 +60,10 @@ function ActionDialog({ action }: { action: Action }) {
   }
 
   // The browser tells of a closing late, when the next question may have been asked.
-  const onClose = () => asked.get() === action && asked.set(undefined);
+  const onClose = () => asked.get() === action && closeActionDialog();
   return (
     <dialog ref={dialog} class="card" aria-label={action.title} onClose={onClose}>
-      <form class="stack" onSubmit={submitTo(run)}>
+      <form class="stack" onSubmit={handleSubmit(run)}>
         <h2>{action.title}</h2>
         <p class="muted">{action.explanation}</p>
         {action.fields}
@@ -90,24 +81,7 @@ function ActionDialog({ action }: { action: Action }) {
   );
 }
 
-function dismiss() {
-  outcome.set(undefined);
-  focusMain();
-}
-
-export function Actions() {
-  const [action, told] = [asked.use(), outcome.use()];
-  return (
-    <>
-      {action && <ActionDialog key={action} action={action} />}
-      <div class="outcome" role="status">
-        {told !== undefined && (
-          <div class="card">
-            {typeof told === "string" ? <p>{told}</p> : <ErrorNotice error={told.error} about={told.title} />}
-            <button onClick={dismiss}>Dismiss</button>
-          </div>
-        )}
-      </div>
-    </>
-  );
+export function ActionDialog() {
+  const action = asked.use();
+  return action && <OpenDialog key={action} action={action} />;
 }

@@ -1,3 +1,4 @@
+// Shows times, ages and countdowns by the server's clock.
 import type { HandleSummary } from "../../client/index.js";
 import { formatDuration } from "../../text/time.js";
 import { nowMs, useTicks } from "../clock.js";

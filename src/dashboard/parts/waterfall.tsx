@@ -13,7 +13,7 @@ export interface WaterfallRow {
   readonly key: string;
   readonly label: ComponentChildren;
   /** What the bars show, in words. */
-  readonly told: ComponentChildren;
+  readonly description: ComponentChildren;
   readonly bars: readonly Bar[];
 }
 
@@ -36,10 +36,10 @@ export function Waterfall({ rows }: { rows: readonly WaterfallRow[] }) {
   return (
     <div class="waterfall">
       <ol>
-        {rows.map(({ key, label, told, bars }) => (
+        {rows.map(({ key, label, description, bars }) => (
           <li key={key}>
             <p>
-              <b>{label}</b> <span class="fine">{told}</span>
+              <b>{label}</b> <span class="fine">{description}</span>
             </p>
             <Track bars={bars} endSeconds={endSeconds} />
           </li>

@@ -2,8 +2,8 @@ import type { Rejection } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { oneLine } from "../../text/sanitize.js";
 import { spokenId } from "../../text/wording.js";
-import { MachineLink } from "../parts/machine-link.js";
-import { Refusal } from "../parts/refusal.js";
+import { MachineLink } from "../machine/state.js";
+import { Refusal } from "../parts/signal-feedback.js";
 import { formatNumber, shortenId } from "../parts/text.js";
 import { Ago } from "../parts/time.js";
 import { linkToHandle } from "../route.js";
@@ -34,13 +34,13 @@ function Sender({ rejection: { handle, labels, id, cause } }: { rejection: Rejec
   return <span>from {hasPage ? <MachineLink handle={handle} id={id} /> : spokenId(shortenId(id))}</span>;
 }
 
-/** `named` adds which handle it was sent to. */
-export function RejectionEntry({ rejection, named }: { rejection: Rejection; named: boolean }) {
+/** `showsHandle` adds which handle it was sent to. */
+export function RejectionEntry({ rejection, showsHandle }: { rejection: Rejection; showsHandle: boolean }) {
   const { at, times, source, user_agent, request_id, good_token } = rejection;
   return (
     <li>
       <Refusal refusal={rejection}>
-        {named && <HandleName rejection={rejection} />}
+        {showsHandle && <HandleName rejection={rejection} />}
         <Sender rejection={rejection} />
         {times > 1 && <span class="chip">{formatNumber(times)} times</span>}
         {!good_token && <span class="chip">no good token</span>}

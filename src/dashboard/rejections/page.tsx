@@ -2,15 +2,14 @@
 import type { Page, Rejection } from "../../client/index.js";
 import { useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
-import { LoadError, Loading } from "../parts/error-notice.js";
-import { HeldNote } from "../parts/held-note.js";
+import { useTitle } from "../navigation.js";
+import { LoadError, Loading } from "../parts/errors.js";
 import { Pager, SkipToPager } from "../parts/pager.js";
-import { useSteady } from "../parts/steady.js";
-import { useTitle } from "../parts/title.js";
+import { PausedNote, useStableList } from "../parts/stable-list.js";
 import { linkTo } from "../route.js";
 import { useSession } from "../session.js";
 import { RejectionEntry } from "./entry.js";
-import { explainFilter, Filters, readFilter, toRejectionQuery, type Filter } from "./filters.js";
+import { explainFilter, FilterBar, readFilter, toRejectionQuery, type Filter } from "./filter-bar.js";
 
 const PAGE_REJECTIONS = 50;
 
@@ -27,19 +26,19 @@ function Nothing({ filter }: { filter: Filter }) {
 }
 
 function List({ page, filter }: { page: Page<Rejection>; filter: Filter }) {
-  const { ref, items, isBehind } = useSteady<Rejection, HTMLUListElement>(page.items, (each) => each.request_id);
+  const { ref, items, isBehind } = useStableList<Rejection, HTMLUListElement>(page.items, (each) => each.request_id);
   const paging = { cursor: filter.cursor ?? null, next: page.next };
   return (
     <>
       <SkipToPager {...paging} />
       <ul ref={ref} class="card rows">
         {items.map((rejection) => (
-          <RejectionEntry key={rejection.request_id} rejection={rejection} named />
+          <RejectionEntry key={rejection.request_id} rejection={rejection} showsHandle />
         ))}
         {items.length === 0 && <Nothing filter={filter} />}
       </ul>
       <Pager parameter="cursor" {...paging} />
-      <HeldNote isBehind={isBehind} />
+      <PausedNote isBehind={isBehind} />
     </>
   );
 }
@@ -57,7 +56,7 @@ export function RejectionsPage({ query }: { query: URLSearchParams }) {
   return (
     <>
       <h1 class="unseen">Rejections</h1>
-      <Filters filter={filter} words={page?.items.flatMap(({ code, cause }) => [code, cause ?? code]) ?? []} />
+      <FilterBar filter={filter} words={page?.items.flatMap(({ code, cause }) => [code, cause ?? code]) ?? []} />
       {mistake !== undefined ? (
         <p class="card empty" role="alert">
           {mistake} <ClearFilters />
