@@ -2,6 +2,7 @@
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
+import { createServer as createTcpServer } from "node:net";
 import { join } from "node:path";
 import { certify, type Certificate } from "../support/certificates.js";
 import { projectPath } from "../support/files.js";
@@ -21,8 +22,8 @@ async function evaluate(expression: string, section: Record<string, unknown>) {
 ${SKIP_PACKAGE_IMPORTS}
 import time
 from oslo_config import cfg
-from waitcond_heat.api import Remote
-from waitcond_heat.outage import Task, patiently
+from waitcond_heat.api import RemoteHandle
+from waitcond_heat.outage import Task, retry_blocking
 cfg.CONF(["--config-file", sys.argv[1]])
 print(${expression})`;
   const { stdout, stderr } = await run(python, ["-B", "-c", program, config], {
@@ -45,8 +46,8 @@ async function answering(statuses: number[], tls?: Certificate) {
   return { url: `${tls ? "https" : "http"}://127.0.0.1:${port}`, requests };
 }
 
-const GET = 'Remote("h", None).call("GET")';
-const SIGNAL = 'patiently(lambda: Remote("h", None).call("POST", "/signals", {}), is_repeatable=False)';
+const GET = 'RemoteHandle("h", None).call("GET")';
+const SIGNAL = 'retry_blocking(lambda: RemoteHandle("h", None).call("POST", "/signals", {}), is_repeatable=False)';
 const OK = "{'ok': 1}";
 
 describeWith("heat-manage", "openssl")("the plug-in's requests", () => {
@@ -89,6 +90,12 @@ describeWith("heat-manage", "openssl")("the plug-in's requests", () => {
     expect(await evaluate(GET, { url: url.replace("http", "https") })).toContain("no TLS connection can be made");
   });
 
+  it("takes a handshake that the server closes cleanly for an outage", async () => {
+    const closeNotify = Buffer.from([21, 3, 3, 0, 2, 1, 0]);
+    const { port } = await listen(createTcpServer((socket) => socket.once("data", () => socket.end(closeNotify))));
+    expect(await evaluate(GET, { url: `https://127.0.0.1:${port}` })).toContain("waitcond is unavailable");
+  });
+
   it("gives up once an outage has lasted outage_seconds", async () => {
     const { url } = await answering([503]);
     const twoPolls = `[(task := Task(lambda: ${GET})).poll(), time.sleep(1), task.poll()]`;
@@ -98,7 +105,7 @@ describeWith("heat-manage", "openssl")("the plug-in's requests", () => {
 
   it("repeats a read whatever went wrong", async () => {
     const { url } = await answering([0, 502, 200]);
-    expect(await evaluate(`patiently(lambda: ${GET})`, { url })).toBe(OK);
+    expect(await evaluate(`retry_blocking(lambda: ${GET})`, { url })).toBe(OK);
   });
 
   it("repeats a signal that was turned away, but not one that may have counted", async () => {

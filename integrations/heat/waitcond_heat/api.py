@@ -14,13 +14,15 @@ from typing import Any, Dict, Iterator, NamedTuple
 from urllib.parse import quote, urlencode
 
 from .settings import Settings, WaitcondMisconfigured, read_settings
-from .text import storable
+from .text import escape_for_database
 
 Json = Dict[str, Any]
 
 SOCKET_TIMEOUT_SECONDS = 15
-# Every engine retries these. From 520 on they are a CDN's words for a server that is down.
-PASSING_STATUSES = (408, 429, 502, 503, 504, *range(520, 525))
+# 520 to 524 are what a CDN says of a server that is down.
+TRANSIENT_STATUSES = (408, 429, 502, 503, 504, *range(520, 525))
+# A server that is restarting closes a handshake in one of these ways. Any other TLS error is a wrong setting.
+CONNECTION_CLOSED = (ssl.SSLEOFError, ssl.SSLZeroReturnError)
 
 
 class WaitcondUnavailable(Exception):
@@ -33,14 +35,14 @@ class WaitcondUnavailable(Exception):
 
 class WaitcondRefusal(Exception):
     def __init__(self, message: str, code: str | None = None) -> None:
-        super().__init__(storable(message))
+        super().__init__(escape_for_database(message))
         self.code = code
 
 
 WAITCOND_ERRORS = (WaitcondMisconfigured, WaitcondRefusal, WaitcondUnavailable)
 
 
-def _connection(settings: Settings) -> HTTPConnection:
+def _make_connection(settings: Settings) -> HTTPConnection:
     if settings.url.scheme == "http":
         return HTTPConnection(settings.url.netloc, timeout=SOCKET_TIMEOUT_SECONDS)
     try:
@@ -61,7 +63,7 @@ def _exchange(method: str, path: str, body: object) -> tuple[int, bytes]:
     }
     connected = False
     try:
-        with closing(_connection(settings)) as connection:
+        with closing(_make_connection(settings)) as connection:
             connection.connect()
             connected = True
             connection.request(method, settings.url.path + path, content, headers)
@@ -70,12 +72,12 @@ def _exchange(method: str, path: str, body: object) -> tuple[int, bytes]:
     except ssl.SSLCertVerificationError as error:
         raise WaitcondMisconfigured(f"the certificate at url is not trusted: {error.verify_message}") from None
     except (OSError, HTTPException) as error:
-        if isinstance(error, ssl.SSLError) and not connected and not isinstance(error, ssl.SSLEOFError):
+        if isinstance(error, ssl.SSLError) and not connected and not isinstance(error, CONNECTION_CLOSED):
             raise WaitcondMisconfigured(f"no TLS connection can be made to url: {error.reason}") from None
         raise WaitcondUnavailable(f"{type(error).__name__}: {error}", maybe_done=connected) from None
 
 
-def _json_object(content: bytes) -> Json | None:
+def _parse_object(content: bytes) -> Json | None:
     try:
         value = json.loads(content)
     except ValueError:
@@ -87,8 +89,8 @@ def call(method: str, path: str, body: object = None, **query: object) -> Json:
     """The answer to METHOD /v1/PATH. A parameter that is None is left out."""
     given = urlencode({name: value for name, value in query.items() if value is not None}, doseq=True)
     status, content = _exchange(method, f"/v1/{path}{'?' if given else ''}{given}", body)
-    answer = _json_object(content)
-    if status in PASSING_STATUSES:
+    answer = _parse_object(content)
+    if status in TRANSIENT_STATUSES:
         turned_away = status in (HTTPStatus.SERVICE_UNAVAILABLE, HTTPStatus.TOO_MANY_REQUESTS)
         raise WaitcondUnavailable(f"HTTP {status}", maybe_done=not turned_away)
     if answer is not None and status == HTTPStatus.OK:
@@ -98,7 +100,7 @@ def call(method: str, path: str, body: object = None, **query: object) -> Json:
     raise WaitcondRefusal(f"The answer (HTTP {status}) is not waitcond's. Check url in [waitcond] of heat.conf.")
 
 
-def segment(text: str) -> str:
+def quote_segment(text: str) -> str:
     """A name or an id as one part of a path. The space keeps proxies from folding . and .. away, and is trimmed."""
     return quote(f"{text} " if text in (".", "..") else text, safe="")
 
@@ -109,14 +111,14 @@ def find_project(tenant_id: str) -> str | None:
     return f"{key['project']}.{tenant_id}" if key["subprojects"] or key["role"] == "admin" else None
 
 
-class Remote(NamedTuple):
+class RemoteHandle(NamedTuple):
     """A handle on waitcond. With no project, it is in the key's own."""
 
     name: str
     project: str | None
 
     def call(self, method: str, below: str = "", body: object = None, **query: object) -> Json:
-        return call(method, f"handles/{segment(self.name)}{below}", body, project=self.project, **query)
+        return call(method, f"handles/{quote_segment(self.name)}{below}", body, project=self.project, **query)
 
     def find(self) -> Json | None:
         try:
@@ -135,7 +137,7 @@ class Remote(NamedTuple):
 
     def forget(self, machine: str) -> bool:
         """The token stays, since it is in the machine's userdata."""
-        return bool(self.call("DELETE", f"/signals/{segment(machine)}", keep_token="true")["forgotten"])
+        return bool(self.call("DELETE", f"/signals/{quote_segment(machine)}", keep_token="true")["forgotten"])
 
     def describe_loss(self) -> str:
         return (

@@ -47,12 +47,12 @@ class Retirement(NamedTuple):
     doubtful: int
 
 
-def fold(name: str) -> str:
+def fold_name(name: str) -> str:
     """Nova makes a host name of a server's name in this way."""
     return re.sub(r"[ _.]", "-", name.strip().lower())
 
 
-def attribute(results: Sequence[Json], senders: Sequence[Sender]) -> dict[str, str]:
+def attribute_results(results: Sequence[Json], senders: Sequence[Sender]) -> dict[str, str]:
     """The key of each id's sender, for the ids that only one sender can have used."""
     keys: dict[str, set[str]] = {}
     for sender in senders:
@@ -60,9 +60,9 @@ def attribute(results: Sequence[Json], senders: Sequence[Sender]) -> dict[str, s
             keys.setdefault(name, set()).add(sender.key)
     owners = {}
     for each in (result["id"] for result in results if not result.get("automatic")):
-        host = fold(each.partition(".")[0])
+        host = fold_name(each.partition(".")[0])
         # A name that Heat has made up ends in a short id of the resource.
-        found = keys.get(fold(each)) or keys.get(host) or keys.get(f"*-{host.rpartition('-')[2]}") or set()
+        found = keys.get(fold_name(each)) or keys.get(host) or keys.get(f"*-{host.rpartition('-')[2]}") or set()
         if len(found) == 1:
             owners[each] = next(iter(found))
     return owners
@@ -80,7 +80,7 @@ def plan_retirement(
         return Retirement([], [], min(received, max(count, len(before))) if has_grown else received, 0)
     gone_keys = {sender.key for sender in gone}
     kept_keys = {sender.key for sender in before} - gone_keys
-    owners = attribute(results, before)
+    owners = attribute_results(results, before)
     finished = Counter(owners.get(result["id"]) for result in results if result["status"] != "PROGRESS")
     successes = Counter(owners.get(result["id"]) for result in results if result["status"] == "SUCCESS")
 

@@ -9,11 +9,11 @@ from heat.engine import resource
 
 from .outage import Task
 from .settings import WaitcondMisconfigured, read_settings
-from .text import storable
+from .text import escape_for_database
 
 
 class WaitcondResource(resource.Resource):
-    """Stands ahead of one of Heat's own classes, which goes on serving the resources that are not on waitcond.
+    """Is mixed in before one of Heat's own classes, which goes on serving the resources that are not on waitcond.
 
     For those that are, each `handle_ACTION` returns a task, which Heat then polls.
     """
@@ -80,4 +80,4 @@ class WaitcondResource(resource.Resource):
 
     def add_event(self, text: str, action: str | None = None, status: str | None = None) -> None:
         """Heat keeps 255 characters of it. Unlike a status reason, an event outlives a rollback."""
-        self._add_event(action or self.action, status or self.status, storable(text))
+        self._add_event(action or self.action, status or self.status, escape_for_database(text))

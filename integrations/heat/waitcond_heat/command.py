@@ -13,7 +13,7 @@ from oslo_config import cfg
 
 from .api import WAITCOND_ERRORS, call
 from .forecast import Finding, forecast_stack, forecast_template
-from .text import printable
+from .text import escape_controls
 
 
 def _parse_arguments() -> argparse.Namespace:
@@ -76,7 +76,7 @@ def main() -> int:
             print(f"Heat's stacks cannot be read ({type(error).__name__}). Is --config-file right?", file=sys.stderr)
             return 2
     for title, findings in reports:
-        print(printable(title))
+        print(escape_controls(title))
         for finding in findings or [Finding("It has no wait condition, so nothing changes.")]:
-            print(f"  {'! ' if finding.needs_attention else ''}{printable(finding.text)}")
+            print(f"  {'! ' if finding.needs_attention else ''}{escape_controls(finding.text)}")
     return int(any(finding.needs_attention for _, findings in reports for finding in findings))

@@ -14,14 +14,14 @@ from heat.engine.resources.openstack.heat.swiftsignal import SwiftSignal
 from heat.engine.resources.openstack.heat.wait_condition import HeatWaitCondition
 from heat.engine.resources.template_resource import TemplateResource
 
-from .api import Json, Remote
+from .api import Json, RemoteHandle
 from .base import WaitcondResource
 from .graph import describe_competitors, find_dependents
 from .handles import Handle
-from .outage import Task, patiently
+from .outage import Task, retry_blocking
 from .replacements import Replacements
 from .stacks import CARRIERS, find_conditions, find_handle_names, read_requirements
-from .text import storable
+from .text import escape_for_database
 from .wait import Wait
 
 
@@ -41,8 +41,8 @@ class Condition(WaitcondResource):
         return "handle" in self.data()
 
     @property
-    def remote(self) -> Remote:
-        return Remote(self.data()["handle"], self.data().get("project") or None)
+    def remote(self) -> RemoteHandle:
+        return RemoteHandle(self.data()["handle"], self.data().get("project") or None)
 
     def _find_handle(self, properties: Any) -> Handle | None:
         """Heat's own search by reference passes over a handle in some states, as after a snapshot of its stack."""
@@ -108,13 +108,13 @@ class Condition(WaitcondResource):
         return self.call_builtin("handle_create")
 
     def update(self, after: Any, *args: Any, **options: Any) -> Iterator[object]:
-        def look() -> None:
+        def check_replacements() -> None:
             handle = self._find_handle(after.properties(self.properties_schema, self.context))
             if handle is not None:
                 self._must_wait = self._finish_update(handle).round != int(self.data().get("round", 0))
 
         if self.is_on_waitcond:
-            yield from self.run_before_update(look)
+            yield from self.run_before_update(check_replacements)
         yield from super().update(after, *args, **options)  # type: ignore[no-untyped-call]
 
     def _needs_update(self, *args: Any, **options: Any) -> bool:
@@ -164,8 +164,8 @@ class Condition(WaitcondResource):
         return self.call_builtin("handle_delete")
 
     def report(self, reason: str) -> None:
-        if storable(reason) != self._reason:
-            self._reason = storable(reason)
+        if escape_for_database(reason) != self._reason:
+            self._reason = escape_for_database(reason)
             self.state_set(self.action, self.status, self._reason)
 
     def state_set(self, action: str, status: str, reason: str = "state changed", lock: Any = None) -> None:
@@ -176,7 +176,7 @@ class Condition(WaitcondResource):
         super().state_set(action, status, reason, lock)  # type: ignore[no-untyped-call]
 
     def read_data(self) -> Json:
-        return patiently(lambda: self.remote.call("GET", "/data"))
+        return retry_blocking(lambda: self.remote.call("GET", "/data"))
 
     def _resolve_attribute(self, name: str) -> Any:
         if self.is_on_waitcond:

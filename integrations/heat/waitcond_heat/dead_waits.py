@@ -13,24 +13,24 @@ from heat.common import context
 from heat.objects.stack import Stack
 from oslo_log import log
 
-from .api import Remote, WaitcondUnavailable
+from .api import RemoteHandle, WaitcondUnavailable
 
 LOG = log.getLogger(__name__)
 POLL_SECONDS = 2
 
 _lock = threading.Lock()
 # The handles of each stack, by its id. The thread runs while there are any.
-_watched: dict[str, set[Remote]] = {}
+_watched: dict[str, set[RemoteHandle]] = {}
 
 
-def watch(stack_id: str, remote: Remote) -> None:
+def watch_stack(stack_id: str, remote: RemoteHandle) -> None:
     with _lock:
         if not _watched:
             threading.Thread(target=_run, name="waitcond-dead-waits", daemon=True).start()
         _watched.setdefault(stack_id, set()).add(remote)
 
 
-def _has_ended(stack_id: str, remotes: set[Remote]) -> bool:
+def _has_ended(stack_id: str, remotes: set[RemoteHandle]) -> bool:
     action, status, reason, _ = Stack.get_status(context.get_admin_context(), stack_id)
     for remote in remotes if status == "FAILED" else ():
         handle = remote.find()

@@ -9,7 +9,7 @@ from heat.objects.raw_template import RawTemplate
 from heat.objects.resource import Resource
 from heat.objects.stack import Stack
 
-from .api import WAITCOND_ERRORS, Json, Remote
+from .api import WAITCOND_ERRORS, Json, RemoteHandle
 from .graph import describe_competitors, find_dependents
 from .handle_types import describe_transport
 from .handles import NO_CONVERGENCE
@@ -79,14 +79,14 @@ class _Template:
                 yield Finding(f"there, a signal no longer refreshes the metadata of {name}", needs_attention=True)
 
 
-def _prefix(name: str, findings: list[Finding]) -> Finding:
+def _join_findings(name: str, findings: list[Finding]) -> Finding:
     text = "; ".join(each.text for each in findings)
     return Finding(f"{name}: {text}.", any(each.needs_attention for each in findings))
 
 
 def forecast_template(template: Json) -> list[Finding]:
     parsed = _Template(template)
-    findings = [_prefix(name, list(parsed.describe_new(name))) for name in parsed.list_named(HANDLE_TYPE)]
+    findings = [_join_findings(name, list(parsed.describe_new(name))) for name in parsed.list_named(HANDLE_TYPE)]
     nested = {each for each in list_strings(parsed.resources) if re.fullmatch(r"\S+\.yaml", each)}
     return findings + [Finding(f"Check {name} too, which it refers to.") for name in sorted(nested)]
 
@@ -96,7 +96,7 @@ def _describe_existing(row: Any) -> Finding:
         return Finding("stays Heat's own, and nothing is replaced")
     project = next((item.value for item in row.data if item.key == "project"), None)
     try:
-        if Remote(row.uuid, project or None).find() is not None:
+        if RemoteHandle(row.uuid, project or None).find() is not None:
             return Finding("stays on waitcond, and nothing is replaced")
         fault = "it was deleted, or the key is that of another project"
     except WAITCOND_ERRORS as error:
@@ -117,7 +117,9 @@ def forecast_stack(context: Any, stack_id: str, path: str = "") -> list[Finding]
         else:
             now = _describe_existing(made[0])
         legacy = [Finding(f"a new one is Heat's own, since {NO_CONVERGENCE}")]
-        findings.append(_prefix(path + name, [now, *(template.describe_new(name) if stack.convergence else legacy)]))
+        findings.append(
+            _join_findings(path + name, [now, *(template.describe_new(name) if stack.convergence else legacy)])
+        )
     for child in sorted(Stack.get_all_by_owner_id(context, stack_id), key=lambda each: each.parent_resource_name or ""):
         findings += forecast_stack(context, child.id, f"{path}{child.parent_resource_name}/")
     return findings

@@ -77,7 +77,7 @@ class SwiftHandle(UrlHandle, SwiftSignalHandle):
         return "" if name == "token" else self.data().get("signal_url" if name == "endpoint" else name)
 
 
-def _setting(kind: str, description: str, **more: Any) -> Schema:
+def _build_setting(kind: str, description: str, **more: Any) -> Schema:
     return Schema(kind, description, update_allowed=True, **more)
 
 
@@ -87,13 +87,15 @@ class OwnHandle(Handle):
     support_status = support.SupportStatus()
 
     properties_schema = {  # noqa: RUF012
-        "expect": _setting(Schema.LIST, "The ids that may signal. A timeout names those that are missing."),
-        "max_failures": _setting(Schema.INTEGER, "Failures that are tolerated.", constraints=[constraints.Range(0)]),
-        "lost_after": _setting(Schema.STRING, "Time out when a machine has stopped beating for this long."),
-        "idle_timeout": _setting(Schema.STRING, "Time out after this long between signals."),
-        "reads": _setting(Schema.LIST, "Other handles, whose data this one's machines may read."),
-        "strict": _setting(Schema.BOOLEAN, "Refuse a signal that is not spelled exactly."),
-        "fail_on_malformed": _setting(Schema.BOOLEAN, "Fail at once when a signal cannot be read."),
+        "expect": _build_setting(Schema.LIST, "The ids that may signal. A timeout names those that are missing."),
+        "max_failures": _build_setting(
+            Schema.INTEGER, "Failures that are tolerated.", constraints=[constraints.Range(0)]
+        ),
+        "lost_after": _build_setting(Schema.STRING, "Time out when a machine has stopped beating for this long."),
+        "idle_timeout": _build_setting(Schema.STRING, "Time out after this long between signals."),
+        "reads": _build_setting(Schema.LIST, "Other handles, whose data this one's machines may read."),
+        "strict": _build_setting(Schema.BOOLEAN, "Refuse a signal that is not spelled exactly."),
+        "fail_on_malformed": _build_setting(Schema.BOOLEAN, "Fail at once when a signal cannot be read."),
     }
 
     attributes_schema = {  # noqa: RUF012

@@ -9,16 +9,16 @@ from typing import Any, Iterator
 
 from heat.engine import resource
 
-from .api import WAITCOND_ERRORS, Json, Remote, WaitcondRefusal, WaitcondUnavailable, find_project
+from .api import WAITCOND_ERRORS, Json, RemoteHandle, WaitcondRefusal, WaitcondUnavailable, find_project
 from .base import WaitcondResource
-from .dead_waits import watch
-from .evidence import release
+from .dead_waits import watch_stack
+from .evidence import release_handle
 from .graph import describe_competitors
-from .outage import Task, patiently
+from .outage import Task, retry_blocking
 from .replacements import Replacements
 from .settings import read_settings
 from .stacks import build_labels, find_conditions, read_lineage, read_requirements
-from .text import storable
+from .text import escape_for_database
 
 CREDENTIALS = ("token", "endpoint", "curl_cli", "signal_url")
 NO_CONVERGENCE = "its stack does not use the convergence engine"
@@ -35,8 +35,8 @@ class Handle(WaitcondResource):
         return "project" in self.data() or "signal_url" in self.data()
 
     @property
-    def remote(self) -> Remote:
-        return Remote(str(self.uuid), self.data().get("project") or None)
+    def remote(self) -> RemoteHandle:
+        return RemoteHandle(str(self.uuid), self.data().get("project") or None)
 
     def find_obstacle(self) -> str | None:
         """Says why waitcond cannot serve this handle, if it cannot."""
@@ -71,7 +71,7 @@ class Handle(WaitcondResource):
         self.resource_id_set(self.uuid)
         for name in CREDENTIALS:
             self.data_set(name, handle[name], redact=True)
-        watch(self.stack.id, self.remote)
+        watch_stack(self.stack.id, self.remote)
 
     def update(self, after: Any, *args: Any, **options: Any) -> Iterator[object]:
         is_replaced = self.needs_replace(None) or (self.status == self.FAILED and self.needs_replace_failed())
@@ -84,7 +84,7 @@ class Handle(WaitcondResource):
         if self.remote.find() is not None:
             settings = self.build_settings(after.properties(self.properties_schema, self.context))
             Replacements(self).begin_update({**settings, "add_labels": build_labels(self)})
-            watch(self.stack.id, self.remote)
+            watch_stack(self.stack.id, self.remote)
 
     def handle_delete(self) -> Any:
         if not self.is_on_waitcond:
@@ -92,11 +92,11 @@ class Handle(WaitcondResource):
         if self.resource_id is None:
             return None
         cause = "rolled back" if read_lineage(self.stack).root.action == self.ROLLBACK else "deleted"
-        return Task.once(lambda: release(self.remote, cause))
+        return Task.once(lambda: release_handle(self.remote, cause))
 
     def handle_check(self) -> None:
         try:
-            is_lost = self.is_on_waitcond and patiently(self.remote.find) is None
+            is_lost = self.is_on_waitcond and retry_blocking(self.remote.find) is None
         except WAITCOND_ERRORS as error:
             raise WaitcondRefusal(f"{UNCHECKED} {error}") from None
         if is_lost:
@@ -125,7 +125,7 @@ class Handle(WaitcondResource):
         if not self.is_on_waitcond:
             return self.call_builtin("handle_signal", details)
         try:
-            return storable(self._pass_on({} if details is None else details))
+            return escape_for_database(self._forward_signal({} if details is None else details))
         except WAITCOND_ERRORS as error:
             # Heat has answered the sender by now, and would tell only its own log.
             self.add_event(str(error), "SIGNAL", self.FAILED)
@@ -136,25 +136,26 @@ class Handle(WaitcondResource):
                 )
             raise resource.NoActionRequired from None
 
-    def _pass_on(self, details: Any) -> str:
+    def _forward_signal(self, details: Any) -> str:
         remote = self.remote
         if isinstance(details, dict) and details.keys() == {"forget"}:
             machine = str(details["forget"])
-            if not patiently(lambda: remote.forget(machine)):
+            if not retry_blocking(lambda: remote.forget(machine)):
                 raise WaitcondRefusal(f"The handle has heard nothing from {machine}, so there is nothing to forget.")
             Replacements(self).begin_round()
             return f"forgot {machine}"
 
         def send() -> Json:
-            return patiently(lambda: remote.call("POST", "/signals", details), is_repeatable=False)
+            return retry_blocking(lambda: remote.call("POST", "/signals", details), is_repeatable=False)
 
         def has_failed(machine: str) -> bool:
-            return bool(patiently(lambda: remote.call("GET", "/signals", id=machine, status="FAILURE"))["items"])
+            return bool(retry_blocking(lambda: remote.call("GET", "/signals", id=machine, status="FAILURE"))["items"])
 
         answer = send()
         outcome = answer["outcome"]
-        # While the stack waits, a success could be a script's own last word. Once it has stopped, it is a person's.
+        # While the stack waits, a success after a failure may be the failed script's last line, and must not count.
+        # Once the stack has stopped, it is from a person who has repaired the machine.
         if outcome == "duplicate" and self.stack.status != self.IN_PROGRESS and has_failed(answer["id"]):
-            patiently(lambda: remote.forget(answer["id"]))
+            retry_blocking(lambda: remote.forget(answer["id"]))
             answer, outcome = send(), "replaced its failure"
         return f"outcome:{outcome} id:{answer['id']} received:{answer['received']}"

@@ -1,4 +1,4 @@
-"""Riding out a restart of waitcond, or a spell of 503s."""
+"""Retries requests while waitcond restarts or answers 503."""
 
 from __future__ import annotations
 
@@ -50,8 +50,11 @@ class Task:
             yield
 
 
-def patiently(work: Callable[[], Result], *, is_repeatable: bool = True) -> Result:
-    """For what Heat cannot poll. A signal that may have arrived is not repeatable, since it could count twice."""
+def retry_blocking(work: Callable[[], Result], *, is_repeatable: bool = True) -> Result:
+    """Sleeps between attempts, for calls that Heat cannot poll.
+
+    A signal that may have arrived is not repeatable, since it could count twice.
+    """
     end = time.monotonic() + min(BLOCKING_LIMIT_SECONDS, read_settings().outage_seconds)
     while True:
         try:

@@ -9,8 +9,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from .api import Json, Remote
-from .attribution import Sender, attribute, plan_retirement
+from .api import Json, RemoteHandle
+from .attribution import Sender, attribute_results, plan_retirement
 from .graph import find_dependents
 from .senders import METADATA_KEY, Senders, find_senders, match_images
 from .stacks import read_lineage, read_requirements
@@ -23,7 +23,7 @@ RESULT_FIELDS = ("id", "status", "reason", "data")
 class Replacements:
     def __init__(self, handle: Any) -> None:
         self._handle = handle
-        self._remote: Remote = handle.remote
+        self._remote: RemoteHandle = handle.remote
         self._record: Json = dict((handle.metadata_get(refresh=True) or {}).get(METADATA_KEY, {}))
 
     @property
@@ -176,7 +176,7 @@ class Replacements:
             if each.key in old and each.is_still(old[each.key]) and each.userdata != old[each.key].userdata
         }
         results = self._record["checkpoint"]["results"] if ignoring else []
-        owners = attribute(results, before)
+        owners = attribute_results(results, before)
         repeated = 0
         for result in (each for each in results if owners.get(each["id"]) in ignoring):
             stored = self._remote.call("GET", "/signals", id=result["id"], brief="true")["items"]

@@ -18,7 +18,7 @@ from heat.engine.template import Template
 from heat.objects.resource import Resource
 from heat.objects.stack import Stack
 
-from .attribution import Sender, fold
+from .attribution import Sender, fold_name
 from .stacks import CARRIERS
 from .values import list_strings
 
@@ -68,7 +68,9 @@ class _Node:
     def to_sender(self, ids: set[str], machine: _Node) -> Sender:
         """`machine` is where it runs: the resource itself, or a software deployment's server."""
         row, properties = self.row, machine.properties
-        names = {fold(str(name)) for name in (*ids, machine.row.physical_resource_id, properties.get("name")) if name}
+        names = {
+            fold_name(str(name)) for name in (*ids, machine.row.physical_resource_id, properties.get("name")) if name
+        }
         # A creation that Heat merely gave up on, as when the stack timed out, may have left a server that runs.
         has_failed = (row.action, row.status) == ("CREATE", "FAILED") and "ResourceInError" in row.status_reason
         return Sender(

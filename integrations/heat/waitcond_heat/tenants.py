@@ -6,14 +6,14 @@ from typing import Any
 
 from oslo_utils import uuidutils
 
-from .api import Remote, WaitcondRefusal, find_project
+from .api import RemoteHandle, WaitcondRefusal, find_project
 
 
-def find_own_handle(resource: Any, name: object, property_name: str) -> Remote:
+def find_own_handle(resource: Any, name: object, property_name: str) -> RemoteHandle:
     tenant_id = resource.stack.tenant_id
     # Some handles' references are URLs with a token in them, so the value is never quoted.
     if isinstance(name, str) and uuidutils.is_uuid_like(name):
-        remote = Remote(name, find_project(tenant_id))
+        remote = RemoteHandle(name, find_project(tenant_id))
         handle = remote.find()
         if handle is not None and handle["labels"].get("heat_project") == tenant_id:
             return remote

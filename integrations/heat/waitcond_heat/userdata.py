@@ -10,9 +10,9 @@ from heat.engine import attributes, constraints, function, support
 from heat.engine.properties import Schema
 from oslo_utils import uuidutils
 
-from .api import Json, Remote, WaitcondRefusal, WaitcondUnavailable, call, segment
+from .api import Json, RemoteHandle, WaitcondRefusal, WaitcondUnavailable, call, quote_segment
 from .base import WaitcondResource
-from .outage import Task, patiently
+from .outage import Task, retry_blocking
 from .senders import digest
 from .tenants import find_own_handle
 
@@ -78,8 +78,8 @@ class Userdata(WaitcondResource):
             body = self.rpc_client().show_software_config(self.context, body)["config"]
         return Task.once(lambda: self._wrap(body.encode()))
 
-    def _name_revision(self, remote: Remote, **more: object) -> Json:
-        return remote.call("PUT", f"/machines/{segment(self.properties['id'])}", {"revision": self.uuid, **more})
+    def _name_revision(self, remote: RemoteHandle, **more: object) -> Json:
+        return remote.call("PUT", f"/machines/{quote_segment(self.properties['id'])}", {"revision": self.uuid, **more})
 
     def _wrap(self, body: bytes) -> None:
         remote = find_own_handle(self, self.properties["handle"], "handle")
@@ -104,9 +104,9 @@ class Userdata(WaitcondResource):
         """A rollback brings back this userdata, whose token its replacement has revoked."""
         data = self.data()
         if data.keys() >= {"token", "handle"}:
-            remote = Remote(data["handle"], data["project"] or None)
+            remote = RemoteHandle(data["handle"], data["project"] or None)
             with self.frozen_properties():
-                patiently(lambda: self._name_revision(remote, token=data["token"], keep_result=True))
+                retry_blocking(lambda: self._name_revision(remote, token=data["token"], keep_result=True))
 
     def _resolve_attribute(self, name: str) -> str:
         return "".join(value for key, value in sorted(self.data().items()) if key.startswith("piece "))

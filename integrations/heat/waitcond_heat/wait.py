@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from typing import Any, Callable
 
-from .api import Json, Remote, WaitcondRefusal, call
+from .api import Json, RemoteHandle, WaitcondRefusal, call
 from .evidence import copy_faults
 from .replacements import Replacements
 from .stacks import read_lineage
-from .text import storable
+from .text import escape_for_database
 
 # A flood of refusals must not push the stack's other events out.
 REFUSALS_SHOWN = 10
@@ -31,7 +31,7 @@ class Wait:
         """`prepare` gives the handle its settings, and gives the count that this wait needs."""
         self._condition = condition
         self._handle = handle
-        self._remote: Remote = handle.remote
+        self._remote: RemoteHandle = handle.remote
         self._count: int | None = None
         self._prepare = prepare
         self._replacements: Replacements | None = None
@@ -111,5 +111,5 @@ class Wait:
         advice = [] if rolls_back else self._advise(answer, replacements)
         # A parent stack puts a space after each colon of a reason, which would break the link.
         link = "" if self._handle.stack.owner_id else f" or open <{url}>"
-        message = storable(". ".join([answer["reason"], f"To see why, run `{pointer}`{link}", *advice]))
+        message = escape_for_database(". ".join([answer["reason"], f"To see why, run `{pointer}`{link}", *advice]))
         return (WaitConditionTimeout if answer["verdict"] == "timed_out" else WaitConditionFailure)(message)
