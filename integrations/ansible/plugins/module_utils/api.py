@@ -24,8 +24,8 @@ PAGE_ITEMS = 1000
 REQUEST_LIMIT_SECONDS = 60
 RETRY_PAUSE_SECONDS = 1
 # 520 to 524 are what a CDN says of an origin that is down.
-PASSING_STATUSES = (408, 429, 502, 503, 504, *range(520, 525))
-CONNECTION_CUT = (ssl.SSLEOFError, ssl.SSLZeroReturnError)
+TRANSIENT_STATUSES = (408, 429, 502, 503, 504, *range(520, 525))
+CONNECTION_CLOSED = (ssl.SSLEOFError, ssl.SSLZeroReturnError)
 
 API_OPTIONS: Json = {
     "name": {"type": "str", "required": True},
@@ -41,15 +41,15 @@ class WaitcondError(Exception):
     """Fails the task. `code` and `cause` are the server's, when it was the server that refused."""
 
     def __init__(
-        self, message: str, code: str | None = None, *, cause: str | None = None, passing: bool = False
+        self, message: str, code: str | None = None, *, cause: str | None = None, transient: bool = False
     ) -> None:
         super().__init__(message)
         self.code = code
         self.cause = cause
-        self.passing = passing
+        self.transient = transient
 
 
-def segment(text: str) -> str:
+def quote_segment(text: str) -> str:
     """A name or id as one part of a path."""
     # Proxies fold these away however they are escaped, so forgetting the id ".." could delete its handle.
     if text.strip() in ("", ".", ".."):
@@ -79,14 +79,14 @@ def read_key(params: Json) -> str:
     return text
 
 
-def refusal(error: HTTPError) -> WaitcondError:
-    passing = error.code in PASSING_STATUSES
+def read_refusal(error: HTTPError) -> WaitcondError:
+    transient = error.code in TRANSIENT_STATUSES
     try:
         problem = json.load(error)
         message = f"{problem['code']}: {problem['detail']} {problem['hint']}"
     except (ValueError, KeyError, TypeError, OSError, HTTPException):
-        return WaitcondError(f"The answer was HTTP {error.code}, which is not waitcond's.", passing=passing)
-    return WaitcondError(message, problem["code"], cause=problem.get("cause"), passing=passing)
+        return WaitcondError(f"The answer was HTTP {error.code}, which is not waitcond's.", transient=transient)
+    return WaitcondError(message, problem["code"], cause=problem.get("cause"), transient=transient)
 
 
 class HandleApi:
@@ -96,25 +96,25 @@ class HandleApi:
             raise WaitcondError("url must begin with http:// or https://.")
         self._name: str = params["name"]
         self._api_url = f"{url}/v1"
-        self._path = f"/handles/{segment(self._name)}"
+        self._path = f"/handles/{quote_segment(self._name)}"
         self._key = read_key(params)
         self._ca_path: str | None = params["ca_path"]
         self._retry_seconds: int = params["retry_seconds"]
 
-    def ask(self, method: str, below: str = "", body: Json | bytes | None = None) -> Json:
-        return self.ask_server(method, self._path + below, body)
+    def call(self, method: str, below: str = "", body: Json | bytes | None = None) -> Json:
+        return self.call_server(method, self._path + below, body)
 
     def list_all(self, below: str, query: Json) -> Iterator[Json]:
         cursor = None
         while True:
-            page = self.ask("GET", with_query(below, {**query, "limit": PAGE_ITEMS, "cursor": cursor}))
+            page = self.call("GET", with_query(below, {**query, "limit": PAGE_ITEMS, "cursor": cursor}))
             yield from page["items"]
             if (cursor := page["next"]) is None:
                 return
 
     def find(self) -> Json | None:
         try:
-            return self.ask("GET")
+            return self.call("GET")
         except WaitcondError as error:
             if error.code == "handle_not_found":
                 return None
@@ -123,24 +123,24 @@ class HandleApi:
     def create(self, settings: Json) -> None:
         """Does nothing if the name is taken, as it is after an attempt whose answer was lost."""
         try:
-            self.ask_server("POST", "/handles", {**settings, "name": self._name})
+            self.call_server("POST", "/handles", {**settings, "name": self._name})
         except WaitcondError as error:
             if error.code != "name_taken":
                 raise
 
-    def ask_server(self, method: str, path: str, body: Json | bytes | None = None) -> Json:
+    def call_server(self, method: str, path: str, body: Json | bytes | None = None) -> Json:
         end: float | None = None
         while True:
             try:
-                return self._ask_once(method, self._api_url + path, body)
+                return self._call_once(method, self._api_url + path, body)
             except WaitcondError as error:
                 if end is None:
                     end = time.monotonic() + self._retry_seconds
-                if not error.passing or time.monotonic() >= end:
+                if not error.transient or time.monotonic() >= end:
                     raise
             time.sleep(RETRY_PAUSE_SECONDS)
 
-    def _ask_once(self, method: str, url: str, body: Json | bytes | None) -> Json:
+    def _call_once(self, method: str, url: str, body: Json | bytes | None) -> Json:
         content_type = "application/octet-stream" if isinstance(body, bytes) else "application/json"
         try:
             with open_url(
@@ -157,12 +157,12 @@ class HandleApi:
             ) as response:
                 text = response.read()
         except HTTPError as error:
-            raise refusal(error) from error
+            raise read_refusal(error) from error
         except (OSError, HTTPException, AnsibleConnectionError, ValueError) as error:
             cause = getattr(error, "reason", error)
-            is_tls_mistake = isinstance(cause, ssl.SSLError) and not isinstance(cause, CONNECTION_CUT)
-            passing = isinstance(cause, (OSError, HTTPException)) and not is_tls_mistake
-            raise WaitcondError(f"Could not ask the server: {error}", passing=passing) from error
+            is_tls_mistake = isinstance(cause, ssl.SSLError) and not isinstance(cause, CONNECTION_CLOSED)
+            transient = isinstance(cause, (OSError, HTTPException)) and not is_tls_mistake
+            raise WaitcondError(f"Could not ask the server: {error}", transient=transient) from error
         try:
             answer: Json = json.loads(text)
         except ValueError as error:

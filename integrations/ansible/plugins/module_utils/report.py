@@ -1,4 +1,4 @@
-"""Words a bad end for the person who reads the play's output."""
+"""Describes a failure, a timeout or a cancellation for the person who reads the play's output."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
 
-def printable(text: str) -> str:
+def escape_controls(text: str) -> str:
     """Ansible prints an error's message as it is, and a machine must not be able to drive the terminal."""
     return UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
 
@@ -27,7 +27,7 @@ def mask_tokens(result: Json) -> Json:
     return masked
 
 
-def word_bad_end(name: str, answer: Json) -> str:
+def describe_bad_end(name: str, answer: Json) -> str:
     lines = [f"{name} {BAD_ENDS[answer['verdict']]}: {answer['reason']}"]
     for machine in answer["at_fault"]:
         if log := COLOUR.sub("", machine.get("log") or "").rstrip():
@@ -35,4 +35,4 @@ def word_bad_end(name: str, answer: Json) -> str:
             lines.extend(f"  {line}" for line in log.splitlines())
     if answer["handle"] is not None:
         lines.append(f"See {answer['url']}")
-    return printable("\n".join(lines))
+    return escape_controls("\n".join(lines))

@@ -112,16 +112,16 @@ curl_cli:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.api import CREDENTIALS, HandleApi, Json, WaitcondError, run_module, segment
-from ..module_utils.earlier import make_statement
-from ..module_utils.spans import read_seconds
+from ..module_utils.api import CREDENTIALS, HandleApi, Json, WaitcondError, quote_segment, run_module
+from ..module_utils.durations import parse_seconds
+from ..module_utils.earlier_successes import make_statement
 
-SPANS = ("timeout", "idle_timeout", "lost_after", "keep")
+DURATIONS = ("timeout", "idle_timeout", "lost_after", "keep")
 
 SETTINGS: Json = {
     "count": {"type": "int"},
     "expect": {"type": "list", "elements": "str"},
-    **{name: {"type": "raw"} for name in SPANS},
+    **{name: {"type": "raw"} for name in DURATIONS},
     "start": {"type": "str", "choices": ["manual", "now"]},
     "reads": {"type": "list", "elements": "str"},
     "max_failures": {"type": "int"},
@@ -163,9 +163,9 @@ def read_changes(params: Json) -> Json:
     changes = {name: params[name] for name in SETTINGS if params[name] is not None}
     if "expect" in changes:
         changes["expect"] = [each.strip() for each in changes["expect"]]
-    for name in changes.keys() & SPANS:
+    for name in changes.keys() & DURATIONS:
         is_forever = name == "keep" and str(changes[name]).lower() == "forever"
-        changes[name] = "forever" if is_forever else read_seconds(name, changes[name])
+        changes[name] = "forever" if is_forever else parse_seconds(name, changes[name])
     if "labels" in changes:
         changes["labels"] = {str(key): str(value) for key, value in changes["labels"].items()}
     for name in params["unset"] or []:
@@ -191,11 +191,11 @@ def pick_settings(handle: Json) -> Json:
 
 
 def would_forget(api: HandleApi, ids: list[str]) -> bool:
-    return any(api.ask("GET", f"/signals?brief=true&id={segment(each)}")["items"] for each in ids)
+    return any(api.call("GET", f"/signals?brief=true&id={quote_segment(each)}")["items"] for each in ids)
 
 
 def forget_ids(api: HandleApi, ids: list[str]) -> bool:
-    answers = [api.ask("DELETE", f"/signals/{segment(each)}") for each in ids]
+    answers = [api.call("DELETE", f"/signals/{quote_segment(each)}") for each in ids]
     return any(answer["forgotten"] for answer in answers)
 
 
@@ -203,7 +203,7 @@ def ensure_present(module: AnsibleModule, api: HandleApi) -> Json:
     changes, forget = read_changes(module.params), module.params["forget"] or []
     # A bad id fails the task before anything has changed.
     for each in forget:
-        segment(each)
+        quote_segment(each)
     handle = api.find()
     before = {} if handle is None else pick_settings(handle)
     if handle is not None:
@@ -218,7 +218,7 @@ def ensure_present(module: AnsibleModule, api: HandleApi) -> Json:
             api.create({**NEW_HANDLE, **changes})
         # Forgetting comes first, or a lower count could be met by a machine that is gone.
         changed |= forget_ids(api, forget)
-        handle = api.ask("PATCH", body=changes)
+        handle = api.call("PATCH", body=changes)
         changed |= handle.pop("changed")
     credentials = {name: (handle or {}).pop(name, "") for name in CREDENTIALS}
     # A handle that this run has made holds no earlier success.
@@ -237,7 +237,7 @@ def ensure(module: AnsibleModule, api: HandleApi) -> Json:
         return ensure_present(module, api)
     existed = api.find() is not None
     if existed and not module.check_mode:
-        api.ask("DELETE")
+        api.call("DELETE")
     return {"changed": existed}
 
 

@@ -139,9 +139,9 @@ from base64 import b64decode
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.api import CREDENTIALS, HandleApi, Json, WaitcondError, run_module, segment, with_query
-from ..module_utils.earlier import make_statement
-from ..module_utils.report import printable
+from ..module_utils.api import CREDENTIALS, HandleApi, Json, WaitcondError, quote_segment, run_module, with_query
+from ..module_utils.earlier_successes import make_statement
+from ..module_utils.report import escape_controls
 
 PARAMETERS: Json = {
     "format": {
@@ -180,7 +180,7 @@ def check_options(params: Json) -> None:
     if (params["id"] is not None) == bool(params["group"]):
         raise WaitcondError("Give either id, for one machine, or group: true, for machines that share one userdata.")
     if params["id"] is not None:
-        segment(params["id"])
+        quote_segment(params["id"])
     if params["revision"] == "":
         raise WaitcondError("revision is empty. Give text that changes whenever the machine is built anew.")
     for names in (("new", "revision"), ("body", "src", "body_base64")):
@@ -216,16 +216,16 @@ def check_body(api: HandleApi, params: Json, body: bytes) -> tuple[Json, Json]:
     if query["format"] is None and POWERSHELL_FILE.search(params["src"] or ""):
         by_name = {**query, "format": "powershell"}
         try:
-            return by_name, api.ask_server("POST", with_query("/userdata/check", by_name), body)
+            return by_name, api.call_server("POST", with_query("/userdata/check", by_name), body)
         except WaitcondError as error:
             if error.cause != "wrong_kind":
                 raise
-    return query, api.ask_server("POST", with_query("/userdata/check", query), body)
+    return query, api.call_server("POST", with_query("/userdata/check", query), body)
 
 
 def find_token(module: AnsibleModule, api: HandleApi) -> Json:
     try:
-        return api.ask("GET", with_query("/token", {"id": module.params["id"]}))
+        return api.call("GET", with_query("/token", {"id": module.params["id"]}))
     except WaitcondError as error:
         # An earlier task would have made the handle.
         if module.check_mode and error.code == "handle_not_found":
@@ -235,10 +235,10 @@ def find_token(module: AnsibleModule, api: HandleApi) -> Json:
 
 def make_token(api: HandleApi, machine_id: str | None, revision: str | None) -> Json:
     if machine_id is None:
-        return api.ask("POST", "/reset", {"revision": revision})
+        return api.call("POST", "/reset", {"revision": revision})
     if revision is None:
-        return api.ask("PUT", f"/tokens/{segment(machine_id)}")
-    return api.ask("PUT", f"/machines/{segment(machine_id)}", {"revision": revision})
+        return api.call("PUT", f"/tokens/{quote_segment(machine_id)}")
+    return api.call("PUT", f"/machines/{quote_segment(machine_id)}", {"revision": revision})
 
 
 def prepare(module: AnsibleModule, api: HandleApi) -> Json:
@@ -256,9 +256,9 @@ def prepare(module: AnsibleModule, api: HandleApi) -> Json:
     if changed:
         credentials = {} if module.check_mode else make_token(api, params["id"], revision if replaced else None)
     if body is not None and credentials:
-        about = api.ask("POST", with_query("/userdata", {**query, "as": "json"}), body)
+        about = api.call("POST", with_query("/userdata", {**query, "as": "json"}), body)
     for warning in about.get("warnings", []):
-        module.warn(printable(f"The userdata for {params['name']} ({warning['code']}): {warning['detail']}"))
+        module.warn(escape_controls(f"The userdata for {params['name']} ({warning['code']}): {warning['detail']}"))
 
     has_said = params["new"] is not None or revision is not None
     return {

@@ -76,8 +76,8 @@ failures:
 from ansible.module_utils.basic import AnsibleModule
 
 from ..module_utils.api import HandleApi, Json, WaitcondError, run_module
-from ..module_utils.earlier import find_unaccounted, word_question
-from ..module_utils.report import BAD_ENDS, mask_tokens, word_bad_end
+from ..module_utils.earlier_successes import describe_unaccounted, find_unaccounted
+from ..module_utils.report import BAD_ENDS, describe_bad_end, mask_tokens
 
 OPTIONS: Json = {
     "count": {"type": "int"},
@@ -90,19 +90,19 @@ SHOWN_FAILURES = 3
 
 def predict(api: HandleApi) -> Json:
     try:
-        handle = api.ask("GET", "/wait?timeout=0")
+        handle = api.call("GET", "/wait?timeout=0")
     except WaitcondError as error:
         # An earlier task may be about to create it.
         if error.code == "handle_not_found":
             return {"changed": True, "handle": None, "data": {}}
         raise
     would_start = handle["started_at"] is None or handle["state"] in BAD_ENDS
-    return {"changed": would_start, "handle": handle, "data": api.ask("GET", "/data")}
+    return {"changed": would_start, "handle": handle, "data": api.call("GET", "/data")}
 
 
 def read_failures(api: HandleApi) -> list[Json]:
     try:
-        items = api.ask("GET", f"/signals?status=FAILURE&limit={SHOWN_FAILURES}")["items"]
+        items = api.call("GET", f"/signals?status=FAILURE&limit={SHOWN_FAILURES}")["items"]
     except WaitcondError:
         # The handle may be gone by now, and the verdict matters more than its details.
         return []
@@ -112,14 +112,14 @@ def read_failures(api: HandleApi) -> list[Json]:
 def wait(module: AnsibleModule, api: HandleApi) -> Json:
     name, count = module.params["name"], module.params["count"]
     if not module.params["reuse"] and (earlier := find_unaccounted(module, api)):
-        module.fail_json(msg=word_question(name, earlier), code="earlier_success", earlier=earlier)
+        module.fail_json(msg=describe_unaccounted(name, earlier), code="earlier_success", earlier=earlier)
     if module.check_mode:
         return predict(api)
     request: Json = {"start": True, "data": True, **({} if count is None else {"count": count})}
     handle: Json = {}
     changed = False
     while True:
-        answer = api.ask("POST", "/wait", request)
+        answer = api.call("POST", "/wait", request)
         verdict = answer["verdict"]
         changed |= answer["started"]
         # The answer about a handle that was deleted may lack it.
@@ -129,7 +129,9 @@ def wait(module: AnsibleModule, api: HandleApi) -> Json:
         request["cursor"] = answer["cursor"]
     if verdict != "succeeded":
         failures = read_failures(api) if handle.get("failures") else []
-        told = mask_tokens({"msg": word_bad_end(name, answer), "failures": failures, "at_fault": answer["at_fault"]})
+        told = mask_tokens(
+            {"msg": describe_bad_end(name, answer), "failures": failures, "at_fault": answer["at_fault"]}
+        )
         module.fail_json(code=verdict, changed=changed, handle=handle, url=answer["url"], **told)
     return {"changed": changed, "handle": handle, "data": answer["data"], "url": answer["url"]}
 

@@ -16,14 +16,14 @@ from typing import Any
 from ansible import constants
 
 
-def _folder(name: object) -> Path:
+def _locate_folder(name: object) -> Path:
     run_folder: str = constants.DEFAULT_LOCAL_TMP  # type: ignore[attr-defined]
     return Path(run_folder, f"waitcond-{sha256(str(name).strip().encode()).hexdigest()}")
 
 
 def keep_statement(name: object, statement: dict[str, Any]) -> None:
     """Each has a file of its own, which appears whole, since hosts run side by side."""
-    folder = _folder(name)
+    folder = _locate_folder(name)
     folder.mkdir(exist_ok=True)
     draft = folder / uuid.uuid4().hex
     draft.write_text(json.dumps(statement))
@@ -33,4 +33,7 @@ def keep_statement(name: object, statement: dict[str, Any]) -> None:
 def describe_run(name: object) -> dict[str, Any]:
     # Ansible loads `logging` as it starts, and a record counts its milliseconds from then.
     seconds = logging.makeLogRecord({}).relativeCreated / 1000
-    return {"seconds": seconds, "statements": [json.loads(each.read_text()) for each in _folder(name).glob("*.json")]}
+    return {
+        "seconds": seconds,
+        "statements": [json.loads(each.read_text()) for each in _locate_folder(name).glob("*.json")],
+    }

@@ -1,4 +1,4 @@
-"""Reads a span of time as the server does, so that check mode can compare "10m" with 600."""
+"""Reads a duration as the server does, so that check mode can compare "10m" with 600."""
 
 from __future__ import annotations
 
@@ -12,7 +12,7 @@ SHORT = "".join(f"(?:{NUMBER} ?{unit} ?)?" for unit in UNITS)
 ISO_8601 = f"p(?:{NUMBER}d)?(?:t(?:{NUMBER}h)?(?:{NUMBER}m)?(?:{NUMBER}s)?)?"
 
 
-def read_seconds(name: str, given: object) -> float:
+def parse_seconds(name: str, given: object) -> float:
     text = str(given).strip().lower()
     found = re.fullmatch(SHORT, text) or re.fullmatch(ISO_8601, text)
     if re.fullmatch(NUMBER, text):

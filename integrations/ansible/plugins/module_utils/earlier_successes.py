@@ -1,7 +1,7 @@
 """Keeps an earlier run's success from passing for a machine that has been rebuilt since.
 
 The server cannot see a rebuild, so the play has to tell of it. A task that does returns a statement, and the action
-plug-ins carry it to `wait`. A success that is older than the run, and that no statement covers, is a question.
+plug-ins carry it to `wait`. A success that is older than the run, and that no statement covers, fails the wait.
 """
 
 from __future__ import annotations
@@ -12,7 +12,7 @@ from datetime import datetime, timedelta
 from ansible.module_utils.basic import AnsibleModule
 
 from .api import HandleApi, Json
-from .report import printable
+from .report import escape_controls
 
 SHOWN_IDS = 5
 
@@ -44,14 +44,14 @@ def find_unaccounted(module: AnsibleModule, api: HandleApi) -> list[str]:
         return []
     # Only the server's clock is compared with its own times. Any delay makes the run seem later, so more is asked.
     age = timedelta(seconds=run["seconds"] + time.monotonic() - began)
-    run_began = parse_time(api.ask_server("GET", "/summary")["now"]) - age
+    run_began = parse_time(api.call_server("GET", "/summary")["now"]) - age
     successes = api.list_all("/signals", {"status": "SUCCESS", "brief": "true"})
     return [each["id"] for each in successes if each["id"] not in accounted and parse_time(each["at"]) < run_began]
 
 
-def word_question(name: str, ids: list[str]) -> str:
+def describe_unaccounted(name: str, ids: list[str]) -> str:
     more = f" and {len(ids) - SHOWN_IDS} more" if len(ids) > SHOWN_IDS else ""
-    return printable(
+    return escape_controls(
         f"{name} has a success from before this run for {', '.join(ids[:SHOWN_IDS])}{more}. The play has not said "
         "which machines are built anew, so that may be the success of one that is gone. Add one of these:\n"
         "- `new: true` or `new: false` on each machine's waitcond.waitcond.userdata task, which must not be skipped;\n"
