@@ -87,7 +87,7 @@ type request struct {
 }
 
 // An answer can tell whether it is waitcond's, so that a 200 from something else does not pass for a success.
-type answer interface{ genuine() bool }
+type answer interface{ isGenuine() bool }
 
 // do makes a request that is safe to repeat, until it is answered or the outage has lasted too long.
 func (c *Client) do(ctx context.Context, r request, into answer) error {
@@ -128,18 +128,18 @@ func (c *Client) attempt(ctx context.Context, r request, into answer) error {
 	}
 	response, err := c.http.Do(built)
 	if err != nil {
-		return unanswered(c.options.URL, err)
+		return newConnectionError(c.options.URL, err)
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
 	if err != nil {
-		return unanswered(c.options.URL, err)
+		return newConnectionError(c.options.URL, err)
 	}
 	tflog.Debug(ctx, "waitcond answered", map[string]any{"method": r.method, "path": r.path, "status": response.StatusCode})
-	if response.StatusCode == http.StatusOK && json.Unmarshal(body, into) == nil && into.genuine() {
+	if response.StatusCode == http.StatusOK && json.Unmarshal(body, into) == nil && into.isGenuine() {
 		return nil
 	}
-	return refused(c.options.URL, response, body)
+	return newResponseError(c.options.URL, response, body)
 }
 
 func (c *Client) build(ctx context.Context, r request) (*http.Request, error) {
@@ -182,11 +182,11 @@ func handlePath(name string, more ...string) string {
 	return path
 }
 
-func sleep(ctx context.Context, span time.Duration) error {
+func sleep(ctx context.Context, duration time.Duration) error {
 	select {
 	case <-ctx.Done():
 		return ctx.Err()
-	case <-time.After(span):
+	case <-time.After(duration):
 		return nil
 	}
 }

@@ -154,7 +154,7 @@ func TestFinalAnswers(t *testing.T) {
 			server.On(getWeb, c.answer)
 			_, err := client.getHandle(t.Context(), "web")
 			expectError(t, err, c.says)
-			if IsLost(err) != c.lost {
+			if IsHandleNotFound(err) != c.lost {
 				t.Errorf("IsLost is %v", !c.lost)
 			}
 			server.Expect(getWeb)
@@ -268,7 +268,7 @@ func TestCreateHandleTakesOnlyItsOwn(t *testing.T) {
 			server, client, _ := patient(t)
 			server.On(getWeb, c.gets...)
 			server.On("POST /v1/handles", c.posts...)
-			timeout := Span(600)
+			timeout := Duration(600)
 			handle, err := client.CreateHandle(t.Context(), "web", Settings{Timeout: &timeout})
 			if c.created && (err != nil || handle.ID != "abc") || !c.created && !HasCode(err, NameTaken) {
 				t.Errorf("got %v, %v", handle, err)

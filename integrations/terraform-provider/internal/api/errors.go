@@ -30,6 +30,8 @@ type Error struct {
 	Code   string
 	Detail string
 	Hint   string
+	// Fields are the API's names of the parameters whose values were refused.
+	Fields []string
 
 	transient  bool
 	retryAfter time.Duration
@@ -39,7 +41,7 @@ type Error struct {
 func (e *Error) Error() string {
 	message := strings.TrimSpace(e.Detail + " " + e.Hint)
 	if e.triedFor > 0 {
-		message += fmt.Sprintf(" It was tried again for %s, which retry_seconds sets.", text.FormatSpan(e.triedFor.Seconds()))
+		message += fmt.Sprintf(" It was tried again for %s, which retry_seconds sets.", text.FormatDuration(e.triedFor.Seconds()))
 	}
 	return text.Printable(message)
 }
@@ -50,10 +52,10 @@ func HasCode(err error, code string) bool {
 	return errors.As(err, &failure) && failure.Code == code
 }
 
-// IsLost tells whether waitcond says that there is no such handle. A 404 from anything else does not say so.
-func IsLost(err error) bool { return HasCode(err, HandleNotFound) }
+// IsHandleNotFound tells whether waitcond says that there is no such handle. A 404 from anything else does not say so.
+func IsHandleNotFound(err error) bool { return HasCode(err, HandleNotFound) }
 
-func unanswered(server string, err error) *Error {
+func newConnectionError(server string, err error) *Error {
 	// The wrapper quotes the URL, whose query can hold a proxy's password.
 	var wrapper *url.Error
 	if errors.As(err, &wrapper) {
@@ -74,17 +76,20 @@ func unanswered(server string, err error) *Error {
 	return failure
 }
 
-func refused(server string, response *http.Response, body []byte) *Error {
+func newResponseError(server string, response *http.Response, body []byte) *Error {
 	status := response.StatusCode
 	failure := &Error{transient: isTransient(status)}
 	if seconds, err := strconv.ParseUint(response.Header.Get("Retry-After"), 10, 16); err == nil {
 		failure.retryAfter = time.Duration(seconds) * time.Second
 	}
 
-	var problem struct{ Code, Detail, Hint string }
+	var problem struct {
+		Code, Detail, Hint string
+		Fields             []string
+	}
 	mediaType, _, _ := mime.ParseMediaType(response.Header.Get("Content-Type"))
 	if mediaType == "application/problem+json" && json.Unmarshal(body, &problem) == nil && problem.Code != "" {
-		failure.Code, failure.Detail, failure.Hint = problem.Code, problem.Detail, problem.Hint
+		failure.Code, failure.Detail, failure.Hint, failure.Fields = problem.Code, problem.Detail, problem.Hint, problem.Fields
 		switch problem.Code {
 		case "unauthorized":
 			failure.Hint = "Check the provider's api_key or api_key_file, or WAITCOND_API_KEY or WAITCOND_API_KEY_FILE."

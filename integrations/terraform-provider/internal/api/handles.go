@@ -11,19 +11,19 @@ import (
 	"terraform-provider-waitcond/internal/text"
 )
 
-// A Span is seconds, or text.Forever.
-type Span float64
+// A Duration is seconds, or text.Forever.
+type Duration float64
 
-func (s Span) MarshalJSON() ([]byte, error) {
+func (s Duration) MarshalJSON() ([]byte, error) {
 	if float64(s) == text.Forever {
 		return json.Marshal("forever")
 	}
 	return json.Marshal(float64(s))
 }
 
-func (s *Span) UnmarshalJSON(data []byte) error {
+func (s *Duration) UnmarshalJSON(data []byte) error {
 	if string(data) == `"forever"` {
-		*s = Span(text.Forever)
+		*s = Duration(text.Forever)
 		return nil
 	}
 	return json.Unmarshal(data, (*float64)(s))
@@ -33,16 +33,16 @@ func (s *Span) UnmarshalJSON(data []byte) error {
 type Settings struct {
 	// Count follows Expect if it is nil. An answer has the count that is in effect.
 	Count           *int64            `json:"count"`
-	Timeout         *Span             `json:"timeout"`
+	Timeout         *Duration         `json:"timeout"`
 	Start           string            `json:"start"`
 	Expect          []string          `json:"expect"`
 	MaxFailures     int64             `json:"max_failures"`
-	IdleTimeout     *Span             `json:"idle_timeout"`
-	LostAfter       *Span             `json:"lost_after"`
+	IdleTimeout     *Duration         `json:"idle_timeout"`
+	LostAfter       *Duration         `json:"lost_after"`
 	Reads           []string          `json:"reads"`
 	Strict          bool              `json:"strict"`
 	FailOnMalformed bool              `json:"fail_on_malformed"`
-	Keep            *Span             `json:"keep"`
+	Keep            *Duration         `json:"keep"`
 	Labels          map[string]string `json:"labels"`
 }
 
@@ -55,11 +55,11 @@ func (s Settings) Needed() int64 {
 }
 
 func (s Settings) equal(other Settings) bool {
-	sameSpan := func(a, b *Span) bool { return a == b || (a != nil && b != nil && *a == *b) }
+	sameDuration := func(a, b *Duration) bool { return a == b || (a != nil && b != nil && *a == *b) }
 	return s.Needed() == other.Needed() && s.Start == other.Start && s.MaxFailures == other.MaxFailures &&
 		s.Strict == other.Strict && s.FailOnMalformed == other.FailOnMalformed &&
-		sameSpan(s.Timeout, other.Timeout) && sameSpan(s.IdleTimeout, other.IdleTimeout) &&
-		sameSpan(s.LostAfter, other.LostAfter) && sameSpan(s.Keep, other.Keep) &&
+		sameDuration(s.Timeout, other.Timeout) && sameDuration(s.IdleTimeout, other.IdleTimeout) &&
+		sameDuration(s.LostAfter, other.LostAfter) && sameDuration(s.Keep, other.Keep) &&
 		slices.Equal(s.Expect, other.Expect) && slices.Equal(s.Reads, other.Reads) && maps.Equal(s.Labels, other.Labels)
 }
 
@@ -79,13 +79,13 @@ type Handle struct {
 	Missing    []string `json:"missing"`
 }
 
-func (h *Handle) genuine() bool { return h.ID != "" && h.Generation > 0 }
+func (h *Handle) isGenuine() bool { return h.ID != "" && h.Generation > 0 }
 
 // CreateHandle fails with NameTaken if the name is in use, but not if that is by an attempt whose answer was lost.
 func (c *Client) CreateHandle(ctx context.Context, name string, settings Settings) (*Handle, error) {
 	if _, err := c.getHandle(ctx, name); err == nil {
 		return nil, &Error{Code: NameTaken, Detail: fmt.Sprintf("A handle named %s exists already.", name)}
-	} else if !IsLost(err) {
+	} else if !IsHandleNotFound(err) {
 		return nil, err
 	}
 
@@ -118,7 +118,7 @@ func (c *Client) UpdateHandle(ctx context.Context, name string, settings Setting
 
 type deletion struct{ Deleted *bool }
 
-func (d *deletion) genuine() bool { return d.Deleted != nil }
+func (d *deletion) isGenuine() bool { return d.Deleted != nil }
 
 // DeleteHandle does nothing if there is no such handle.
 func (c *Client) DeleteHandle(ctx context.Context, name string) error {

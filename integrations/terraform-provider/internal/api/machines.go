@@ -15,7 +15,7 @@ type Credentials struct {
 	CurlCLI   string `json:"curl_cli"`
 }
 
-func (c *Credentials) genuine() bool { return c.Token != "" && c.SignalURL != "" }
+func (c *Credentials) isGenuine() bool { return c.Token != "" && c.SignalURL != "" }
 
 // A Token is the one that is good now. Its credentials are empty for an id that has none.
 type Token struct {
@@ -24,7 +24,7 @@ type Token struct {
 	Revision *string `json:"revision"`
 }
 
-func (t *Token) genuine() bool { return t.HandleID != "" }
+func (t *Token) isGenuine() bool { return t.HandleID != "" }
 
 // GetToken reads the token that is bound to an id, or with an empty id the handle's own.
 func (c *Client) GetToken(ctx context.Context, name, id string) (*Token, error) {
@@ -102,7 +102,7 @@ type signalPage struct {
 	Next string
 }
 
-func (p *signalPage) genuine() bool { return p.Items != nil }
+func (p *signalPage) isGenuine() bool { return p.Items != nil }
 
 // ReadSuccesses gives the data of each id that has a success now, whatever the handle's state.
 func (c *Client) ReadSuccesses(ctx context.Context, name string) (Data, error) {

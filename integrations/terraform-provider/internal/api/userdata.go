@@ -22,7 +22,7 @@ type wrapping struct {
 	Warnings []Warning
 }
 
-func (w *wrapping) genuine() bool { return w.Kind != "" }
+func (w *wrapping) isGenuine() bool { return w.Kind != "" }
 
 // CheckUserdata gives the warnings or the refusal that wrapping would, with no handle and no change.
 func (c *Client) CheckUserdata(ctx context.Context, userdata Userdata) ([]Warning, error) {

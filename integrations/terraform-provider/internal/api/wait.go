@@ -36,7 +36,7 @@ type Verdict struct {
 	AtFault []Machine `json:"at_fault"`
 }
 
-func (v *Verdict) genuine() bool { return v.Verdict != "" && v.Cursor != "" }
+func (v *Verdict) isGenuine() bool { return v.Verdict != "" && v.Cursor != "" }
 
 // A Machine is one that explains a bad end.
 type Machine struct{ ID, State, Log string }
@@ -56,8 +56,8 @@ func (c *Client) askVerdict(ctx context.Context, name string, body waitRequest) 
 	return &verdict, c.do(ctx, r, &verdict)
 }
 
-// Look gives the verdict as it stands, always with its handle, and does not start the clock.
-func (c *Client) Look(ctx context.Context, name string, withData bool) (*Verdict, error) {
+// GetVerdict gives the verdict as it stands, always with its handle, and does not start the clock.
+func (c *Client) GetVerdict(ctx context.Context, name string, withData bool) (*Verdict, error) {
 	verdict, err := c.askVerdict(ctx, name, waitRequest{Data: withData})
 	if err == nil && verdict.Handle == nil {
 		err = &Error{Code: HandleNotFound, Detail: fmt.Sprintf("The handle %s has just been deleted.", name)}

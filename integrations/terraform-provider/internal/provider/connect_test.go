@@ -63,7 +63,7 @@ func TestEachWayToNameAPrivateAuthority(t *testing.T) {
 	for _, way := range []string{"ca_file", "NODE_EXTRA_CA_CERTS", "CURL_CA_BUNDLE"} {
 		env := variables{"URL": server.URL, "API_KEY": "key", way: file}
 		client := must(providerModel{CAFile: types.StringValue(env["ca_file"])}.connect(env.get, ""))
-		if _, err := client.Look(t.Context(), "web", false); err != nil {
+		if _, err := client.GetVerdict(t.Context(), "web", false); err != nil {
 			t.Errorf("%s: %v", way, err)
 		}
 	}

@@ -65,7 +65,7 @@ func (e *dataEphemeral) Open(ctx context.Context, req ephemeral.OpenRequest, res
 		return
 	}
 
-	verdict, err := e.look(ctx, handle, true)
+	verdict, err := e.getVerdict(ctx, handle, true)
 	if err != nil {
 		resp.Diagnostics.Append(requestError("read the data of the handle "+handle.name, err))
 		return
@@ -76,7 +76,7 @@ func (e *dataEphemeral) Open(ctx context.Context, req ephemeral.OpenRequest, res
 		return
 	}
 	model.Data = mapValue(verdict.Data.Texts())
-	if id := textOf(model.MachineID); id != nil {
+	if id := toString(model.MachineID); id != nil {
 		value, found := verdict.Data.Finder(verdict.Handle)(*id)
 		if !found {
 			resp.Diagnostics.AddAttributeError(path.Root("machine_id"), "The machine has no result",

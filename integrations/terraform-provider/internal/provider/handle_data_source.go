@@ -86,7 +86,7 @@ func (d *handleDataSource) Read(ctx context.Context, req datasource.ReadRequest,
 		resp.Diagnostics.Append(unknownServerError())
 		return
 	}
-	verdict, err := d.client.Look(ctx, config.Name.ValueString(), false)
+	verdict, err := d.client.GetVerdict(ctx, config.Name.ValueString(), false)
 	if err != nil {
 		resp.Diagnostics.Append(requestError("read the handle "+config.Name.ValueString(), err))
 		return

@@ -39,17 +39,17 @@ func (m settingsModel) request() api.Settings {
 	}
 	return api.Settings{
 		Count:           count,
-		Timeout:         spanOf(m.Timeout),
+		Timeout:         toDuration(m.Timeout),
 		Start:           m.Start.ValueString(),
-		Expect:          textsOf(m.Expect.Elements()),
+		Expect:          toStrings(m.Expect.Elements()),
 		MaxFailures:     m.MaxFailures.ValueInt64(),
-		IdleTimeout:     spanOf(m.IdleTimeout),
-		LostAfter:       spanOf(m.LostAfter),
-		Reads:           textsOf(m.Reads.Elements()),
+		IdleTimeout:     toDuration(m.IdleTimeout),
+		LostAfter:       toDuration(m.LostAfter),
+		Reads:           toStrings(m.Reads.Elements()),
 		Strict:          m.Strict.ValueBool(),
 		FailOnMalformed: m.FailOnMalformed.ValueBool(),
-		Keep:            spanOf(m.Keep),
-		Labels:          textMapOf(m.Labels),
+		Keep:            toDuration(m.Keep),
+		Labels:          toStringMap(m.Labels),
 	}
 }
 
@@ -57,16 +57,16 @@ func (m settingsModel) request() api.Settings {
 func (m settingsModel) refreshed(settings api.Settings) settingsModel {
 	fresh := settingsModel{
 		RequiredCount:   types.Int64Value(settings.Needed()),
-		Timeout:         spanValue(settings.Timeout),
+		Timeout:         durationValue(settings.Timeout),
 		Start:           types.StringValue(settings.Start),
 		Expect:          setValue(settings.Expect),
 		MaxFailures:     types.Int64Value(settings.MaxFailures),
-		IdleTimeout:     spanValue(settings.IdleTimeout),
-		LostAfter:       spanValue(settings.LostAfter),
+		IdleTimeout:     durationValue(settings.IdleTimeout),
+		LostAfter:       durationValue(settings.LostAfter),
 		Reads:           setValue(append([]string{}, settings.Reads...)),
 		Strict:          types.BoolValue(settings.Strict),
 		FailOnMalformed: types.BoolValue(settings.FailOnMalformed),
-		Keep:            spanValue(settings.Keep),
+		Keep:            durationValue(settings.Keep),
 		Labels:          mapValue(settings.Labels),
 	}
 	if len(m.Expect.Elements()) == 0 && !m.Expect.IsNull() && settings.Expect == nil {
@@ -79,31 +79,31 @@ func (m settingsModel) refreshed(settings api.Settings) settingsModel {
 	return fresh
 }
 
-func (m *settingsModel) spans() []*types.String {
+func (m *settingsModel) durations() []*types.String {
 	return []*types.String{&m.Timeout, &m.IdleTimeout, &m.LostAfter, &m.Keep}
 }
 
-// keepSpellings takes each span from before that is as long as its own, so that "10m" is no change from "600".
+// keepSpellings takes each duration from before that is as long as its own, so that "10m" is no change from "600".
 func (m *settingsModel) keepSpellings(before settingsModel) {
-	earlier := before.spans()
-	for index, span := range m.spans() {
-		if text.SameSpan(span.ValueString(), earlier[index].ValueString()) {
-			*span = *earlier[index]
+	earlier := before.durations()
+	for index, duration := range m.durations() {
+		if text.SameDuration(duration.ValueString(), earlier[index].ValueString()) {
+			*duration = *earlier[index]
 		}
 	}
 }
 
-func spanOf(value types.String) *api.Span {
-	seconds, ok := text.ParseSpan(value.ValueString())
+func toDuration(value types.String) *api.Duration {
+	seconds, ok := text.ParseDuration(value.ValueString())
 	if !ok {
 		return nil
 	}
-	return (*api.Span)(&seconds)
+	return (*api.Duration)(&seconds)
 }
 
-func spanValue(span *api.Span) types.String {
-	if span == nil {
+func durationValue(duration *api.Duration) types.String {
+	if duration == nil {
 		return types.StringNull()
 	}
-	return types.StringValue(text.FormatSpan(float64(*span)))
+	return types.StringValue(text.FormatDuration(float64(*duration)))
 }

@@ -22,8 +22,8 @@ var (
 
 var generatedName = regexp.MustCompile(`^(.+)-[0-9a-f]{8}$`)
 
-// prefixOf gives the name_prefix that could have made a name, or null.
-func prefixOf(name string) types.String {
+// findPrefix gives the name_prefix that could have made a name, or null.
+func findPrefix(name string) types.String {
 	if match := generatedName.FindStringSubmatch(name); match != nil {
 		return types.StringValue(match[1])
 	}
@@ -46,7 +46,7 @@ func (r *handleResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		return
 	}
 
-	if state != nil && state.hasNameOf(config) {
+	if state != nil && state.matchesName(config) {
 		plan.ID, plan.Name, plan.URL = state.ID, state.Name, state.URL
 		if config.NamePrefix.IsNull() {
 			plan.NamePrefix = state.NamePrefix
@@ -60,19 +60,19 @@ func (r *handleResource) ModifyPlan(ctx context.Context, req resource.ModifyPlan
 		if state != nil {
 			resp.RequiresReplace.Append(path.Root("name"), path.Root("name_prefix"))
 		}
-		if name := textOf(config.Name); name != nil {
+		if name := toString(config.Name); name != nil {
 			r.changes.noteResult(*name, "")
 		}
 	}
 	resp.Diagnostics.Append(resp.Plan.Set(ctx, plan)...)
 }
 
-// hasNameOf tells whether the configuration allows the name that the handle has.
-func (m handleModel) hasNameOf(config handleModel) bool {
+// matchesName tells whether the configuration allows the name that the handle has.
+func (m handleModel) matchesName(config handleModel) bool {
 	if config.NamePrefix.IsNull() {
 		return config.Name.Equal(m.Name)
 	}
-	return config.Name.IsNull() && config.NamePrefix.Equal(prefixOf(m.Name.ValueString()))
+	return config.Name.IsNull() && config.NamePrefix.Equal(findPrefix(m.Name.ValueString()))
 }
 
 func (r *handleResource) Create(ctx context.Context, req resource.CreateRequest, resp *resource.CreateResponse) {
@@ -96,7 +96,7 @@ func (r *handleResource) Create(ctx context.Context, req resource.CreateRequest,
 	}
 
 	plan.ID, plan.Name, plan.URL = handleID(name, handle.ID), types.StringValue(name), types.StringNull()
-	if verdict, err := r.look(ctx, parseReference(plan.ID), false); err != nil {
+	if verdict, err := r.getVerdict(ctx, parseReference(plan.ID), false); err != nil {
 		resp.Diagnostics.Append(requestError("read the new handle "+name, err))
 	} else {
 		plan.URL = types.StringValue(verdict.URL)
@@ -110,8 +110,8 @@ func (r *handleResource) Read(ctx context.Context, req resource.ReadRequest, res
 		return
 	}
 	handle := parseReference(state.ID)
-	verdict, err := r.look(ctx, handle, false)
-	if api.IsLost(err) {
+	verdict, err := r.getVerdict(ctx, handle, false)
+	if api.IsHandleNotFound(err) {
 		resp.Diagnostics.AddWarning(fmt.Sprintf("The handle %s is gone", handle.name), err.Error()+
 			"\n\nAn apply makes it again, which gives all its machines new userdata. If that is not meant, check the provider's url and project, or restore the server's backup.")
 		resp.State.RemoveResource(ctx)
@@ -132,7 +132,7 @@ func (r *handleResource) Update(ctx context.Context, req resource.UpdateRequest,
 		return
 	}
 	handle := parseReference(plan.ID)
-	_, err := r.look(ctx, handle, false)
+	_, err := r.getVerdict(ctx, handle, false)
 	if err == nil {
 		err = r.client.UpdateHandle(ctx, handle.name, plan.request())
 	}
@@ -149,11 +149,11 @@ func (r *handleResource) Delete(ctx context.Context, req resource.DeleteRequest,
 		return
 	}
 	handle := parseReference(state.ID)
-	_, err := r.look(ctx, handle, false)
+	_, err := r.getVerdict(ctx, handle, false)
 	if err == nil {
 		err = r.client.DeleteHandle(ctx, handle.name)
 	}
-	if err != nil && !api.IsLost(err) {
+	if err != nil && !api.IsHandleNotFound(err) {
 		resp.Diagnostics.Append(requestError("delete the handle "+handle.name, err))
 	}
 }
@@ -168,7 +168,7 @@ func (r *handleResource) ImportState(ctx context.Context, req resource.ImportSta
 		return
 	}
 	handle := parseReference(types.StringValue(req.ID))
-	verdict, err := r.look(ctx, handle, false)
+	verdict, err := r.getVerdict(ctx, handle, false)
 	if err != nil {
 		resp.Diagnostics.Append(requestError("import the handle "+handle.name, err))
 		return
@@ -177,7 +177,7 @@ func (r *handleResource) ImportState(ctx context.Context, req resource.ImportSta
 		settingsModel: settingsModel{}.refreshed(verdict.Handle.Settings),
 		ID:            handleID(handle.name, verdict.Handle.ID),
 		Name:          types.StringValue(handle.name),
-		NamePrefix:    prefixOf(handle.name),
+		NamePrefix:    findPrefix(handle.name),
 		URL:           types.StringValue(verdict.URL),
 	})...)
 }

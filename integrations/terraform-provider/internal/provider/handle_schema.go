@@ -53,7 +53,7 @@ func (r *handleResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 			},
 			"timeout": schema.StringAttribute{
 				Optional: true, Computed: true, Default: stringdefault.StaticString("30m"),
-				Validators:          []validator.String{spanRule(week)},
+				Validators:          []validator.String{durationRule(week)},
 				MarkdownDescription: "From the start of the clock; 1 second to 7 days. Default: `30m`.",
 			},
 			"start": schema.StringAttribute{
@@ -68,12 +68,12 @@ func (r *handleResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 			},
 			"idle_timeout": schema.StringAttribute{
 				Optional:            true,
-				Validators:          []validator.String{spanRule(week)},
+				Validators:          []validator.String{durationRule(week)},
 				MarkdownDescription: "Once a first signal has come, time out after this long without another. Progress counts as a signal.",
 			},
 			"lost_after": schema.StringAttribute{
 				Optional:            true,
-				Validators:          []validator.String{spanRule(week)},
+				Validators:          []validator.String{durationRule(week)},
 				MarkdownDescription: "Time out when a machine that beats, as wrapped userdata does, has been silent for this long.",
 			},
 			"reads": schema.SetAttribute{
@@ -91,7 +91,7 @@ func (r *handleResource) Schema(_ context.Context, _ resource.SchemaRequest, res
 			},
 			"keep": schema.StringAttribute{
 				Optional: true, Computed: true, Default: stringdefault.StaticString("forever"),
-				Validators:          []validator.String{spanRule(text.Forever)},
+				Validators:          []validator.String{durationRule(text.Forever)},
 				MarkdownDescription: "How long a settled handle stays after its last signal or change. One that has gone is made again, with new userdata. Default: `forever`.",
 			},
 			"labels": schema.MapAttribute{
@@ -108,10 +108,10 @@ func (r *handleResource) ValidateConfig(ctx context.Context, req resource.Valida
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
 		return
 	}
-	if known(config.Name, config.NamePrefix) && config.Name.IsNull() == config.NamePrefix.IsNull() {
+	if isKnown(config.Name, config.NamePrefix) && config.Name.IsNull() == config.NamePrefix.IsNull() {
 		resp.Diagnostics.AddError("Give either name or name_prefix", "A handle needs exactly one of the two.")
 	}
-	if config.Expect.IsNull() || config.RequiredCount.IsNull() || !known(config.Expect, config.RequiredCount) {
+	if config.Expect.IsNull() || config.RequiredCount.IsNull() || !isKnown(config.Expect, config.RequiredCount) {
 		return
 	}
 	count, expected := config.RequiredCount.ValueInt64(), int64(len(config.Expect.Elements()))

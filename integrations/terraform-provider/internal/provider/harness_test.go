@@ -146,7 +146,7 @@ func (r *run) outcome(schema *tfprotov6.Schema, value *tfprotov6.DynamicValue, d
 		result.value, _ = decode(must(value.Unmarshal(schema.ValueType()))).(object)
 	}
 	for _, each := range diagnostics {
-		result.diagnostics = append(result.diagnostics, fmt.Sprintf("%s: %s\n%s", each.Severity, each.Summary, each.Detail))
+		result.diagnostics = append(result.diagnostics, fmt.Sprintf("%s: %s\n%s\nat %s", each.Severity, each.Summary, each.Detail, each.Attribute))
 	}
 	return result
 }

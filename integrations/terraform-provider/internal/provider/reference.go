@@ -38,15 +38,15 @@ func (r reference) require(serverID string) error {
 	return &api.Error{Code: api.HandleNotFound, Detail: fmt.Sprintf("The handle %s was deleted, and another has its name now.", r.name)}
 }
 
-func (s *session) look(ctx context.Context, handle reference, withData bool) (*api.Verdict, error) {
-	verdict, err := s.client.Look(ctx, handle.name, withData)
+func (s *session) getVerdict(ctx context.Context, handle reference, withData bool) (*api.Verdict, error) {
+	verdict, err := s.client.GetVerdict(ctx, handle.name, withData)
 	if err != nil {
 		return nil, err
 	}
 	return verdict, handle.require(verdict.Handle.ID)
 }
 
-func (s *session) token(ctx context.Context, handle reference, machineID string) (*api.Token, error) {
+func (s *session) getToken(ctx context.Context, handle reference, machineID string) (*api.Token, error) {
 	token, err := s.client.GetToken(ctx, handle.name, machineID)
 	if err != nil {
 		return nil, err

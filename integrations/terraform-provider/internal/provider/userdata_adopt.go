@@ -77,7 +77,7 @@ func (r *userdataResource) planAdoption(ctx context.Context, plan *userdataModel
 		return diag.Diagnostics{unknownServerError()}
 	}
 	const otherwise = "\n\nTo make new userdata instead, which rebuilds the machine, take this resource out of the state, or drop the block that moves or imports it."
-	if !known(plan.Handle, plan.MachineID) {
+	if !isKnown(plan.Handle, plan.MachineID) {
 		diagnostics.AddError("The userdata's handle must exist already",
 			"Its token is good only for the handle that made it, so handle and machine_id must be known in the plan. Import that handle by its name."+otherwise)
 		return diagnostics

@@ -71,7 +71,7 @@ func (m userdataModel) owner() string {
 }
 
 func (m userdataModel) plannedID() types.String {
-	if !known(m.Handle, m.MachineID) {
+	if !isKnown(m.Handle, m.MachineID) {
 		return types.StringUnknown()
 	}
 	id := parseReference(m.Handle).name
@@ -90,8 +90,18 @@ func (m userdataModel) bodyPath() path.Path {
 	return path.Root("body")
 }
 
+// findPathAtFault gives the argument that a refusal is about. Each parameter has the name of its argument.
+func (m userdataModel) findPathAtFault(refusal *api.Error) path.Path {
+	for _, field := range refusal.Fields {
+		if len(m.request().Parameters[field]) > 0 {
+			return path.Root(field)
+		}
+	}
+	return m.bodyPath()
+}
+
 func (m userdataModel) requestIsKnown() bool {
-	return known(m.Body, m.BodyBase64, m.Format, m.Encoding, m.Ready, m.ReadyTimeout, m.Ignore, m.Logs, m.Proxy, m.CA)
+	return isKnown(m.Body, m.BodyBase64, m.Format, m.Encoding, m.Ready, m.ReadyTimeout, m.Ignore, m.Logs, m.Proxy, m.CA)
 }
 
 func (m userdataModel) request() api.Userdata {
@@ -99,10 +109,10 @@ func (m userdataModel) request() api.Userdata {
 	if m.Body.IsNull() {
 		body, _ = base64.StdEncoding.DecodeString(m.BodyBase64.ValueString()) // base64Rule has passed it.
 	}
-	parameters := url.Values{"ready": textsOf(m.Ready.Elements()), "ignore": textsOf(m.Ignore.Elements())}
+	parameters := url.Values{"ready": toStrings(m.Ready.Elements()), "ignore": toStrings(m.Ignore.Elements())}
 	for name, value := range map[string]types.String{
 		"format": m.Format, "encoding": m.Encoding, "logs": m.Logs, "proxy": m.Proxy, "ca": m.CA,
-		"ready_timeout": spanValue(spanOf(m.ReadyTimeout)),
+		"ready_timeout": durationValue(toDuration(m.ReadyTimeout)),
 	} {
 		if value.ValueString() != "" {
 			parameters.Set(name, value.ValueString())
@@ -111,12 +121,12 @@ func (m userdataModel) request() api.Userdata {
 	return api.Userdata{Body: body, Parameters: parameters}
 }
 
-// hasInputsOf looks past spelling, such as "10m" for "600" or [] for null, which is no reason to rebuild a machine.
-func (m userdataModel) hasInputsOf(state userdataModel) bool {
-	if !m.requestIsKnown() || !known(m.Triggers) || m.hasBody() != state.hasBody() {
+// matchesInputs looks past spelling, such as "10m" for "600" or [] for null, which is no reason to rebuild a machine.
+func (m userdataModel) matchesInputs(state userdataModel) bool {
+	if !m.requestIsKnown() || !isKnown(m.Triggers) || m.hasBody() != state.hasBody() {
 		return false
 	}
 	now, before := m.request(), state.request()
 	return bytes.Equal(now.Body, before.Body) && now.Parameters.Encode() == before.Parameters.Encode() &&
-		maps.Equal(textMapOf(m.Triggers), textMapOf(state.Triggers))
+		maps.Equal(toStringMap(m.Triggers), toStringMap(state.Triggers))
 }

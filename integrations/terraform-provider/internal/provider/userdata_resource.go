@@ -51,7 +51,7 @@ func (r *userdataResource) ModifyPlan(ctx context.Context, req resource.ModifyPl
 	switch {
 	case continues && state.ID.IsNull():
 		resp.Diagnostics.Append(r.planAdoption(ctx, &plan, *state)...)
-	case continues && plan.hasInputsOf(*state):
+	case continues && plan.matchesInputs(*state):
 		plan.userdataResults = state.userdataResults
 	default:
 		resp.Diagnostics.Append(r.planNewToken(ctx, &plan)...)
@@ -66,7 +66,7 @@ func (r *userdataResource) planNewToken(ctx context.Context, plan *userdataModel
 	plan.userdataResults = userdataResults{
 		ID: plan.plannedID(), Revision: unknown, Token: unknown, Endpoint: unknown, SignalURL: unknown, CurlCLI: unknown,
 	}
-	if known(plan.Handle) {
+	if isKnown(plan.Handle) {
 		r.changes.noteResult(parseReference(plan.Handle).name, plan.machineID())
 	}
 	if !plan.hasBody() {
@@ -83,7 +83,7 @@ func (r *userdataResource) check(ctx context.Context, plan userdataModel) (diagn
 	warnings, err := r.client.CheckUserdata(ctx, plan.request())
 	var refusal *api.Error
 	if errors.As(err, &refusal) && refusal.Code == api.InvalidRequest {
-		diagnostics.AddAttributeError(plan.bodyPath(), "The userdata cannot be wrapped", err.Error())
+		diagnostics.AddAttributeError(plan.findPathAtFault(refusal), "The userdata cannot be wrapped", err.Error())
 	} else if err != nil {
 		diagnostics.Append(requestError("check the userdata", err))
 	}
@@ -96,7 +96,7 @@ func (r *userdataResource) check(ctx context.Context, plan userdataModel) (diagn
 // issue gives the machine a new token, and wraps its userdata with that.
 func (r *userdataResource) issue(ctx context.Context, plan *userdataModel) error {
 	handle, revision := parseReference(plan.Handle), randomHex(16)
-	if _, err := r.token(ctx, handle, ""); err != nil {
+	if _, err := r.getToken(ctx, handle, ""); err != nil {
 		return err
 	}
 	credentials, err := r.client.SetRevision(ctx, handle.name, plan.machineID(), revision)
@@ -156,9 +156,9 @@ func (r *userdataResource) Read(ctx context.Context, req resource.ReadRequest, r
 	}
 	current, err := r.holdsCurrentToken(ctx, state)
 	switch {
-	case api.IsLost(err) && handle.serverID != "":
+	case api.IsHandleNotFound(err) && handle.serverID != "":
 		// The handle's own resource says so, once for all its machines.
-	case err != nil && !api.IsLost(err):
+	case err != nil && !api.IsHandleNotFound(err):
 		resp.Diagnostics.Append(requestError("read the token of "+state.owner(), err))
 	case !current:
 		r.changes.noteDeadToken(handle.name, state.machineID())
@@ -169,7 +169,7 @@ func (r *userdataResource) Read(ctx context.Context, req resource.ReadRequest, r
 }
 
 func (r *userdataResource) holdsCurrentToken(ctx context.Context, model userdataModel) (bool, error) {
-	token, err := r.token(ctx, parseReference(model.Handle), model.machineID())
+	token, err := r.getToken(ctx, parseReference(model.Handle), model.machineID())
 	return err == nil && token.Token == model.Token.ValueString(), err
 }
 
@@ -187,7 +187,7 @@ func (r *userdataResource) Delete(ctx context.Context, req resource.DeleteReques
 	if forgets {
 		err = r.client.Forget(ctx, parseReference(state.Handle).name, state.machineID(), state.Revision.ValueString())
 	}
-	if err != nil && !api.IsLost(err) {
+	if err != nil && !api.IsHandleNotFound(err) {
 		resp.Diagnostics.Append(requestError("revoke the token of "+state.owner(), err))
 	}
 }

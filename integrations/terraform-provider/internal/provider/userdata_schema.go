@@ -42,7 +42,7 @@ func (r *userdataResource) Schema(_ context.Context, _ resource.SchemaRequest, r
 				Validators:          []validator.List{listvalidator.NoNullValues()},
 				MarkdownDescription: "Success waits until each of these holds on the machine: `tcp:PORT`, `tcp:HOST:PORT`, a URL that answers 2xx, `unit:NAME` or `cmd:COMMAND`.",
 			},
-			"ready_timeout": optional("How long all the checks of `ready` together may take, up to 12 hours. Default: `10m`.", spanRule(12*3600)),
+			"ready_timeout": optional("How long all the checks of `ready` together may take, up to 12 hours. Default: `10m`.", durationRule(12*3600)),
 			"ignore": schema.SetAttribute{
 				Optional: true, ElementType: types.StringType,
 				Validators:          []validator.Set{setvalidator.NoNullValues()},
@@ -75,11 +75,11 @@ func (r *userdataResource) ValidateConfig(ctx context.Context, req resource.Vali
 	if resp.Diagnostics.Append(req.Config.Get(ctx, &config)...); resp.Diagnostics.HasError() {
 		return
 	}
-	if known(config.MachineID, config.Group) && config.MachineID.IsNull() != config.Group.ValueBool() {
+	if isKnown(config.MachineID, config.Group) && config.MachineID.IsNull() != config.Group.ValueBool() {
 		resp.Diagnostics.AddError("Give either machine_id or group = true",
 			"Userdata is for one machine with an id, or for a group whose members have no names in advance.")
 	}
-	if textOf(config.Body) != nil && textOf(config.BodyBase64) != nil {
+	if toString(config.Body) != nil && toString(config.BodyBase64) != nil {
 		resp.Diagnostics.AddError("Give either body or body_base64", "They are two ways to give the same thing.")
 	}
 }

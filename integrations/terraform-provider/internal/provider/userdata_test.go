@@ -43,6 +43,14 @@ func TestSpellingGivesNoNewUserdata(t *testing.T) {
 	r.Expect()
 }
 
+func TestRefusalPointsAtItsArgument(t *testing.T) {
+	r := startRun(t)
+	for field, argument := range map[string]string{"ready": "ready", "format": "body"} {
+		r.On(checkRoute, Plain(400, "application/problem+json", fmt.Sprintf(`{"code":"invalid_request","fields":[%q]}`, field)))
+		r.plan(userdataKind, nil, with(userdataConfig, object{"ready": list{"soon"}})).says(fmt.Sprintf("at AttributeName(%q)", argument))
+	}
+}
+
 func TestChangedUserdataIsCheckedInThePlan(t *testing.T) {
 	r := startRun(t)
 	renewed := object{"id": "web/a", "rendered": unknown, "token": unknown}

@@ -24,7 +24,7 @@ func (r rule) Description(context.Context) string         { return "must be " + 
 func (r rule) MarkdownDescription(context.Context) string { return "must be " + r.mustBe }
 
 func (r rule) ValidateString(_ context.Context, req validator.StringRequest, resp *validator.StringResponse) {
-	if value := textOf(req.ConfigValue); value != nil && !r.holds(*value) {
+	if value := toString(req.ConfigValue); value != nil && !r.holds(*value) {
 		resp.Diagnostics.AddAttributeError(req.Path, "Invalid value", text.Printable(fmt.Sprintf("%s must be %s.", req.Path, r.mustBe)))
 	}
 }
@@ -54,13 +54,13 @@ var (
 	}}
 )
 
-func spanRule(most float64) rule {
-	bounds := "1s to " + text.FormatSpan(most)
+func durationRule(most float64) rule {
+	bounds := "1s to " + text.FormatDuration(most)
 	if most == text.Forever {
 		bounds = `"forever", or 1s or more`
 	}
-	return rule{bounds + `, in seconds or as "10m", "1h30m" or "PT15M"`, func(span string) bool {
-		seconds, ok := text.ParseSpan(span)
+	return rule{bounds + `, in seconds or as "10m", "1h30m" or "PT15M"`, func(duration string) bool {
+		seconds, ok := text.ParseDuration(duration)
 		return ok && seconds >= 1 && seconds <= most
 	}}
 }

@@ -9,8 +9,8 @@ import (
 	"github.com/hashicorp/terraform-plugin-framework/types"
 )
 
-// known tells whether values are known, with all that they hold.
-func known(values ...attr.Value) bool {
+// isKnown tells whether values are known, with all that they hold.
+func isKnown(values ...attr.Value) bool {
 	for _, value := range values {
 		raw, err := value.ToTerraformValue(context.Background())
 		if err != nil || !raw.IsFullyKnown() {
@@ -20,23 +20,23 @@ func known(values ...attr.Value) bool {
 	return true
 }
 
-// textOf gives nil for a string that is null or unknown.
-func textOf(value attr.Value) *string {
+// toString gives nil for a string that is null or unknown.
+func toString(value attr.Value) *string {
 	if value.IsUnknown() {
 		return nil
 	}
 	return value.(types.String).ValueStringPointer()
 }
 
-// textsOf gives nil for no elements.
-func textsOf(elements []attr.Value) (texts []string) {
+// toStrings gives nil for no elements.
+func toStrings(elements []attr.Value) (texts []string) {
 	for _, element := range elements {
 		texts = append(texts, element.(types.String).ValueString())
 	}
 	return texts
 }
 
-func textMapOf(value types.Map) map[string]string {
+func toStringMap(value types.Map) map[string]string {
 	texts := map[string]string{}
 	for key, element := range value.Elements() {
 		texts[key] = element.(types.String).ValueString()

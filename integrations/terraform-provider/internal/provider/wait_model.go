@@ -29,12 +29,12 @@ func (m waitModel) instances(planned bool) api.Instances {
 	case m.isGroup():
 		instances.Group = []*string{}
 		for _, value := range m.Group.Elements() {
-			instances.Group = append(instances.Group, textOf(value))
+			instances.Group = append(instances.Group, toString(value))
 		}
 	case !m.Machines.IsUnknown():
 		instances.Machines = map[string]*string{}
 		for id, value := range m.Machines.Elements() {
-			instances.Machines[id] = textOf(value)
+			instances.Machines[id] = toString(value)
 		}
 	}
 	return instances
@@ -99,7 +99,7 @@ func (m waitModel) dataWhere(keeps func(id string, entry *string) bool) types.Ma
 	}
 	entries := m.Data.Elements()
 	for id, entry := range entries {
-		if !entry.IsUnknown() && keeps(id, textOf(entry)) {
+		if !entry.IsUnknown() && keeps(id, toString(entry)) {
 			continue
 		}
 		if m.isGroup() {

@@ -46,18 +46,18 @@ func (r *waitResource) ModifyPlan(ctx context.Context, req resource.ModifyPlanRe
 	}
 
 	name := parseReference(plan.Handle).name
-	if known(plan.Handle) {
+	if isKnown(plan.Handle) {
 		plan.ID = types.StringValue(name)
 	}
 	// The server learns before any machine is made which ones will be, and so can tell their reports from older ones.
-	if known(plan.Handle) && r.client != nil {
+	if isKnown(plan.Handle) && r.client != nil {
 		instances := plan.instances(true)
 		if id := r.findDeadToken(name, instances); id != nil {
 			resp.Diagnostics.Append(deadTokenError(name, *id))
 			return
 		}
 		instances.Plan, instances.Applied = r.plans.describe(name)
-		if _, err := r.client.PutInstances(ctx, name, instances); err != nil && !api.IsLost(err) {
+		if _, err := r.client.PutInstances(ctx, name, instances); err != nil && !api.IsHandleNotFound(err) {
 			resp.Diagnostics.Append(requestError("plan the wait for the handle "+name, err))
 			return
 		}
@@ -147,7 +147,7 @@ func (r *waitResource) wait(ctx context.Context, plan waitModel, applied []strin
 
 func (r *waitResource) announce(ctx context.Context, plan waitModel, applied []string) (*api.Handle, error) {
 	handle := parseReference(plan.Handle)
-	if _, err := r.look(ctx, handle, false); err != nil {
+	if _, err := r.getVerdict(ctx, handle, false); err != nil {
 		return nil, err
 	}
 	instances := plan.instances(false)
@@ -171,7 +171,7 @@ func (r *waitResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 	if resp.Diagnostics.Append(r.plans.noteRefresh(ctx, parseReference(state.Handle).name, resp.Private)...); state.isEmpty() {
 		return
 	}
-	if err := r.refresh(ctx, &state); api.IsLost(err) {
+	if err := r.refresh(ctx, &state); api.IsHandleNotFound(err) {
 		// That is the server's word for a handle that is deleted during a wait.
 		state.Verdict = types.StringValue(api.Cancelled)
 		state.Data = state.dataWhere(func(string, *string) bool { return false })
@@ -184,7 +184,7 @@ func (r *waitResource) Read(ctx context.Context, req resource.ReadRequest, resp 
 
 func (r *waitResource) refresh(ctx context.Context, state *waitModel) error {
 	handle := parseReference(state.Handle)
-	verdict, err := r.look(ctx, handle, false)
+	verdict, err := r.getVerdict(ctx, handle, false)
 	if err != nil {
 		return err
 	}

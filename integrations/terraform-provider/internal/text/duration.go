@@ -1,4 +1,4 @@
-// Package text reads and writes spans of time, and makes text from outside safe to show.
+// Package text reads and writes durations, and makes text from outside safe to show.
 package text
 
 import (
@@ -16,28 +16,28 @@ var (
 		seconds float64
 	}{{"d", 86400}, {"h", 3600}, {"m", 60}, {"s", 1}}
 
-	plainSpan = regexp.MustCompile(`^` + number + `$`)
-	unitSpans = []*regexp.Regexp{
+	plainDuration = regexp.MustCompile(`^` + number + `$`)
+	unitDurations = []*regexp.Regexp{
 		regexp.MustCompile(`^(?:` + number + ` ?d ?)?(?:` + number + ` ?h ?)?(?:` + number + ` ?m ?)?(?:` + number + ` ?s)?$`),
 		regexp.MustCompile(`^p(?:` + number + `d)?(?:t(?:` + number + `h)?(?:` + number + `m)?(?:` + number + `s)?)?$`),
 	}
 )
 
-// Forever is the span "forever", in seconds.
+// Forever is the duration "forever", in seconds.
 var Forever = math.Inf(1)
 
-// ParseSpan gives the seconds in "600", "10m", "1h30m", "PT15M" or "forever", as the server reads them.
-func ParseSpan(span string) (seconds float64, ok bool) {
-	span = strings.ToLower(strings.TrimSpace(span))
-	if span == "forever" {
+// ParseDuration gives the seconds in "600", "10m", "1h30m", "PT15M" or "forever", as the server reads them.
+func ParseDuration(duration string) (seconds float64, ok bool) {
+	duration = strings.ToLower(strings.TrimSpace(duration))
+	if duration == "forever" {
 		return Forever, true
 	}
-	if plainSpan.MatchString(span) {
-		seconds, err := strconv.ParseFloat(span, 64)
+	if plainDuration.MatchString(duration) {
+		seconds, err := strconv.ParseFloat(duration, 64)
 		return seconds, err == nil
 	}
-	for _, form := range unitSpans {
-		match := form.FindStringSubmatch(span)
+	for _, form := range unitDurations {
+		match := form.FindStringSubmatch(duration)
 		if match == nil {
 			continue
 		}
@@ -51,27 +51,27 @@ func ParseSpan(span string) (seconds float64, ok bool) {
 	return 0, false
 }
 
-// FormatSpan writes seconds as "1h30m", and loses nothing.
-func FormatSpan(seconds float64) string {
+// FormatDuration writes seconds as "1h30m", and loses nothing.
+func FormatDuration(seconds float64) string {
 	if seconds == Forever {
 		return "forever"
 	}
 	if seconds == 0 || seconds != math.Trunc(seconds) {
 		return strconv.FormatFloat(seconds, 'f', -1, 64)
 	}
-	var span strings.Builder
+	var duration strings.Builder
 	for _, unit := range units {
 		if amount := math.Floor(seconds / unit.seconds); amount > 0 {
-			span.WriteString(strconv.FormatFloat(amount, 'f', 0, 64) + unit.letter)
+			duration.WriteString(strconv.FormatFloat(amount, 'f', 0, 64) + unit.letter)
 			seconds -= amount * unit.seconds
 		}
 	}
-	return span.String()
+	return duration.String()
 }
 
-// SameSpan tells whether two texts are one span, such as "10m" and "600".
-func SameSpan(a, b string) bool {
-	first, firstOK := ParseSpan(a)
-	second, secondOK := ParseSpan(b)
+// SameDuration tells whether two texts are one duration, such as "10m" and "600".
+func SameDuration(a, b string) bool {
+	first, firstOK := ParseDuration(a)
+	second, secondOK := ParseDuration(b)
 	return firstOK && secondOK && first == second
 }
