@@ -1,6 +1,7 @@
 // All that pages have loaded, by key. What is on show is loaded again whenever the page's feed has news.
 import { onlineManager, QueryCache, QueryClient, useQuery, type UseQueryOptions } from "@tanstack/preact-query";
-import { isOutage, noteAnswer, noteError } from "./outage.js";
+import { isOutage } from "./api-errors.js";
+import { noteAnswer, noteError } from "./outage.js";
 import { useSession } from "./session.js";
 
 // The cache puts off every load while it is offline. A hidden tab counts as that, so it asks for nothing.

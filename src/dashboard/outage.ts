@@ -1,7 +1,6 @@
 // Whether the server answers and still takes the key, as the latest request found it.
-import { WaitcondError } from "../client/index.js";
+import { hasStatus, isOutage } from "./api-errors.js";
 import { nowMs } from "./clock.js";
-import { hasStatus } from "./session.js";
 import { createStore } from "./store.js";
 
 interface Outage {
@@ -12,8 +11,6 @@ interface Outage {
 
 export const outage = createStore<Outage | undefined>(undefined);
 export const isKeyRefused = createStore(false);
-
-export const isOutage = (error: unknown) => error instanceof WaitcondError && error.transient;
 
 let answeredMs = nowMs();
 

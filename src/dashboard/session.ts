@@ -1,7 +1,7 @@
 // Who is signed in: the stored API key, and the clients and project that every page works with.
 import { createContext } from "preact";
 import { useContext } from "preact/hooks";
-import { ApiError, Client, type Caller } from "../client/index.js";
+import { Client, type Caller } from "../client/index.js";
 import { parseJson } from "../text/json.js";
 
 export interface Session {
@@ -31,11 +31,6 @@ const ANSWER_SECONDS = 20;
 export function connect(apiKey: string, project?: string): Client {
   return new Client({ url: serverUrl, apiKey, project, parseJson, timeoutSeconds: ANSWER_SECONDS });
 }
-
-export const hasStatus = (error: unknown, status: number) => error instanceof ApiError && error.status === status;
-
-/** Gives the API's names of the fields or parameters whose values the server has refused. */
-export const listFieldsAtFault = (error: unknown) => (error instanceof ApiError && error.problem.fields) || [];
 
 /** Servers under different prefixes of one host share the browser's storage, and must not get each other's keys. */
 const KEY_ITEM = `waitcond key for ${location.pathname}`;

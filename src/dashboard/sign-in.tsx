@@ -1,7 +1,8 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { hasStatus } from "./api-errors.js";
 import { ErrorNotice } from "./parts/errors.js";
 import { handleSubmit, type ReadField } from "./parts/inputs.js";
-import { connect, hasStatus, storeKey } from "./session.js";
+import { connect, storeKey } from "./session.js";
 
 /** What a header can carry. The browser's own complaint about anything else would look like a server that is down. */
 const KEY = /^[ -~]+$/;

@@ -24,7 +24,7 @@ const TROUBLE_FIRST = { FAILURE: 0, PROGRESS: 1, SUCCESS: 2 };
 
 export function addShowCommand(program: Command): void {
   const command = addClientCommand(program, "show <name>", {
-    summary: "Show who reported, who is missing and what was refused",
+    summary: "Show who reported, who is missing, and refusals",
     details:
       "It also shows the handle's state and settings. The token and the signal URLs are printed only with --json " +
       "or --field.",

@@ -64,7 +64,7 @@ export function addCancelCommand(program: Command): void {
 
 export function addForgetCommand(program: Command): void {
   const command = addClientCommand(program, "forget <name> <id>", {
-    summary: "Remove a machine's result, so that it can signal again",
+    summary: "Remove a machine's result, so it can signal again",
     details: "Use it for a machine that has been repaired or replaced. A token that is bound to the id is revoked.",
     examples: ["waitcond forget web web-2 && waitcond start web"],
   }).option("--keep-token", "keep the bound token valid, for a machine that is rebuilt from the same userdata");

@@ -2,11 +2,12 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { roles } from "../../auth/roles.js";
 import type { ApiKey, NewApiKey, Role } from "../../client/index.js";
+import { isNameTaken } from "../api-errors.js";
 import { reload, useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
 import { CliEquivalent } from "../forms/cli-equivalent.js";
 import { askToDelete } from "../forms/delete-card.js";
-import { FieldError, isNameTaken, type FieldTexts } from "../forms/field-errors.js";
+import { FieldError, type FieldTexts } from "../forms/field-errors.js";
 import { CheckboxField, ChoiceField, TextField } from "../forms/fields.js";
 import { Form } from "../forms/form.js";
 import { focusMain, useTitle } from "../navigation.js";

@@ -2,13 +2,14 @@
 import { useState } from "preact/hooks";
 import type { Client, WebhookEvent, WebhookSummary } from "../../client/index.js";
 import { webhookEvents } from "../../handles/events.js";
+import { hasStatus } from "../api-errors.js";
 import { reload } from "../cache.js";
 import { CliEquivalent } from "../forms/cli-equivalent.js";
 import { FieldError, type FieldTexts } from "../forms/field-errors.js";
 import { FieldErrorText, TextField } from "../forms/fields.js";
 import { Collapsible, Form, useField } from "../forms/form.js";
 import { linkTo } from "../route.js";
-import { hasStatus, useSession } from "../session.js";
+import { useSession } from "../session.js";
 
 const fields: FieldTexts = {
   name: { label: "Name", help: "Such as alerts." },

@@ -2,6 +2,7 @@
 import { useMutation } from "@tanstack/preact-query";
 import { useState } from "preact/hooks";
 import { printable } from "../../text/sanitize.js";
+import { hasStatus } from "../api-errors.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
 import { useProjectFeed } from "../feed.js";
 import { CommandBlock } from "../forms/cli-equivalent.js";
@@ -11,7 +12,7 @@ import { Command, RevealButton } from "../parts/command.js";
 import { ErrorNotice, LoadError, Loading } from "../parts/errors.js";
 import { formatNumber } from "../parts/text.js";
 import { linkTo } from "../route.js";
-import { hasStatus, useSession } from "../session.js";
+import { useSession } from "../session.js";
 import { Deliveries } from "./deliveries.js";
 import { WebhookForm } from "./webhook-form.js";
 

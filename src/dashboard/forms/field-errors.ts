@@ -1,7 +1,6 @@
 // Finds the field that an error is about, and puts the error in the form's words.
-import { ApiError } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
-import { listFieldsAtFault } from "../session.js";
+import { listFieldsAtFault } from "../api-errors.js";
 
 export interface FieldText {
   readonly label: string;
@@ -53,5 +52,3 @@ export function findFieldErrors(error: Error | null, fields: FieldTexts): FieldE
   });
   return errors.length === names.length ? errors : [];
 }
-
-export const isNameTaken = (error: unknown) => error instanceof ApiError && error.code === "name_taken";

@@ -2,6 +2,7 @@
 import type { HandleSummary } from "../../client/index.js";
 import { findStackResource } from "../../text/heat-labels.js";
 import { printable } from "../../text/sanitize.js";
+import { hasStatus } from "../api-errors.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
 import { useHandleFeed } from "../feed.js";
 import { useTitle } from "../navigation.js";
@@ -10,7 +11,7 @@ import { KeptChip, Labels, StackLink } from "../parts/labels.js";
 import { StateBadge, stateNames } from "../parts/state.js";
 import { RecentRejections } from "../rejections/recent.js";
 import { linkTo } from "../route.js";
-import { hasStatus, useMayWrite, useSession } from "../session.js";
+import { useMayWrite, useSession } from "../session.js";
 import { SettingsCard } from "../settings/card.js";
 import { ActionButtons } from "./actions.js";
 import { Chart } from "./chart.js";

@@ -1,9 +1,10 @@
 // What a page shows when a request has failed, or has not been answered yet.
 import { ApiError, ConnectionError } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
-import { isOutage, outage } from "../outage.js";
+import { isOutage, listFieldsAtFault } from "../api-errors.js";
+import { outage } from "../outage.js";
 import { linkTo, readRoute, splitPath } from "../route.js";
-import { listFieldsAtFault, useSession } from "../session.js";
+import { useSession } from "../session.js";
 import { formatLocalTime } from "./time.js";
 
 const describe = (error: Error) =>

@@ -1,10 +1,10 @@
 // What the rejection log is narrowed to, as the link says it.
 import type { RejectionQuery } from "../../client/index.js";
 import { printable } from "../../text/sanitize.js";
+import { listFieldsAtFault } from "../api-errors.js";
 import { Search } from "../parts/inputs.js";
 import { shortenId } from "../parts/text.js";
 import { linkHere, updateQuery } from "../route.js";
-import { listFieldsAtFault } from "../session.js";
 
 const PERIODS = [
   [undefined, "Any time"],

@@ -1,8 +1,9 @@
 // The page that creates a handle, and leads on to its userdata.
 import { useState } from "preact/hooks";
+import { isNameTaken } from "../api-errors.js";
 import { useProjectFeed } from "../feed.js";
 import { CliEquivalent } from "../forms/cli-equivalent.js";
-import { FieldError, isNameTaken, type FieldTexts } from "../forms/field-errors.js";
+import { FieldError, type FieldTexts } from "../forms/field-errors.js";
 import { TextField } from "../forms/fields.js";
 import { Form } from "../forms/form.js";
 import { useTitle } from "../navigation.js";

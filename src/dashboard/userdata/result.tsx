@@ -1,9 +1,9 @@
 // Wrapped userdata, to copy or download. It is handed over only while its token is still good.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ShownHandle } from "../../client/index.js";
+import { isOutage } from "../api-errors.js";
 import { NOT_KEPT, useLoad } from "../cache.js";
 import { quoteWord } from "../forms/cli-equivalent.js";
-import { isOutage } from "../outage.js";
 import { Command, RevealButton } from "../parts/command.js";
 import { CopyButton, download } from "../parts/copy.js";
 import { ErrorNotice } from "../parts/errors.js";
