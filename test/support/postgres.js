@@ -62,16 +62,29 @@ async function createDatabase(serverUrl, clauses = "") {
   return new URL(name, serverUrl).href;
 }
 
+const besideInitdb = (program) => join(dirname(realpathSync(initdb)), program);
+
 /** A server of the caller's own, to stop and start. `settings` are lines of postgresql.conf. */
-export async function startPostgres(settings = []) {
+export function startPostgres(settings = []) {
   const options = unprivileged();
   const password = randomBytes(12).toString("hex");
-  const port = await freePort();
-  const urlOf = (database) => `postgres://waitcond:${password}@127.0.0.1:${port}/${database}`;
   writeFileSync(join(options.cwd, "password"), password);
   const setup = "-D data -U waitcond -A scram-sha-256 --pwfile password -E UTF8 --locale C --no-sync --wal-segsize 1";
   execFileSync(initdb, setup.split(" "), { ...options, stdio: "pipe" });
+  return serveDataFolder(options, password, settings);
+}
 
+/** A streaming replica of the server at `primaryUrl`. */
+export function startStandby(primaryUrl) {
+  const options = unprivileged();
+  const copy = ["-d", primaryUrl, ..."-D data --write-recovery-conf --checkpoint fast --no-sync".split(" ")];
+  execFileSync(besideInitdb("pg_basebackup"), copy, { ...options, stdio: "pipe" });
+  return serveDataFolder(options, new URL(primaryUrl).password, []);
+}
+
+async function serveDataFolder(options, password, settings) {
+  const port = await freePort();
+  const urlOf = (database) => `postgres://waitcond:${password}@127.0.0.1:${port}/${database}`;
   const all = [
     `port=${port}`,
     "listen_addresses=127.0.0.1",
@@ -82,8 +95,7 @@ export async function startPostgres(settings = []) {
     ...settings,
   ];
   const args = ["-D", "data", ...all.flatMap((setting) => ["-c", setting])];
-  const launch = () =>
-    serve(join(dirname(realpathSync(initdb)), "postgres"), args, options, urlOf("postgres"), "SIGQUIT");
+  const launch = () => serve(besideInitdb("postgres"), args, options, urlOf("postgres"), "SIGQUIT");
   let running = await launch();
 
   return {

@@ -15,6 +15,7 @@ import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { LockConflict, throwFault } from "./faults.js";
 import { LockQueues } from "./lock-queues.js";
 import { PostgresSql } from "./sql.js";
+import { BEFORE_COMMIT, StandbyAway, StandbyWatch, WaitCancelled } from "./standby.js";
 import type { Target } from "./target.js";
 import { Watchdog } from "./watchdog.js";
 
@@ -31,8 +32,17 @@ const LIMITS = `SET LOCAL statement_timeout = ${STATEMENT_LIMIT_MS};
   ${LIMIT_IDLING}`;
 const BEGIN_READ = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${LIMITS}`;
 /** Every value of synchronous_commit but `off` waits for the disk, so the others stay as the operator chose. */
-const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${LIMITS};
+const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${LIMITS}; SET LOCAL client_min_messages = warning;
   SELECT set_config('synchronous_commit', 'on', true) WHERE current_setting('synchronous_commit') = 'off'`;
+
+interface Kind {
+  readonly begin: string;
+  readonly beforeCommit: string;
+  readonly runsWithoutStandby?: boolean;
+}
+
+const READ: Kind = { begin: BEGIN_READ, beforeCommit: "" };
+const WRITE: Kind = { begin: BEGIN_WRITE, beforeCommit: BEFORE_COMMIT };
 
 /** A new table needs a new file. It is unlogged, since PostgreSQL stops when its log runs out of room. */
 async function tryRoom(sql: Sql): Promise<void> {
@@ -60,6 +70,7 @@ export class PostgresDatabase implements Database {
   readonly #pools: Record<keyof typeof POOL_SIZES, pg.Pool>;
   readonly #lockQueues = new LockQueues();
   readonly #watchdog: Watchdog;
+  readonly #standby: StandbyWatch;
   readonly #running = new Set<Promise<unknown>>();
   #closed: Promise<void> | undefined;
   #hasRoom = false;
@@ -76,14 +87,27 @@ export class PostgresDatabase implements Database {
       for (const connection of this.#connections) cut(connection);
       options.onError(error);
     });
+    const { reads, normal } = this.#pools;
+    this.#standby = new StandbyWatch(
+      {
+        query: (text) => this.#run(reads, { ...READ, runsWithoutStandby: true }, (sql) => sql.query(text)),
+        commitNothing: () => this.#run(normal, { ...WRITE, runsWithoutStandby: true }, () => Promise.resolve()),
+      },
+      options.onError,
+    );
+  }
+
+  /** Rejects if there is a synchronous standby that does not confirm a commit. */
+  watchStandby(): Promise<void> {
+    return this.#standby.start();
   }
 
   write<Result>(work: Work<Result>, { priority = "normal", key }: WriteOptions = {}): Promise<Result> {
-    return this.#lockQueues.run(key, () => this.#run(this.#pools[priority], BEGIN_WRITE, work));
+    return this.#lockQueues.run(key, () => this.#run(this.#pools[priority], WRITE, work));
   }
 
   read<Result>(work: Work<Result>): Promise<Result> {
-    return this.#lockQueues.run(undefined, () => this.#run(this.#pools.reads, BEGIN_READ, work));
+    return this.#lockQueues.run(undefined, () => this.#run(this.#pools.reads, READ, work));
   }
 
   /** Only a real write finds out that this is a standby. */
@@ -113,6 +137,9 @@ export class PostgresDatabase implements Database {
 
   async #close(): Promise<void> {
     this.changes.close();
+    this.#standby.close();
+    // With the watch closed, nothing would end the wait of a commit for an absent standby.
+    if (this.#standby.isAway) for (const connection of this.#connections) cut(connection);
     await Promise.allSettled(this.#running);
     this.#watchdog.close();
     await Promise.all(Object.values(this.#pools).map((pool) => pool.end()));
@@ -136,21 +163,27 @@ export class PostgresDatabase implements Database {
     return pool.on("error", () => undefined);
   }
 
-  async #run<Result>(pool: pg.Pool, begin: string, work: Work<Result>): Promise<Result> {
+  async #run<Result>(pool: pg.Pool, kind: Kind, work: Work<Result>): Promise<Result> {
     if (this.#closed !== undefined) throw new Unavailable("The server is stopping.");
-    const running = this.#watchdog.guard(() => this.#transact(pool, begin, work));
+    if (this.#isBarred(kind)) throw new StandbyAway();
+    const running = this.#watchdog.guard(() => this.#transact(pool, kind, work));
     this.#running.add(running);
     try {
       return await running;
     } catch (error) {
       if (error instanceof NoRoom) this.#hasRoom = false;
+      if (error instanceof WaitCancelled) this.#standby.noteAway();
       throw error;
     } finally {
       this.#running.delete(running);
     }
   }
 
-  async #transact<Result>(pool: pg.Pool, begin: string, work: Work<Result>): Promise<Result> {
+  #isBarred({ runsWithoutStandby = false }: Kind): boolean {
+    return this.#standby.isAway && !runsWithoutStandby;
+  }
+
+  async #transact<Result>(pool: pg.Pool, kind: Kind, work: Work<Result>): Promise<Result> {
     const givenUpBefore = this.#watchdog.timesGivenUp;
     const connection = await pool.connect().catch(throwFault);
     // Its caller was told that it failed, so it must not run now that its turn has come.
@@ -158,12 +191,16 @@ export class PostgresDatabase implements Database {
       connection.release();
       throw new Unavailable("The transaction was abandoned.");
     }
-    const sql = new PostgresSql(connection, begin, this.options.clock, this.#watchdog.heard);
+    if (this.#isBarred(kind)) {
+      connection.release();
+      throw new StandbyAway();
+    }
+    const sql = new PostgresSql(connection, kind.begin, this.options.clock, this.#watchdog.heard);
     let result: Result;
     try {
       result = await work(sql);
       const changed = [...sql.changed];
-      await sql.commit(changed.length === 0 ? undefined : this.changes.buildNotify(changed));
+      await sql.commit(`${kind.beforeCommit}; ${changed.length === 0 ? "" : this.changes.buildNotify(changed)}`);
     } catch (error) {
       const isBroken = error instanceof Unavailable && !(error instanceof LockConflict);
       const reusable = !isBroken && (await sql.rollBack());

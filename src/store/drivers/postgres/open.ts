@@ -1,5 +1,5 @@
 import { StartError } from "../../../problems/problem.js";
-import type { Database } from "../../database.js";
+import { Unavailable, type Database } from "../../database.js";
 import { readMigrationsAfter } from "../migrations.js";
 import { Changes } from "./changes.js";
 import { Connection, cut, LIMIT_IDLING } from "./connection.js";
@@ -76,5 +76,10 @@ export async function openPostgres(url: string, options: PostgresOptions): Promi
   await reach(target);
   const changes = new Changes(target, options.onError);
   await changes.listen();
-  return new PostgresDatabase(target, changes, options);
+  const database = new PostgresDatabase(target, changes, options);
+  await database.watchStandby().catch(async (error: unknown) => {
+    await database.close();
+    throw error instanceof Unavailable ? new StartError(`Cannot open the database. ${error.message}`) : error;
+  });
+  return database;
 }

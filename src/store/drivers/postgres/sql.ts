@@ -3,6 +3,7 @@
 import type pg from "pg";
 import { listColumns, type FindOptions, type Row, type Sql, type Value } from "../../database.js";
 import { LockConflict, toCommitFault, toFault } from "./faults.js";
+import { isWaitCancelled, WaitCancelled } from "./standby.js";
 
 const NOW = "SELECT floor(extract(epoch FROM clock_timestamp()) * 1000)::bigint AS now_ms";
 
@@ -121,8 +122,12 @@ export class PostgresSql implements Sql {
   }
 
   /** Rejects if any statement failed, in which case even COMMIT rolls back. `last` is sent in the same trip. */
-  async commit(last = ""): Promise<void> {
-    await this.#send(`${last}; COMMIT`, [], toCommitFault);
+  async commit(last: string): Promise<void> {
+    const onNotice = (notice: Pick<pg.DatabaseError, "routine">) => {
+      if (isWaitCancelled(notice)) this.#failure ??= new WaitCancelled();
+    };
+    this.connection.on("notice", onNotice);
+    await this.#send(`${last}; COMMIT`, [], toCommitFault).finally(() => this.connection.off("notice", onNotice));
   }
 
   /** Says whether the connection can be used again. A lock conflict is the only failure that leaves it so. */
