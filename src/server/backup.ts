@@ -1,6 +1,5 @@
 // A backup of the SQLite database, taken beside a running server. The file has its name only once it is whole and on disk.
-import { randomBytes } from "node:crypto";
-import { closeSync, fsyncSync, lstatSync, openSync, renameSync, rmSync, statSync } from "node:fs";
+import { closeSync, fsyncSync, linkSync, lstatSync, openSync, renameSync, statSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { Worker } from "node:worker_threads";
 import type { Config } from "../config/config.js";
@@ -8,6 +7,7 @@ import { locateDataFiles } from "../config/data-folder.js";
 import { badSetting } from "../config/settings.js";
 import { StartError } from "../problems/problem.js";
 import { writeBackup } from "../store/drivers/sqlite/backup.js";
+import { removeAbandoned, withPartialFile } from "./backup-partial.js";
 
 /** Fails if there is anything of that name. */
 const createPrivately = (file: string) => closeSync(openSync(file, "wx", 0o600));
@@ -45,20 +45,28 @@ function checkEnds(source: string, target: string): void {
     throw new StartError(`SQLite could take ${target} for the database's journal. Choose another name.`);
 }
 
-function write(source: string, target: string) {
-  const partial = `${target}.${randomBytes(4).toString("hex")}.partial`;
-  createPrivately(partial);
+/** Fails if a file of that name came meanwhile, which a plain rename would replace. */
+function publish(partial: string, target: string): void {
   try {
-    const counts = keepSyncing(partial, () => writeBackup(source, partial));
-    sync(partial);
-    // A rename would replace a file that came meanwhile, and network shares often have no hard links.
+    linkSync(partial, target);
+  } catch {
+    // Network shares often have no hard links. A link is better, since a kill here leaves an empty file.
     createPrivately(target);
     renameSync(partial, target);
-    sync(dirname(target));
-    return { file: target, bytes: statSync(target).size, ...counts };
-  } finally {
-    for (const left of [partial, `${partial}-journal`]) rmSync(left, { force: true });
   }
+}
+
+function write(source: string, target: string) {
+  removeAbandoned(dirname(target));
+  const counts = withPartialFile(target, (partial) => {
+    createPrivately(partial);
+    const written = keepSyncing(partial, () => writeBackup(source, partial));
+    sync(partial);
+    publish(partial, target);
+    return written;
+  });
+  sync(dirname(target));
+  return { file: target, bytes: statSync(target).size, ...counts };
 }
 
 export function backUp({ dataFolder, databaseUrl }: Pick<Config, "dataFolder" | "databaseUrl">, file: string) {

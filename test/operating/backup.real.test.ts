@@ -1,5 +1,15 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { delimiter, join } from "node:path";
+import BetterSqlite from "better-sqlite3";
 import { apiAt } from "../support/api.js";
 import { eventually, run, scratchFolder } from "../support/processes.js";
 import { bin, spawnServer, startServer, type Server, type SpawnedServer } from "../support/server.js";
@@ -114,6 +124,33 @@ describe("waitcond backup", () => {
     const runs = await Promise.all([1, 2, 3, 4].map(() => backup(["a.db"], { cwd })));
     expect(runs.map(({ code }) => code).sort()).toEqual([0, 2, 2, 2]);
     expect(readdirSync(cwd)).toEqual(["a.db"]);
+  });
+
+  it("removes what a killed backup left, but nothing of a running one or of another program", async () => {
+    const [cwd, data] = [scratchFolder(), scratchFolder()];
+    copyFileSync(join(server.dataFolder, "waitcond.db"), join(data, "waitcond.db"));
+    // While its database is locked, a backup stays at its beginning for long enough to be stopped there.
+    const holder = new BetterSqlite(join(data, "waitcond.db")).exec("PRAGMA locking_mode = EXCLUSIVE; BEGIN EXCLUSIVE");
+    const listFiles = (name: string) => readdirSync(cwd).filter((file) => file.startsWith(name));
+    async function interrupt(name: string, signal: NodeJS.Signals) {
+      const started = server.startCli(["backup", "--data-dir", data, name], { cwd });
+      await eventually(() => listFiles(name).some((file) => file.endsWith(".partial")));
+      started.child.kill(signal);
+      return started;
+    }
+    const paused = await interrupt("running.db", "SIGSTOP");
+    await (
+      await interrupt("killed.db", "SIGKILL")
+    ).finished;
+    holder.close();
+    writeFileSync(join(cwd, "other.db.0123abcd.partial"), "");
+    const kept = [...listFiles("other"), ...listFiles("running")];
+
+    expect((await backup(["next.db"], { cwd })).code).toBe(0);
+    expect(readdirSync(cwd)).toEqual(["next.db", ...kept]);
+    paused.child.kill("SIGCONT");
+    expect((await paused.finished).code).toBe(0);
+    expect(listFiles("running")).toEqual(["running.db"]);
   });
 
   it("leaves nothing when it runs out of room", async () => {

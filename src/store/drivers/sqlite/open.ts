@@ -1,35 +1,23 @@
-import { closeSync, existsSync, openSync } from "node:fs";
 import type BetterSqlite from "better-sqlite3";
 import { StartError } from "../../../problems/problem.js";
 import type { Database, ReadOnlyDatabase } from "../../database.js";
 import { readMigrationsAfter } from "../migrations.js";
 import { SqliteDatabase, SqliteReaders } from "./database.js";
-import { connectSqlite, isSqliteError } from "./library.js";
+import { connectSqlite } from "./library.js";
+import { connectPrivately, tryLock } from "./lock.js";
 
 /** SQLite waits for a lock with its whole thread stopped, so it may not wait long. */
 const BUSY_TIMEOUT_MS = 100;
 /** A commit that has split a page walks the whole cache, and the system's own cache is nearly as quick. */
 const CACHE_KIB = 4000;
 
-/** SQLite gives its journal files the permissions of the database, so making that one private covers them all. */
-function connectPrivately(file: string, timeout: number): BetterSqlite.Database {
-  // Closing any descriptor of a file drops this process's locks on it, so an existing file is left alone.
-  if (!existsSync(file)) closeSync(openSync(file, "a", 0o600));
-  return connectSqlite(file, { timeout });
-}
-
-/** Waiters are woken in memory, so one file has one server. The system frees this lock however the process ends. */
+/** Waiters are woken in memory, so one file has one server. */
 function claim(file: string): BetterSqlite.Database {
-  const lock = connectPrivately(`${file}.lock`, 0);
-  try {
-    return lock.exec("PRAGMA journal_mode = MEMORY; BEGIN EXCLUSIVE");
-  } catch (error) {
-    lock.close();
-    if (!isSqliteError(error) || error.code !== "SQLITE_BUSY") throw error;
-    throw new StartError(
-      `Another waitcond server is using ${file}. Stop it, choose another WAITCOND_DATA_DIR, or use PostgreSQL for several nodes.`,
-    );
-  }
+  const lock = tryLock(`${file}.lock`);
+  if (lock !== undefined) return lock;
+  throw new StartError(
+    `Another waitcond server is using ${file}. Stop it, choose another WAITCOND_DATA_DIR, or use PostgreSQL for several nodes.`,
+  );
 }
 
 function migrate(connection: BetterSqlite.Database): void {
