@@ -1,6 +1,6 @@
 // The routes under /v1. Each request is authorized, parsed, given to its one operation, and rendered.
 import { randomUUID } from "node:crypto";
-import { Router, type Request, type Response } from "express";
+import { Router, type Request, type RequestHandler, type Response } from "express";
 import { parseJsonBody, parse } from "../api/parse.js";
 import { noFields, pathParameters, routes, type OperationId, type Route } from "../api/routes.js";
 import { invalid, problem, ProblemError } from "../problems/problem.js";
@@ -103,6 +103,14 @@ function createHandler(service: Service, operationId: OperationId) {
   };
 }
 
+export function refuseOtherMethods(methods: readonly string[]): RequestHandler {
+  return ({ method }, response) => {
+    response.setHeader("Allow", methods.join(", "));
+    const more = { title: "The route does not take this method", hint: `Use ${methods.join(" or ")}.` };
+    throw new ProblemError(problem("method_not_allowed", `This route does not take ${method}.`, more));
+  };
+}
+
 export function createApiRouter(service: Service): Router {
   const router = Router({ caseSensitive: true });
   router
@@ -116,12 +124,6 @@ export function createApiRouter(service: Service): Router {
     router[method](path, createHandler(service, operationId));
     methodsByPath.set(path, [...(methodsByPath.get(path) ?? []), method.toUpperCase()]);
   }
-  for (const [path, methods] of methodsByPath) {
-    router.all(path, ({ method }, response) => {
-      response.setHeader("Allow", methods.join(", "));
-      const more = { title: "The route does not take this method", hint: `Use ${methods.join(" or ")}.` };
-      throw new ProblemError(problem("method_not_allowed", `This route does not take ${method}.`, more));
-    });
-  }
+  for (const [path, methods] of methodsByPath) router.all(path, refuseOtherMethods(methods));
   return router;
 }

@@ -7,7 +7,7 @@ import { problem, ProblemError, type Problem } from "../problems/problem.js";
 import { logFault } from "../service/telemetry/log.js";
 import type { Service } from "../service/service.js";
 import { buildFailure, send, buildSuccess } from "./answer.js";
-import { createApiRouter, getRequestId } from "./api.js";
+import { createApiRouter, getRequestId, refuseOtherMethods } from "./api.js";
 import { refuseMisdirected } from "./misdirected.js";
 import type { Site } from "./site.js";
 
@@ -41,7 +41,8 @@ function createPublicRouter(service: Service): Router {
       await service.checkReady();
       sendJson(response, { status: "ok" });
     })
-    .get("/docs/refusals", pagePolicy, (_, response) => response.sendFile("refusals.html", { root: built("docs") }));
+    .get("/docs/refusals", pagePolicy, (_, response) => response.sendFile("refusals.html", { root: built("docs") }))
+    .all(["/healthz", "/readyz", "/docs/refusals"], refuseOtherMethods(["GET"]));
 }
 
 function createOperatorRouter(site: Site, version: string): Router {
@@ -50,6 +51,7 @@ function createOperatorRouter(site: Site, version: string): Router {
     .get("/openapi.json", (_, response) =>
       sendJson(response, (document ??= buildOpenApiDocument(version, site.publicUrl))),
     )
+    .all("/openapi.json", refuseOtherMethods(["GET"]))
     .use(express.static(built("dashboard")));
 }
 
@@ -74,6 +76,8 @@ function renderError({ log }: Service, site: Site): ErrorRequestHandler {
       response.destroy();
       return;
     }
+    // A file that could not be sent has left its headers.
+    for (const name of ["ETag", "Last-Modified", "Content-Range", "Accept-Ranges"]) response.removeHeader(name);
     send(
       response,
       buildFailure(known ?? problem("internal_error", "The request was not carried out."), site.publicUrl, requestId),

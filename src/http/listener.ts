@@ -21,7 +21,7 @@ import type { Connections } from "./connections.js";
 import { Heads } from "./heads.js";
 import { SignalBody } from "./signal-body.js";
 import { SignalRoute } from "./signal-route.js";
-import { isCallUrl, type Site } from "./site.js";
+import { isCallUrl, toOriginForm, type Site } from "./site.js";
 
 const options = {
   headersTimeout: 20_000,
@@ -49,6 +49,8 @@ const pipelined = problem(
 );
 
 const tooManyRequests = problem("too_many_waiters", "The connections that are left are kept for signals.");
+
+const badTarget = problem("bad_http", "The request line has neither a path nor a valid http URL.", { cause: "syntax" });
 
 const HEALTH_CHECK = /^(?![^?]*\/v1\/)[^?]*\/(?:healthz|readyz)(?:\?|$)/;
 
@@ -127,7 +129,10 @@ export function serve(server: Server, { service, site, connections, app }: Parts
       response.on("close", leave);
       await service.pacer.wait();
     }
-    app(request, response);
+    // Express would answer a URL that it cannot parse with a page of its own, and Node would print that URL.
+    request.url = toOriginForm(request.url ?? "");
+    if (request.url === undefined) send(response, buildFailure(badTarget, site.publicUrl, randomUUID()));
+    else app(request, response);
   }
 
   /** A refusal could only stand in line behind the answers that are not being taken, so it goes to the log alone. */

@@ -18,6 +18,14 @@ export type CallUrl = SignalUrl & { readonly call: "beat" | "data" };
 
 export const isCallUrl = (url: SignalUrl): url is CallUrl => url.call !== undefined;
 
+/** Gives the path and query of a request's target, which may be a whole URL. Undefined if it is neither. */
+export function toOriginForm(target: string): string | undefined {
+  const [, origin, rest] = /^(https?:\/\/[^/?#]*)?([^#\s]*)(?:#|$)/i.exec(target) ?? [];
+  if (rest === undefined || (origin !== undefined && !URL.canParse(origin))) return undefined;
+  if (rest.startsWith("/")) return rest;
+  return origin === undefined ? undefined : `/${rest}`;
+}
+
 export interface TrustedProxies {
   readonly addresses: BlockList;
   /** Whatever connects to the unix socket. */
