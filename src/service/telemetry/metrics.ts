@@ -126,9 +126,9 @@ export class Metrics {
     this.#refusals.inc({ project: project === undefined ? NO_PROJECT : this.#toLabel(project), code });
   }
 
-  /** One that was cancelled with its clock held has taken no time. */
+  /** One that was cancelled with its clock held has taken no time, and the time may have been set back. */
   countSettlement({ project, state, startedMs, settledMs }: Settlement): void {
-    const tookMs = startedMs === null || settledMs === null ? 0 : settledMs - startedMs;
+    const tookMs = startedMs === null || settledMs === null ? 0 : Math.max(0, settledMs - startedMs);
     this.#settling.observe({ project: this.#toLabel(project), state }, tookMs / 1000);
   }
 
