@@ -1,8 +1,9 @@
 // Builds the OpenAPI 3.1 document from the route table and the schemas that validate requests.
 import { z } from "zod";
+import { webhookEvents } from "../handles/events.js";
 import { settingRows } from "../handles/settings/table.js";
 import * as answers from "./responses.js";
-import { pathParameters, routes, type Route } from "./routes.js";
+import { pathParameters, routes, type OperationId, type Route } from "./routes.js";
 import { changes, settings } from "./settings.js";
 
 /** This schema is for the document alone: the signal reader takes much that no schema can describe. */
@@ -15,6 +16,26 @@ const signalFields = z.object({
   log: z.string().optional(),
 });
 
+type Defaults = Record<string, unknown>;
+
+/** The defaults that an operation applies itself, and that its schemas therefore do not know. */
+const operationDefaults: Partial<Record<OperationId, Defaults>> = {
+  // `Changes` gets none, since a setting that is left out of it stays.
+  createHandle: Object.fromEntries(settingRows.map(([name, row]) => [name, row.default])),
+  resetHandle: { keep_token: false },
+  awaitVerdict: { start: false, data: false },
+  listRejections: { this_round: false },
+  getFleet: { logs: false },
+  searchMachines: { slow: false },
+  searchMachineIds: { slow: false },
+  getFeed: { include: ["events", "machines"] },
+  replaceMachine: { keep_result: false },
+  putInstances: { planned: false },
+  retireResults: { ids: [], more: false },
+  createKey: { subprojects: false },
+  putWebhook: { events: webhookEvents },
+};
+
 const capitalize = (text: string) => text.replace(/^./, (first) => first.toUpperCase());
 const toSchemaUri = (id: string) => `#/components/schemas/${id}`;
 const toJsonSchema = (schema: z.ZodType) => ({ ...z.toJSONSchema(schema, { io: "input" }), $schema: undefined });
@@ -22,6 +43,7 @@ const plainText = { "text/plain": { schema: { type: "string" } } };
 
 class Components {
   readonly #registry = z.registry<{ id: string }>();
+  readonly #defaults = new Map<string | undefined, Defaults>();
 
   constructor(named: Record<string, unknown>) {
     for (const [id, schema] of Object.entries(named)) if (schema instanceof z.ZodType) this.content(schema, id);
@@ -33,19 +55,30 @@ class Components {
     return { [type]: { schema: { $ref: toSchemaUri(this.#registry.get(schema)?.id ?? id) } } };
   }
 
+  /** `schema` must have its name already. */
+  addDefaults(schema: z.ZodType, defaults: Defaults): void {
+    this.#defaults.set(this.#registry.get(schema)?.id, defaults);
+  }
+
   schemas() {
     const schemas = Object.entries(z.toJSONSchema(this.#registry, { io: "input", uri: toSchemaUri }).schemas);
+    for (const [id, { properties = {} }] of schemas)
+      for (const [name, value] of Object.entries(this.#defaults.get(id) ?? {}))
+        if (name in properties) properties[name] = { ...(properties[name] as object), default: value };
     return Object.fromEntries(schemas.map(([id, schema]) => [id, { ...schema, $schema: undefined, $id: undefined }]));
   }
 }
 
-function describeParameters(shape: Record<string, z.ZodType>, place: "path" | "query") {
+function describeParameters(shape: Record<string, z.ZodType>, place: "path" | "query", defaults: Defaults = {}) {
   return Object.entries(shape).map(([name, schema]) => ({
     name,
     in: place,
     required: place === "path",
     // zod leaves out the default of a schema that transforms its input, so the schema is asked for it.
-    schema: { ...toJsonSchema(schema), default: place === "query" ? schema.safeParse(undefined).data : undefined },
+    schema: {
+      ...toJsonSchema(schema),
+      default: place === "query" ? (defaults[name] ?? schema.safeParse(undefined).data) : undefined,
+    },
   }));
 }
 
@@ -73,15 +106,21 @@ function describeApiOperation(
       };
     return components.content(schema === "signal" ? signalFields : schema, operationId + suffix);
   };
+  const requestBody = body && {
+    required: typeof body === "object" && !body.safeParse({}).success,
+    content: content(body, "Request"),
+  };
+  const defaults = operationDefaults[operationId as OperationId];
+  if (typeof body === "object" && defaults !== undefined) components.addDefaults(body, defaults);
   return {
     operationId,
     summary,
     description: `Needs a key with the role ${role} or higher.`,
     parameters: [
       ...describeParameters(Object.fromEntries(inPath.map(([name, schema]) => [name, schema.unwrap()])), "path"),
-      ...describeParameters(query.shape, "query"),
+      ...describeParameters(query.shape, "query", defaults),
     ],
-    requestBody: body && { content: content(body, "Request") },
+    requestBody,
     responses: describeResponses(components, content(answer, "Answer")),
   };
 }
@@ -107,7 +146,7 @@ function describeCallOperations(components: Components) {
     id: z.string().optional().describe("The machine. A bound token names it"),
     offset: z.int().min(0).optional().describe("Where the body begins in the stream. Without it, the body is appended"),
     stream: z.string().max(64).optional().describe("Random for each boot"),
-    logs: z.enum(["live", "keep"]).optional().describe("keep keeps the output after the machine's success"),
+    logs: z.enum(["live", "keep"]).default("live").describe("keep keeps the output after the machine's success"),
   };
   const dataQuery = {
     id: z.string().optional().describe("One of that handle's machines"),
@@ -130,13 +169,6 @@ function describeCallOperations(components: Components) {
     responses: describeResponses(components, { ...plainText, "application/json": { schema: {} } }),
   };
   return { "/signal/{id}/beat": { post: beat }, "/signal/{id}/data/{name}": { get: data } };
-}
-
-/** Only `Settings` gets the defaults. In `Changes` they would mislead, since a setting that is left out stays. */
-function addSettingDefaults(schemas: ReturnType<Components["schemas"]>) {
-  const properties = schemas.Settings?.properties ?? {};
-  for (const [name, row] of settingRows) properties[name] = { ...(properties[name] as object), default: row.default };
-  return schemas;
 }
 
 export function buildOpenApiDocument(version: string, publicUrl: string) {
@@ -164,7 +196,7 @@ export function buildOpenApiDocument(version: string, publicUrl: string) {
     security: [{ apiKey: [] }],
     paths,
     components: {
-      schemas: addSettingDefaults(components.schemas()),
+      schemas: components.schemas(),
       securitySchemes: {
         apiKey: { type: "http", scheme: "bearer", description: "An API key" },
         token: { type: "apiKey", in: "header", name: "X-Auth-Token", description: "A handle's token" },
