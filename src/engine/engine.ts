@@ -12,7 +12,6 @@ export type { AcceptedCall } from "./commands/ingest/calls.js";
 export type { Accepted, Receipt } from "./commands/ingest/signals.js";
 export type { ChangedHandle } from "./commands/common.js";
 export type { RoundOptions } from "./commands/settings.js";
-export type { Attempt } from "./commands/webhooks.js";
 export type { HandleRef } from "./loaders/current-handle.js";
 export type { Watched } from "./queries/projects.js";
 export type { DataAnswer } from "./queries/data-reads.js";

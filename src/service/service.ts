@@ -116,7 +116,7 @@ export class Service {
     this.dataWaits = new DataWaits(client, this.reads, this.memory.answers, settings.maxDataWaiters);
     this.#jobs = [
       this.overload,
-      new WebhookSender(client, this.pacer, log),
+      new WebhookSender(client, log),
       startDeadlines(client, log, () => this.uptime.noteOutage("storage")),
       startRetention(client, log, settings.keepRejectionsMs),
     ];

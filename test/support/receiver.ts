@@ -1,5 +1,5 @@
 // A receiver of webhooks.
-import { createServer, type IncomingHttpHeaders } from "node:http";
+import { createServer, type IncomingHttpHeaders, type OutgoingHttpHeaders } from "node:http";
 import { text } from "node:stream/consumers";
 import { listen } from "./listen.js";
 
@@ -7,6 +7,7 @@ import { listen } from "./listen.js";
 export async function startReceiver(
   where?: Parameters<typeof listen>[1],
   answer: (nth: number) => number | undefined = () => 204,
+  headers: OutgoingHttpHeaders = {},
 ) {
   const requests: { url: string; headers: IncomingHttpHeaders; body: string }[] = [];
   const receiver = createServer(async (request, response) => {
@@ -14,7 +15,7 @@ export async function startReceiver(
     const body = await text(request).catch(() => undefined);
     if (body === undefined) return;
     const status = answer(requests.push({ url: request.url, headers: request.headers, body }));
-    if (status !== undefined) response.writeHead(status, { location: "/elsewhere" }).end();
+    if (status !== undefined) response.writeHead(status, { location: "/elsewhere", ...headers }).end();
   });
   return { requests, ...(await listen(receiver, where)) };
 }

@@ -31,5 +31,5 @@ it.concurrent("delivers after a restart what a receiver missed while the server 
 it.concurrent("gives up the wait for a receiver that hangs", async () => {
   const { port } = await startReceiver(0, () => undefined);
   const { delivery } = await serverOwing(port);
-  expect(await eventually(async () => (await delivery()).last_error)).toBe("No answer within 10 s.");
+  expect(await eventually(async () => (await delivery()).last_error)).toBe("No answer within 15 s.");
 });

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Webhook } from "standardwebhooks";
 import { eventually, freePort, scratchFolder } from "../support/processes.js";
 import { startReceiver } from "../support/receiver.js";
-import { useServer } from "../support/server.js";
+import { startServer, useServer } from "../support/server.js";
 
 const server = useServer();
 
@@ -74,6 +74,59 @@ it("serves one receiver while another hangs", async () => {
   await eventually(() => requests.length === 60);
   expect((await deliveries("hanging")).filter(({ attempts }) => attempts === 0).length).toBeGreaterThan(0);
   await server.ok("DELETE", `/v1/webhooks/hanging?${project}`);
+});
+
+it("goes on with other deliveries while one answer is slow", async () => {
+  const { requests } = await startReceiver((await register("uneven")).port, (nth) => (nth === 1 ? undefined : 204));
+  await server.signal(await create());
+  await eventually(() => requests.length === 1);
+  await Promise.all(Array.from({ length: 20 }, async () => server.signal(await create())));
+  const undelivered = await eventually(async () => {
+    const left = (await deliveries("uneven")).filter(({ state }) => state !== "delivered");
+    return left.length <= 1 && left;
+  });
+  expect(undelivered).toMatchObject([{ attempts: 1, last_error: null }]);
+  await server.ok("DELETE", `/v1/webhooks/uneven?${project}`);
+});
+
+describe("a receiver that is overloaded", () => {
+  /** The clock stands still, so that a pause ends only when the test says so. */
+  async function pauseWith(status: number, headers: Record<string, string>) {
+    const own = await startServer();
+    own.clock.freeze();
+    const busy = await startReceiver(0, (nth) => (nth === 1 ? status : 204), headers);
+    const other = await startReceiver();
+    await own.ok("PUT", "/v1/webhooks/busy", { url: busy.url });
+    await own.ok("PUT", "/v1/webhooks/other", { url: other.url });
+    await own.signal(await own.create());
+    await eventually(() => own.logged("webhook_failed").length === 1);
+    await own.signal(await own.create());
+    await eventually(() => other.requests.length === 2);
+    const [next] = (await own.ok("GET", "/v1/webhooks/busy/deliveries")).items;
+    expect(next.attempts).toBe(0);
+    return { own, busy, pauseSeconds: (Date.parse(next.next_attempt_at) - own.clock.now()) / 1000 };
+  }
+
+  it.each([
+    [429, {}, 1],
+    [502, {}, 1],
+    [504, {}, 1],
+    [503, { "retry-after": "100" }, 100],
+  ])("pauses its whole webhook with %i %j, and no other", async (status, headers, seconds) => {
+    const { own, busy, pauseSeconds } = await pauseWith(status, headers);
+    expect(pauseSeconds).toBeGreaterThanOrEqual(seconds);
+    expect(pauseSeconds).toBeLessThanOrEqual(1.2 * seconds);
+    own.clock.advance(pauseSeconds + 2);
+    await eventually(() => busy.requests.length === 3);
+    await own.stop();
+  });
+
+  it("is sent to again at once when its webhook is put", async () => {
+    const { own, busy } = await pauseWith(429, { "retry-after": "3600" });
+    await own.ok("PUT", "/v1/webhooks/busy", { url: busy.url });
+    await eventually(() => busy.requests.length === 2);
+    await own.stop();
+  });
 });
 
 it("delivers over a unix socket, and only the events that were asked for", async () => {

@@ -12,5 +12,8 @@ export async function readWebhook(sql: Sql, key: ProjectName): Promise<Webhook> 
 }
 
 export async function listDeliveries(sql: Sql, { key, range }: { key: ProjectName; range: DeliveryRange }) {
-  return readDeliveries(sql, (await readWebhook(sql, key)).id, range);
+  const { id, throttle } = await readWebhook(sql, key);
+  const afterPause = (ms: number | null) => (ms === null ? null : Math.max(ms, throttle.pausedUntilMs ?? ms));
+  const deliveries = await readDeliveries(sql, id, range);
+  return deliveries.map((delivery) => ({ ...delivery, next_attempt_ms: afterPause(delivery.next_attempt_ms) }));
 }

@@ -2,7 +2,7 @@
 import { buildPage } from "../../api/paging.js";
 import { newWebhookSecret } from "../../auth/webhook-signature.js";
 import { webhookEvents } from "../../handles/events.js";
-import { sendTest } from "../jobs/webhook-sender.js";
+import { sendTest } from "../jobs/webhook-request.js";
 import type { Operations } from "./call.js";
 import { showDelivery, showWebhook, showWebhookSummary } from "./views.js";
 

@@ -62,18 +62,31 @@ export async function makeDeliveriesDue(sql: Sql): Promise<number> {
 
 export async function listDueWebhookIds(sql: Sql): Promise<string[]> {
   const due = "SELECT 1 FROM deliveries WHERE webhook_id = webhooks.id AND next_attempt_ms <= ?";
-  const rows = await sql.query<{ id: string }>(`SELECT id FROM webhooks WHERE EXISTS (${due})`, [await sql.now()]);
+  const nowMs = await sql.now();
+  const text = `SELECT id FROM webhooks WHERE coalesce(paused_until_ms, 0) <= ? AND EXISTS (${due})`;
+  const rows = await sql.query<{ id: string }>(text, [nowMs, nowMs]);
   return rows.map(({ id }) => id);
 }
 
-/** Takes due deliveries for `leaseMs`. Of two nodes that pick the same row, the second finds it no longer due. */
-export async function leaseDeliveries(sql: Sql, webhookId: string, limit: number, leaseMs: number) {
+export interface Lease {
+  readonly limit: number;
+  readonly leaseMs: number;
+  readonly sending: readonly string[];
+}
+
+/**
+ * Takes due deliveries for `leaseMs`. Of two nodes that pick the same row, the second finds it no longer due. Those that
+ * this node is `sending` are left out, even if their leases have run out.
+ */
+export async function leaseDeliveries(sql: Sql, webhookId: string, { limit, leaseMs, sending }: Lease) {
   const nowMs = await sql.now();
+  const due = new Conditions().add("webhook_id = ? AND next_attempt_ms <= ?", webhookId, nowMs);
+  for (const id of sending) due.add("id <> ?", id);
   const rows = await sql.query<DeliveryRow>(
     `UPDATE deliveries SET attempts = attempts + 1, next_attempt_ms = ? WHERE next_attempt_ms <= ? AND id IN (
-       SELECT id FROM deliveries WHERE webhook_id = ? AND next_attempt_ms <= ? ORDER BY next_attempt_ms, position LIMIT ?
+       SELECT id FROM deliveries WHERE ${due.text} ORDER BY next_attempt_ms, position LIMIT ?
      ) RETURNING *`,
-    [nowMs + leaseMs, nowMs, webhookId, nowMs, limit],
+    [nowMs + leaseMs, nowMs, ...due.values, limit],
   );
   return rows.sort((a, b) => a.position - b.position);
 }
