@@ -2,14 +2,22 @@
 import { z } from "zod";
 import { webhookEvents } from "../handles/events.js";
 import { settingRows } from "../handles/settings/table.js";
+import { STREAM } from "../signals/signal.js";
 import * as answers from "./responses.js";
 import { pathParameters, routes, type OperationId, type Route } from "./routes.js";
 import { changes, settings } from "./settings.js";
 
 /** This schema is for the document alone: the signal reader takes much that no schema can describe. */
 const signalFields = z.object({
-  status: z.string().optional().describe("SUCCESS, FAILURE or PROGRESS"),
-  exit_code: z.union([z.int(), z.string()]).optional().describe("In place of status: 0 is success, all else failure"),
+  status: z
+    .string()
+    .min(1)
+    .optional()
+    .meta({ description: "SUCCESS, FAILURE or PROGRESS", examples: ["SUCCESS"] }),
+  exit_code: z
+    .union([z.int(), z.string().min(1)])
+    .optional()
+    .describe("In place of status: 0 is success, all else failure"),
   id: z.union([z.string(), z.number()]).nullish(),
   reason: z.string().optional(),
   data: z.unknown().optional(),
@@ -34,6 +42,11 @@ const operationDefaults: Partial<Record<OperationId, Defaults>> = {
   retireResults: { ids: [], more: false },
   createKey: { subprojects: false },
   putWebhook: { events: webhookEvents },
+};
+
+const WAIT_OUTCOMES = {
+  409: "The wait ended badly",
+  503: "The wait is not over yet, or the server cannot tell: ask again",
 };
 
 const capitalize = (text: string) => text.replace(/^./, (first) => first.toUpperCase());
@@ -74,6 +87,7 @@ function describeParameters(shape: Record<string, z.ZodType>, place: "path" | "q
     name,
     in: place,
     required: place === "path",
+    allowEmptyValue: (place === "query" && schema.safeParse("").success) || undefined,
     // zod leaves out the default of a schema that transforms its input, so the schema is asked for it.
     schema: {
       ...toJsonSchema(schema),
@@ -82,10 +96,14 @@ function describeParameters(shape: Record<string, z.ZodType>, place: "path" | "q
   }));
 }
 
-function describeResponses(components: Components, content: object) {
+/** `outcomes` are the statuses other than 200 that tell how a wait stands, and are no fault. */
+function describeResponses(components: Components, content: object, outcomes: Record<number, string> = {}) {
   const problem = components.content(answers.problemDocument, "", "application/problem+json");
   return {
     200: { description: "Success", content },
+    ...Object.fromEntries(
+      Object.entries(outcomes).map(([status, description]) => [status, { description, content: problem }]),
+    ),
     default: { description: "A problem, as RFC 9457 has it", content: problem },
   };
 }
@@ -107,7 +125,7 @@ function describeApiOperation(
     return components.content(schema === "signal" ? signalFields : schema, operationId + suffix);
   };
   const requestBody = body && {
-    required: typeof body === "object" && !body.safeParse({}).success,
+    required: typeof body === "object" ? !body.safeParse({}).success : body === "userdata",
     content: content(body, "Request"),
   };
   const defaults = operationDefaults[operationId as OperationId];
@@ -121,7 +139,11 @@ function describeApiOperation(
       ...describeParameters(query.shape, "query", defaults),
     ],
     requestBody,
-    responses: describeResponses(components, content(answer, "Answer")),
+    responses: describeResponses(
+      components,
+      content(answer, "Answer"),
+      operationId === "getResult" ? WAIT_OUTCOMES : {},
+    ),
   };
 }
 
@@ -144,13 +166,18 @@ function describeCallOperations(components: Components) {
     describeParameters(Object.fromEntries(names.map((name) => [name, z.string()])), "path");
   const beatQuery = {
     id: z.string().optional().describe("The machine. A bound token names it"),
-    offset: z.int().min(0).optional().describe("Where the body begins in the stream. Without it, the body is appended"),
-    stream: z.string().max(64).optional().describe("Random for each boot"),
+    offset: z
+      .int()
+      .min(0)
+      .lt(1e15)
+      .optional()
+      .describe("Where the body begins in the stream. Without it, the body is appended"),
+    stream: z.string().regex(STREAM).optional().describe("Random for each boot"),
     logs: z.enum(["live", "keep"]).default("live").describe("keep keeps the output after the machine's success"),
   };
   const dataQuery = {
-    id: z.string().optional().describe("One of that handle's machines"),
-    field: z.string().optional().describe("One key of the data"),
+    id: z.string().min(1).optional().describe("One of that handle's machines"),
+    field: z.string().min(1).max(255).optional().describe("One key of the data"),
     timeout: z.number().min(0).max(43_200).default(25),
   };
   const beat = {
@@ -166,7 +193,7 @@ function describeCallOperations(components: Components) {
     summary: "Wait, as a machine, for the data of a handle that reads names",
     security,
     parameters: [...inPath("id", "name"), ...describeParameters(dataQuery, "query")],
-    responses: describeResponses(components, { ...plainText, "application/json": { schema: {} } }),
+    responses: describeResponses(components, { ...plainText, "application/json": { schema: {} } }, WAIT_OUTCOMES),
   };
   return { "/signal/{id}/beat": { post: beat }, "/signal/{id}/data/{name}": { get: data } };
 }

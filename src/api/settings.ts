@@ -11,12 +11,15 @@ import { LABEL_LIMIT, type Changes, type FullSettings } from "../handles/setting
 import { foldId } from "../signals/id.js";
 import { maskSecrets, quote } from "../text/sanitize.js";
 import {
+  anyCase,
   boolean,
   duration,
   DURATION_FORMS,
+  DURATION_PATTERNS,
   listOf,
   name,
   oneOf,
+  padded,
   readSeconds,
   signalId,
   spellSeconds,
@@ -28,8 +31,16 @@ import {
 const LABEL_LIMIT_CHARACTERS = 255;
 
 function durationOrForever(leastSeconds: number) {
-  return textOr(z.number(), `"forever", or ${spellSeconds(leastSeconds)} or more, ${DURATION_FORMS}`, (given) =>
-    String(given).toLowerCase() === "forever" ? "forever" : readSeconds(given, leastSeconds, Number.MAX_SAFE_INTEGER),
+  return textOr(
+    z.number(),
+    `"forever", or ${spellSeconds(leastSeconds)} or more, ${DURATION_FORMS}`,
+    (given) =>
+      String(given).toLowerCase() === "forever" ? "forever" : readSeconds(given, leastSeconds, Number.MAX_SAFE_INTEGER),
+    {
+      minimum: leastSeconds,
+      maximum: Number.MAX_SAFE_INTEGER,
+      pattern: padded(anyCase("forever"), ...DURATION_PATTERNS),
+    },
   );
 }
 
@@ -37,11 +48,13 @@ function durationOrForever(leastSeconds: number) {
 function distinctList({ of, min, max }: Extract<SettingRow, { kind: "list" }>) {
   const rule = `must be null, or a list of ${min} to ${max.toLocaleString("en")} ${of}`;
   const [item, fold, remark] = of === "ids" ? [signalId, foldId, " (letter case does not count)"] : [name, String, ""];
-  return listOf(item, min, max, rule).superRefine((items, context) => {
-    const seen = new Set<string>();
-    const twice = items.find((each) => typeof each === "string" && seen.size === seen.add(fold(each)).size);
-    if (twice !== undefined) context.addIssue({ code: "custom", message: `lists ${quote(twice)} twice${remark}` });
-  });
+  return listOf(item, min, max, rule)
+    .superRefine((items, context) => {
+      const seen = new Set<string>();
+      const twice = items.find((each) => typeof each === "string" && seen.size === seen.add(fold(each)).size);
+      if (twice !== undefined) context.addIssue({ code: "custom", message: `lists ${quote(twice)} twice${remark}` });
+    })
+    .meta({ uniqueItems: true });
 }
 
 /** A character is at most two UTF-16 units, so a text of more than twice the limit need not be counted. */
@@ -59,7 +72,12 @@ function findLabelFault(pairs: [string, unknown][]): string | undefined {
 /** z.record is not used, since it silently drops a key named __proto__. */
 const labels = z
   .unknown()
-  .meta({ type: "object", additionalProperties: { type: "string" }, maxProperties: LABEL_LIMIT })
+  .meta({
+    type: "object",
+    propertyNames: { pattern: "^[^=]+$", maxLength: LABEL_LIMIT_CHARACTERS },
+    additionalProperties: { type: ["string", "number", "boolean"], maxLength: LABEL_LIMIT_CHARACTERS },
+    maxProperties: LABEL_LIMIT,
+  })
   .transform((given, context) => {
     const isObject = typeof given === "object" && given !== null && !Array.isArray(given);
     const pairs = isObject ? Object.entries(given) : [];

@@ -9,16 +9,24 @@ import { plural } from "../text/wording.js";
 /** More than any name, id, number or word needs, with its padding. */
 export const VALUE_LIMIT_CHARACTERS = 1024;
 
+/** What `read` checks, in the words of JSON Schema. It is for the OpenAPI document alone. */
+type Bounds = Pick<z.core.JSONSchema.JSONSchema, "minimum" | "maximum" | "maxLength" | "pattern">;
+
+/** Gives a pattern for any of these forms, with or without spaces around it. */
+export const padded = (...forms: string[]) => String.raw`^\s*(${forms.join("|")})\s*$`;
+export const anyCase = (word: string) => word.replace(/./g, (letter) => `[${letter.toUpperCase()}${letter}]`);
+
 /** Takes what `read` can make sense of, and says what it must be otherwise. */
 export function textOr<Plain, Value>(
   plain: z.ZodType<Plain>,
   expected: string,
   read: (given: Plain | string) => Value | undefined,
+  bounds: Bounds = {},
 ) {
   const message = `must be ${expected}`;
   return z
     .union([plain, z.string()], { error: message })
-    .describe(expected.replace(/^./, (first) => first.toUpperCase()))
+    .meta({ description: expected.replace(/^./, (first) => first.toUpperCase()), minLength: 1, ...bounds })
     .transform((given, context) => {
       const isLong = typeof given === "string" && given.length > VALUE_LIMIT_CHARACTERS;
       const value = isLong ? undefined : read(typeof given === "string" ? given.trim() : given);
@@ -35,12 +43,21 @@ const keepIfWithin = (value: number | null, least: number, most: number) =>
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER) {
   const range = most === Number.MAX_SAFE_INTEGER ? `up` : `to ${most.toLocaleString("en")}`;
-  return textOr(integer, `a whole number from ${least} ${range}`, (given) =>
-    /^\d+(\.0+)?$/.test(String(given)) ? keepIfWithin(Number(given), least, most) : undefined,
+  return textOr(
+    integer,
+    `a whole number from ${least} ${range}`,
+    (given) => (/^\d+(\.0+)?$/.test(String(given)) ? keepIfWithin(Number(given), least, most) : undefined),
+    { minimum: least, maximum: most, pattern: padded(String.raw`${least > 0 ? "0*[1-9][0-9]*" : "[0-9]+"}(\.0+)?`) },
   );
 }
 
 export const DURATION_FORMS = 'in seconds or as "10m", "1h30m" or "PT15M"';
+const AMOUNT = String.raw`[0-9]+(\.[0-9]+)?`;
+export const DURATION_PATTERNS = [
+  AMOUNT,
+  `(${AMOUNT} ?[DdHhMmSs] ?)+`,
+  `[Pp](${AMOUNT}[Dd])?([Tt](${AMOUNT}[HhMmSs])*)?`,
+];
 
 export function readSeconds(given: number | string, least: number, most: number): number | undefined {
   return keepIfWithin(typeof given === "number" ? given : parseDuration(given), least, most);
@@ -55,11 +72,15 @@ export function spellSeconds(seconds: number): string {
 
 export function duration(leastSeconds: number, mostSeconds: number) {
   const expected = `${spellSeconds(leastSeconds)} to ${spellSeconds(mostSeconds)}, ${DURATION_FORMS}`;
-  return textOr(z.number(), expected, (given) => readSeconds(given, leastSeconds, mostSeconds));
+  const bounds = { minimum: leastSeconds, maximum: mostSeconds, pattern: padded(...DURATION_PATTERNS) };
+  return textOr(z.number(), expected, (given) => readSeconds(given, leastSeconds, mostSeconds), bounds);
 }
 
-export const boolean = textOr(z.boolean(), "true or false", (given) =>
-  [true, false].find((value) => String(value) === String(given).toLowerCase()),
+export const boolean = textOr(
+  z.boolean(),
+  "true or false",
+  (given) => [true, false].find((value) => String(value) === String(given).toLowerCase()),
+  { pattern: padded(anyCase("true"), anyCase("false")) },
 );
 
 export function oneOf<const Word extends string>(words: readonly Word[]) {
@@ -107,6 +128,7 @@ export const signalId = textOr(
   integer,
   `1 to ${ID_LIMIT_CHARACTERS} characters with no control characters (write a long number as text)`,
   (given) => ((typeof given === "string" ? isValidId(given) : Number.isSafeInteger(given)) ? String(given) : undefined),
+  { pattern: padded(String.raw`[^\x00-\x1f\x7f-\x9f]{1,${ID_LIMIT_CHARACTERS}}`) },
 );
 
 /** Lets a parameter be left out. Forms and templates leave one that is not wanted empty. */
