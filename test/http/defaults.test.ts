@@ -65,7 +65,7 @@ it("give the same answers when they are sent as when they are left out", async (
   const needed = {
     createHandle: { name: "y" },
     replaceMachine: { revision: "2" },
-    putInstances: { machines: { a: "i-1" } },
+    putInstances: { group: ["i-1"] },
     createKey: { name: "x", role: "read" },
     putWebhook: { url: (await startReceiver()).url },
     wrapUserdata: "#!/bin/sh\ntrue\n",
