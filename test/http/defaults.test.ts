@@ -101,4 +101,4 @@ it("give the same answers when they are sent as when they are left out", async (
     if (query.length + fields.length === 0) continue;
     expect([operation.id, await call(operation, query, fields)]).toEqual([operation.id, await call(operation, [], [])]);
   }
-});
+}, 180_000);

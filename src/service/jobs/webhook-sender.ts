@@ -108,7 +108,10 @@ export class WebhookSender implements Job {
 
   #serve(webhookId: string): void {
     const running = this.#workers.get(webhookId);
-    if (running !== undefined) return running.wake();
+    if (running !== undefined) {
+      running.wake();
+      return;
+    }
     const worker = new WebhookWorker(webhookId, this.client, this.log, this.#stopping.signal);
     this.#workers.set(webhookId, worker);
     void worker.finished.then(() => this.#workers.delete(webhookId));

@@ -50,7 +50,7 @@ export interface StandbyAccess {
 
 export class StandbyWatch {
   #isAway = false;
-  #confirming: Promise<void> | undefined;
+  #isConfirming = false;
   readonly #closing = new AbortController();
 
   constructor(
@@ -82,16 +82,17 @@ export class StandbyWatch {
       // Any other outage is told by the requests that meet it.
       const stuck = await this.database.query(END_STUCK_COMMITS).catch(() => []);
       if (stuck.length > 0) this.noteAway();
-      if (this.#isAway) this.#confirming ??= this.#confirm();
+      if (this.#isAway && !this.#isConfirming) void this.#confirm();
     }
   }
 
   /** The standby takes the log in order, so with this commit it has all those before it. */
   async #confirm(): Promise<void> {
+    this.#isConfirming = true;
     await this.database.commitNothing().then(
       () => (this.#isAway = false),
       () => undefined,
     );
-    this.#confirming = undefined;
+    this.#isConfirming = false;
   }
 }
