@@ -9,6 +9,7 @@ export {
   type Page,
   type ProblemDocument,
 } from "./responses/common.js";
+export * from "./responses/doctor.js";
 export * from "./responses/handles.js";
 export * from "./responses/machines.js";
 export * from "./responses/projects.js";

@@ -268,6 +268,16 @@ export class Client {
     return this.#get<api.Caller>("/v1/whoami", options);
   }
 
+  /** Gives the server's version, time and public URL. With `timeout`, the server first holds the request that long. */
+  async getServer(query?: Pick<ask.PollQuery, "timeout" | "signal">) {
+    return this.#get<api.ServerFacts>("/v1/server", query);
+  }
+
+  /** Makes an endpoint that tests the way to the server, and counts nothing. */
+  async createProbe(options?: ask.CallOptions) {
+    return this.#connection.json<api.Probe>("POST", "/v1/probes", options);
+  }
+
   /** Gives how many handles are in each state, and the server's time. */
   async getSummary(options?: ask.CallOptions) {
     return this.#get<api.Summary>("/v1/summary", options);

@@ -2,6 +2,7 @@
 import type { ProjectName, Sql, WriteOptions } from "../store/database.js";
 import * as deliveries from "../store/tables/deliveries.js";
 import * as keys from "../store/tables/keys.js";
+import * as probes from "../store/tables/probes.js";
 import { deleteWebhook, listWebhooks } from "../store/tables/webhooks.js";
 import * as deadlines from "./commands/deadlines.js";
 import * as calls from "./commands/ingest/calls.js";
@@ -46,6 +47,7 @@ export const commands = {
   addApiKey: toCommand(keys.insertApiKey),
   deleteApiKey: toCommand(keys.deleteApiKey),
   addSigningKey: toCommand(keys.insertSigningKey),
+  addProbe: toCommand(probes.insertProbe),
 } satisfies Record<string, (transaction: Transaction, input: never) => Promise<unknown>>;
 
 export const queries = {
@@ -65,6 +67,9 @@ export const queries = {
   findApiKey: keys.findApiKey,
   listApiKeys: keys.listApiKeys,
   listSigningKeys: keys.listSigningKeys,
+  hasProbe: probes.hasProbe,
+  describeSqlite: probes.describeSqlite,
+  describePostgres: probes.describePostgres,
 } satisfies Record<string, (sql: Sql, input: never) => Promise<unknown>>;
 
 /** Signals go ahead of all other writes. Commands for one handle take turns, and so cannot crowd out the others. */

@@ -1,4 +1,5 @@
 import type { Operations } from "./call.js";
+import { doctorOperations } from "./doctor.js";
 import { fleetOperations } from "./fleet.js";
 import { handleOperations } from "./handles.js";
 import { machineOperations } from "./machines.js";
@@ -24,4 +25,5 @@ export const operations: Operations = {
   ...projectOperations,
   ...serverOperations,
   ...webhookOperations,
+  ...doctorOperations,
 };
