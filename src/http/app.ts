@@ -9,6 +9,7 @@ import type { Service } from "../service/service.js";
 import { buildFailure, send, buildSuccess } from "./answer.js";
 import { createApiRouter, getRequestId, refuseOtherMethods } from "./api.js";
 import { refuseMisdirected } from "./misdirected.js";
+import { answerProbes } from "./probe-route.js";
 import type { Site } from "./site.js";
 
 const built = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
@@ -96,7 +97,7 @@ export function createApp(service: Service, site: Site, options: { signalsOnly: 
   app.post(OPERATOR_SIGNALS, misdirected).put(OPERATOR_SIGNALS, misdirected);
   app.use(routers);
   if (site.prefix !== "") app.use(site.prefix, routers);
-  app.use(misdirected, () => {
+  app.use(answerProbes(service, site), misdirected, () => {
     const hint = options.signalsOnly ? { hint: "This address takes signals alone. The API has another." } : {};
     throw new ProblemError(problem("not_found", "No route has this path.", hint));
   });

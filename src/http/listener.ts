@@ -3,6 +3,7 @@ import { randomUUID } from "node:crypto";
 import { createServer, type IncomingMessage, type RequestListener, type Server, type ServerResponse } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { Socket } from "node:net";
+import { isProbeId } from "../auth/probes.js";
 import { problem } from "../problems/problem.js";
 import { Pacer } from "../service/limits/pacer.js";
 import type { Service } from "../service/service.js";
@@ -95,7 +96,9 @@ export function serve(server: Server, { service, site, connections, app }: Parts
   function onRequest(request: IncomingMessage, response: ServerResponse): void {
     const { socket } = request;
     heads.end(request);
-    const url = site.signalUrl(request.url ?? "");
+    const named = site.signalUrl(request.url ?? "");
+    // A probe waits for its turn like any other request, and never delays a signal.
+    const url = named && isProbeId(named.handleId) ? undefined : named;
     const count = 1 + (unanswered.get(socket)?.count ?? 0);
     if (count > PIPELINED_LIMIT) {
       cut(socket, url?.handleId ?? null);
