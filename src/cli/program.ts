@@ -22,6 +22,7 @@ import {
   addShowCommand,
   addSignalsCommand,
 } from "./commands/inspect.js";
+import { addDoctorCommand } from "./commands/doctor.js";
 import { addKeyCommands, addWhoamiCommand } from "./commands/keys.js";
 import { addListCommand } from "./commands/list.js";
 import { addLogsCommand } from "./commands/logs.js";
@@ -35,7 +36,7 @@ import { print } from "./terminal/text.js";
 
 /** The commands stand under their headings, in the order of the help. */
 const commands: Record<string, ((program: Command) => void)[]> = {
-  "Run a server:": [addServeCommand, addBackupCommand, addCopyCommand],
+  "Run a server:": [addServeCommand, addDoctorCommand, addBackupCommand, addCopyCommand],
   "Wait for machines:": [addCreateCommand, addUserdataCommands, addTokenCommand, addWaitCommand, addDataCommand],
   "See what happened:": [
     addListCommand,

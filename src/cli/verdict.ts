@@ -6,7 +6,7 @@ import { endedBadly } from "../handles/handle.js";
 import { clip, oneLine } from "../text/sanitize.js";
 import { spokenId } from "../text/wording.js";
 import { exitCodes } from "./errors.js";
-import { quoteForShell, suggestRest } from "./suggest.js";
+import { quoteForShell, suggest, suggestRest } from "./suggest.js";
 import { splitOutput } from "./terminal/line-assembler.js";
 import { bold, dim, type Line } from "./terminal/text.js";
 import { colourWord, LINE_CHARACTERS } from "./views/common.js";
@@ -75,7 +75,12 @@ export async function explainBadEnd(client: Client, end: WaitOutcome): Promise<L
     readData(client, end),
     readLastOutputs(client, end).then((machines) => renderLastOutput(end.name, machines)),
   ]);
-  return parts.flatMap((part) => (part.status === "fulfilled" ? part.value : []));
+  return [...parts.flatMap((part) => (part.status === "fulfilled" ? part.value : [])), ...suggestDoctor(end)];
+}
+
+function suggestDoctor({ verdict, reason }: WaitOutcome): Line[] {
+  const wasSilent = verdict === "timed_out" && reason.includes("nothing ever reached this handle");
+  return wasSilent ? [dim(`To test the way from machines to the server: ${suggest("doctor")}`)] : [];
 }
 
 async function readData(client: Client, end: WaitOutcome): Promise<Line[]> {

@@ -28,7 +28,8 @@ function listNextSteps({ adminKey, dataFolder }: Config, { url }: RunningServer)
 function logWarnings(log: Log, config: Config, { publicUrl, maxWaiters }: RunningServer, openFileLimit: number): void {
   if (config.publicUrl === undefined && isLoopback(publicUrl)) {
     const fix =
-      "For real machines, set WAITCOND_LISTEN=0.0.0.0:8040 and WAITCOND_PUBLIC_URL to the address that they reach.";
+      "For real machines, set WAITCOND_LISTEN=0.0.0.0:8040 and WAITCOND_PUBLIC_URL to the address that they reach. " +
+      'Then check it with "waitcond doctor".';
     log.warn(
       { event: "public_url_local" },
       `Tokens will point to ${publicUrl}, which only this machine can reach. ${fix}`,
