@@ -31,6 +31,7 @@ export function showMachine(
   id: string,
   machine: Machine | undefined,
   result: MachineResult | undefined,
+  isStale: boolean,
   nowMs: number,
 ) {
   const untilMs = result?.atMs ?? (machine === undefined ? nowMs : getKnownUntilMs(machine, nowMs));
@@ -45,6 +46,7 @@ export function showMachine(
     stage: machine === undefined ? null : getStageName(machine),
     stages,
     reason: result === undefined ? null : oneLine(result.reason, REASON_CHARACTERS),
+    stale: isStale,
     beats: Boolean(machine?.beats),
     first_seen_at: formatTime(machine?.firstSeenMs ?? result?.atMs ?? null),
     last_seen_at: formatTime(machine?.lastSeenMs ?? result?.atMs ?? null),

@@ -73,6 +73,7 @@ describe("the list", () => {
           { name: "database", at: iso(beganMs + 30_000), seconds: 7 },
         ],
         reason: "done",
+        stale: false,
         beats: false,
         first_seen_at: iso(beganMs),
         last_seen_at: iso(beganMs + 37_000),

@@ -95,6 +95,18 @@ describe("a handle that shrinks and grows again", () => {
     expect(await send(handle, "a")).toMatchObject({ outcome: "duplicate", received: 4 });
   });
 
+  it("marks the machines whose successes may be stale, while the handle is short", async () => {
+    const handle = await regrown();
+    async function listStaleIds(below: string) {
+      const { items } = await server.read(handle, below);
+      return items.filter(({ stale }) => stale).map(({ id }) => id);
+    }
+    await send(handle, "c");
+    for (const below of ["/machines", "/fleet/machines"]) expect(await listStaleIds(below)).toEqual(["a", "b", "d"]);
+    await send(handle, "e");
+    expect(await listStaleIds("/machines")).toEqual([]);
+  });
+
   it("counts new members that signal before the count is raised, but no retry", async () => {
     const handle = await fleet("a", "b", "c", "d");
     await resize(handle, 1);

@@ -18,6 +18,7 @@ export const machine = z.object({
     .array(z.object({ name: z.string(), at: time, seconds: z.number() }))
     .describe("Oldest first. The last runs until the result, the last contact of a lost machine, or now"),
   reason: z.string().nullable().describe("The reason of its result"),
+  stale: z.boolean().describe("Its success may be one of those that no longer count, since machines have left"),
   beats: z.boolean().describe("Whether it has ever beaten. One that only signals is never lost"),
   first_seen_at: time.nullable(),
   last_seen_at: time.nullable(),

@@ -16,6 +16,7 @@ const formatCount = (count: number) => count.toLocaleString("en");
 const renderCount = (count: number) => (count === 0 ? NONE : formatCount(count));
 const renderSeconds = (seconds?: number | null) => (typeof seconds === "number" ? formatDuration(seconds) : NONE);
 const renderStage = (stage: string | null) => (stage === null ? NONE : oneLine(stage, LINE_CHARACTERS));
+const renderState = ({ state, stale }: Machine) => (stale ? dim(`${state} (may be stale)`) : colourWord(state));
 const renderSection = (lines: Line[], isWanted: boolean): Line[] => (isWanted ? ["", ...lines] : []);
 
 export const countMachines = ({ machines }: Fleet) => Object.values(machines).reduce((sum, count) => sum + count, 0);
@@ -34,7 +35,7 @@ export function renderMachineTable(machines: readonly Machine[], nowMs: number):
     machines,
     {
       ID: ({ id }) => id,
-      STATE: ({ state }) => colourWord(state),
+      STATE: renderState,
       STAGE: ({ stage }) => renderStage(stage),
       "IN STAGE": ({ stages }) => renderSeconds(stages.at(-1)?.seconds),
       "IN ALL": ({ seconds }) => renderSeconds(seconds),
@@ -62,7 +63,7 @@ export function renderMachineDetails(machine: Machine, fleet: Fleet): Line[] {
     "STAGE",
   );
   return [
-    [bold(spokenId(id)), " ", colourWord(state), reason === null ? "" : `: ${oneLine(reason, LINE_CHARACTERS)}`],
+    [bold(spokenId(id)), " ", renderState(machine), reason === null ? "" : `: ${oneLine(reason, LINE_CHARACTERS)}`],
     ...renderFacts({
       "First heard": formatMoment(machine.first_seen_at, nowMs),
       "Last heard": formatMoment(machine.last_seen_at, nowMs) ?? "never",

@@ -63,7 +63,7 @@ export function StageSentence({ machine }: { machine: FoundMachine }) {
   );
 }
 
-export function MachineTags({ machine: { slow, late, by_hand, refusal } }: { machine: FoundMachine }) {
+export function MachineTags({ machine: { slow, late, stale, by_hand, refusal } }: { machine: FoundMachine }) {
   return (
     <>
       {slow !== null && (
@@ -75,6 +75,11 @@ export function MachineTags({ machine: { slow, late, by_hand, refusal } }: { mac
         </span>
       )}
       {late && <span class="chip">late</span>}
+      {stale && (
+        <span class="chip" title="Machines have left, and this success may be one that no longer counts">
+          may be stale
+        </span>
+      )}
       {by_hand && <span class="chip">by hand</span>}
       {refusal !== null && <span class="badge refused">refused: {refusal.cause ?? refusal.code}</span>}
     </>

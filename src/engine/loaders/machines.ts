@@ -1,4 +1,5 @@
 // Reads machines as they are shown, and their output.
+import { mayBeStale } from "../../handles/replacement/checkpoint.js";
 import type { Machine } from "../../machines/machine.js";
 import { hasExpired, MACHINE_OUTPUT_BYTES, readAfter } from "../../machines/output.js";
 import { showMachine, type MachineResult, type MachineView } from "../../machines/view.js";
@@ -22,7 +23,8 @@ export async function readMachines(sql: Sql, { pk, handle }: StoredHandle, ids: 
   const results = new Map((await findResults(sql, keys)).map((result) => [result.id, result]));
   return ids.map((id): FoundMachine => {
     const [machine, result] = [machines.get(id), results.get(id)];
-    return { view: showMachine(id, machine, result, nowMs), machine, result };
+    const isStale = result !== undefined && mayBeStale(handle, result);
+    return { view: showMachine(id, machine, result, isStale, nowMs), machine, result };
   });
 }
 
