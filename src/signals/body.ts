@@ -10,12 +10,25 @@ import { advise, type Advice } from "./hints.js";
 import { UTF_16_WITHOUT_MARK } from "./json-diagnosis.js";
 import { looksLikeJson, readJson } from "./json.js";
 import { findBoundary, salvageParts, readMultipart } from "./multipart.js";
-import type { SignalRequest } from "./signal.js";
+import type { SignalRequest, Status } from "./signal.js";
 import { containsStatusField, parseStatus } from "./status.js";
 
 export interface Body {
   readonly form: "nothing" | "json" | "urlencoded" | "other";
   readonly fields: readonly Field[];
+}
+
+/** A body in a signal's terms, whichever program wrote it. */
+export interface Translation {
+  readonly fields: readonly Field[];
+  /** What the body says without a `status` field. */
+  readonly implied: readonly Status[];
+  /** It says that the machine has booted, which it does after a failure too. */
+  readonly hasBooted: boolean;
+  readonly fallbackIds: readonly string[];
+  /** These stand in where the request has no `reason` or `log` field. */
+  readonly fallbackReason?: string;
+  readonly fallbackLog?: string;
 }
 
 const UNREADABLE: Body = { form: "other", fields: [] };

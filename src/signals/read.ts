@@ -1,13 +1,14 @@
 // Reads a request's bytes as a signal or a refusal. A success or progress comes only from a reading without any fault.
 // A failure needs only to be legible: every fault beside it becomes a note, and one that is refused fails all the same.
 import type { Refusal } from "../problems/problem.js";
-import { readBody, type Body } from "./body.js";
-import { translatePhoneHome, translateReport, type Translation } from "./cloud-init.js";
+import { readBody, type Body, type Translation } from "./body.js";
 import { refuseMissingStatus, onlyBooted, standsForSuccess } from "./default-status.js";
 import { findFieldName, sortFields, type Field, type SortedFields } from "./fields.js";
 import { Findings } from "./findings.js";
 import { addLine, advise, buildFault } from "./hints.js";
 import { readPathFields, buildMalformedFailure, findSoleId, saysFailure, splitRunOns } from "./malformed-failure.js";
+import { translatePhoneHome } from "./phone-home.js";
+import { translateEvent } from "./reporting.js";
 import { readQuery, type Query } from "./urlencoded.js";
 import type { Reading, SignalRequest, Status } from "./signal.js";
 import { resolveStatus, containsStatusField, describeExitCode } from "./status.js";
@@ -32,7 +33,7 @@ function givesStatus({ name }: Field): boolean {
 
 function translate(body: Body, query: Query, findings: Findings): Translation {
   let translation: Translation | null = null;
-  if (body.form === "json") translation = translateReport(body.fields, findings);
+  if (body.form === "json") translation = translateEvent(body.fields, findings);
   if (body.form === "urlencoded" && !query.fields.concat(splitRunOns(body.fields)).some(givesStatus))
     translation = translatePhoneHome(body.fields, findings);
   return translation ?? { fields: body.fields, implied: [], hasBooted: false, fallbackIds: [] };
@@ -50,9 +51,11 @@ async function readWithoutLine(request: SignalRequest): Promise<Reading> {
   const salvagedFromQuery = findings.takeSalvaged();
   const body = await readBody(request, query.wholeField, findings);
   const salvagedFromBody = findings.takeSalvaged();
-  const { fields: bodyFields, implied, hasBooted, fallbackIds, fallbackReason } = translate(body, query, findings);
+  const translation = translate(body, query, findings);
+  const { fields: bodyFields, implied, hasBooted, fallbackIds, fallbackReason, fallbackLog } = translation;
   const fields = sortFields(query.fields.concat(bodyFields), findings);
   if (fields.reason.length === 0 && fallbackReason) fields.reason.push({ name: "reason", text: fallbackReason });
+  if (fields.log.length === 0 && fallbackLog) fields.log.push({ name: "log", text: fallbackLog });
 
   const stated = resolveStatus(fields, hasBooted && query.acceptsBoot ? [...implied, "SUCCESS"] : implied, findings);
   if (hidesStatusInId(fields)) findings.add(statusInId);

@@ -59,6 +59,13 @@ export function saysSuccess(request: SignalRequest): boolean {
       ...valuesOf("result").map((result) => result === "SUCCESS" || result === "WARN"),
     );
   }
+  if (valuesOf("origin").includes("curtin") && !valuesOf("origin").includes("cloudinit")) {
+    const lastSteps = ["cmd-install", "subiquity/Shutdown/copy_logs_to_target"];
+    verdicts.push(
+      lastSteps.includes(valuesOf("name")[0]) && valuesOf("eventtype")[0] === "finish" && valuesOf("result").length > 0,
+      ...valuesOf("result").map((result) => result === "SUCCESS" || result === "WARN"),
+    );
+  }
   if (verdicts.length > 0) return verdicts.every(Boolean);
   const hasOnly = (names: RegExp) => body.length > 0 && body.every(([name]) => names.test(fold(name)));
   if (text.startsWith("{")) return request.query === "" && hasOnly(/^(?:(?:unique)?id|reason|data)$/);

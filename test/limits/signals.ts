@@ -8,7 +8,15 @@ type Pair = [name: string, value: string];
 
 const PIECES = [
   ...`{ } [ ] " ' “ : , \\ \\u \\u0000 = & ; ? % %00 %E9 %FF%FE + -- 0 1 null status exit_code id body`.split(" "),
-  ...['"status":"FAILURE",', '"exit_code":1,', '"origin":"cloudinit",', "&status=FAILURE", "&exit_code=1", "FAILURE"],
+  ...[
+    '"status":"FAILURE",',
+    '"exit_code":1,',
+    '"origin":"cloudinit",',
+    '"origin":"curtin",',
+    "&status=FAILURE",
+    "&exit_code=1",
+    "FAILURE",
+  ],
   ...["\r\n", "\n", "\r\n\r\n", "\r\n--edge\r\n", "\r\n--edge--", "; filename=a", "[".repeat(64), TOKEN],
   ...["\r\nContent-Type: a/b; charset=utf-16", "\r\nContent-Transfer-Encoding: base64"],
   ...AWKWARD,
@@ -19,6 +27,11 @@ const VERDICTS: Pair[] = [
   ...["0", "1", "00", "-1", "0.0", "0.1", "1e-400"].map((code): Pair => ["exit_code", code]),
   ["Status", "FAILURE"],
   ["Exit-Code", "2"],
+];
+
+const STEPS = [
+  ...["modules-final", "modules-final/config-scripts-user", "init-network", "cmd-install", "cmd-install/stage-late"],
+  ...["subiquity/Install/install/curtin_install/cmd-install", "subiquity/Shutdown/copy_logs_to_target"],
 ];
 
 function pairsOf({ chance, pick, some }: Dice): Pair[] {
@@ -47,9 +60,9 @@ function textOf(dice: Dice): string {
     () => asForm([["instance_id", pick(PIECES)], ["hostname", "web-1"], ...some(1, () => pick(VERDICTS))]),
     () =>
       asJson(dice, [
-        ["name", pick(["modules-final", "modules-final/config-scripts-user", "init-network"])],
+        ["name", pick(STEPS)],
         ["event_type", pick(["finish", "finish", "start"])],
-        ["origin", "cloudinit"],
+        ["origin", pick(["cloudinit", "curtin"])],
         ["result", pick(["SUCCESS", "WARN", "FAIL"])],
       ]),
     () => some(10, () => pick(PIECES)).join(""),
