@@ -19,11 +19,13 @@ export function diagnoseToken(token: string | undefined, isApiKey: boolean): Ref
     return invalid("api_key", "An API key was sent in place of the token.", hint);
   }
   if (PLACEHOLDER.test(token)) {
-    const hint = "Check that the template replaces it, and that it does not stand in single quotes.";
+    const hint = token.startsWith("%")
+      ? "Only cmd.exe expands a name between percent signs, and only if that variable is set."
+      : "Check that the template replaces it, and that it does not stand in single quotes.";
     return invalid("placeholder", "The token is a placeholder or an unexpanded variable.", hint);
   }
   if (/^["']|["']$/.test(token)) {
-    const hint = "Quotes inside a shell variable are sent as they are. Leave them out, as curl_cli does.";
+    const hint = "Quotes inside a shell variable are sent as they are. Leave them out.";
     return invalid("quoted", "The token has quotes around it.", hint);
   }
   if (!token.startsWith("eyJ")) return invalid("not_a_token", "The token is not one that waitcond makes.");

@@ -98,7 +98,7 @@ export const refusals = {
   method_not_allowed: {
     status: 405,
     title: "A signal needs POST or PUT",
-    hint: "Add -X POST to curl, --post-data to wget, or -Method POST to PowerShell.",
+    hint: "Have the client send a POST.",
   },
   handle_full: {
     status: 409,

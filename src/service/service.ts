@@ -2,6 +2,7 @@
 import type { AcceptedCall } from "../engine/engine.js";
 import type { Call } from "../machines/calls.js";
 import { isUnavailable, problem, ProblemError, type Problem } from "../problems/problem.js";
+import { fitHttpHint } from "../signals/client.js";
 import type { Excerpt } from "../signals/excerpt.js";
 import type { Reading } from "../signals/signal.js";
 import { unwrap } from "../threads/calls.js";
@@ -140,7 +141,7 @@ export class Service {
     const result = await this.ingest.submit({
       handleId,
       sender,
-      reading,
+      reading: fitHttpHint(reading, userAgent),
       source,
       userAgent,
       requestId,

@@ -2,7 +2,7 @@
 import { getBOMEncoding } from "@exodus/bytes/encoding.js";
 import { findDeclaredEncoding, decodeText } from "./charset.js";
 import { salvageTrailingFields, salvageFields } from "./salvage.js";
-import { findFieldName, looksUnexpanded, type Field, type FieldName } from "./fields.js";
+import { findFieldName, type Field, type FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { looksLikeForm, readForm } from "./urlencoded.js";
 import { parseContentEncoding, gunzip, looksGzipped, unpackBeginning } from "./gzip.js";
@@ -12,6 +12,7 @@ import { looksLikeJson, readJson } from "./json.js";
 import { findBoundary, salvageParts, readMultipart } from "./multipart.js";
 import type { SignalRequest, Status } from "./signal.js";
 import { containsStatusField, parseStatus } from "./status.js";
+import { adviseOnVariable, looksUnexpanded } from "./variables.js";
 
 export interface Body {
   readonly form: "nothing" | "json" | "urlencoded" | "other";
@@ -35,25 +36,29 @@ const UNREADABLE: Body = { form: "other", fields: [] };
 /** A status further into a text is more likely a line of a log than an attempt at a field. */
 const FIRST_FIELD_CHARACTERS = 12;
 
-function explainUnreadable(text: string, bytes: Buffer): [what: string, advice: Advice] {
+function explainUnreadable(text: string, bytes: Buffer, findings: Findings): [what: string, advice: Advice] {
   if (looksGzipped(bytes)) {
     return ["It is gzipped, but no header says so.", advise("Add Content-Encoding, or send it unpacked.", "gzip")];
   }
   if (text.includes("\0")) return [UTF_16_WITHOUT_MARK.what, UTF_16_WITHOUT_MARK.advice];
   if (/^(?:@\{|System\.)/.test(text)) {
-    return ["PowerShell turned an object into text.", advise("Send the fields themselves, as a form.", "form")];
+    const advice = advise("Send the fields themselves, as a form.", "form");
+    return ["PowerShell turned an object into text.", { ...advice, isInPowerShell: true }];
   }
   if (/^@.+$/.test(text)) {
-    return [
-      "It is a file's name, not its content.",
-      advise("Only curl reads @FILE; wget has --post-file, and PowerShell -InFile.", "log"),
-    ];
+    const advice = findings.word({
+      curl: "curl reads @FILE after --data-binary, but not after --data-raw or inside quotes that are sent along.",
+      wget: "wget reads a file with --post-file FILE, and no @.",
+      powershell: "PowerShell reads a file with -InFile FILE, and no @.",
+      other: "Read the file, and send what it holds.",
+    });
+    return ["It is a file's name, not its content.", advise(advice, "log")];
   }
   if (/^(?:#|\/[/*])/.test(text)) {
     return ["It begins with a comment, which neither JSON nor a form allows.", advise("Remove the comment.", "json")];
   }
   if (!/\s/.test(text) && looksUnexpanded(text)) {
-    return ["It is a variable that was not expanded.", advise("Use double quotes around a variable.", "exitCode")];
+    return ["It is a variable that was not expanded.", adviseOnVariable(text, findings.client)];
   }
   if (containsStatusField(text.slice(0, FIRST_FIELD_CHARACTERS))) {
     return ["It names a status, but in neither syntax.", advise("A form is name=value, joined by &.", "form")];
@@ -127,7 +132,7 @@ export async function readBody(
   const plain = looksGzipped(bytes) ? unpackBeginning(bytes).toString() : trimmed;
   findings.addSalvaged(dropCutValue(salvageFields(plain), findings));
   if (!findings.cutOff) {
-    const [what, advice] = explainUnreadable(trimmed, bytes);
+    const [what, advice] = explainUnreadable(trimmed, bytes, findings);
     findings.fault("unreadable_body", `The body is not a JSON object, a form or a status word. ${what}`, advice);
   }
   return UNREADABLE;

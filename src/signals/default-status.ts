@@ -2,16 +2,15 @@
 // failure looks once its body is lost or a shell has cut its URL.
 import { problem } from "../problems/problem.js";
 import type { Body } from "./body.js";
+import { findClient } from "./client.js";
 import { findFieldName } from "./fields.js";
-import { advise, buildFault, findClient, type Advice, type Fault } from "./hints.js";
+import { advise, buildFault, type Advice, type Fault } from "./hints.js";
 import type { SignalRequest } from "./signal.js";
-
-const isCurl = ({ userAgent = "" }: SignalRequest) => userAgent.startsWith("curl/");
 
 /** A proxy may add a length to bare `curl -X POST`, but only an option that sends a body makes curl add a type. */
 function isBareCurl(request: SignalRequest): boolean {
   const { method, body, announcesBody, expectsContinue, contentType } = request;
-  if (method !== "POST" || body.length > 0 || !isCurl(request)) return false;
+  if (method !== "POST" || body.length > 0 || findClient(request.userAgent) !== "curl") return false;
   return !announcesBody || (contentType === undefined && !expectsContinue);
 }
 
@@ -34,28 +33,31 @@ function adviseOnQuery({ query, announcesQuery }: SignalRequest): Advice {
   return advise(advice, "query");
 }
 
+/** Node's own http module sends no User-Agent. */
+const JAVASCRIPT = /^(?:$|node|undici|axios|got|deno|bun|mozilla)/i;
+
 /** Says how each client loses a body. */
 function adviseOnEmptyBody(request: SignalRequest): Advice {
-  const { contentType = "", body } = request;
   if (request.isOperator) {
     return {
       hint: `An operator's signal needs a status too, as in: openstack stack resource signal --data '{"status":"SUCCESS"}' STACK HANDLE`,
     };
   }
   if (hasQuery(request)) return adviseOnQuery(request);
-  if (isCurl(request)) {
-    const lost = "curl sends nothing for an empty variable or a missing @file.";
-    const mayBeBare = body.length === 0 && contentType === "application/json";
-    const stored =
-      " A bare curl_cli from release 0.1.0 looks the same behind a proxy that adds a length: read it anew.";
-    return advise(mayBeBare ? lost + stored : lost, "exitCode");
+  switch (findClient(request.userAgent)) {
+    case "curl":
+      return advise("curl sends nothing for an empty variable or a missing @file.", "exitCode");
+    case "wget":
+      return advise("Check that the variable or the file is not empty.", "exitCode");
+    case "powershell":
+      return advise("PowerShell sends nothing for a [pscustomobject] or $null. Give -Body a hashtable.", "form");
+    case "other":
+      if (!request.body.includes("{"))
+        return advise("Send a status, with a Content-Length: a proxy drops a body that has none.", "form");
+      return JAVASCRIPT.test(request.userAgent ?? "")
+        ? advise("JSON.stringify gives {} for an Error or a Map. Write the status out.", "json")
+        : advise("The encoder found no field in what it was given. Write the status out.", "json");
   }
-  if (findClient(request) === "powershell") {
-    return advise("PowerShell sends nothing for a [pscustomobject] or $null. Give -Body a hashtable.", "form");
-  }
-  if (findClient(request) === "wget") return advise("Check that the variable or the file is not empty.", "exitCode");
-  if (body.includes("{")) return advise("JSON.stringify gives {} for an Error or a Map. Write the status out.", "json");
-  return advise("Send a status, with a Content-Length: a proxy drops a body that has none.", "form");
 }
 
 export function refuseMissingStatus(request: SignalRequest, { form, fields }: Body): Fault {

@@ -1,4 +1,5 @@
 import type { RefusalCode } from "../problems/refusals.js";
+import { chooseWording, findClient, type Client, type Wording } from "./client.js";
 import type { Field } from "./fields.js";
 import { buildFault, type Advice, type Fault } from "./hints.js";
 import type { Note, SignalRequest } from "./signal.js";
@@ -13,7 +14,7 @@ export class Findings {
   /** These fields were made out in text that could not be parsed. Nothing but a failure comes of them. */
   readonly #salvaged: Field[] = [];
 
-  constructor(private readonly request: Pick<SignalRequest, "fault" | "bodyIsWhole">) {
+  constructor(private readonly request: Pick<SignalRequest, "fault" | "bodyIsWhole" | "userAgent">) {
     if (request.fault !== undefined) this.add(request.fault);
   }
 
@@ -40,6 +41,15 @@ export class Findings {
 
   note(code: Note["code"], detail: string): void {
     if (!this.notes.some((note) => note.code === code)) this.notes.push({ code, detail });
+  }
+
+  get client(): Client {
+    return findClient(this.request.userAgent);
+  }
+
+  /** Gives the wording for the request's client. */
+  word(wording: Wording): string {
+    return chooseWording(this.client, wording);
   }
 
   /** Whether the body may go on beyond the bytes at hand. */

@@ -28,6 +28,12 @@ export function measureUnpacked(body: Buffer): number {
   return unpackWhole(body)?.length ?? (looksGzipped(body) ? BODY_LIMIT_BYTES : 0);
 }
 
+const SEND_EVERY_BYTE = {
+  curl: "Use --data-binary with a file or a pipe: curl -d and a shell's variable both drop some bytes.",
+  wget: "Send it unpacked: --post-data and a shell's variable both drop some bytes.",
+  other: "Send it as bytes and not as text, or send it unpacked.",
+};
+
 /**
  * Gives the unpacked body, only its beginning if it is too large, or null if it is broken. Unpacking stops at the
  * limit.
@@ -49,7 +55,7 @@ export async function gunzip(body: Buffer, findings: Findings): Promise<Buffer |
       findings.fault(
         "unreadable_body",
         "Content-Encoding says gzip, but the body is not a whole gzip stream.",
-        advise("Send every byte, or send it unpacked: curl -d and a shell's variable both drop some.", "gzip"),
+        advise(findings.word(SEND_EVERY_BYTE), "gzip"),
       );
       // A body that was never packed may still be a legible failure.
       return looksGzipped(body) ? null : body;

@@ -3,6 +3,7 @@
 // writes it again. Tests run every line.
 import { problem, problemTypes, type Refusal } from "../problems/problem.js";
 import type { RefusalCode } from "../problems/refusals.js";
+import { findClient } from "./client.js";
 import type { SignalRequest } from "./signal.js";
 
 /**
@@ -87,8 +88,8 @@ const inShell = (variable: string, query = "") => `"$${variable}${query}"`;
 const inPowerShell = (variable: string, query?: string) => (query ? `"\${${variable}}${query}"` : `$${variable}`);
 const TOKEN_HEADER = '"X-Auth-Token: $TOKEN"';
 
-/** How each client writes its lines, and their ends by where its token is. */
-const clients = {
+/** How each program writes its lines, and their ends by where its token is. */
+const programs = {
   curl: {
     write: curl,
     url: (query) => inShell("URL", query),
@@ -106,17 +107,17 @@ const clients = {
   },
 } satisfies Record<string, { write: (to: To, hasHostId: boolean) => Lines; url: To; header: To }>;
 
-type Client = keyof typeof clients;
+type Program = keyof typeof programs;
 
 /** Which line a hint ends in. */
 export interface LineChoice {
-  readonly client: Client;
+  readonly program: Program;
   readonly place: "url" | "header";
   readonly example: Example;
 }
 
-function writeForAnyId(client: Client) {
-  const { write, url, header } = clients[client];
+function writeForAnyId(program: Program) {
+  const { write, url, header } = programs[program];
   return { url: write(url, true), header: write(header, true) };
 }
 
@@ -129,15 +130,12 @@ export const workingLines = {
 
 const VARIABLES = { url: "the signal_url in URL", header: "ENDPOINT and TOKEN set" };
 
-export function findClient({ userAgent = "" }: Pick<SignalRequest, "userAgent">): Client {
-  if (userAgent.includes("PowerShell")) return "powershell";
-  return userAgent.startsWith("Wget") ? "wget" : "curl";
-}
-
-/** What to do about a fault, in words that suit any client, and which line shows it. */
+/** What to do about a fault, and which line shows it. */
 export interface Advice {
   readonly hint: string;
   readonly example?: Example;
+  /** The fault shows that PowerShell ran the line, even if it called curl.exe. */
+  readonly isInPowerShell?: boolean;
 }
 
 export const advise = (hint: string, example: Example): Advice => ({ hint, example });
@@ -161,6 +159,7 @@ export function dropExample(fault: Fault): Refusal {
   if (fault.example === undefined) return fault;
   const refusal = { ...fault };
   delete refusal.example;
+  delete refusal.isInPowerShell;
   return refusal;
 }
 
@@ -171,9 +170,11 @@ export function addLine(fault: Fault, request: SignalRequest): { refusal: Refusa
   if (request.isOperator && /\b(?:URL|query)\b/.test(refusal.hint))
     return { refusal: { ...refusal, hint: problemTypes[refusal.code].hint } };
   if (request.isOperator || example === undefined) return { refusal };
-  const [client, place] = [findClient(request), request.hasTokenInUrl ? "url" : "header"] as const;
-  const hint = join(refusal.hint, VARIABLES[place], workingLines[client][place][example]);
-  return { refusal: { ...refusal, hint }, line: { client, place, example } };
+  const client = fault.isInPowerShell ? "powershell" : findClient(request.userAgent);
+  const program = client === "other" ? "curl" : client;
+  const place = request.hasTokenInUrl ? "url" : "header";
+  const hint = join(refusal.hint, VARIABLES[place], workingLines[program][place][example]);
+  return { refusal: { ...refusal, hint }, line: { program, place, example } };
 }
 
 /** Either the token names the machine, or the line must give an id of `expect`, which is null if it is not known. */
@@ -186,8 +187,8 @@ const ID_IN_LINE_CHARACTERS = 64;
 const encodeId = (id: string) => new URLSearchParams({ id }).toString().slice("id=".length);
 
 /** Writes a hint's line again, so that a handle with rules for ids counts it. */
-export function fitLine(refusal: Refusal, { client, place, example }: LineChoice, rule: IdRule): Refusal {
-  const { write, [place]: to } = clients[client];
+export function fitLine(refusal: Refusal, { program, place, example }: LineChoice, rule: IdRule): Refusal {
+  const { write, [place]: to } = programs[program];
   const advice = refusal.hint.slice(0, refusal.hint.indexOf(` ${LINE_BEGINS}`));
   if (rule === "bound") return { ...refusal, hint: join(advice, VARIABLES[place], write(to, false)[example]) };
 
@@ -208,7 +209,7 @@ export function fitLine(refusal: Refusal, { client, place, example }: LineChoice
  * Gives a whole hint for a refusal by the handle itself, which is not told where the token was. The line sends an id,
  * and works either way, since an empty header does not hide a token in the URL.
  */
-export function hint(advice: string, client: "wget"): string {
+export function hint(advice: string, program: "wget"): string {
   const variables = "ENDPOINT and TOKEN set, or the signal_url in ENDPOINT";
-  return join(advice, variables, workingLines[client].header.exitCode);
+  return join(advice, variables, workingLines[program].header.exitCode);
 }

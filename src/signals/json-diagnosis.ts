@@ -1,7 +1,8 @@
 // Says why a body is not JSON, and where. Nothing here repairs it.
 import { visit } from "jsonc-parser";
-import { advise, buildFault, type Fault } from "./hints.js";
-import { looksUnexpanded } from "./fields.js";
+import { chooseWording, type Client, type Wording } from "./client.js";
+import { advise, buildFault, type Advice, type Fault } from "./hints.js";
+import { adviseOnVariable, looksUnexpanded } from "./variables.js";
 
 /** The signal's own object is the first level. */
 export const DEPTH_LIMIT = 64;
@@ -12,29 +13,47 @@ export const tooDeep = buildFault(
   advise("Flatten the data, or send it as a string.", "data"),
 );
 
-const FORM_NEEDS_NO_QUOTES = "A form needs no quotes in any shell. In Windows PowerShell, curl itself is curl.exe.";
+const FORM_NEEDS_NO_QUOTES = "Send a form, which needs no quotes inside it.";
 const KEEP_TEXT_OUT_OF_JSON = "Do not paste a variable into JSON: send its text in a way that needs no escapes.";
+const BACKSLASH_IN_SHELL =
+  "A backslash stands outside any string. Inside single quotes, a shell sends backslashes along.";
+const SPLIT_BY_SHELL = "It ends too early. A shell splits an unquoted body at its first space.";
 
 export const UTF_16_WITHOUT_MARK = {
   what: "It has NUL bytes, as UTF-16 or UTF-32 does when it is read as UTF-8.",
   advice: advise("Save the file as UTF-8, or as UTF-16 with a byte-order mark, or send no file.", "form"),
 };
 
+interface Mistake {
+  readonly cause: string;
+  readonly what: Wording;
+  /** Left out where the advice depends on the text at fault. */
+  readonly advice?: Advice;
+}
+
 /** The usual ways in which a script breaks JSON. Several share a `cause`, which is the word that programs see. */
 export const mistakes = {
   quotesStripped: {
     cause: "quotes_stripped",
-    what: "A name or value has no double quotes. A shell removes them inside other double quotes, and Windows PowerShell does when it calls curl.exe.",
+    what: {
+      curl: "A name or value has no double quotes. A shell removes them inside other double quotes, and Windows PowerShell does when it calls curl.exe.",
+      wget: "A name or value has no double quotes. A shell removes them inside other double quotes.",
+      other: "A name or value has no double quotes.",
+    },
     advice: advise(FORM_NEEDS_NO_QUOTES, "form"),
   },
   singleQuotes: {
     cause: "single_quotes",
-    what: "It has single quotes where JSON needs double ones, as a printed Python dict does.",
+    what: "It has single quotes where JSON needs double ones, as a printed dictionary does.",
     advice: advise("Put double quotes inside the JSON, and single ones around it.", "json"),
   },
   wrapped: {
     cause: "wrapped_in_quotes",
-    what: "The quotes around it were sent along. cmd.exe does not remove single quotes, and no shell removes quotes that come out of a variable.",
+    what: {
+      curl: "The quotes around it were sent along. cmd.exe does not remove single quotes, and no shell removes quotes that come out of a variable.",
+      wget: "The quotes around it were sent along. No shell removes quotes that come out of a variable.",
+      other: "The quotes around it were sent along.",
+    },
     advice: advise(FORM_NEEDS_NO_QUOTES, "form"),
   },
   codeFence: {
@@ -65,7 +84,12 @@ export const mistakes = {
   },
   escapedQuotes: {
     cause: "bad_escape",
-    what: "A backslash stands outside any string. Inside single quotes, a shell sends backslashes along.",
+    what: {
+      curl: BACKSLASH_IN_SHELL,
+      wget: BACKSLASH_IN_SHELL,
+      powershell: "A backslash stands outside any string. PowerShell does not escape with one, and sends it along.",
+      other: "A backslash stands outside any string, as when text is escaped twice.",
+    },
     advice: advise("Leave the backslashes out.", "json"),
   },
   trailingComma: {
@@ -75,7 +99,7 @@ export const mistakes = {
   },
   cutShort: {
     cause: "cut_short",
-    what: "It ends too early. A shell splits an unquoted body at its first space.",
+    what: { curl: SPLIT_BY_SHELL, wget: SPLIT_BY_SHELL, other: "It ends too early." },
     advice: advise("Put quotes around the whole body, and around any variable that holds it.", "json"),
   },
   missingValue: {
@@ -85,8 +109,7 @@ export const mistakes = {
   },
   unexpandedValue: {
     cause: "syntax",
-    what: "A variable stands unexpanded in place of a value. A shell expands nothing inside single quotes.",
-    advice: advise("Use double quotes around a variable.", "exitCode"),
+    what: "A variable stands unexpanded in place of a value.",
   },
   foreignValue: {
     cause: "syntax",
@@ -103,7 +126,7 @@ export const mistakes = {
     what: "Something stands there that JSON does not allow, such as a comment, a second value, or no comma or colon.",
     advice: advise("Send one object and nothing else.", "json"),
   },
-} as const;
+} satisfies Record<string, Mistake>;
 
 type Diagnosis = readonly [mistake: keyof typeof mistakes, offset: number];
 
@@ -202,15 +225,13 @@ function countCharacters(text: string): number {
   return text.replace(/[\udc00-\udfff]/g, "").length;
 }
 
-export function diagnoseJson(body: string): Fault {
+export function diagnoseJson(body: string, client: Client): Fault {
   const text = body.trim();
   const stop = findStop(text);
   if (stop.tooDeep) return tooDeep;
   const [mistake, offset] = diagnose(text, stop);
-  const { cause, what, advice } = mistakes[mistake];
+  const { cause, what, advice = adviseOnVariable(text.slice(offset), client) }: Mistake = mistakes[mistake];
   const position = countCharacters(body.slice(0, body.length - body.trimStart().length + offset));
-  return buildFault("invalid_json", `The body is not valid JSON at position ${position}. ${what}`, advice, {
-    cause,
-    position,
-  });
+  const detail = `The body is not valid JSON at position ${position}. ${chooseWording(client, what)}`;
+  return buildFault("invalid_json", detail, advice, { cause, position });
 }

@@ -71,7 +71,11 @@ function refuseOtherValue(json: string, findings: Findings): void {
     refuse("The body is a bare number, true or false.", "An exit code needs its field's name.", "exitCode");
   } else if (decodeJsonText(json).trimStart().startsWith("{")) {
     refuse(
-      "The body is JSON that was encoded twice, as when ConvertTo-Json is given text that is JSON already.",
+      findings.word({
+        powershell:
+          "The body is JSON that was encoded twice, as when ConvertTo-Json is given text that is JSON already.",
+        other: "The body is JSON that was encoded twice, as when an encoder is given text that is JSON already.",
+      }),
       "Encode it once, or send a form.",
       "form",
     );
@@ -90,7 +94,7 @@ export function readJson(body: string, findings: Findings): Field[] | null {
   const sent = body.trim();
   const text = findings.has("too_large") && sent.startsWith("{") ? keepWholeMembers(sent) : sent;
   if (!isJson(text)) {
-    if (!findings.cutOff) findings.add(diagnoseJson(body));
+    if (!findings.cutOff) findings.add(diagnoseJson(body, findings.client));
     return null;
   }
   if (!text.startsWith("{")) {

@@ -1,12 +1,8 @@
+// Makes out `status`, `exit_code` and `id` in a body that cannot be parsed. Only a failure or a sender's id comes of
+// what is found here, and the hard part is to pass over the same words inside a reason, a log or data.
 import { unescape as decodePercent } from "node:querystring";
-import {
-  findFieldName,
-  findVerdictField,
-  guessFieldName,
-  looksUnexpanded,
-  type Field,
-  type FieldName,
-} from "./fields.js";
+import { findFieldName, findVerdictField, guessFieldName, type Field, type FieldName } from "./fields.js";
+import { looksUnexpanded } from "./variables.js";
 
 /** A name with its colon, and what stands between it and the value before. Blanks have been cut down to one. */
 const KEY = new RegExp(

@@ -1,9 +1,10 @@
 // Reads a signal's status from its `status` and `exit_code` fields.
 import { oneLine, quote } from "../text/sanitize.js";
-import { looksUnexpanded, type Field, type SortedFields } from "./fields.js";
+import type { Field, SortedFields } from "./fields.js";
 import type { Findings } from "./findings.js";
-import { advise } from "./hints.js";
+import { advise, type Advice } from "./hints.js";
 import type { Status } from "./signal.js";
+import { adviseOnVariable, looksUnexpanded, USE_LAST_EXIT_CODE } from "./variables.js";
 
 const WORDS = new Map<string, Status>([
   ...["success", "succeeded", "ok"].map((word) => [word, "SUCCESS"] as const),
@@ -28,9 +29,7 @@ function explainInvalid({ text, json }: Field, wanted: string): string {
   // What follows the other field's name is that field's value, which may be a secret.
   const runOn = /^.+?(?:\w\s*=|(?:data|log|reason)["' ]*:)/is.exec(text)?.[0];
   if (runOn !== undefined) return `${quote(runOn)} runs into another field. Only an & separates fields.`;
-  if (looksUnexpanded(text)) {
-    return `${quote(text)} is a variable that was not expanded. A shell expands nothing inside single quotes.`;
-  }
+  if (looksUnexpanded(text)) return `${quote(text)} is a variable that was not expanded.`;
   if (/^\s*["'\u2018-\u201f]/.test(text)) return "has quotes around it, which were sent along as part of the value.";
   return `${quote(text)} is not ${wanted}.`;
 }
@@ -44,7 +43,9 @@ function readStatus(field: Field, findings: Findings): Status | undefined {
     findings.fault(
       "invalid_status",
       `The status ${explainInvalid(field, "SUCCESS, FAILURE or PROGRESS")}`,
-      advise("Send one of the three words, or let the exit code decide.", "exitCode"),
+      looksUnexpanded(field.text)
+        ? adviseOnVariable(field.text, findings.client)
+        : advise("Send one of the three words, or let the exit code decide.", "exitCode"),
     );
   }
   return status;
@@ -65,16 +66,22 @@ export function describeExitCode(exitCodes: readonly Field[]): string | null {
   return code === undefined ? null : `The script exited with code ${oneLine(code, EXIT_CODE_SHOWN_CHARACTERS)}`;
 }
 
+function adviseOnExitCode({ text }: Field, findings: Findings): Advice {
+  const { client } = findings;
+  if (looksUnexpanded(text)) return adviseOnVariable(text, client);
+  // PowerShell's $? is True or False.
+  if (client === "powershell" || (client === "curl" && /^(?:True|False)$/.test(text)))
+    return { ...advise(USE_LAST_EXIT_CODE, "exitCode"), isInPowerShell: true };
+  return advise("Send the number that the command exited with, which is 0 for a success.", "exitCode");
+}
+
 function readExitCode(field: Field, findings: Findings): string | undefined {
   const code = parseExitCode(field);
   if (code === undefined && !findings.has("invalid_exit_code")) {
     findings.fault(
       "invalid_exit_code",
       `The exit code ${explainInvalid(field, "a whole number")}`,
-      advise(
-        "In sh it is $?, inside double quotes. In PowerShell it is $LASTEXITCODE, once a program has run.",
-        "exitCode",
-      ),
+      adviseOnExitCode(field, findings),
     );
   }
   return code;

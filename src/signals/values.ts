@@ -1,9 +1,10 @@
 // Reads and bounds the values of a signal's `id`, `reason`, `data` and `log`.
 import { maskSecrets, quote } from "../text/sanitize.js";
-import { looksUnexpanded, type Field, type FieldName } from "./fields.js";
+import type { Field, FieldName } from "./fields.js";
 import type { Findings } from "./findings.js";
 import { advise, buildFault, type Fault } from "./hints.js";
 import { ID_LIMIT_CHARACTERS, isValidId } from "./id.js";
+import { looksUnexpanded } from "./variables.js";
 
 const REASON_LIMIT_CHARACTERS = 4096;
 const LOG_LIMIT_CHARACTERS = 16_384;
@@ -113,7 +114,7 @@ export function findDataDamage([data]: readonly Field[], { notes }: Findings): F
     return buildFault(
       "invalid_data",
       "The data is just the name of a .NET type: PowerShell turned a collection into text.",
-      advise("A form holds only text, so send JSON.", "data"),
+      { ...advise("A form holds only text, so send JSON.", "data"), isInPowerShell: true },
       { cause: "type_name" },
     );
   }

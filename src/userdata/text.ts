@@ -15,7 +15,7 @@ export function gunzip(bytes: Uint8Array, limitBytes = UNPACKED_LIMIT_BYTES): Bu
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE")
       throw new ProblemError(problem("too_large", "Unpacked, the userdata is over 1 MiB.", { hint: "Send less." }));
-    const hint = "Use --data-binary, since curl -d drops some bytes of a file.";
+    const hint = "Send the file's bytes unchanged, and not as text. In curl, that takes --data-binary.";
     throw invalidUserdata("not_text", "The userdata's gzip is damaged or cut short.", hint);
   }
 }

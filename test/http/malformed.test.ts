@@ -181,3 +181,15 @@ describe("a token that is sent to the wrong path", () => {
     expect(await rejectionsOf(handle)).toEqual([]);
   });
 });
+
+it.each([
+  ["Wget/1.21.3", "--post-data", /curl|PowerShell/],
+  ["curl/8.5.0", "-X POST", /wget|PowerShell/],
+  ["Mozilla/5.0 PowerShell/7.4.6", "-Method POST", /curl|wget/],
+])("tells %s how it posts, in the answer to a GET and in the rejection", async (userAgent, option, others) => {
+  const handle = await server.create();
+  const { hint } = (await ask(handle.signal_url, { headers: { "user-agent": userAgent } })).body;
+  expect(hint).toContain(option);
+  expect(hint).not.toMatch(others);
+  expect(await rejectionsOf(handle)).toMatchObject([{ code: "method_not_allowed", hint }]);
+});

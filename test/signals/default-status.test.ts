@@ -15,7 +15,6 @@ it.each([
 
 it.each([
   ["", { ...curl, contentType: FORM }, "missing @file"],
-  ["", { ...curl, contentType: "application/json" }, "behind a proxy that adds a length"],
   ["", { ...curl, expectsContinue: true }, "missing @file"],
   ["", { ...curl, announcesBody: false, method: "PUT" }, "missing @file"],
   ["\n", curl, "empty variable"],

@@ -8,6 +8,8 @@ import {
   advise,
   type Example,
 } from "../../src/signals/hints.js";
+import { fitHttpHint } from "../../src/signals/client.js";
+import { problem } from "../../src/problems/problem.js";
 import { refusalOf, request } from "./support.js";
 
 const POWERSHELL = "Mozilla/5.0 (Windows NT; Windows NT 10.0; en-US) WindowsPowerShell/5.1.20348.2031";
@@ -50,3 +52,51 @@ it.each(["{status:SUCCESS}", "id=a", "some text", "status=SUCCESS&exit_code=1", 
     expect(`${detail} ${hint}`).not.toMatch(/URL|query|ENDPOINT|Try this/);
   },
 );
+
+describe("a refusal speaks of its sender's own program", () => {
+  const OTHERS: [userAgent: string, foreign: RegExp][] = [
+    ["curl/8.5.0", /wget|ConvertTo|-InFile|stringify|LASTEXITCODE/],
+    ["Wget/1.21.3", /curl|PowerShell|cmd\.exe|ConvertTo|stringify/],
+    [POWERSHELL, /curl|wget|\bsh\b|\bshell|cmd\.exe|stringify/],
+    ["python-requests/2.31", /curl|wget|PowerShell|cmd\.exe|ConvertTo|stringify|\ba shell/i],
+  ];
+  const MISTAKES = [
+    ...["exit_code=", "exit_code=x", "exit_code=$?", "status=$STATUS", "$BODY", "@boot.log", "{}", " ", '"{}"'],
+    ...["{status:SUCCESS}", `'{"status":"SUCCESS"}'`, '{\\"id\\":1}', '{"status":', '{"exit_code":$?}'],
+  ];
+
+  it.each(OTHERS)("to %s", async (userAgent, foreign) => {
+    const refusals = await Promise.all(MISTAKES.map((body) => refusalOf(body, { userAgent })));
+    refusals.push(await refusalOf("id=a", { userAgent, contentEncoding: "gzip" }));
+    for (const refusal of [
+      problem("method_not_allowed", "A GET."),
+      ...["upgrade", "extra_path"].map((cause) => problem("bad_http", "Odd.", { cause, hint: "curl wget" })),
+    ])
+      refusals.push(fitHttpHint({ refusal, id: null }, userAgent)["refusal"]);
+    const told = refusals.map(({ detail, hint }) => `${detail} ${hint.split(LINE_BEGINS)[0]}`);
+    expect(told.filter((text) => foreign.test(text))).toEqual([]);
+  });
+
+  it.each(["exit_code=%ERRORLEVEL%", '{"exit_code":%ERRORLEVEL%}', "status=%RESULT%", "%BODY%"])(
+    "for %s, which is cmd.exe's",
+    async (body) => {
+      const { detail, hint } = await refusalOf(body, { userAgent: "curl/8.9.1" });
+      expect(hint).toMatch(/cmd\.exe.*batch file/);
+      expect(detail + hint).not.toMatch(/\$|single quotes|PowerShell/);
+      expect((await refusalOf(body, { userAgent: POWERSHELL })).hint).toContain("@{exit_code=$LASTEXITCODE}");
+    },
+  );
+
+  it.each(["exit_code=$LASTEXITCODE", "exit_code=False", "@{status=SUCCESS}", "status=ok&data=System.Object[]"])(
+    "for %s, which shows that PowerShell called curl",
+    async (body) => {
+      const refusal = await refusalOf(body, { userAgent: "curl/8.9.1" });
+      expect(refusal.hint).toMatch(/: (Invoke-RestMethod|irm) /);
+      expect(refusal).not.toHaveProperty("isInPowerShell");
+    },
+  );
+
+  it("for a template's variable", async () => {
+    expect((await refusalOf("exit_code={{ rc }}")).hint).toBe("Render the template before the line runs.");
+  });
+});
