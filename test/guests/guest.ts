@@ -36,7 +36,8 @@ const running: (() => Promise<unknown>)[] = [];
 const stopAll = () => Promise.all(running.splice(0).map((stop) => stop()));
 afterEach(stopAll);
 
-export async function prepareGuest() {
+/** `settings` are more variables for the server. */
+export async function prepareGuest(settings: Record<string, string> = {}) {
   const folder = scratchFolder();
   const path = (...names: string[]) => join(folder, ...names);
   for (const name of ["root.img", "vmlinuz", "initrd.img"]) symlinkSync(join(image, name), path(name));
@@ -60,6 +61,7 @@ export async function prepareGuest() {
       WAITCOND_PUBLIC_URL: "http://10.0.2.2:8040",
       WAITCOND_DATA_DIR: path("data"),
       WAITCOND_ADMIN_KEY: ADMIN_KEY,
+      ...settings,
     };
     server = start(PEER, ["exec", folder, process.execPath, bin, "serve"], { env });
     await eventually(() => server.output.stdout.includes('"listening"'));

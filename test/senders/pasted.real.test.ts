@@ -1,10 +1,15 @@
 import { hostname } from "node:os";
+import { parse } from "yaml";
+import { ask } from "../support/api.js";
+import { run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
+import { bin } from "../support/server.js";
 import { inPowerShell, inShell, INSTALL_OUTPUT, pasted, useReceiver } from "./support.js";
 import { codeBlocks } from "../support/files.js";
 
-const { create, outcomeOf } = useReceiver();
+const { server, create, outcomeOf } = useReceiver();
 const id = hostname();
+const [createLines, exitCodeLine, answer] = pasted["Send a signal yourself"];
 
 /** Runs the lines for a new handle, after an install script that ends with `exitCode`. */
 async function paste(lines: string, exitCode = 0, runner = inShell) {
@@ -18,22 +23,34 @@ const endings = [
   [3, "failed"],
 ] as const;
 
-it("docs/signalling.md has no code that these tests and cloud.test.ts leave out", () => {
+it("docs/signalling.md has no code that these tests, cloud.real.test.ts and guests/recipes.slow.ts leave out", () => {
   expect(Object.fromEntries(Object.entries(pasted).map(([heading, blocks]) => [heading, blocks.length]))).toEqual({
-    curl: 4,
+    "Send a signal yourself": 3,
+    curl: 3,
     "Heat's curl_cli": 1,
     wget: 1,
     "busybox wget": 1,
     PowerShell: 2,
     "cfn-signal": 1,
+    "cloud-init status --wait": 1,
     "cloud-init phone_home": 1,
+    "phone_home with a private CA": 1,
     "cloud-init reporting": 1,
-    "The answer": 1,
+    "curtin and Ubuntu's installer": 1,
   });
 });
 
 describe("curl", () => {
-  const [exitCodeLine, logLine, progressLine, dataLine] = pasted.curl;
+  const [logLine, progressLine, dataLine] = pasted.curl;
+
+  it("begins with commands that give a signal URL, and wait for its signal", async () => {
+    const script = `waitcond() { "${process.execPath}" "${bin}" "$@"; }\n${createLines}\necho "$URL"`;
+    const { stdout } = await run("sh", ["-ec", script], { env: server.env });
+    const handle = await server.read({ name: "web" });
+    expect(stdout.trim().split("\n").at(-1)).toBe(handle.signal_url);
+    await inShell(exitCodeLine, handle);
+    expect(await server.cli(["wait", "web"])).toMatchObject({ code: 0 });
+  });
 
   it.each(endings)("reports the exit code %i, and the handle has %s", async (exitCode, state) => {
     expect(await paste(exitCodeLine, exitCode)).toMatchObject({ state, id, notes: [] });
@@ -53,8 +70,8 @@ describe("curl", () => {
   });
 
   it("gets the answer that the page shows", async () => {
-    const { stdout } = await inShell('curl -d status=SUCCESS -d id=web-1 "$URL"', await create({ count: 3 }));
-    expect(JSON.parse(stdout)).toEqual(JSON.parse(pasted["The answer"][0]));
+    const { stdout } = await inShell('curl -d status=SUCCESS -d id=web-1 "$URL"', await create());
+    expect(JSON.parse(stdout)).toEqual(JSON.parse(answer));
   });
 
   it.each(endings)("as curl_cli from a variable reports the exit code %i", async (exitCode, state) => {
@@ -67,10 +84,23 @@ describe("curl", () => {
 });
 
 describeWith("bash")("curl in bash, where a command substitution changes $?", () => {
-  it.each([0, 1])("still reports a failure by line %i", async (index) => {
+  it.each([exitCodeLine, pasted.curl[0]])("still reports a failure by line %#", async (line) => {
     const inBash = (lines, handle, exitCode) => inShell(lines, handle, exitCode, "bash");
-    expect(await paste(pasted.curl[index], 3, inBash)).toMatchObject({ state: "failed" });
+    expect(await paste(line, 3, inBash)).toMatchObject({ state: "failed" });
   });
+});
+
+it("the installer's endpoint takes its last event, under the id in the query", async () => {
+  const handle = await create({ strict: true });
+  const { endpoint } = parse(pasted["curtin and Ubuntu's installer"][0]).autoinstall.reporting.waitcond;
+  const last = {
+    name: "subiquity/Shutdown/copy_logs_to_target",
+    event_type: "finish",
+    origin: "curtin",
+    result: "SUCCESS",
+  };
+  await ask(endpoint.replace("SIGNAL_URL", handle.signal_url), { method: "POST", body: JSON.stringify(last) });
+  expect(await outcomeOf(handle)).toMatchObject({ state: "succeeded", id: "web-1" });
 });
 
 for (const client of ["wget", "busybox wget"]) {
