@@ -1,4 +1,4 @@
-// Reads a machine's calls: its requests to a handle that are no signals. One is a beat, the other a read of data.
+// Reads a machine's calls: the two requests besides signals that it sends to a handle, a beat and a read of data.
 import { problem, type Refusal } from "../problems/problem.js";
 import { Findings } from "../signals/findings.js";
 import { dropExample } from "../signals/hints.js";

@@ -68,7 +68,7 @@ export function readStream(before: Stream, beat: Beat): { stream: Stream; text: 
 }
 
 /** Gives the bytes that each of a handle's machines keeps. They share equally, so no flood pushes out a hung machine's. */
-export function computeShareBytes({ withOutput }: MachineTally): number {
+function computeShareBytes({ withOutput }: MachineTally): number {
   return Math.min(MACHINE_OUTPUT_BYTES, Math.floor(HANDLE_OUTPUT_BYTES / Math.max(withOutput, 1)));
 }
 

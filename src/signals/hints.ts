@@ -13,8 +13,8 @@ import type { SignalRequest } from "./signal.js";
 export const LINE_BEGINS = "Try this, with ";
 const LINE_LIMIT_CHARACTERS = 240;
 
-/** Gives the end of a command: its credentials, and then any query. */
-type To = (query?: string) => string;
+/** Writes the end of a command: its credentials, and its URL with any query. */
+type Target = (query?: string) => string;
 
 // An exit code stands before the id, since in bash a $? after $(hostname) is the exit code of hostname.
 const ID = "id=$(hostname)";
@@ -22,7 +22,7 @@ const DATA = `'{"status":"SUCCESS","data":{"ip":"10.0.0.5"}}'`;
 const LATIN_1 = "'Content-Type: text/plain; charset=latin1'";
 
 /** In these three, `hasHostId` has the lines that send an id send the host name. */
-const curl = (to: To, hasHostId: boolean) => ({
+const curl = (to: Target, hasHostId: boolean) => ({
   json: `curl -fsS -d '{"status":"SUCCESS"}' ${to()}`,
   form: `curl -fsS -d status=SUCCESS ${hasHostId ? `-d "${ID}" ` : ""}${to()}`,
   reason: `curl -fsS -d status=FAILURE --data-urlencode "reason=$REASON" ${to()}`,
@@ -39,7 +39,7 @@ export type Example = keyof ReturnType<typeof curl>;
 type Lines = Record<Example, string>;
 
 /** These suit busybox too. Each success has an id, which GNU wget needs on a handle that counts several. */
-function wget(to: To, hasHostId: boolean): Lines {
+function wget(to: Target, hasHostId: boolean): Lines {
   const [andId, idQuery] = hasHostId ? [`&${ID}`, `?${ID}`] : ["", undefined];
   const post = (body: string, query?: string) => `wget -qO- --post-data ${body} ${to(query)}`;
   const form = post(`"status=SUCCESS${andId}"`);
@@ -60,7 +60,7 @@ function wget(to: To, hasHostId: boolean): Lines {
 }
 
 /** A hashtable needs no quoting and is always sent as UTF-8, so only nested data goes as JSON. */
-function powershell(to: To, hasHostId: boolean): Lines {
+function powershell(to: Target, hasHostId: boolean): Lines {
   const post = (body: string, command = "Invoke-RestMethod") => `${command} ${to()} -Method POST -Body ${body}`;
   const form = post(`@{status='SUCCESS'${hasHostId ? "; id=[Environment]::MachineName" : ""}}`);
   const log = post("@{status='FAILURE'; log=(Get-Content boot.log -Tail 100 | Out-String)}");
@@ -105,7 +105,7 @@ const programs = {
     url: (query) => inPowerShell("URL", query),
     header: (query) => `${inPowerShell("ENDPOINT", query)} -Headers @{'X-Auth-Token'=$TOKEN}`,
   },
-} satisfies Record<string, { write: (to: To, hasHostId: boolean) => Lines; url: To; header: To }>;
+} satisfies Record<string, { write: (to: Target, hasHostId: boolean) => Lines; url: Target; header: Target }>;
 
 type Program = keyof typeof programs;
 
@@ -209,7 +209,7 @@ export function fitLine(refusal: Refusal, { program, place, example }: LineChoic
  * Gives a whole hint for a refusal by the handle itself, which is not told where the token was. The line sends an id,
  * and works either way, since an empty header does not hide a token in the URL.
  */
-export function hint(advice: string, program: "wget"): string {
+export function addWgetLine(advice: string): string {
   const variables = "ENDPOINT and TOKEN set, or the signal_url in ENDPOINT";
-  return join(advice, variables, workingLines[program].header.exitCode);
+  return join(advice, variables, workingLines.wget.header.exitCode);
 }

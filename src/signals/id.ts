@@ -1,3 +1,5 @@
+// The rules for a machine's id, and for the names that the API gives to things.
+
 export const ID_LIMIT_CHARACTERS = 255;
 
 /** The name of a handle, a project, a key or a webhook. */

@@ -1,3 +1,4 @@
+// Reads the private CA that a wrapper is to trust.
 import { X509Certificate } from "node:crypto";
 import { invalidUserdata } from "./wrapping.js";
 

@@ -20,10 +20,7 @@ export interface Source {
 }
 
 /** Gives nothing for a document that is too large to judge. */
-export function parseOrRefuse(
-  { text, subject, skippedLines }: Source,
-  root: "map" | "list",
-): Document.Parsed | undefined {
+function parseOrRefuse({ text, subject, skippedLines }: Source, root: "map" | "list"): Document.Parsed | undefined {
   const { document, mistake } = readYaml(text);
   const refuse = (line: number, column: number, what: string) =>
     invalidUserdata(
@@ -70,12 +67,12 @@ function extractScript(document: Document.Parsed, name: string): string {
   return isSeq(list) ? list.items.map(toLine).join("\n") : "";
 }
 
-export interface Findings {
+export interface PartFindings {
   readonly warnings: readonly Warning[];
   readonly rebootDelaySeconds: number;
 }
 
-export function checkCloudConfig(source: Source): Findings & { document?: Document.Parsed } {
+export function checkCloudConfig(source: Source): PartFindings & { document?: Document.Parsed } {
   const document = parseOrRefuse(source, "map");
   if (document === undefined) return { warnings: [], rebootDelaySeconds: 0 };
   const runcmd = extractScript(document, "runcmd");
@@ -90,16 +87,16 @@ export function checkCloudConfig(source: Source): Findings & { document?: Docume
 
 const GZIP_TYPE = /^application\/(gzip|x-gzip|x-gunzip|x-compress)/;
 const HANDLED_TYPE = /^text\/(cloud-(boothook|config-archive|config-jsonp)|part-handler|x-include(-once)?-url)$/;
-const NO_FINDINGS: Findings = { warnings: [], rebootDelaySeconds: 0 };
+const NO_FINDINGS: PartFindings = { warnings: [], rebootDelaySeconds: 0 };
 
-function checkScript({ text, subject }: Source): Findings {
+function checkScript({ text, subject }: Source): PartFindings {
   const [firstLine = ""] = text.split("\n", 1);
   const warnings = firstLine.startsWith("#!") ? warnOfErrexit(subject, text, readShebang(firstLine)) : [];
   return { warnings, rebootDelaySeconds: findRebootDelay(text) };
 }
 
 /** What a template renders to needs a header too. Directives may stand before it, or choose it. */
-function checkTemplate({ text, subject, skippedLines }: Source): Findings {
+function checkTemplate({ text, subject, skippedLines }: Source): PartFindings {
   const rendered = text.trimStart().replace(/^.*\n/, "");
   const isKnown = findPartType(rendered) !== undefined || /^(\{|$)/.test(rendered.trimStart());
   if (isKnown) return NO_FINDINGS;
@@ -107,7 +104,7 @@ function checkTemplate({ text, subject, skippedLines }: Source): Findings {
   throw invalidUserdata("misplaced_header", detail, "Put that header right below ## template: jinja.");
 }
 
-function checkPart(declaredType: string, source: Source): Findings {
+function checkPart(declaredType: string, source: Source): PartFindings {
   const { text, subject, skippedLines } = source;
   refuseWrapped(text);
   if (hasWindowsHeader(text)) {
@@ -154,7 +151,7 @@ export function readParts(parts: readonly Part[], skippedLines: number | null): 
   });
 }
 
-export function checkParts(parts: readonly TextPart[]): Findings[] {
+export function checkParts(parts: readonly TextPart[]): PartFindings[] {
   const mayHandleAnyType = parts.some(({ type, source }) =>
     [type, findPartType(source.text)].includes("text/part-handler"),
   );

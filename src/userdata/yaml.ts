@@ -3,7 +3,7 @@
 import { CST, isAlias, isCollection, isScalar, Lexer, parseDocument, visit, type Document } from "yaml";
 import { findColumnNumber, findLineNumber } from "./text.js";
 
-/** Parsing holds the server's thread, so more than any cloud takes is not parsed. */
+/** Parsing holds up all other userdata, so a text that is larger than any cloud takes is not parsed. */
 export const YAML_LIMIT_CHARACTERS = 256 * 1024;
 const LEXED_LIMIT_CHARACTERS = 8 * YAML_LIMIT_CHARACTERS;
 

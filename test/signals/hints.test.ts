@@ -1,6 +1,6 @@
 import {
   fitLine,
-  hint,
+  addWgetLine,
   LINE_BEGINS,
   workingLines,
   addLine,
@@ -31,7 +31,7 @@ it.each([
 });
 
 it("keeps every line, with its lead-in, short enough for an event of Heat's", () => {
-  const hints = [hint("Advice.", "wget")];
+  const hints = [addWgetLine("Advice.")];
   for (const example of Object.keys(workingLines.curl.url) as Example[]) {
     const fault = buildFault("invalid_json", "Detail.", advise("Advice.", example));
     for (const userAgent of ["curl/8", "Wget", POWERSHELL])

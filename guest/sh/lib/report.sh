@@ -58,7 +58,7 @@ deliver() {
     pause || { rm -f beater; return; }
   done
   case $result:$refusal in
-    # A revoked token and a deleted handle would refuse a failure too.
+    # A revoked token and a deleted handle would refuse a failure too, and with "no client" none could be sent.
     *: | *:401* | *:410* | *:no*) ;;
     exit_code=0\&*)
       printf '%s\n' "$answer" >cause

@@ -1,6 +1,6 @@
 // Whether a handle takes a signal that was read, and under which id. A failure is always taken.
 import { problem, type Refusal } from "../../problems/problem.js";
-import { hint } from "../../signals/hints.js";
+import { addWgetLine } from "../../signals/hints.js";
 import { foldId } from "../../signals/id.js";
 import type { Note, Signal } from "../../signals/signal.js";
 import { quote } from "../../text/sanitize.js";
@@ -58,7 +58,7 @@ function findIdFault(
 const needsId = problem(
   "invalid_id",
   "The success has no id. GNU wget sends a request again when the answer is lost, so one machine could count twice.",
-  { cause: "may_come_twice", hint: hint("Give each machine an id, such as its host name.", "wget") },
+  { cause: "may_come_twice", hint: addWgetLine("Give each machine an id, such as its host name.") },
 );
 
 export function admit(
