@@ -1,52 +1,19 @@
 import assert from "node:assert/strict";
-import { once } from "node:events";
-import { Agent, request, type OutgoingHttpHeaders } from "node:http";
-import { text as textOf } from "node:stream/consumers";
 import { routes } from "../../src/api/routes.js";
-import { problemTypes } from "../../src/problems/problem.js";
-import { useSpawnedServer } from "../support/server.js";
 import { eventually } from "../support/processes.js";
 import { startReceiver } from "../support/receiver.js";
 import { apiCall, NAMES } from "./calls.js";
-import { AWKWARD, fuzz, FUZZ_TIMEOUT_MS, SENTENCE, type Dice } from "./fuzz.js";
+import { AWKWARD, fuzz, FUZZ_TIMEOUT_MS, type Dice } from "./fuzz.js";
+import { showOnFailure, useFuzzedServer } from "./fuzzed-server.js";
 import { saysSuccess } from "./second-reading.js";
 import { signalRequest } from "./signals.js";
 
-interface Sent {
-  method: string;
-  path: string;
-  headers?: OutgoingHttpHeaders;
-  body?: Buffer;
-}
-
 const asHeader = (bytes: Buffer) => bytes.toString("latin1").replace(/[^ -~\x80-\xff]/g, "");
 
-const server = useSpawnedServer({ NODE_OPTIONS: "--max-old-space-size=128" });
+const { server, send, asAdmin } = useFuzzedServer();
 
-const agent = new Agent({ keepAlive: true });
-afterAll(() => agent.destroy());
 /** The request ids of refused signals. */
 const refused: string[] = [];
-let last: Sent;
-
-/** Not fetch, which would tidy the path. Fails on a 500, and on an error that gives no reason. */
-async function send({ method, path, headers, body = Buffer.alloc(0) }: Sent) {
-  last = { method, path, headers, body };
-  const all = { "user-agent": "fuzz", "content-length": body.length, ...headers };
-  const [response] = await once(request(server.url, { agent, method, path, headers: all }).end(body), "response");
-  const text = await textOf(response);
-  const answer = /json/.test(response.headers["content-type"]) ? JSON.parse(text) : text;
-  assert.equal(response.headers["x-planted"], undefined);
-  if (response.statusCode === 200) return { outcome: "200", answer };
-  assert.ok(response.statusCode < 500 || answer.code === "pending", text);
-  assert.equal(response.statusCode, problemTypes[answer.code]?.status, text);
-  assert.match(answer.detail, SENTENCE);
-  assert.match(answer.hint, SENTENCE);
-  return { outcome: answer.code as string, answer };
-}
-
-const asAdmin = (sent: Sent) =>
-  send({ ...sent, headers: { authorization: `Bearer ${server.adminKey}`, ...sent.headers } });
 
 async function tryCall(dice: Dice, receiver: string) {
   const { operation, ...call } = apiCall(dice, receiver);
@@ -59,13 +26,15 @@ async function tryCall(dice: Dice, receiver: string) {
   ]);
   const { outcome, answer } = await asAdmin({ ...call, headers });
   if (outcome !== "200" || operation === undefined) return outcome;
-  assert.ok(headers.authorization === undefined || key.trim() === server.adminKey, "a wrong key was let in");
-  const schema = routes[operation].answer;
-  if (typeof schema !== "string") schema.parse(answer);
-  // A late failure may have replaced a success.
-  if (answer.state === "succeeded" && "failures" in answer)
-    assert.ok(answer.received + answer.failures >= answer.count, "a handle succeeded short of its count");
-  return outcome;
+  return showOnFailure({ ...call, headers }, async () => {
+    assert.ok(headers.authorization === undefined || key.trim() === server.adminKey, "a wrong key was let in");
+    const schema = routes[operation].answer;
+    if (typeof schema !== "string") schema.parse(answer);
+    // A late failure may have replaced a success.
+    if (answer.state === "succeeded" && "failures" in answer)
+      assert.ok(answer.received + answer.failures >= answer.count, "a handle succeeded short of its count");
+    return outcome;
+  });
 }
 
 async function trySignal(dice: Dice) {
@@ -82,12 +51,13 @@ async function trySignal(dice: Dice) {
   const sent = { method: "POST", path: `/signal/${before.id}?${signal.query}`, headers, body: signal.body };
   const { outcome, answer } = await send(sent);
   const { answer: after } = await asAdmin(read);
-  last = sent;
-  if (outcome === "200") assert.equal(token.trim(), before.token, "a wrong token was let in");
-  else if (outcome !== "rate_limited") refused.push(answer.request_id);
-  if (after.id === before.id && after.received > before.received)
-    assert.ok(outcome === "200" && saysSuccess(signal), "a false success");
-  return outcome;
+  return showOnFailure(sent, async () => {
+    if (outcome === "200") assert.equal(token.trim(), before.token, "a wrong token was let in");
+    else if (outcome !== "rate_limited") refused.push(answer.request_id);
+    if (after.id === before.id && after.received > before.received)
+      assert.ok(outcome === "200" && saysSuccess(signal), "a false success");
+    return outcome;
+  });
 }
 
 /** A beat or a read of data, with values of every wrong kind. Neither may count. */
@@ -111,9 +81,10 @@ async function tryMachineCall(dice: Dice) {
   const { outcome, answer } = await send(sent);
   if (!["200", "pending", "failed", "cancelled", "field_not_found"].includes(outcome)) refused.push(answer.request_id);
   const { answer: after } = await asAdmin(read);
-  last = sent;
-  assert.deepEqual([after.received, after.failures], [before.received, before.failures], "it counted");
-  return outcome;
+  return showOnFailure(sent, async () => {
+    assert.deepEqual([after.received, after.failures], [before.received, before.failures], "it counted");
+    return outcome;
+  });
 }
 
 it(
@@ -121,12 +92,7 @@ it(
   async () => {
     const receiver = (await startReceiver()).url;
     const outcomes = await fuzz(expect.getState().currentTestName.split(" the ")[0], 500, (dice) =>
-      (dice.chance(0.35) ? dice.pick([trySignal, trySignal, tryMachineCall])(dice) : tryCall(dice, receiver)).catch(
-        (error) => {
-          const shown = JSON.stringify({ ...last, body: last.body.toString("latin1") });
-          throw new Error(`${error.message}\n${shown}`, { cause: error });
-        },
-      ),
+      dice.chance(0.35) ? dice.pick([trySignal, trySignal, tryMachineCall])(dice) : tryCall(dice, receiver),
     );
     const reached = ["200", "invalid_request", "unauthorized", "invalid_json", "token_invalid"];
     expect(Object.keys(outcomes)).toEqual(expect.arrayContaining(reached));

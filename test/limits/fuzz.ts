@@ -1,4 +1,5 @@
-// What both fuzzers share. Each case draws from its own seed, so a case's number is enough to make it again.
+// What the fuzzers share. Each case draws from its own seed, so a case's number is enough to make it again.
+// FUZZ_SECONDS makes a run long, and SEED makes it another: FUZZ_SECONDS=600 SEED=1 npm test -- test/limits/beat-fuzz
 import { seeded } from "../support/random.js";
 
 const SEED = Number(process.env.SEED ?? 20261225);
