@@ -85,6 +85,7 @@ async function fill(server: Server) {
   const bound = await ok("PUT", "/v1/handles/running/tokens/b");
   await ok("POST", "/v1/handles/running/signals", { status: "SUCCESS", id: "by-hand" });
   await put("theirs?project=other");
+  await ok("POST", "/v1/probes");
   // Its fresh verdict is kept for waiters.
   await signal(await put("just-deleted"));
   await ok("DELETE", "/v1/handles/just-deleted");

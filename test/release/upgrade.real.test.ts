@@ -48,6 +48,8 @@ describeWithOldRelease("release 0.1.0", () => {
       const abandon = new AbortController();
       onFinish(() => abandon.abort());
       const byClient = new Client({ url: old.url, apiKey: key }).wait("web", { signal: abandon.signal });
+      // A test that fails earlier must not leave the abort unhandled.
+      byClient.catch(() => undefined);
       const byCommand = startOldCli(["wait", "web"], { env: { ...old.env, WAITCOND_API_KEY: key } }).finished;
       const retries = "-fsS --retry 100 --retry-delay 1 --retry-all-errors".split(" ");
       const byCurl = run("curl", [
