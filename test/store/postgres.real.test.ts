@@ -48,6 +48,20 @@ describeWithPostgres()("opening PostgreSQL", () => {
     await expect(postgresAt(url)).rejects.toThrow(/schema version 999.*upgrade/);
   });
 
+  it("neither reads nor writes once a newer release has migrated, even if it began to before", async () => {
+    const url = await freshDatabase();
+    const database = await postgresAt(url);
+    let reading: Promise<unknown>;
+    await database.write(async (sql) => {
+      await sql.query("LOCK TABLE waitcond_schema; UPDATE waitcond_schema SET version = version + 1");
+      reading = storedIds(database).catch((error: unknown) => error);
+      await lockIsAwaited(url);
+    });
+    expect(await reading).toBeInstanceOf(Unavailable);
+    await expect(put(database, "a")).rejects.toThrow(/newer waitcond has migrated/);
+    await expect(database.check()).rejects.toThrow(Unavailable);
+  });
+
   it("waits for another node's migration, whatever time limits the database sets", async () => {
     const url = await freshDatabase();
     const first = await postgresAt(url);

@@ -19,6 +19,13 @@ function readScripts(kind: Kind): string[] {
 }
 
 /**
+ * Begins each transaction on PostgreSQL, and fails it once a newer release has migrated the database. A migration takes
+ * the same table's lock first, so none can come between this check and the commit.
+ */
+export const REQUIRE_SCHEMA = `LOCK TABLE waitcond_schema IN ACCESS SHARE MODE;
+  SELECT waitcond_require_schema(${readScripts("postgres").length})`;
+
+/**
  * Older nodes may be in the middle of transactions, which take their locks in another order than a migration does. So
  * every table is locked before any work is done, while a deadlock costs no more than another try.
  */

@@ -10,6 +10,7 @@ import {
   type Work,
   type WriteOptions,
 } from "../../database.js";
+import { REQUIRE_SCHEMA } from "../migrations.js";
 import type { Changes } from "./changes.js";
 import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { LockConflict, throwFault } from "./faults.js";
@@ -29,7 +30,8 @@ const LOCK_TRY_MS = 200;
 // Settings are made in each transaction, since behind a pooler the next may run in another session.
 const LIMITS = `SET LOCAL statement_timeout = ${STATEMENT_LIMIT_MS};
   SET LOCAL lock_timeout = ${LOCK_TRY_MS};
-  ${LIMIT_IDLING}`;
+  ${LIMIT_IDLING};
+  ${REQUIRE_SCHEMA}`;
 const BEGIN_READ = `BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; ${LIMITS}`;
 /** Every value of synchronous_commit but `off` waits for the disk, so the others stay as the operator chose. */
 const BEGIN_WRITE = `BEGIN ISOLATION LEVEL READ COMMITTED; ${LIMITS}; SET LOCAL client_min_messages = warning;
