@@ -174,6 +174,10 @@ function describeCallOperations(components: Components) {
       .describe("Where the body begins in the stream. Without it, the body is appended"),
     stream: z.string().regex(STREAM).optional().describe("Random for each boot"),
     logs: z.enum(["live", "keep"]).default("live").describe("keep keeps the output after the machine's success"),
+    body: z
+      .enum(["log"])
+      .optional()
+      .describe("Keeps release 0.1.0, which has no beats, from reading the body as a signal"),
   };
   const dataQuery = {
     id: z.string().min(1).optional().describe("One of that handle's machines"),

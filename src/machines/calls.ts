@@ -47,7 +47,7 @@ export interface RefusedCall {
 export type Call = { readonly beat: Beat } | { readonly read: DataRead } | RefusedCall;
 
 const HINTS = {
-  beat: "A beat takes id, offset, stream and logs. A status goes to the endpoint itself.",
+  beat: "A beat takes id, offset, stream, logs and body=log. A status goes to the endpoint itself.",
   data: "Ask for ENDPOINT/data/NAME, with id, field and timeout in the query.",
 };
 
@@ -76,7 +76,10 @@ function readParameters(query: string, route: keyof typeof HINTS, names: readonl
 }
 
 export function readBeat(query: string, body: Buffer, token: string): { beat: Beat } | RefusedCall {
-  const { id, readMatching, findRefusal } = readParameters(query, "beat", ["id", "offset", "stream", "logs"]);
+  const names = ["id", "offset", "stream", "logs", "body"];
+  const { id, readMatching, findRefusal } = readParameters(query, "beat", names);
+  // This changes nothing here. A server that knows no beats takes it to mean that no status is in the body.
+  readMatching("body", /^log$/, "log");
   const offset = readMatching("offset", /^\d{1,15}$/, "a whole number of up to 15 digits");
   const stream = readMatching("stream", STREAM, STREAM_RULE) ?? "";
   const logs = readMatching("logs", /^(?:live|keep)$/, "live or keep");

@@ -6,9 +6,11 @@ import { apiAt, ask } from "../support/api.js";
 import { importNatively } from "../support/native.js";
 import { describeWithPostgres, queryAt, startPgBouncer } from "../support/postgres.js";
 import { eventually, freePort, onFinish, run } from "../support/processes.js";
+import { describeWith } from "../support/programs.js";
 import { startReceiver } from "../support/receiver.js";
 import { spawnServer } from "../support/server.js";
-import { dashCurl, machine, until, wrap } from "../userdata/machine.js";
+import { startFront } from "../userdata/front.js";
+import { dashCurl, machine, needs, powershell, prepare, until, wrap } from "../userdata/machine.js";
 import { describeWithOldRelease, KINDS, newSettings, oldPath, spawnOldServer, startOldCli } from "./old.js";
 
 jest.setTimeout(180_000);
@@ -85,6 +87,27 @@ describeWithOldRelease("release 0.1.0", () => {
       await server.stop();
     });
   });
+
+  for (const kind of [dashCurl, powershell]) {
+    describeWith(...needs(kind))(`when it gets a beat from ${kind.name}`, () => {
+      it("reads no signal in that beat, whatever the machine prints", async () => {
+        const front = await startFront();
+        const { host, userdata } = await prepare(front.server, kind, "echo booting");
+        await host.boot(userdata).finished;
+        const beat = front.requests.find(({ url }) => url.includes("/beat?"));
+
+        const old = await spawnOldServer(await newSettings("SQLite"));
+        const handle = await old.create({ fail_on_malformed: true });
+        const codes = new Set();
+        for (const output of ["", "ok", "error\n", "exit_code=1", '{"status": "failed"}', "status=SUCCESS"])
+          codes.add((await old.beat(handle, beat.url.split("?")[1], output)).body.code);
+        codes.add((await old.readData(handle, "leader?id=a&timeout=0")).body.code);
+        expect(codes).toEqual(new Set(["bad_http", "method_not_allowed"]));
+        expect(await old.read(handle)).toMatchObject({ state: "pending", received: 0, failures: 0 });
+        await old.stop();
+      });
+    });
+  }
 
   describeWithPostgres("pgbouncer")("as a node that still runs after the migration", () => {
     it.each(["directly", "through PgBouncer"])("changes nothing %s, and says why", async (way) => {

@@ -54,7 +54,8 @@ has_live_logs() { [ "$logs" = live ] || [ "$logs" = keep ]; }
 beat() {
   read -r stream_id _ <stream
   if [ -n "$2" ] && [ -s taken$$ ]; then mask "$overlap" <taken$$; fi >output$$
-  query="stream=$stream_id&offset=${2:-0}"
+  # Without body=log, a server that knows no beats would count output such as "error" as a failure.
+  query="body=log&stream=$stream_id&offset=${2:-0}"
   [ "$logs" != keep ] || query=$query\&logs=keep
   own_id=${own_id:-$(id_parameter)}
   answer=$(request "$1" "/beat?$query$own_id" - output$$ 2>&1)

@@ -54,7 +54,8 @@ function Send-Beats {
         }
         # An offset must mean the same bytes to the next process, even if this one ends before the answer.
         Write-State beats "$boot $stream $pace $offset $position $unsent"
-        $query = "/beat?stream=$stream&offset=$offset$(if ($settings.logs -eq 'keep') { '&logs=keep' })"
+        # Without body=log, a server that knows no beats would count output such as "error" as a failure.
+        $query = "/beat?body=log&stream=$stream&offset=$offset$(if ($settings.logs -eq 'keep') { '&logs=keep' })"
         $reply = Invoke-Request $query $unsent $(if ($pace -lt 10) { 5 } else { 10 })
         if ($reply.text -match '"every":([\d.]+)') {
             $pace = $Matches[1]

@@ -1,11 +1,9 @@
 # Requests to the server.
 
 function New-Request($url, $seconds) {
-    # A protocol of 0 leaves the choice to the system, which setting a flag would narrow.
+    # A protocol of 0 leaves the choice to the system, which setting a flag would narrow. 3072 is TLS 1.2.
     $manager = [Net.ServicePointManager]
-    if ([int]$manager::SecurityProtocol) {
-        $manager::SecurityProtocol = $manager::SecurityProtocol -bor [Net.SecurityProtocolType]::Tls12
-    }
+    if ([int]$manager::SecurityProtocol) { $manager::SecurityProtocol = $manager::SecurityProtocol -bor 3072 }
     $request = [Net.WebRequest]::Create($url)
     $request.Timeout = $request.ReadWriteTimeout = $seconds * 1000
     $request.AllowAutoRedirect = $request.KeepAlive = $false
