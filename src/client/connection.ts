@@ -1,6 +1,6 @@
 // Sends one request to the API, and gives its answer as a value or a typed error.
 import type { ProblemDocument } from "../api/responses.js";
-import { ApiError, ConnectionError } from "./errors.js";
+import { ApiError, ConnectionError, OlderServerError } from "./errors.js";
 import { parseWithBigInts } from "./json.js";
 
 /** The part of `fetch` that the client uses. */
@@ -68,6 +68,7 @@ export class Connection {
     const text = await this.text(method, path, call);
     const answer = parseObject(text, this.#options.parseJson ?? parseWithBigInts);
     if (answer === null) throw new ConnectionError("The answer is not a JSON object, so it is not waitcond's", 200);
+    if (isHandleOfOlderServer(path, answer)) throw new OlderServerError();
     return answer as Answer;
   }
 
@@ -75,7 +76,7 @@ export class Connection {
     const { status, headers, text } = await this.#exchange(method, path, call);
     if (status === 200) return text;
     const problem = parseProblem(text);
-    if (problem !== null) throw new ApiError(problem, Number(headers.get("retry-after")) || null);
+    if (problem !== null) throw new ApiError(noteOlderServer(problem), Number(headers.get("retry-after")) || null);
     const location = headers.get("location");
     const answer = location === null ? `HTTP ${status}` : `a redirect to ${location}`;
     throw new ConnectionError(`The answer was ${answer}, which is not waitcond's`, status);
@@ -109,6 +110,18 @@ export class Connection {
       signal?.removeEventListener("abort", abort);
     }
   }
+}
+
+/** Release 0.1.0 says neither `lost_after` nor `changed`, so a change that it made would be told as none. */
+const isHandleOfOlderServer = (path: string, answer: object) =>
+  !path.endsWith("/data") && "max_failures" in answer && !("lost_after" in answer);
+
+/** The client chooses the method and the query's names, so a server that knows neither is most likely an older one. */
+function noteOlderServer(problem: ProblemDocument): ProblemDocument {
+  const isUnknown = /^(There is no query parameter|This route does not take|No route has this path)/.test(
+    problem.detail,
+  );
+  return isUnknown ? { ...problem, detail: `${problem.detail} The server may be older than this client.` } : problem;
 }
 
 function formatQuery(query: Record<string, QueryValue>): string {

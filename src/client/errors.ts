@@ -41,6 +41,16 @@ export class ConnectionError extends WaitcondError {
   }
 }
 
+/** The server did what was asked, but its answer lacks what this client needs. */
+export class OlderServerError extends WaitcondError {
+  override readonly name = "OlderServerError";
+  readonly transient = false;
+
+  constructor() {
+    super("The request was carried out, but the server is older than this client. Upgrade the server first.");
+  }
+}
+
 /** A wait for one machine cannot end: the handle has succeeded, and that id is not among those that it expects. */
 export class UnexpectedIdError extends WaitcondError {
   override readonly name = "UnexpectedIdError";

@@ -1,7 +1,7 @@
 // `waitcond/client`. It runs wherever fetch does, and takes nothing but types from the rest of the package.
 export { Client, type FollowOptions, type Listing } from "./client.js";
 export type { ClientOptions, Transport } from "./connection.js";
-export { ApiError, ConnectionError, UnexpectedIdError, WaitcondError } from "./errors.js";
+export { ApiError, ConnectionError, OlderServerError, UnexpectedIdError, WaitcondError } from "./errors.js";
 export type * from "./requests.js";
 export { retrying, type RetryOptions } from "./retry.js";
 export type { WaitOptions, WaitOutcome } from "./wait.js";

@@ -8,7 +8,7 @@ import { describeWithPostgres, queryAt, startPgBouncer } from "../support/postgr
 import { eventually, freePort, onFinish, run } from "../support/processes.js";
 import { describeWith } from "../support/programs.js";
 import { startReceiver } from "../support/receiver.js";
-import { spawnServer } from "../support/server.js";
+import { bin, spawnServer } from "../support/server.js";
 import { startFront } from "../userdata/front.js";
 import { dashCurl, machine, needs, powershell, prepare, until, wrap } from "../userdata/machine.js";
 import { describeWithOldRelease, KINDS, newSettings, oldPath, spawnOldServer, startOldCli } from "./old.js";
@@ -86,6 +86,19 @@ describeWithOldRelease("release 0.1.0", () => {
       expect(server.logged("fault")).toEqual([]);
       await server.stop();
     });
+  });
+
+  it("is named as too old by the present command, which tells of no wrong result", async () => {
+    const old = await spawnOldServer(await newSettings("SQLite"));
+    await old.create({ name: "web" });
+    for (const command of ["create", "wait", "show", "machines", "cancel", "start", "reset"]) {
+      const result = await run(process.execPath, [bin, command, "web"], { env: old.env });
+      expect([command, result]).toEqual([
+        command,
+        { code: 2, stdout: "", stderr: expect.stringContaining("older than this client") },
+      ]);
+    }
+    await old.stop();
   });
 
   for (const kind of [dashCurl, powershell]) {

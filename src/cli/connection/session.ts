@@ -1,6 +1,6 @@
 // Connects a command to the server, and turns a failed request into the command's error.
 import type { IncomingMessage } from "node:http";
-import { ApiError, Client, ConnectionError, type Transport } from "../../client/index.js";
+import { ApiError, Client, ConnectionError, OlderServerError, type Transport } from "../../client/index.js";
 import { parseJson } from "../../text/json.js";
 import { CommandError } from "../errors.js";
 import { suggestInProject } from "../suggest.js";
@@ -52,6 +52,7 @@ export async function withSession(flags: SessionFlags, work: (session: Session) 
   } catch (cause) {
     if (cause instanceof ApiError) throw new CommandError(explainApiError(cause, target), { cause });
     if (cause instanceof ConnectionError) throw new CommandError(explainConnectionError(cause, target), { cause });
+    if (cause instanceof OlderServerError) throw new CommandError(cause.message, { cause });
     // The client throws this for a name or id that no URL can hold.
     if (cause instanceof RangeError) throw new CommandError(cause.message, { cause });
     throw cause;
