@@ -8,21 +8,23 @@ import { pathParameters, routes, type OperationId, type Route } from "./routes.j
 import { changes, settings } from "./settings.js";
 
 /** This schema is for the document alone: the signal reader takes much that no schema can describe. */
-const signalFields = z.object({
-  status: z
-    .string()
-    .min(1)
-    .optional()
-    .meta({ description: "SUCCESS, FAILURE or PROGRESS", examples: ["SUCCESS"] }),
-  exit_code: z
-    .union([z.int(), z.string().min(1)])
-    .optional()
-    .describe("In place of status: 0 is success, all else failure"),
-  id: z.union([z.string(), z.number()]).nullish(),
-  reason: z.string().optional(),
-  data: z.unknown().optional(),
-  log: z.string().optional(),
-});
+const signalFields = z
+  .object({
+    status: z
+      .string()
+      .min(1)
+      .optional()
+      .meta({ description: "SUCCESS, FAILURE or PROGRESS", examples: ["SUCCESS"] }),
+    exit_code: z
+      .union([z.int(), z.string().min(1)])
+      .optional()
+      .describe("In place of status: 0 is success, all else failure"),
+    id: z.union([z.string(), z.number()]).nullish(),
+    reason: z.string().optional(),
+    data: z.unknown().optional(),
+    log: z.string().optional(),
+  })
+  .describe("Give a status or an exit_code, here or in the query. A failure may count even if another field is wrong");
 
 type Defaults = Record<string, unknown>;
 
@@ -118,7 +120,7 @@ function describeApiOperation(
     if (schema === "text") return plainText;
     if (schema === "userdata")
       return {
-        ...plainText,
+        "text/plain": { schema: { type: "string", minLength: 1 }, example: "#!/bin/sh\necho ready\n" },
         "application/gzip": {},
         ...(suffix === "Answer" && components.content(answers.wrappedUserdata)),
       };

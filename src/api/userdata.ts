@@ -29,7 +29,9 @@ const encoding = z.preprocess((given) => (given === "gzip base64" ? "gzip+base64
 export const userdataParameters = {
   format: filter(oneOf(userdataFormats)).describe("Without one, the body's kind decides"),
   id: signalId.optional(),
-  ca: textUpTo(CA_LIMIT_CHARACTERS).optional().describe("A private CA to embed, as PEM"),
+  ca: textUpTo(CA_LIMIT_CHARACTERS)
+    .optional()
+    .describe("A private CA to embed, as PEM. The URL and headers together may take 16 KiB"),
   ready: repeatable(readyCheck).default([]).describe("Success waits until each of these holds on the machine"),
   ready_timeout: filter(duration(1, 43_200)).transform((given) => Math.ceil(given ?? DEFAULT_READY_SECONDS)),
   ignore: repeatable(moduleName, ",").default([]).describe("The cloud-init modules whose failure is tolerated"),

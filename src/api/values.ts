@@ -128,7 +128,11 @@ export const signalId = textOr(
   integer,
   `1 to ${ID_LIMIT_CHARACTERS} characters with no control characters (write a long number as text)`,
   (given) => ((typeof given === "string" ? isValidId(given) : Number.isSafeInteger(given)) ? String(given) : undefined),
-  { pattern: padded(String.raw`[^\x00-\x1f\x7f-\x9f]{1,${ID_LIMIT_CHARACTERS}}`) },
+  {
+    minimum: Number.MIN_SAFE_INTEGER,
+    maximum: Number.MAX_SAFE_INTEGER,
+    pattern: padded(String.raw`[^\x00-\x1f\x7f-\x9f]{1,${ID_LIMIT_CHARACTERS}}`),
+  },
 );
 
 /** Lets a parameter be left out. Forms and templates leave one that is not wanted empty. */

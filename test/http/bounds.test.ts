@@ -11,7 +11,7 @@ it.each([
   ["timeout", [1, 604_800, "90", "1h 30m", "1.5H", "PT15M", "P1DT2H"], [0, 604_801, "", "soon", "-5"]],
   ["keep", [1, "Forever", "7d"], [0, "", "never"]],
   ["strict", [true, "TRUE", " false "], ["", "yes", 1]],
-  ["expect", [["a", 7, "Zoë"], ["a".repeat(255)]], [[], [""], ["a\u0001b"], ["a".repeat(256)]]],
+  ["expect", [["a", 7, "Zoë"], ["a".repeat(255)]], [[], [""], [1e17], ["a\u0001b"], ["a".repeat(256)]]],
   ["labels", [{ a: "b", n: 1, on: true }], [{ a: "b".repeat(256) }, { a: {} }]],
 ])("takes and refuses the same values of %s as the server", (name, good, bad) => {
   for (const schema of [settings, documented]) {
