@@ -16,7 +16,7 @@ export function newSigningKey(secret: string | undefined): StoredSigningKey {
 }
 
 /** Gives undefined when the key needs a secret, and this is not the one. */
-export function unlock(
+export function deriveSigningKey(
   { material, secret_check }: StoredSigningKey,
   secret: string | undefined,
 ): KeyObject | undefined {

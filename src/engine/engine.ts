@@ -4,7 +4,7 @@
 import type { Handle } from "../handles/handle.js";
 import type { ChangeListener } from "../store/database.js";
 import type { NamedOutage, Run } from "../store/tables/outages.js";
-import type { Outcome } from "../threads/calls.js";
+import type { Outcome } from "../threads/rpc.js";
 import type { commands, queries } from "./catalog.js";
 
 export type { Arrival, Delayed, Refused } from "./commands/ingest/arrivals.js";

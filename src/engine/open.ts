@@ -1,7 +1,7 @@
 // Opens the engine on either database. The server's thread loads only what it needs to reach it.
 import { MessageChannel, Worker } from "node:worker_threads";
 import type { PostgresOptions } from "../store/drivers/postgres/database.js";
-import { Thread, unwrap } from "../threads/calls.js";
+import { Thread, unwrap } from "../threads/rpc.js";
 import type { Engine } from "./engine.js";
 import type { ReaderRequest, Role, WriterRequest } from "./worker.js";
 

@@ -1,7 +1,7 @@
 // The engine as it runs beside its database connections: in the server's thread for PostgreSQL, and in worker threads
 // for SQLite.
 import type { ChangeListener, Database, ReadOnlyDatabase, Sql } from "../store/database.js";
-import { toFailure, type Outcome } from "../threads/calls.js";
+import { toFailure, type Outcome } from "../threads/rpc.js";
 import { commands, queries, scheduleCommand } from "./catalog.js";
 import type { CommandName, Engine, Input, Output, QueryName, Reply, UptimeRecord } from "./engine.js";
 import { Blocked, Transaction } from "./transaction/transaction.js";

@@ -2,7 +2,7 @@
 import { parentPort, workerData, type MessagePort } from "node:worker_threads";
 import type { Database, ReadOnlyDatabase } from "../store/database.js";
 import { openSqlite, openSqliteReaders } from "../store/drivers/sqlite/open.js";
-import { answerCalls } from "../threads/calls.js";
+import { answerCalls } from "../threads/rpc.js";
 import type { CommandName, Input, QueryName, Reply, UptimeRecord } from "./engine.js";
 import { runCommand, runQuery } from "./runner.js";
 

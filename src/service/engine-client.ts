@@ -1,7 +1,7 @@
 // The service's side of the engine. It turns failures into errors, passes on what each command has committed, and
 // asks again once a handle that was in the way has timed out or had its tasks done.
 import type { CommandName, Effects, Engine, Input, Output, QueryName } from "../engine/engine.js";
-import { unwrap } from "../threads/calls.js";
+import { unwrap } from "../threads/rpc.js";
 import { Pacer } from "./limits/pacer.js";
 import { recordSafely, type Log } from "./telemetry/log.js";
 

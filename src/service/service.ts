@@ -5,7 +5,7 @@ import { isUnavailable, problem, ProblemError, type Problem } from "../problems/
 import { fitHttpHint } from "../signals/client.js";
 import type { Excerpt } from "../signals/excerpt.js";
 import type { Reading } from "../signals/signal.js";
-import { unwrap } from "../threads/calls.js";
+import { unwrap } from "../threads/rpc.js";
 import { ApiKeyCheck } from "./auth/api-keys.js";
 import type { Keyring } from "./auth/keyring.js";
 import { RateLimit } from "./auth/rate-limit.js";

@@ -28,7 +28,7 @@ export const machine = z.object({
 
 const lastLines = z.string().optional().describe("Its last lines. Never for a read key");
 
-export const foundMachine = machine.extend({
+const foundMachine = machine.extend({
   late: z.boolean().describe("Its result came after the handle had settled"),
   by_hand: z.boolean().describe("An operator sent its result"),
   slow: z

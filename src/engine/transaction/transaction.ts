@@ -24,7 +24,7 @@ import { replaceReads } from "../../store/tables/reads.js";
 import { trimRejections } from "../../store/tables/rejections.js";
 import type { Effects, Loss, Settlement, UptimeRecord } from "../engine.js";
 import { readHeadline, readReason, updateFirstMissing } from "../loaders/reports.js";
-import { queueDeliveries } from "../outbox.js";
+import { queueDeliveries } from "./outbox.js";
 import { runTasks } from "../tasks/run.js";
 import { MachineCache } from "./machine-cache.js";
 import { SignalCache } from "./signal-cache.js";

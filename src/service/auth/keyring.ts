@@ -1,7 +1,7 @@
 // The signing keys in memory. They are only ever added to, so a node that meets a newer one just reads them again.
 import type { KeyObject } from "node:crypto";
 import QuickLRU from "quick-lru";
-import { newSigningKey, unlock } from "../../auth/signing-key.js";
+import { newSigningKey, deriveSigningKey } from "../../auth/signing-key.js";
 import { readSigningKeyId, signToken, verifyToken, type Claims } from "../../auth/tokens.js";
 import { StartError } from "../../problems/problem.js";
 import type { SigningKeyRow } from "../../engine/engine.js";
@@ -32,7 +32,7 @@ export class Keyring {
   async #load(): Promise<SigningKeyRow | undefined> {
     const rows = await this.client.query("listSigningKeys", undefined);
     for (const row of rows.filter(({ id }) => !this.#keys.has(id))) {
-      const key = unlock(row, this.secret);
+      const key = deriveSigningKey(row, this.secret);
       if (key === undefined) {
         const fault =
           this.secret === undefined

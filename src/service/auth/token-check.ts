@@ -1,6 +1,6 @@
 // Decides, before any body is read, whether a request to a signal URL comes with a good token.
 import QuickLRU from "quick-lru";
-import { diagnoseToken } from "../../auth/diagnose.js";
+import { diagnoseToken } from "../../auth/diagnose-token.js";
 import type { Claims } from "../../auth/tokens.js";
 import { problem, type Problem, type Refusal } from "../../problems/problem.js";
 import type { ApiKeyCheck } from "./api-keys.js";

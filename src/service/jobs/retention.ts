@@ -1,5 +1,5 @@
 // Runs retention in the background: a batch at a time, with a pause after each.
-import { unwrap } from "../../threads/calls.js";
+import { unwrap } from "../../threads/rpc.js";
 import type { EngineClient } from "../engine-client.js";
 import type { Log } from "../telemetry/log.js";
 import { repeat, type Job } from "./repeat.js";

@@ -1,7 +1,7 @@
 // The thread that reads and wraps userdata.
 import { constants, getPriority, setPriority } from "node:os";
 import { parentPort } from "node:worker_threads";
-import { answerCalls } from "../../threads/calls.js";
+import { answerCalls } from "../../threads/rpc.js";
 import { prepareUserdata, type Recipient, type UserdataOptions } from "../../userdata/wrap.js";
 
 export interface UserdataRequest {

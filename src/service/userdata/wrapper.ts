@@ -2,7 +2,7 @@
 // it is in use, so an idle server does not hold the parsers in memory.
 import { Worker } from "node:worker_threads";
 import { problem, ProblemError } from "../../problems/problem.js";
-import { Thread, unwrap } from "../../threads/calls.js";
+import { Thread, unwrap } from "../../threads/rpc.js";
 import type { Recipient, UserdataOptions, Wrapped } from "../../userdata/wrap.js";
 import { logFault, type Log } from "../telemetry/log.js";
 import type { UserdataRequest } from "./worker.js";

@@ -42,7 +42,7 @@ function buildLocking(appliedScripts: string[]): string {
  * Gives what a database at `version` still needs: nothing, or one migration made of all the missing files. So an upgrade
  * that is cut short leaves the data as the earlier release can open it.
  */
-export function readMigrationsAfter(kind: Kind, version: number): [] | [Migration] {
+export function planMigration(kind: Kind, version: number): Migration | undefined {
   const scripts = readScripts(kind);
   if (version > scripts.length) {
     throw new StartError(
@@ -50,7 +50,7 @@ export function readMigrationsAfter(kind: Kind, version: number): [] | [Migratio
         "A newer waitcond has migrated it: upgrade this one, or restore a backup from before.",
     );
   }
-  if (version === scripts.length) return [];
+  if (version === scripts.length) return undefined;
   const locking = kind === "postgres" ? [buildLocking(scripts.slice(0, version))] : [];
-  return [{ version: scripts.length, script: [...locking, ...scripts.slice(version)].join("\n") }];
+  return { version: scripts.length, script: [...locking, ...scripts.slice(version)].join("\n") };
 }

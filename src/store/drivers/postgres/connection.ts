@@ -1,3 +1,5 @@
+// A connection to PostgreSQL. It adds what libpq does and the driver does not: several hosts, the check that a host is
+// writable, and channel binding that is required.
 import pg from "pg";
 import type { Address, Target } from "./target.js";
 
@@ -49,7 +51,7 @@ export class Connection extends pg.Client {
       return this;
     } catch (error) {
       cut(this);
-      this.#target.passOver(this.#address);
+      this.#target.failOver(this.#address);
       throw error;
     }
   }

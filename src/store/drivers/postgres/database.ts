@@ -11,7 +11,7 @@ import {
   type WriteOptions,
 } from "../../database.js";
 import { REQUIRE_SCHEMA } from "../migrations.js";
-import type { Changes } from "./changes.js";
+import type { Notifier } from "./notifier.js";
 import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { LockConflict, throwFault } from "./faults.js";
 import { LockQueues } from "./lock-queues.js";
@@ -79,7 +79,7 @@ export class PostgresDatabase implements Database {
 
   constructor(
     target: Target,
-    private readonly changes: Changes,
+    private readonly notifier: Notifier,
     private readonly options: PostgresOptions,
   ) {
     const open = (name: keyof typeof POOL_SIZES) => this.#openPool(target, POOL_SIZES[name]);
@@ -130,7 +130,7 @@ export class PostgresDatabase implements Database {
   }
 
   onRemoteChange(listener: ChangeListener): void {
-    this.changes.listeners.push(listener);
+    this.notifier.listeners.push(listener);
   }
 
   close(): Promise<void> {
@@ -138,7 +138,7 @@ export class PostgresDatabase implements Database {
   }
 
   async #close(): Promise<void> {
-    this.changes.close();
+    this.notifier.close();
     this.#standby.close();
     // With the watch closed, nothing would end the wait of a commit for an absent standby.
     if (this.#standby.isAway) for (const connection of this.#connections) cut(connection);
@@ -202,7 +202,7 @@ export class PostgresDatabase implements Database {
     try {
       result = await work(sql);
       const changed = [...sql.changed];
-      await sql.commit(`${kind.beforeCommit}; ${changed.length === 0 ? "" : this.changes.buildNotify(changed)}`);
+      await sql.commit(`${kind.beforeCommit}; ${changed.length === 0 ? "" : this.notifier.buildNotify(changed)}`);
     } catch (error) {
       const isBroken = error instanceof Unavailable && !(error instanceof LockConflict);
       const reusable = !isBroken && (await sql.rollBack());

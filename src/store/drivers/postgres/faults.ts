@@ -3,7 +3,7 @@ import pg from "pg";
 import { NoRoom, Unavailable } from "../../database.js";
 
 /** By SQLSTATE: the connection, resources, an operator's doing, the disk, a standby, or a time limit. */
-const PASSING = /^(08|53|57|58|25006|40001|25P03|25P04)/;
+const TRANSIENT = /^(08|53|57|58|25006|40001|25P03|25P04)/;
 /** These name the user, the database or the node's address. */
 const LOGIN = /^(28|3D|53300)/;
 const DEADLOCK = "40P01";
@@ -27,7 +27,7 @@ export function toFault(error: unknown): Error {
   if (NO_ROOM.test(code) || EXTENDS_A_FILE.test(routine)) return new NoRoom(detail);
   // The problem's detail is for senders, and the message for the log.
   if (LOGIN.test(code)) return Object.assign(new Unavailable("PostgreSQL refuses the login."), { message: detail });
-  return PASSING.test(code) ? new Unavailable(detail) : new Error(`${detail} (SQLSTATE ${code})`);
+  return TRANSIENT.test(code) ? new Unavailable(detail) : new Error(`${detail} (SQLSTATE ${code})`);
 }
 
 /** Whatever its code, it is no proof of a rollback: a server can panic with the commit already in its log. */

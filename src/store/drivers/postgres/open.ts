@@ -1,7 +1,7 @@
 import { StartError } from "../../../problems/problem.js";
 import { Unavailable, type Database } from "../../database.js";
-import { readMigrationsAfter } from "../migrations.js";
-import { Changes } from "./changes.js";
+import { planMigration } from "../migrations.js";
+import { Notifier } from "./notifier.js";
 import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { PostgresDatabase, type PostgresOptions } from "./database.js";
 import { toFault } from "./faults.js";
@@ -30,9 +30,10 @@ async function migrate(connection: Connection): Promise<void> {
       "CREATE TABLE waitcond_schema AS SELECT 0 AS version; ALTER TABLE waitcond_schema ADD PRIMARY KEY (version)",
     );
   const { rows } = await connection.query<{ version: number }>("SELECT version FROM waitcond_schema");
-  for (const { version, script } of readMigrationsAfter("postgres", rows[0]?.version ?? 0)) {
-    await connection.query(script);
-    await connection.query("UPDATE waitcond_schema SET version = $1", [version]);
+  const migration = planMigration("postgres", rows[0]?.version ?? 0);
+  if (migration !== undefined) {
+    await connection.query(migration.script);
+    await connection.query("UPDATE waitcond_schema SET version = $1", [migration.version]);
   }
   await connection.query("COMMIT");
 }
@@ -74,9 +75,9 @@ async function reach(target: Target): Promise<void> {
 export async function openPostgres(url: string, options: PostgresOptions): Promise<Database> {
   const target = new Target(url, options.env ?? process.env);
   await reach(target);
-  const changes = new Changes(target, options.onError);
-  await changes.listen();
-  const database = new PostgresDatabase(target, changes, options);
+  const notifier = new Notifier(target, options.onError);
+  await notifier.listen();
+  const database = new PostgresDatabase(target, notifier, options);
   await database.watchStandby().catch(async (error: unknown) => {
     await database.close();
     throw error instanceof Unavailable ? new StartError(`Cannot open the database. ${error.message}`) : error;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import pg from "pg";
 import { findPassword } from "./password-file.js";
 import { planTls, type Tls } from "./tls.js";
-import { choose, parseOptions, unusable, type Option, type Options } from "./url.js";
+import { readChoice, parseOptions, badUrl, type Option, type Options } from "./url.js";
 
 const CONNECT_LIMIT_MS = 5_000;
 
@@ -13,30 +13,29 @@ export interface Address {
 }
 
 function readWholeNumber(option: Option | undefined): number | undefined {
-  if (option !== undefined && !/^\d{1,6}$/.test(option.value))
-    throw unusable(`${option.label} must be a whole number.`);
+  if (option !== undefined && !/^\d{1,6}$/.test(option.value)) throw badUrl(`${option.label} must be a whole number.`);
   return option && Number(option.value);
 }
 
 function readAddresses({ host, port }: Options): Address[] {
   const hosts = (host?.value ?? "").split(",");
   const ports = (port?.value ?? "").split(",");
-  if (ports.length > 1 && ports.length !== hosts.length) throw unusable("it needs one port, or one for each host.");
+  if (ports.length > 1 && ports.length !== hosts.length) throw badUrl("it needs one port, or one for each host.");
   return hosts.map((name, index) => {
     const text = (ports[index] ?? ports[0]) || "5432";
-    if (!/^\d+$/.test(text) || Number(text) > 65_535) throw unusable("a port must be a number up to 65535.");
+    if (!/^\d+$/.test(text) || Number(text) > 65_535) throw badUrl("a port must be a number up to 65535.");
     return { host: name || "localhost", port: Number(text) };
   });
 }
 
 /** Options that may only say what a node does anyway. */
 function checkFixed(options: Options): void {
-  choose(options.client_encoding, ["UTF8", "utf8", "UTF-8", "utf-8", "auto"]);
-  choose(options.load_balance_hosts, ["disable"]);
-  choose(options.gssencmode, ["disable", "prefer"]);
-  choose(options.sslcertmode, ["allow"]);
-  choose(options.sslcompression, ["0"]);
-  choose(options.sslsni, ["1"]);
+  readChoice(options.client_encoding, ["UTF8", "utf8", "UTF-8", "utf-8", "auto"]);
+  readChoice(options.load_balance_hosts, ["disable"]);
+  readChoice(options.gssencmode, ["disable", "prefer"]);
+  readChoice(options.sslcertmode, ["allow"]);
+  readChoice(options.sslcompression, ["0"]);
+  readChoice(options.sslsni, ["1"]);
 }
 
 /** The constructor throws a `StartError` for anything that the node cannot do as it is asked. */
@@ -53,8 +52,8 @@ export class Target {
   constructor(url: string, env: NodeJS.ProcessEnv) {
     const options = parseOptions(url, env);
     checkFixed(options);
-    const binding = choose(options.channel_binding, ["disable", "prefer", "require"]) ?? "disable";
-    const session = choose(options.target_session_attrs, ["any", "read-write", "primary"]) ?? "any";
+    const binding = readChoice(options.channel_binding, ["disable", "prefer", "require"]) ?? "disable";
+    const session = readChoice(options.target_session_attrs, ["any", "read-write", "primary"]) ?? "any";
     this.addresses = readAddresses(options);
     this.tls = planTls(options, env);
     this.requiresBinding = binding === "require";
@@ -71,7 +70,7 @@ export class Target {
       options: options.options?.value,
       application_name: (options.application_name ?? options.fallback_application_name)?.value ?? "waitcond",
       connectionTimeoutMillis: (readWholeNumber(options.connect_timeout) ?? CONNECT_LIMIT_MS / 1000) * 1000,
-      keepAlive: choose(options.keepalives, ["0", "1"]) !== "0",
+      keepAlive: readChoice(options.keepalives, ["0", "1"]) !== "0",
       keepAliveInitialDelayMillis: (readWholeNumber(options.keepalives_idle) ?? 0) * 1000,
       enableChannelBinding: this.tls !== undefined && binding !== "disable",
       sslnegotiation: options.sslnegotiation?.value === "direct" ? "direct" : "postgres",
@@ -84,7 +83,7 @@ export class Target {
   }
 
   /** Moves on to the next host, unless another connection's failure has done so already. */
-  passOver(failed: Address): void {
+  failOver(failed: Address): void {
     if (failed === this.address) this.#current = (this.#current + 1) % this.addresses.length;
   }
 

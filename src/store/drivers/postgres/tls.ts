@@ -2,7 +2,7 @@
 // verified, unless it says in so many words not to verify. Options that disagree are refused.
 import { existsSync, readFileSync } from "node:fs";
 import { createSecureContext, type ConnectionOptions } from "node:tls";
-import { choose, unusable, type Option, type Options } from "./url.js";
+import { readChoice, badUrl, type Option, type Options } from "./url.js";
 
 /** How much of the server is checked: nothing, its certificate's authority, or its name too. */
 type Level = "plain" | "unverified" | "authority" | "full";
@@ -27,9 +27,9 @@ export interface Tls {
   readonly read: () => ConnectionOptions;
 }
 
-function demandOfMode({ sslmode, sslrootcert, uselibpqcompat }: Options): Demand | undefined {
-  const asInLibpq = choose(uselibpqcompat, ["true", "false"]) === "true";
-  const mode = choose(sslmode, SSL_MODES);
+function readSslMode({ sslmode, sslrootcert, uselibpqcompat }: Options): Demand | undefined {
+  const asInLibpq = readChoice(uselibpqcompat, ["true", "false"]) === "true";
+  const mode = readChoice(sslmode, SSL_MODES);
   if (sslmode === undefined || (mode === "allow" && !sslmode.inUrl)) return undefined;
   if (mode === "disable") return ["plain", sslmode];
   if (mode === "no-verify") return ["unverified", sslmode];
@@ -37,12 +37,12 @@ function demandOfMode({ sslmode, sslrootcert, uselibpqcompat }: Options): Demand
   // Anyone can have a certificate from a public authority, so only its name tells the server.
   if (sslrootcert?.value === "system") return ["full", sslmode];
   if (sslrootcert !== undefined) return ["authority", sslmode];
-  if (mode === "verify-ca") throw unusable("sslmode=verify-ca with uselibpqcompat needs sslrootcert.");
+  if (mode === "verify-ca") throw badUrl("sslmode=verify-ca with uselibpqcompat needs sslrootcert.");
   return ["unverified", sslmode];
 }
 
-function demandOfSsl({ ssl }: Options): Demand | undefined {
-  const value = choose(ssl, ["true", "1", "on", "yes", "false", "0", "off", "no", ...SSL_MODES]);
+function readSslFlag({ ssl }: Options): Demand | undefined {
+  const value = readChoice(ssl, ["true", "1", "on", "yes", "false", "0", "off", "no", ...SSL_MODES]);
   if (ssl === undefined || value === undefined) return undefined;
   if (["false", "0", "off", "no", "disable"].includes(value)) return ["plain", ssl];
   if (value === "no-verify") return ["unverified", ssl];
@@ -51,15 +51,15 @@ function demandOfSsl({ ssl }: Options): Demand | undefined {
 
 function findDemands(options: Options): Demand[] {
   const { sslmode, sslrootcert, sslcrl, sslcert, sslkey, requiressl, sslnegotiation, channel_binding } = options;
-  const modes = [demandOfMode(options), demandOfSsl(options)].filter((demand) => demand !== undefined);
+  const modes = [readSslMode(options), readSslFlag(options)].filter((demand) => demand !== undefined);
   const isOff = modes.some(([level]) => level === "plain");
   // Variables that name files are often set for other programs, so they give way to a plain "off".
   const files = [sslrootcert, sslcrl, sslcert, sslkey].filter((file) => !isOff || file?.inUrl);
   const others = [
     ...files,
     !isOff && options.ssl_min_protocol_version?.inUrl ? options.ssl_min_protocol_version : undefined,
-    choose(requiressl, ["0", "1"]) === "1" ? requiressl : undefined,
-    choose(sslnegotiation, ["postgres", "direct"]) === "direct" ? sslnegotiation : undefined,
+    readChoice(requiressl, ["0", "1"]) === "1" ? requiressl : undefined,
+    readChoice(sslnegotiation, ["postgres", "direct"]) === "direct" ? sslnegotiation : undefined,
     channel_binding?.value === "require" ? channel_binding : undefined,
   ].flatMap((option): Demand[] => (option === undefined ? [] : [["any", option]]));
   // PGSSLMODE is a default, which a URL that asks for TLS overrides.
@@ -70,7 +70,7 @@ function findDemands(options: Options): Demand[] {
 }
 
 const disagree = (one: Option, other: Option) =>
-  unusable(`${one.label} and ${other.label} disagree about TLS. Take one of them out.`);
+  badUrl(`${one.label} and ${other.label} disagree about TLS. Take one of them out.`);
 
 function decideLevel(options: Options): { level: Level; askedBy: string } {
   const demands = findDemands(options);
@@ -83,7 +83,7 @@ function decideLevel(options: Options): { level: Level; askedBy: string } {
   if (unused !== undefined) throw disagree(option, unused);
   // To the driver, a client certificate in the URL means full verification, whatever `ssl` says.
   if (level === "unverified" && option === options.ssl && options.sslcert?.inUrl)
-    throw unusable("ssl=no-verify does not go with sslcert. Write sslmode=no-verify, or take it out to verify.");
+    throw badUrl("ssl=no-verify does not go with sslcert. Write sslmode=no-verify, or take it out to verify.");
   return { level: level === "any" ? "full" : level, askedBy: option.label };
 }
 
@@ -94,11 +94,11 @@ function readPem(option: Option | undefined): string | undefined {
   try {
     pem = readFileSync(option.value, "utf8");
   } catch (error) {
-    throw unusable(
+    throw badUrl(
       `the file that ${option.label} names cannot be read: ${String((error as NodeJS.ErrnoException).code)}.`,
     );
   }
-  if (!pem.includes("-----BEGIN ")) throw unusable(`the file that ${option.label} names is not PEM.`);
+  if (!pem.includes("-----BEGIN ")) throw badUrl(`the file that ${option.label} names is not PEM.`);
   return pem;
 }
 
@@ -107,20 +107,18 @@ function findAuthorities({ sslrootcert }: Options, env: NodeJS.ProcessEnv): Opti
   if (env.SSL_CERT_FILE) return { value: env.SSL_CERT_FILE, label: "SSL_CERT_FILE", inUrl: false };
   const value = SYSTEM_BUNDLES.find((file) => existsSync(file));
   if (value === undefined)
-    throw unusable(
-      `${sslrootcert.label}=system finds no authorities on this machine. Name their file in SSL_CERT_FILE.`,
-    );
+    throw badUrl(`${sslrootcert.label}=system finds no authorities on this machine. Name their file in SSL_CERT_FILE.`);
   return { ...sslrootcert, value };
 }
 
 /** Undefined for plain text. */
 export function planTls(options: Options, env: NodeJS.ProcessEnv): Tls | undefined {
   const { level, askedBy } = decideLevel(options);
-  const minVersion = choose(options.ssl_min_protocol_version, VERSIONS);
-  const maxVersion = choose(options.ssl_max_protocol_version, VERSIONS);
+  const minVersion = readChoice(options.ssl_min_protocol_version, VERSIONS);
+  const maxVersion = readChoice(options.ssl_max_protocol_version, VERSIONS);
   if (level === "plain") return undefined;
   if ((options.sslcert === undefined) !== (options.sslkey === undefined))
-    throw unusable("a client certificate needs both sslcert and sslkey.");
+    throw badUrl("a client certificate needs both sslcert and sslkey.");
   const authorities = findAuthorities(options, env);
   const readFiles = (): ConnectionOptions => ({
     ca: readPem(authorities),
@@ -138,7 +136,7 @@ export function planTls(options: Options, env: NodeJS.ProcessEnv): Tls | undefin
   try {
     createSecureContext(last);
   } catch (error) {
-    throw unusable(`${(error as Error).message}. Check sslcert, sslkey, sslpassword and sslcrl.`);
+    throw badUrl(`${(error as Error).message}. Check sslcert, sslkey, sslpassword and sslcrl.`);
   }
   function read(): ConnectionOptions {
     try {

@@ -2,8 +2,8 @@
 // No message quotes a value, since a password that lacks its percent-encoding can end up in any part of a URL.
 import { StartError } from "../../../problems/problem.js";
 
-/** The options that are honoured, at least for some values, each with the variable that stands in for it. */
-const HONOURED = {
+/** The options that are supported, at least for some values, each with the variable that stands in for it. */
+const SUPPORTED = {
   host: "PGHOST",
   port: "PGPORT",
   dbname: "PGDATABASE",
@@ -44,12 +44,12 @@ const REFUSED_VARIABLES = ["PGSERVICE", "PGHOSTADDR", "PGREQUIREAUTH", "PGREQUIR
 /** Empty, these would mean plain text. To JDBC a bare `ssl` means TLS, and a template may have lost a value. */
 const NEVER_EMPTY = ["ssl", "sslmode", "requiressl", "channel_binding"];
 /** An option behind the wrong separator, which would pass for a part of the value before it. */
-const MISPLACED = new RegExp(`[?&;](${Object.keys(HONOURED).join("|")})=`);
+const MISPLACED = new RegExp(`[?&;](${Object.keys(SUPPORTED).join("|")})=`);
 
 const PARTS = /^postgres(?:ql)?:\/\/(?:([^:/?#]*)(?::([^/?#]*))?@)?([^/?#@]*)(?:\/([^?#@]*))?(?:\?([^#]*))?$/;
 const ADDRESS = /^(?:\[([^\]]+)\]|([^:[\]]*))(?::(\d*))?$/;
 
-export type OptionName = keyof typeof HONOURED;
+export type OptionName = keyof typeof SUPPORTED;
 
 export interface Option {
   readonly value: string;
@@ -60,12 +60,10 @@ export interface Option {
 
 export type Options = Partial<Record<OptionName, Option>>;
 
-export const unusable = (why: string) => new StartError(`WAITCOND_DATABASE_URL cannot be used: ${why}`);
+export const badUrl = (why: string) => new StartError(`WAITCOND_DATABASE_URL cannot be used: ${why}`);
 
 const malformed = () =>
-  unusable(
-    "write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any / ? # % & @ in its parts percent-encoded.",
-  );
+  badUrl("write it as postgres://USER:PASSWORD@HOST:PORT/DATABASE, with any / ? # % & @ in its parts percent-encoded.");
 
 /** A % that begins no escape stands for itself. */
 function decode(text: string): string {
@@ -91,16 +89,14 @@ function parseAddresses(text: string): { host: string; port: string } {
 function parseQuery(query: string): Map<string, string> {
   const values = new Map<string, string>();
   for (const [name, value] of new URLSearchParams(query)) {
-    if (!Object.hasOwn(HONOURED, name)) {
+    if (!Object.hasOwn(SUPPORTED, name)) {
       const mayBePassword = values.has("password") || values.has("sslpassword") || query.includes("@");
       if (!/^\w{1,40}$/.test(name)) throw malformed();
       const named = mayBePassword ? `its option number ${values.size + 1}` : `the option ${name}`;
-      throw unusable(
-        `waitcond does not support ${named}. Take it out, or percent-encode it if it is a part of a value.`,
-      );
+      throw badUrl(`waitcond does not support ${named}. Take it out, or percent-encode it if it is a part of a value.`);
     }
-    if (value === "" && NEVER_EMPTY.includes(name)) throw unusable(`its option ${name} has no value.`);
-    if ((values.get(name) ?? value) !== value) throw unusable(`it has ${name} twice, with different values.`);
+    if (value === "" && NEVER_EMPTY.includes(name)) throw badUrl(`its option ${name} has no value.`);
+    if ((values.get(name) ?? value) !== value) throw badUrl(`it has ${name} twice, with different values.`);
     values.set(name, value);
   }
   return values;
@@ -113,7 +109,7 @@ export function parseOptions(url: string, env: NodeJS.ProcessEnv): Options {
   const [, user = "", password = "", addresses = "", dbname = "", query = ""] = match;
   const misplaced = [dbname, ...query.split("&")].map((part) => MISPLACED.exec(part)?.[1]).find(Boolean);
   if (misplaced !== undefined)
-    throw unusable(`its option ${misplaced} is misplaced. Put ? before the first option, and & before each other.`);
+    throw badUrl(`its option ${misplaced} is misplaced. Put ? before the first option, and & before each other.`);
   const inQuery = parseQuery(query);
   const inParts: Partial<Record<string, string>> = {
     ...parseAddresses(addresses),
@@ -122,10 +118,10 @@ export function parseOptions(url: string, env: NodeJS.ProcessEnv): Options {
     dbname: decode(dbname),
   };
   const refused = REFUSED_VARIABLES.find((variable) => env[variable]);
-  if (refused !== undefined) throw unusable(`waitcond does not support ${refused}. Unset it.`);
+  if (refused !== undefined) throw badUrl(`waitcond does not support ${refused}. Unset it.`);
 
   const options: Record<string, Option> = {};
-  for (const [name, variable] of Object.entries(HONOURED)) {
+  for (const [name, variable] of Object.entries(SUPPORTED)) {
     const inUrl = inQuery.get(name) || inParts[name];
     const inEnv = variable !== null && env[variable];
     if (inUrl) options[name] = { value: inUrl, label: name, inUrl: true };
@@ -135,9 +131,9 @@ export function parseOptions(url: string, env: NodeJS.ProcessEnv): Options {
 }
 
 /** An option's value, which must be one of `choices`. */
-export function choose<const Choice extends string>(option: Option | undefined, choices: readonly Choice[]) {
+export function readChoice<const Choice extends string>(option: Option | undefined, choices: readonly Choice[]) {
   if (option === undefined) return undefined;
   const choice = choices.find((each) => each === option.value);
-  if (choice === undefined) throw unusable(`waitcond supports ${option.label} only as ${choices.join(", ")}.`);
+  if (choice === undefined) throw badUrl(`waitcond supports ${option.label} only as ${choices.join(", ")}.`);
   return choice;
 }

@@ -50,7 +50,7 @@ export class Watchdog {
 
   #tick(): void {
     this.#silentTicks = this.#waiting.size > 0 || this.#gaveUp ? this.#silentTicks + 1 : 0;
-    if (this.#silentTicks >= PROBE_AFTER_TICKS && this.#probe === undefined) void this.#ask();
+    if (this.#silentTicks >= PROBE_AFTER_TICKS && this.#probe === undefined) void this.#sendProbe();
     if (this.#silentTicks !== GIVE_UP_AFTER_TICKS) return;
     this.timesGivenUp++;
     for (const reject of this.#waiting) reject(silence());
@@ -58,7 +58,7 @@ export class Watchdog {
     this.onGiveUp(silence());
   }
 
-  async #ask(): Promise<void> {
+  async #sendProbe(): Promise<void> {
     const probe = (this.#probe = new Connection(this.target, {
       query_timeout: PROBE_LIMIT_MS,
       connectionTimeoutMillis: PROBE_LIMIT_MS,

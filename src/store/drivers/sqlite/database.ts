@@ -12,9 +12,10 @@ import {
 } from "../../database.js";
 import { isSqliteError } from "./library.js";
 import { SqliteSql } from "./sql.js";
+import { TaskQueue } from "./task-queue.js";
 
 /** These are faults of the disk or the file, as against faults of a statement. */
-const PASSING = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|CANTOPEN|READONLY|NOMEM|PROTOCOL)/;
+const TRANSIENT = /^SQLITE_(BUSY|LOCKED|FULL|IOERR|CANTOPEN|READONLY|NOMEM|PROTOCOL)/;
 /** A quota or a limit on a file's size comes as IOERR. */
 const NO_ROOM = /^SQLITE_(FULL|IOERR)/;
 
@@ -34,7 +35,7 @@ function toFault(error: unknown, isOfCommit = false): unknown {
   if (!isSqliteError(error)) return error;
   const detail = `SQLite says: ${error.message}.`;
   if (NO_ROOM.test(error.code)) return new NoRoom(detail, error);
-  return isOfCommit || PASSING.test(error.code) ? new Unavailable(detail, error) : error;
+  return isOfCommit || TRANSIENT.test(error.code) ? new Unavailable(detail, error) : error;
 }
 
 async function transact<Result>(sql: SqliteSql, begin: string, work: Work<Result>): Promise<Result> {
@@ -51,51 +52,8 @@ async function transact<Result>(sql: SqliteSql, begin: string, work: Work<Result
   }
 }
 
-/** Runs a limited number of tasks at a time, urgent ones first. */
-class Turns {
-  readonly #urgent: (() => void)[] = [];
-  readonly #others: (() => void)[] = [];
-  readonly #unfinished = new Set<Promise<unknown>>();
-  #free: number;
-  #isClosed = false;
-
-  constructor(size: number) {
-    this.#free = size;
-  }
-
-  run<Result>(task: () => Result | Promise<Result>, isUrgent = false): Promise<Result> {
-    if (this.#isClosed) return Promise.reject(new Unavailable("The server is stopping."));
-    const result = new Promise<void>((begin) => (isUrgent ? this.#urgent : this.#others).push(begin)).then(task);
-    const end = () => {
-      this.#unfinished.delete(result);
-      // The result goes out, and an urgent task can come in, before the next is chosen.
-      setImmediate(() => {
-        this.#free++;
-        this.#beginNext();
-      });
-    };
-    this.#unfinished.add(result);
-    result.then(end, end);
-    this.#beginNext();
-    return result;
-  }
-
-  /** Takes no more tasks, and resolves when those that it has are done. */
-  async close(): Promise<void> {
-    this.#isClosed = true;
-    await Promise.allSettled(this.#unfinished);
-  }
-
-  #beginNext(): void {
-    const begin = this.#free > 0 ? (this.#urgent.shift() ?? this.#others.shift()) : undefined;
-    if (begin === undefined) return;
-    this.#free--;
-    begin();
-  }
-}
-
 export class SqliteReaders implements ReadOnlyDatabase {
-  readonly #turns = new Turns(READ_CONNECTIONS);
+  readonly #queue = new TaskQueue(READ_CONNECTIONS);
   readonly #idle: SqliteSql[] = [];
 
   constructor(
@@ -104,14 +62,14 @@ export class SqliteReaders implements ReadOnlyDatabase {
   ) {}
 
   read<Result>(work: Work<Result>): Promise<Result> {
-    return this.#turns.run(() => {
+    return this.#queue.run(() => {
       const sql = this.#idle.pop() ?? this.#open();
       return transact(sql, "BEGIN", work).finally(() => this.#idle.push(sql));
     });
   }
 
   async close(): Promise<void> {
-    await this.#turns.close();
+    await this.#queue.close();
     for (const { connection } of this.#idle.splice(0)) connection.close();
   }
 
@@ -126,7 +84,7 @@ export class SqliteReaders implements ReadOnlyDatabase {
 
 export class SqliteDatabase implements Database {
   readonly #sql: SqliteSql;
-  readonly #turns = new Turns(1);
+  readonly #queue = new TaskQueue(1);
   #hasRoom = false;
   #checkpointPages = 0;
 
@@ -140,7 +98,7 @@ export class SqliteDatabase implements Database {
   }
 
   write<Result>(work: Work<Result>, { priority = "normal" }: WriteOptions = {}): Promise<Result> {
-    return this.#turns.run(() => this.#write(work, CHECKPOINT_PAGES[priority]), priority !== "normal");
+    return this.#queue.run(() => this.#write(work, CHECKPOINT_PAGES[priority]), priority !== "normal");
   }
 
   read<Result>(work: Work<Result>): Promise<Result> {
@@ -150,7 +108,7 @@ export class SqliteDatabase implements Database {
   /** Rewrites the schema's version, since only a real write finds out that the file is locked or read-only. */
   check(): Promise<void> {
     const tryWriting: Work<void> = async (sql) => {
-      if (!this.#hasRoom) this.#tryRoom();
+      if (!this.#hasRoom) this.#checkFreeSpace();
       const [row] = await sql.query<{ user_version: number }>("PRAGMA user_version");
       this.connection.pragma(`user_version = ${String(row?.user_version)}`);
     };
@@ -160,7 +118,7 @@ export class SqliteDatabase implements Database {
   /** Empties a write-ahead log that has grown, unless a reader still needs it. SQLite never shrinks the file itself. */
   reclaimSpace(): Promise<void> {
     const { connection } = this;
-    return this.#turns.run(() => {
+    return this.#queue.run(() => {
       if ((statSync(`${connection.name}-wal`, { throwIfNoEntry: false })?.size ?? 0) <= WAL_LIMIT_BYTES) return;
       const busyTimeoutMs = connection.pragma("busy_timeout", { simple: true }) as number;
       connection.pragma("busy_timeout = 0");
@@ -180,7 +138,7 @@ export class SqliteDatabase implements Database {
 
   /** The writer closes last, since only it can move the log into the database's file. */
   async close(): Promise<void> {
-    await Promise.all([this.readers.close(), this.#turns.close()]);
+    await Promise.all([this.readers.close(), this.#queue.close()]);
     this.release();
   }
 
@@ -195,8 +153,8 @@ export class SqliteDatabase implements Database {
     }
   }
 
-  /** Writes so much more than the cache holds that the rest goes to the disk, and takes it back. */
-  #tryRoom(): void {
+  /** Finds out whether the disk has room: it writes more than the cache holds, so that the rest goes to disk, and rolls back. */
+  #checkFreeSpace(): void {
     const cacheKib = -(this.connection.pragma("cache_size", { simple: true }) as number);
     this.connection.exec(`CREATE TABLE room AS SELECT zeroblob(${cacheKib * 1024 + ROOM_BYTES}); ROLLBACK`);
     this.connection.exec("BEGIN IMMEDIATE");

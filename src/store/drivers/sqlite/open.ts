@@ -1,7 +1,8 @@
+// Opens a SQLite file for one server, with the settings that make each commit durable, and migrates it.
 import type BetterSqlite from "better-sqlite3";
 import { StartError } from "../../../problems/problem.js";
 import type { Database, ReadOnlyDatabase } from "../../database.js";
-import { readMigrationsAfter } from "../migrations.js";
+import { planMigration } from "../migrations.js";
 import { SqliteDatabase, SqliteReaders } from "./database.js";
 import { connectSqlite } from "./library.js";
 import { connectPrivately, tryLock } from "./lock.js";
@@ -22,9 +23,11 @@ function claim(file: string): BetterSqlite.Database {
 
 function migrate(connection: BetterSqlite.Database): void {
   const current = connection.pragma("user_version", { simple: true }) as number;
-  for (const { version, script } of readMigrationsAfter("sqlite", current)) {
-    connection.transaction(() => connection.exec(script).pragma(`user_version = ${version}`)).immediate();
-  }
+  const migration = planMigration("sqlite", current);
+  if (migration === undefined) return;
+  connection
+    .transaction(() => connection.exec(migration.script).pragma(`user_version = ${migration.version}`))
+    .immediate();
 }
 
 /** The file must be open for writing already, in this thread or another. */

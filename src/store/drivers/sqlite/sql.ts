@@ -38,7 +38,7 @@ export class SqliteSql implements Sql {
     return statement;
   }
 
-  #finder(text: string): Finder {
+  #prepareFinder(text: string): Finder {
     let finder = this.#finders.get(text);
     if (finder === undefined) this.#finders.set(text, (finder = prepareFinder(this.connection, text)));
     return finder;
@@ -65,7 +65,7 @@ export class SqliteSql implements Sql {
   async find<Result>(table: string, keys: readonly Row[], { columns = "*" } = {}): Promise<Result[]> {
     if (keys.length === 0) return [];
     const names = listColumns(keys);
-    const { statement, toRow } = this.#finder(
+    const { statement, toRow } = this.#prepareFinder(
       `SELECT ${columns} FROM ${table} WHERE ${joinEqualities(names, " AND ")}`,
     );
     const found: Result[] = [];

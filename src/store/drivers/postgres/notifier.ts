@@ -1,4 +1,5 @@
-// Tells the other nodes which handles changed. It is only a hint: a node behind a pooler hears of no other's changes.
+// Tells the other nodes which handles changed, with NOTIFY and LISTEN. It is only a hint, and nodes poll too: one behind
+// a pooler hears of no other's changes.
 import { randomBytes } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import pg from "pg";
@@ -14,7 +15,7 @@ const RECONNECT_MS = 500;
 /** A connection that only listens cannot otherwise tell that its other end has gone. */
 const HEARTBEAT_MS = 10_000;
 
-export class Changes {
+export class Notifier {
   readonly listeners: ChangeListener[] = [];
   readonly #node = randomBytes(8).toString("hex");
   readonly #closing = new AbortController();
@@ -31,7 +32,7 @@ export class Changes {
     return `NOTIFY ${CHANNEL}, ${pg.escapeLiteral(payload.length > PAYLOAD_LIMIT_BYTES ? this.#node : payload)}`;
   }
 
-  /** Resolves once the first try has come to something. From then on it listens again whenever it has to. */
+  /** Resolves once the first attempt has succeeded or failed. From then on it reconnects whenever it has to. */
   listen(): Promise<void> {
     return new Promise((resolve) => void this.#keepListening(resolve));
   }
@@ -41,7 +42,7 @@ export class Changes {
     cut(this.#connection);
   }
 
-  #tell(handleIds: readonly string[] | "any"): void {
+  #emit(handleIds: readonly string[] | "any"): void {
     for (const listener of this.listeners) listener(handleIds);
   }
 
@@ -72,12 +73,12 @@ export class Changes {
   async #subscribe(connection: Connection): Promise<void> {
     connection.on("notification", ({ payload = "" }) => {
       const [node, ...handleIds] = payload.split(" ");
-      if (node !== this.#node) this.#tell(handleIds.length === 0 ? "any" : handleIds);
+      if (node !== this.#node) this.#emit(handleIds.length === 0 ? "any" : handleIds);
     });
     await connection.connect();
     // A pooler would leave the LISTEN on a session that it lends to others. PgBouncer then logs a warning for each commit.
     if (!(await connection.isPooled())) await connection.query(`LISTEN ${CHANNEL}`);
     // Whatever changed before this moment went unheard.
-    this.#tell("any");
+    this.#emit("any");
   }
 }

@@ -1,4 +1,4 @@
-// Calls to a worker thread. Only plain data crosses between threads, so a failure travels as a value.
+// Remote procedure calls to a worker thread. Only plain data crosses between threads, so a failure travels as a value.
 import { once } from "node:events";
 import type { MessagePort, Worker } from "node:worker_threads";
 import { problem, ProblemError, StartError, type Problem } from "../problems/problem.js";
@@ -18,7 +18,7 @@ export function toFailure(error: unknown): Failure {
   return { fault: error instanceof Error ? (error.stack ?? error.message) : String(error) };
 }
 
-export function toError(failure: Failure): Error {
+function toError(failure: Failure): Error {
   if ("problem" in failure) return Object.assign(new ProblemError(failure.problem), { message: failure.message });
   if ("startError" in failure) return new StartError(failure.startError);
   return Object.assign(new Error(failure.fault.split("\n", 1)[0]), { stack: failure.fault });

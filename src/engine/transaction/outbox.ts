@@ -1,8 +1,8 @@
 // A webhook's delivery is queued in the transaction that makes the change which it tells of, so none is ever lost.
-import type { Notice } from "../handles/notices.js";
-import type { Sql } from "../store/database.js";
-import { deleteDeliveries, insertDeliveries, listSurplusRefusals } from "../store/tables/deliveries.js";
-import { listWebhooks } from "../store/tables/webhooks.js";
+import type { Notice } from "../../handles/notices.js";
+import type { Sql } from "../../store/database.js";
+import { deleteDeliveries, insertDeliveries, listSurplusRefusals } from "../../store/tables/deliveries.js";
+import { listWebhooks } from "../../store/tables/webhooks.js";
 
 /** Each webhook keeps this many deliveries about one handle's refusals. */
 const REFUSALS_PER_HANDLE = 100;
