@@ -12,13 +12,13 @@ import { buildGuest } from "./build-guest.js";
 const tsc = createRequire(import.meta.url).resolve("typescript/bin/tsc");
 
 const modifiedMs = (path) => statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-const within = (folder) => [folder, ...readdirSync(folder, { recursive: true }).map((name) => join(folder, name))];
+const listTree = (folder) => [folder, ...readdirSync(folder, { recursive: true }).map((name) => join(folder, name))];
 
 function isStale() {
   // This file is the last that a build writes.
   const builtMs = modifiedMs("dist/dashboard/index.html");
   const inputs = [
-    ...["src", "guest", "scripts"].flatMap(within),
+    ...["src", "guest", "scripts"].flatMap(listTree),
     "docs/refusals.md",
     "package-lock.json",
     "tsconfig.json",

@@ -8,14 +8,14 @@ import { appendLicences } from "./licences.js";
 
 /** The server loads these too. None of them holds state or a class, so a second copy does no harm. */
 const SHARED = ["text/", "config/data-folder.js", "config/settings.js", "config/version.js", ...VOCABULARY];
-const JOINED = ["cli/", "client/", ...SHARED];
+const BUNDLED = ["cli/", "client/", ...SHARED];
 
 const leaveServerCodeOut = {
   name: "leave-server-code-out",
   setup(bundler) {
     bundler.onResolve({ filter: /^\.\.\// }, ({ path, resolveDir }) => {
       const file = relative("src", join(resolveDir, path)).replaceAll(sep, "/");
-      return JOINED.some((joined) => file.startsWith(joined)) ? undefined : { path: `../${file}`, external: true };
+      return BUNDLED.some((bundled) => file.startsWith(bundled)) ? undefined : { path: `../${file}`, external: true };
     });
   },
 };
@@ -42,7 +42,7 @@ export async function bundleCli() {
     target: "node20",
     format: "esm",
     banner: { js: 'const nodeRequire = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
-    // Only the commands that read a file load this package. The other packages are small, and are joined.
+    // Only the commands that read a file load this package. The other packages are small, and are bundled.
     external: ["@exodus/bytes"],
     metafile: true,
     plugins: [leaveServerCodeOut, requireInstead],

@@ -53,10 +53,10 @@ const homes = {
 const MAY_DO_IO = ["config", "threads", "store", "engine", "service", "http", "server", "cli"];
 const BUILTINS_WITHOUT_IO = ["node:buffer", "node:crypto", "node:querystring", "node:util", "node:zlib"];
 
-const inSrc = (path) => relative(fileURLToPath(new URL("../src", import.meta.url)), path).replaceAll(sep, "/");
+const toSrcPath = (path) => relative(fileURLToPath(new URL("../src", import.meta.url)), path).replaceAll(sep, "/");
 const firstPart = (path) => path.split("/")[0];
 
-function packageFault(folder, name) {
+function findPackageFault(folder, name) {
   if (folder === "client") return "The client loads no package.";
   const home = homes[firstPart(name)] ?? folder;
   if (home !== folder) return `Only src/${home} may import ${name}.`;
@@ -64,7 +64,7 @@ function packageFault(folder, name) {
   return doesIo && !MAY_DO_IO.includes(folder) ? `src/${folder} does no I/O, so it may not import ${name}.` : undefined;
 }
 
-function fileFault(folder, target, kind) {
+function findFileFault(folder, target, kind) {
   const allowed = mayImport[folder];
   const matches = (entry) => target.startsWith(entry) || `${kind} ${target}`.startsWith(entry);
   if (firstPart(target) === folder || allowed.some(matches)) return undefined;
@@ -73,7 +73,7 @@ function fileFault(folder, target, kind) {
 
 export const layersRule = {
   create(context) {
-    const folder = firstPart(inSrc(context.filename));
+    const folder = firstPart(toSrcPath(context.filename));
     if (!Object.hasOwn(mayImport, folder)) {
       return { Program: (node) => context.report({ node, message: `Give src/${folder} a row in scripts/layers.js.` }) };
     }
@@ -81,8 +81,8 @@ export const layersRule = {
     function check({ source }, kind) {
       if (typeof source?.value !== "string") return;
       const message = source.value.startsWith(".")
-        ? fileFault(folder, inSrc(resolve(dirname(context.filename), source.value)), kind)
-        : packageFault(folder, source.value);
+        ? findFileFault(folder, toSrcPath(resolve(dirname(context.filename), source.value)), kind)
+        : findPackageFault(folder, source.value);
       if (message !== undefined) context.report({ node: source, message });
     }
 

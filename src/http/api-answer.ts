@@ -52,7 +52,7 @@ async function writeChunks({ service, response, lease }: Exchange, chunks: reado
   }
 }
 
-function begin(
+function writeHead(
   { service, response, requestId, lease, mayRefuse }: Exchange,
   type: string,
   chunks: readonly Uint8Array[],
@@ -75,14 +75,14 @@ export async function sendParts(exchange: Exchange, type: string, parts: (string
     send(response, { status: 200, headers: buildHeaders(type, length, requestId), body: Buffer.concat(chunks) });
     return;
   }
-  begin(exchange, type, chunks, length);
+  writeHead(exchange, type, chunks, length);
   await writeChunks(exchange, chunks);
   response.end();
 }
 
 async function sendStream(exchange: Exchange, { first, rest }: JsonStream): Promise<void> {
   const { service, response, lease } = exchange;
-  begin(exchange, JSON_TYPE, first);
+  writeHead(exchange, JSON_TYPE, first);
   await writeChunks(exchange, first);
   for await (const piece of rest) {
     if (response.destroyed) return;

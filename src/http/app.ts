@@ -1,4 +1,4 @@
-// Everything but the signal URLs.
+// The Express app, which serves everything but the signal URLs: the API, the dashboard, health checks and probes.
 import { fileURLToPath } from "node:url";
 import express, { Router, type ErrorRequestHandler, type Express, type Response } from "express";
 import helmet from "helmet";
@@ -7,24 +7,24 @@ import { problem, ProblemError, type Problem } from "../problems/problem.js";
 import { logFault } from "../service/telemetry/log.js";
 import type { Service } from "../service/service.js";
 import { buildFailure, send, buildSuccess } from "./answer.js";
-import { createApiRouter, getRequestId, refuseOtherMethods } from "./api.js";
+import { createApiRouter, getRequestId, refuseOtherMethods } from "./api-route.js";
 import { refuseMisdirected } from "./misdirected.js";
 import { answerProbes } from "./probe-route.js";
 import type { Site } from "./site.js";
 
-const built = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
+const locateBuilt = (path: string) => fileURLToPath(new URL(`../${path}`, import.meta.url));
 const sendJson = (response: Response, value: object) => send(response, buildSuccess(value, getRequestId(response)));
 
 const OPERATOR_SIGNALS = /\/v1\/handles\/[^/]+\/signals/;
 
 const NONE = ["'none'"];
 const SELF = ["'self'"];
-const closed = { defaultSrc: NONE, baseUri: NONE, formAction: NONE, frameAncestors: NONE };
+const DENY_ALL = { defaultSrc: NONE, baseUri: NONE, formAction: NONE, frameAncestors: NONE };
 
 const securityHeaders = helmet({
   contentSecurityPolicy: {
     useDefaults: false,
-    directives: { ...closed, scriptSrc: SELF, styleSrc: SELF, connectSrc: SELF, imgSrc: [...SELF, "data:"] },
+    directives: { ...DENY_ALL, scriptSrc: SELF, styleSrc: SELF, connectSrc: SELF, imgSrc: [...SELF, "data:"] },
   },
   // It would bind every other service under the same host name.
   strictTransportSecurity: false,
@@ -34,7 +34,7 @@ const securityHeaders = helmet({
 function createPublicRouter(service: Service): Router {
   const pagePolicy = helmet.contentSecurityPolicy({
     useDefaults: false,
-    directives: { ...closed, styleSrc: ["'unsafe-inline'"] },
+    directives: { ...DENY_ALL, styleSrc: ["'unsafe-inline'"] },
   });
   return Router({ caseSensitive: true })
     .get("/healthz", (_, response) => sendJson(response, { status: "ok" }))
@@ -42,7 +42,9 @@ function createPublicRouter(service: Service): Router {
       await service.checkReady();
       sendJson(response, { status: "ok" });
     })
-    .get("/docs/refusals", pagePolicy, (_, response) => response.sendFile("refusals.html", { root: built("docs") }))
+    .get("/docs/refusals", pagePolicy, (_, response) =>
+      response.sendFile("refusals.html", { root: locateBuilt("docs") }),
+    )
     .all(["/healthz", "/readyz", "/docs/refusals"], refuseOtherMethods(["GET"]));
 }
 
@@ -53,7 +55,7 @@ function createOperatorRouter(site: Site, version: string): Router {
       sendJson(response, (document ??= buildOpenApiDocument(version, site.publicUrl))),
     )
     .all("/openapi.json", refuseOtherMethods(["GET"]))
-    .use(express.static(built("dashboard")));
+    .use(express.static(locateBuilt("dashboard")));
 }
 
 /** Express throws errors with a status of their own, whose messages can quote the request. */
@@ -87,7 +89,7 @@ function renderError({ log }: Service, site: Site): ErrorRequestHandler {
 }
 
 export function createApp(service: Service, site: Site, options: { signalsOnly: boolean; version: string }): Express {
-  // The API comes ahead of what only pages need, all of which each waiter would hold on to.
+  // The API comes ahead of the pages' middleware, whose headers each long poll would otherwise keep in memory.
   const pages = [securityHeaders, createPublicRouter(service)];
   const routers = options.signalsOnly
     ? pages

@@ -60,7 +60,7 @@ export function explainClientError({ code, reason, rawPacket }: ClientError, whe
 const HEADERS = ["x-auth-token", "authorization", "user-agent", "content-type", "content-encoding", "content-length"];
 
 /** A packet's request line, headers and body, as far as it has them, read without any rules. */
-function dissect(packet: Buffer) {
+function parseLeniently(packet: Buffer) {
   const text = packet.toString("latin1");
   const [requestLine, method = "", line] = /^\s*([A-Za-z]+) +((?:\/|https?:).*)/.exec(text) ?? [];
   // Where the blank line was forgotten, the body begins with the first line that looks like JSON or a form.
@@ -84,7 +84,7 @@ function dissect(packet: Buffer) {
 }
 
 /** The part of a packet that is no request line and no header. */
-export const extractBody = (packet: Buffer) => dissect(packet).body ?? packet;
+export const extractBody = (packet: Buffer) => parseLeniently(packet).body ?? packet;
 
 /** The bytes of a request that the parser gave up on. Many senders write the body apart from the headers. */
 export class BrokenRequest {
@@ -103,13 +103,13 @@ export class BrokenRequest {
     if (packet !== undefined && this.#bytes.length < BROKEN_LIMIT_BYTES) this.#bytes.add(packet);
   }
 
-  dissect() {
-    return dissect(this.#bytes.bytes);
+  parseLeniently() {
+    return parseLeniently(this.#bytes.bytes);
   }
 }
 
 /** A request whose URL is not known may have been a signal, so it is recorded like one. */
-async function record(
+async function recordRefusal(
   service: Service,
   site: Site,
   source: string,
@@ -117,11 +117,11 @@ async function record(
   requestId: string,
 ): Promise<Problem> {
   const fault = explainClientError(broken.error, headBrokeOff);
-  const first = broken.dissect();
-  const url = site.signalUrl(first.target ?? "/signal");
+  const first = broken.parseLeniently();
+  const url = site.parseSignalUrl(first.target ?? "/signal");
   if (url === undefined) return fault;
   if (url.handleId !== null && !first.isWhole) await sleep(LATE_BYTES_MS);
-  const { method, headers, body = Buffer.alloc(0), isWhole } = broken.dissect();
+  const { method, headers, body = Buffer.alloc(0), isWhole } = broken.parseLeniently();
   const sent = toSignalRequest(method, url, headers, body);
   const origin = { handleId: url.handleId, source, requestId };
   try {
@@ -135,10 +135,16 @@ async function record(
     const reading = maySignal
       ? await readBrokenRequest({ ...sent, fault, bodyIsWhole: isWhole })
       : { refusal: fault, id: null };
-    const result = await service.receive(checked, origin, reading, readUserAgent(headers), makeExcerpt(sent, reading));
+    const result = await service.receiveSignal(
+      checked,
+      origin,
+      reading,
+      readUserAgent(headers),
+      makeExcerpt(sent, reading),
+    );
     return "code" in result ? result : fault;
   } catch (error) {
-    return service.ingest.fail(origin, error);
+    return service.signals.fail(origin, error);
   }
 }
 
@@ -151,5 +157,5 @@ export function hangUp(site: Site, socket: Socket, refusal: Problem, requestId: 
 /** Never rejects. */
 export async function refuseBroken(service: Service, site: Site, socket: Socket, broken: BrokenRequest): Promise<void> {
   const requestId = randomUUID();
-  hangUp(site, socket, await record(service, site, site.source(socket), broken, requestId), requestId);
+  hangUp(site, socket, await recordRefusal(service, site, site.findSource(socket), broken, requestId), requestId);
 }

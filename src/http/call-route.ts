@@ -14,12 +14,13 @@ import type { Data } from "../service/waiting/data-waits.js";
 import { parseContentEncoding } from "../signals/gzip.js";
 import { buildFailure, buildSuccess, JSON_TYPE, send, TEXT_TYPE } from "./answer.js";
 import { sendParts } from "./api-answer.js";
+import { watchDisconnect } from "./disconnect.js";
 import { listTokens, readUserAgent } from "./headers.js";
 import type { SignalBody } from "./signal-body.js";
 import type { CallUrl, Site } from "./site.js";
 
 const METHODS = { beat: "POST", data: "GET" };
-/** busybox wget closes its side as soon as it has asked. So does a caller who has left, for whom the wait then ends. */
+/** busybox wget closes its side as soon as it has asked, which looks like leaving. Such a caller may wait this long. */
 const HALF_CLOSED_WAIT_MS = 30_000;
 
 interface Exchange {
@@ -50,21 +51,6 @@ function readCall({ headers }: IncomingMessage, url: CallUrl, body: SignalBody, 
   return { refusal: problem("unreadable_body", "A beat's body cannot have a Content-Encoding.", { hint }), id: null };
 }
 
-function watchCaller({ request: { socket }, response }: Exchange): AbortSignal {
-  const left = new AbortController();
-  let timer: NodeJS.Timeout | undefined;
-  const onEnd = () => (timer = setTimeout(() => left.abort(), HALF_CLOSED_WAIT_MS));
-  if (socket.destroyed) left.abort();
-  else if (socket.readableEnded) onEnd();
-  socket.once("end", onEnd);
-  response.once("close", () => {
-    socket.off("end", onEnd);
-    clearTimeout(timer);
-    left.abort();
-  });
-  return left.signal;
-}
-
 export class CallRoute {
   /** `floods` is where requests without a good token wait for their answer. */
   constructor(
@@ -76,12 +62,12 @@ export class CallRoute {
   /** Never rejects. */
   async serve(request: IncomingMessage, response: ServerResponse, url: CallUrl, body: SignalBody): Promise<void> {
     const { service, site } = this;
-    const source = site.source(request.socket, request.headers["x-forwarded-for"]);
+    const source = site.findSource(request.socket, request.headers["x-forwarded-for"]);
     const origin = { handleId: url.handleId, source, requestId: randomUUID() };
     const { requestId } = origin;
     const lease = service.memory.answers.lease();
     try {
-      const result = await this.#take({ request, response, origin, lease }, url, body).finally(() =>
+      const result = await this.#receive({ request, response, origin, lease }, url, body).finally(() =>
         body.reservation.release(),
       );
       if (!body.isWhole || service.stopping) response.setHeader("Connection", "close");
@@ -102,7 +88,7 @@ export class CallRoute {
     lease.release();
   }
 
-  async #take(exchange: Exchange, url: CallUrl, body: SignalBody) {
+  async #receive(exchange: Exchange, url: CallUrl, body: SignalBody) {
     const { request, origin } = exchange;
     const { service } = this;
     const checked = await service.tokens.check(url.handleId, listTokens(url, request.headers), origin.source);
@@ -119,15 +105,16 @@ export class CallRoute {
     const call = readCall(request, url, body, bytes, checked.token);
     if (!("read" in call)) return submit(call);
 
-    const data = await this.#wait(exchange, checked.claims, call.read);
+    const data = await this.#waitForData(exchange, checked.claims, call.read);
     if (data === "not allowed") return submit({ refusal: refuseRead(call.read.name), id: null });
     if ("code" in data) return data.code === "too_many_waiters" ? service.calls.turnAway(origin, data) : data;
     const recorded = await submit(call);
     return "code" in recorded ? recorded : data;
   }
 
-  async #wait(exchange: Exchange, claims: Claims, read: DataRead): Promise<Data | Problem | "not allowed"> {
+  async #waitForData(exchange: Exchange, claims: Claims, read: DataRead): Promise<Data | Problem | "not allowed"> {
     await this.service.pacer.wait();
-    return this.service.dataWaits.wait({ claims, read, lease: exchange.lease, left: watchCaller(exchange) });
+    const left = watchDisconnect(exchange.request, exchange.response, HALF_CLOSED_WAIT_MS);
+    return this.service.dataWaits.wait({ claims, read, lease: exchange.lease, left });
   }
 }

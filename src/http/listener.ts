@@ -19,12 +19,12 @@ import {
 } from "./broken-http.js";
 import { CallRoute } from "./call-route.js";
 import type { Connections } from "./connections.js";
-import { Heads } from "./heads.js";
+import { RequestHeads } from "./request-heads.js";
 import { SignalBody } from "./signal-body.js";
 import { SignalRoute } from "./signal-route.js";
 import { isCallUrl, toOriginForm, type Site } from "./site.js";
 
-const options = {
+const SERVER_OPTIONS = {
   headersTimeout: 20_000,
   requestTimeout: 60_000,
   connectionsCheckingInterval: 2000,
@@ -65,8 +65,13 @@ interface Unanswered {
 export function createListener(tls: { cert: Buffer; key: Buffer } | undefined): Server {
   const server =
     tls === undefined
-      ? createServer(options)
-      : createTlsServer({ ...options, ...tls, allowHalfOpen: true, handshakeTimeout: options.headersTimeout });
+      ? createServer(SERVER_OPTIONS)
+      : createTlsServer({
+          ...SERVER_OPTIONS,
+          ...tls,
+          allowHalfOpen: true,
+          handshakeTimeout: SERVER_OPTIONS.headersTimeout,
+        });
   return Object.assign(server, {
     // A sender such as `printf | nc` closes its side at once, and still wants its answer.
     httpAllowHalfOpen: true,
@@ -90,18 +95,18 @@ export function serve(server: Server, { service, site, connections, app }: Parts
   const calls = new CallRoute(service, site, floods);
   const unanswered = new WeakMap<Socket, Unanswered>();
   const broken = new WeakMap<Socket, BrokenRequest>();
-  const heads = new Heads(server);
+  const heads = new RequestHeads(server);
   connections.watch(server);
 
   function onRequest(request: IncomingMessage, response: ServerResponse): void {
     const { socket } = request;
-    heads.end(request);
-    const named = site.signalUrl(request.url ?? "");
+    heads.noteParsed(request);
+    const named = site.parseSignalUrl(request.url ?? "");
     // A probe waits for its turn like any other request, and never delays a signal.
     const url = named && isProbeId(named.handleId) ? undefined : named;
     const count = 1 + (unanswered.get(socket)?.count ?? 0);
     if (count > PIPELINED_LIMIT) {
-      cut(socket, url?.handleId ?? null);
+      dropPipelined(socket, url?.handleId ?? null);
       return;
     }
     const body = url && new SignalBody(request, service.memory.signalBodies.reserve());
@@ -124,12 +129,12 @@ export function serve(server: Server, { service, site, connections, app }: Parts
   /** Whatever is not a signal or a health check waits for its turn, and may use only its share of the connections. */
   async function serveOther(request: IncomingMessage, response: ServerResponse): Promise<void> {
     if (!HEALTH_CHECK.test(request.url ?? "")) {
-      const leave = connections.admitApiRequest();
-      if (leave === undefined) {
+      const release = connections.admitApiRequest();
+      if (release === undefined) {
         send(response.setHeader("Connection", "close"), buildFailure(tooManyRequests, site.publicUrl, randomUUID()));
         return;
       }
-      response.on("close", leave);
+      response.on("close", release);
       await service.pacer.wait();
     }
     // Express would answer a URL that it cannot parse with a page of its own, and Node would print that URL.
@@ -139,9 +144,9 @@ export function serve(server: Server, { service, site, connections, app }: Parts
   }
 
   /** A refusal could only stand in line behind the answers that are not being taken, so it goes to the log alone. */
-  function cut(socket: Socket, handleId: string | null): void {
+  function dropPipelined(socket: Socket, handleId: string | null): void {
     if (socket.destroyed) return;
-    service.ingest.turnAway({ handleId, source: site.source(socket), requestId: randomUUID() }, pipelined);
+    service.signals.turnAway({ handleId, source: site.findSource(socket), requestId: randomUUID() }, pipelined);
     socket.destroy();
   }
 
@@ -152,18 +157,19 @@ export function serve(server: Server, { service, site, connections, app }: Parts
     void refuseBroken(service, site, socket, new BrokenRequest(Object.assign(new Error(), mistake)));
   }
 
-  /** A long poll is silent too, but has nothing to write yet. */
-  function onSilence(socket: Socket): void {
+  /** Closes a connection that is idle, or whose caller takes no answer. One that holds a long poll stays open. */
+  function onIdleTimeout(socket: Socket): void {
     if (!unanswered.has(socket) || socket.writableLength > 0) socket.destroy();
   }
 
+  /** Node's parser has given up on a connection. What follows depends on how far its last request had come. */
   function onClientError(error: ClientError, socket: Socket): void {
     // The parser fails anew on each later packet.
     if (broken.has(socket)) {
       broken.get(socket)?.add(error.rawPacket);
       return;
     }
-    const request = new BrokenRequest(error, heads.of(socket));
+    const request = new BrokenRequest(error, heads.getBytes(socket));
     broken.set(socket, request);
     const { response, body } = unanswered.get(socket) ?? {};
     const endsInHead = !error.rawPacket?.length && heads.hasBegun(socket);
@@ -171,6 +177,7 @@ export function serve(server: Server, { service, site, connections, app }: Parts
     // Its refusal must not overtake the answer to the request before it.
     if (endsInHead) response?.once("close", refuse);
     if (response !== undefined && body !== undefined && !response.headersSent) {
+      // A machine's request is being served, and its route will answer with the fault.
       const unread = error.rawPacket && extractBody(error.rawPacket);
       if (!response.req.complete) body.interrupt(explainClientError(error), unread);
       // Without a packet, the sender has merely left without its answer.
@@ -179,8 +186,10 @@ export function serve(server: Server, { service, site, connections, app }: Parts
       response === undefined &&
       (endsInHead || error.rawPacket?.length || (error.code === "ERR_HTTP_REQUEST_TIMEOUT" && socket.bytesRead))
     ) {
+      // Something was sent, but no route has seen it.
       refuse();
     } else if (response?.socket && !response.headersSent && !response.req.complete) {
+      // The body of a request to the API broke off.
       hangUp(site, socket, explainClientError(error));
     } else {
       socket.destroy();
@@ -188,5 +197,5 @@ export function serve(server: Server, { service, site, connections, app }: Parts
   }
 
   server.on("request", onRequest).on("checkExpectation", onRequest);
-  server.on("clientError", onClientError).on("connect", onConnect).on("timeout", onSilence);
+  server.on("clientError", onClientError).on("connect", onConnect).on("timeout", onIdleTimeout);
 }

@@ -5,7 +5,7 @@ import { problem, ProblemError } from "../problems/problem.js";
 import { rateLimited } from "../service/auth/token-check.js";
 import type { Service } from "../service/service.js";
 import { buildEndpoint } from "../userdata/credentials.js";
-import { getRequestId } from "./api.js";
+import { getRequestId } from "./api-route.js";
 import { readBearerToken, isSignalMethod, listTokens, readUserAgent } from "./headers.js";
 import type { Site } from "./site.js";
 
@@ -20,7 +20,7 @@ export function refuseMisdirected(service: Service, site: Site): RequestHandler 
       const claims = await service.keyring.verify(token);
       if (claims === undefined) continue;
       const { handleId } = claims;
-      const source = site.source(socket, headers["x-forwarded-for"]);
+      const source = site.findSource(socket, headers["x-forwarded-for"]);
       const checked = await service.tokens.check(handleId, [token], source);
       if ("refusal" in checked) throw new ProblemError(rateLimited);
       const refusal = problem(
@@ -31,7 +31,7 @@ export function refuseMisdirected(service: Service, site: Site): RequestHandler 
         },
       );
       const origin = { handleId, source, requestId: getRequestId(response) };
-      const result = await service.receive(checked, origin, { refusal, id: null }, readUserAgent(headers), {
+      const result = await service.receiveSignal(checked, origin, { refusal, id: null }, readUserAgent(headers), {
         text: "",
       });
       throw new ProblemError("code" in result ? result : refusal);

@@ -9,7 +9,7 @@ import type { Service } from "../service/service.js";
 import { holdIdle } from "../service/waiting/idle-holds.js";
 import { readSignal } from "../signals/read.js";
 import { buildHeaders, buildSuccess, send, TEXT_TYPE, type Answer } from "./answer.js";
-import { getRequestId } from "./api.js";
+import { getRequestId } from "./api-route.js";
 import { listTokens, readUserAgent, toSignalRequest } from "./headers.js";
 import { SignalBody } from "./signal-body.js";
 import type { Site } from "./site.js";
@@ -24,14 +24,14 @@ const unknownProbe = problem("handle_not_found", "This probe is another server's
 });
 
 function describePeer(site: Site, { socket }: Request): ProbeEcho["peer"] {
-  const address = site.source(socket);
+  const address = site.findSource(socket);
   // No connection comes from this address, so only a proxy that is believed can make it the source.
-  return { address, port: socket.remotePort ?? null, is_trusted: site.source(socket, "0.0.0.0") !== address };
+  return { address, port: socket.remotePort ?? null, is_trusted: site.findSource(socket, "0.0.0.0") !== address };
 }
 
 async function buildEcho(site: Site, request: Request, id: string, body: Buffer): Promise<ProbeEcho> {
   const { method, path, headers, originalUrl, socket } = request;
-  const url = site.signalUrl(originalUrl);
+  const url = site.parseSignalUrl(originalUrl);
   const sent = url && toSignalRequest(method, url, headers, body);
   const reading = sent && (await readSignal(sent));
   return {
@@ -45,7 +45,7 @@ async function buildEcho(site: Site, request: Request, id: string, body: Buffer)
     body_sha256: createHash("sha256").update(body).digest("hex"),
     read_as: reading === undefined ? "not_found" : "signal" in reading ? reading.signal.status : reading.refusal.code,
     user_agent: readUserAgent(headers),
-    source: site.source(socket, headers["x-forwarded-for"]),
+    source: site.findSource(socket, headers["x-forwarded-for"]),
     peer: describePeer(site, request),
     forwarded_for: headers["x-forwarded-for"]?.toString() ?? null,
   };

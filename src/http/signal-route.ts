@@ -68,7 +68,7 @@ async function readAsSent(
     bodyIsWhole: fault === undefined,
     ending,
   };
-  // The request is completed in place, since to add keys to a spread takes V8 longer than to read the signal.
+  // Object.assign is used since V8 takes longer to spread an object into a larger one than to read the whole signal.
   const reading = await readSignal(Object.assign(sent, wire));
   if (fault === undefined || "signal" in reading || body.strayBytes === undefined) return reading;
   const withStray = await readBrokenRequest({
@@ -112,13 +112,13 @@ export class SignalRoute {
 
   /** Never rejects. */
   async serve(request: IncomingMessage, response: ServerResponse, url: SignalUrl, body: SignalBody): Promise<void> {
-    const source = this.site.source(request.socket, request.headers["x-forwarded-for"]);
+    const source = this.site.findSource(request.socket, request.headers["x-forwarded-for"]);
     const origin = { handleId: url.handleId, source, requestId: randomUUID() };
     let result: Accepted | Problem;
     try {
-      result = await this.#take(request, url, body, origin);
+      result = await this.#receive(request, url, body, origin);
     } catch (error) {
-      result = this.service.ingest.fail(origin, error);
+      result = this.service.signals.fail(origin, error);
     }
     body.reservation.release();
     if (!body.isWhole || this.service.stopping) response.setHeader("Connection", "close");
@@ -130,8 +130,13 @@ export class SignalRoute {
     }
   }
 
-  async #take(request: IncomingMessage, url: SignalUrl, body: SignalBody, origin: Origin): Promise<Accepted | Problem> {
-    const { tokens, ingest } = this.service;
+  async #receive(
+    request: IncomingMessage,
+    url: SignalUrl,
+    body: SignalBody,
+    origin: Origin,
+  ): Promise<Accepted | Problem> {
+    const { tokens, signals } = this.service;
     const checked = await tokens.check(url.handleId, listTokens(url, request.headers), origin.source);
     if ("refusal" in checked && checked.refusal === rateLimited) {
       await body.read(false);
@@ -139,11 +144,11 @@ export class SignalRoute {
       return rateLimited;
     }
     const sent = toSignalRequest(request.method ?? "", url, request.headers, await body.read("claims" in checked));
-    if (body.fault === behind) return ingest.turnAway(origin, behind);
+    if (body.fault === behind) return signals.turnAway(origin, behind);
     if (body.reservation.isLarge) await this.#largeBodies.wait();
     const reading = await readRequest(request, url, sent, body, checked);
     const { contentType, contentEncoding } = sent;
     const excerpt = makeExcerpt({ body: body.withStrayBytes(), contentType, contentEncoding }, reading);
-    return this.service.receive(checked, origin, reading, readUserAgent(request.headers), excerpt);
+    return this.service.receiveSignal(checked, origin, reading, readUserAgent(request.headers), excerpt);
   }
 }

@@ -33,9 +33,10 @@ export interface TrustedProxies {
 }
 
 const UNIX = "unix";
-const plain = (address: string) => address.trim().replace(/^::ffff:(?=\d+\.)/, "");
+/** A socket that listens on IPv6 gives an IPv4 peer as ::ffff:192.0.2.1. */
+const unmapAddress = (address: string) => address.trim().replace(/^::ffff:(?=\d+\.)/, "");
 /** Some proxies write a hop with its port: 192.0.2.1:4711 or [2001:db8::1]:4711. */
-const parseHop = (text: string) => plain(text.trim().replace(/^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/, "$1$2"));
+const parseHop = (text: string) => unmapAddress(text.trim().replace(/^(?:\[(.*)\]|([\d.]+))(?::\d+)?$/, "$1$2"));
 
 export class Site {
   /** The public URL's path. A proxy may pass it on or take it off. */
@@ -53,7 +54,7 @@ export class Site {
   }
 
   /** Undefined for any other URL. */
-  signalUrl(url: string): SignalUrl | undefined {
+  parseSignalUrl(url: string): SignalUrl | undefined {
     const match = this.#signalUrl.exec(url);
     if (match === null) return undefined;
     const [id = "", second, ...rest] = (match[1] ?? "").split("/").filter((segment) => segment !== "");
@@ -75,9 +76,9 @@ export class Site {
   }
 
   /** The sender's address: the last in X-Forwarded-For that a trusted proxy vouches for. */
-  source(socket: Socket, forwardedFor: string | string[] = ""): string {
+  findSource(socket: Socket, forwardedFor: string | string[] = ""): string {
     let source =
-      socket.remoteAddress === undefined ? (socket.destroyed ? "unknown" : UNIX) : plain(socket.remoteAddress);
+      socket.remoteAddress === undefined ? (socket.destroyed ? "unknown" : UNIX) : unmapAddress(socket.remoteAddress);
     if (forwardedFor === "") return source;
     for (const hop of String(forwardedFor).split(",").map(parseHop).reverse()) {
       if (!this.#trusts(source) || isIP(hop) === 0) break;

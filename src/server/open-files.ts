@@ -23,15 +23,15 @@ export function shareOpenFiles(limit: number, wanted: WaiterLimits): ConnectionL
   const { maxWaiters, maxDataWaiters } = wanted;
   const wantedRequests = maxWaiters + OTHER_REQUESTS.most;
   if (limit === Infinity) return { maxConnections: limit, maxApiRequests: wantedRequests, maxWaiters, maxDataWaiters };
-  const leave = (total: number, { most, share }: typeof OTHER_REQUESTS) =>
+  const subtractReserve = (total: number, { most, share }: typeof OTHER_REQUESTS) =>
     total - Math.min(most, Math.ceil(total * share));
   const maxConnections = Math.max(limit - Math.max(OTHER_FILES.least, Math.ceil(limit * OTHER_FILES.share)), 8);
-  const forApi = leave(maxConnections, SIGNAL_CONNECTIONS);
+  const forApi = subtractReserve(maxConnections, SIGNAL_CONNECTIONS);
   const maxApiRequests = Math.min(forApi, wantedRequests);
   return {
     maxConnections,
     maxApiRequests,
-    maxWaiters: Math.min(leave(forApi, OTHER_REQUESTS), maxWaiters),
+    maxWaiters: Math.min(subtractReserve(forApi, OTHER_REQUESTS), maxWaiters),
     // Machines that wait for data take at most half of what the API leaves, so signals and beats still find room.
     maxDataWaiters: Math.min(Math.floor((maxConnections - maxApiRequests) / 2), maxDataWaiters),
   };

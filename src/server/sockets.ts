@@ -10,7 +10,7 @@ import { badSetting } from "../config/settings.js";
 const BACKLOG = 65_535;
 /** How long requests that are under way may take to end. */
 const CLOSING_LIMIT_MS = 5000;
-const CLOSING_LOOK_MS = 20;
+const CLOSING_POLL_MS = 20;
 
 /** A server that was killed leaves its socket's file behind. One that still answers is left alone. */
 async function removeIfStale(path: string): Promise<void> {
@@ -41,7 +41,7 @@ export async function listen(server: Server, setting: string, address: Address):
 export async function close(server: Server): Promise<void> {
   if (!server.listening) return;
   // A connection that is kept alive becomes idle only once its request has been answered.
-  const sweep = setInterval(() => server.closeIdleConnections(), CLOSING_LOOK_MS);
+  const sweep = setInterval(() => server.closeIdleConnections(), CLOSING_POLL_MS);
   let limit: NodeJS.Timeout | undefined;
   await new Promise((resolve) => {
     server.close(resolve);

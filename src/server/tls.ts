@@ -1,4 +1,4 @@
-// What listeners that speak TLS need besides: a new certificate without a restart, and word of failed handshakes.
+// Gives the TLS listeners a new certificate without a restart, and logs their failed handshakes.
 import type { Server } from "node:http";
 import type { Socket } from "node:net";
 import { Server as TlsServer } from "node:tls";

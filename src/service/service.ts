@@ -1,4 +1,4 @@
-// All that runs in a server between HTTP and the engine, put together.
+// Puts together all that runs in a server between HTTP and the engine: token checks, queues, waiters and jobs.
 import type { AcceptedCall } from "../engine/engine.js";
 import type { Call } from "../machines/calls.js";
 import { isUnavailable, problem, ProblemError, type Problem } from "../problems/problem.js";
@@ -59,7 +59,7 @@ export class Service {
   };
   readonly apiKeys: ApiKeyCheck;
   readonly tokens: TokenCheck;
-  readonly ingest: SignalQueue;
+  readonly signals: SignalQueue;
   readonly calls: CallQueue;
   readonly overload: OverloadWatch;
   readonly metrics: Metrics;
@@ -71,7 +71,7 @@ export class Service {
   readonly dataWaits: DataWaits;
   readonly #rateLimit: RateLimit;
   readonly #jobs: Job[];
-  #check: Promise<void> | undefined;
+  #readiness: Promise<void> | undefined;
   stopping = false;
 
   constructor(
@@ -99,10 +99,10 @@ export class Service {
     this.#rateLimit = new RateLimit(log, this.metrics);
     this.apiKeys = new ApiKeyCheck(client, this.reads, settings.adminKey);
     this.tokens = new TokenCheck(keyring, this.apiKeys, this.#rateLimit);
-    this.ingest = new SignalQueue(client, log, this.metrics, (cause, waitedMs, handleId) => {
+    this.signals = new SignalQueue(client, log, this.metrics, (cause, waitedMs, handleId) => {
       this.uptime.noteOutage(cause, waitedMs, handleId);
-      // The last check came before this failure.
-      if (cause === "storage") this.#check = undefined;
+      // The last check of readiness came before this failure, so it no longer holds.
+      if (cause === "storage") this.#readiness = undefined;
     });
     this.calls = new CallQueue(client, log, this.metrics, (cause, waitedMs, handleId) => {
       // A beat that was turned away cost no signal, unless storage itself has failed.
@@ -122,15 +122,13 @@ export class Service {
       startRetention(client, log, settings.keepRejectionsMs),
     ];
     void client.engine.died.then(() => {
-      this.#check = undefined;
-      this.waiters.stop();
-      this.listWatchers.stop();
-      this.dataWaits.stop();
+      this.#readiness = undefined;
+      this.#endWaits();
     });
   }
 
   /** Stores what came to a signal URL, as sent by whoever its token shows it to be from. */
-  async receive(
+  async receiveSignal(
     checked: TokenResult,
     { handleId, source, requestId }: Origin,
     reading: Reading,
@@ -138,7 +136,7 @@ export class Service {
     { text: excerpt, marks }: Excerpt,
   ): Promise<Accepted | Problem> {
     const sender = "claims" in checked ? checked.claims : "unverified";
-    const result = await this.ingest.submit({
+    const result = await this.signals.submit({
       handleId,
       sender,
       reading: fitHttpHint(reading, userAgent),
@@ -171,11 +169,11 @@ export class Service {
       new ProblemError(problem("unavailable", `The ${part} is not ready. ${why}`, { cause: part }));
     if (this.stopping) throw notReady("server", "It is stopping.");
     // Anyone may ask, and a check is a write, so those who ask together share one.
-    this.#check ??= this.client.engine
+    this.#readiness ??= this.client.engine
       .check()
       .then(unwrap)
-      .finally(() => setTimeout(() => (this.#check = undefined), READY_FOR_MS).unref());
-    await this.#check.catch((error: unknown) => {
+      .finally(() => setTimeout(() => (this.#readiness = undefined), READY_FOR_MS).unref());
+    await this.#readiness.catch((error: unknown) => {
       throw isUnavailable(error) ? notReady("database", error.problem.detail) : error;
     });
   }
@@ -183,6 +181,10 @@ export class Service {
   /** This is the first step of stopping, since a listener cannot close while it holds waiters. */
   beginStopping(): void {
     this.stopping = true;
+    this.#endWaits();
+  }
+
+  #endWaits(): void {
     this.waiters.stop();
     this.listWatchers.stop();
     this.dataWaits.stop();
@@ -191,7 +193,7 @@ export class Service {
   /** This is the last step, once no more requests can come. */
   async finishStopping(): Promise<void> {
     await Promise.all([
-      this.ingest.finished(),
+      this.signals.finished(),
       this.calls.finished(),
       this.userdata.stop(),
       ...this.#jobs.map((job) => job.stop()),

@@ -44,7 +44,7 @@ export const serverOperations = {
   },
 
   async getMetrics({
-    service: { client, metrics, waiters, dataWaits, ingest, calls, memory, settings },
+    service: { client, metrics, waiters, dataWaits, signals, calls, memory, settings },
     caller,
     named: { project },
     query,
@@ -59,7 +59,7 @@ export const serverOperations = {
       waiters: waiters.count,
       maxWaiters: settings.maxWaiters,
       dataWaiters: dataWaits.count,
-      queued: ingest.queued,
+      queued: signals.queued,
       queuedCalls: calls.queued,
       slowdown: calls.slowdown,
       bodyBytes: memory.signalBodies.heldBytes + memory.apiBodies.heldBytes,

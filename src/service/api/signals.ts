@@ -42,7 +42,7 @@ export const signalOperations = {
     };
     const reading = await readSignal(request);
     const { text: excerpt, marks } = makeExcerpt(request, reading);
-    const result = await service.ingest.submit({
+    const result = await service.signals.submit({
       handleId,
       sender: "operator",
       reading,

@@ -137,7 +137,7 @@ export class Metrics {
     this.#commits.observe(tookMs / 1000);
   }
 
-  #show(stored: Stored | undefined, projects: Iterable<string>, toLabel: (project: string) => string): void {
+  #setStoredGauges(stored: Stored | undefined, projects: Iterable<string>, toLabel: (project: string) => string): void {
     this.#handles.reset();
     this.#machines.reset();
     this.#backlog.reset();
@@ -157,14 +157,14 @@ export class Metrics {
   /** Gives one project's figures, and nothing that tells of another or of the node. */
   async renderProject(project: string, stored: Stored): Promise<string> {
     this.#toLabel(project);
-    this.#show(stored, [project], () => project);
+    this.#setStoredGauges(stored, [project], () => project);
     const lines = (await this.#ofProjects.metrics()).split("\n");
     return `${lines.filter((line) => line.startsWith("#") || line.includes(`project="${project}"`)).join("\n")}\n`;
   }
 
   /** `stored` is undefined while the database is down, which is when the rest is needed most. */
   async renderAll(stored: Stored | undefined, load: Load): Promise<string> {
-    this.#show(stored, this.#projects, (project) => this.#toLabel(project));
+    this.#setStoredGauges(stored, this.#projects, (project) => this.#toLabel(project));
     this.#databaseUp.set(Number(stored !== undefined));
     this.#waiters.set(load.waiters);
     this.#maxWaiters.set(load.maxWaiters);

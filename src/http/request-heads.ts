@@ -1,5 +1,6 @@
-// The beginning of each connection's next request. A shell writes to /dev/tcp line by line, and Node's parser reports
-// only the packet with a mistake, so the request line that names the handle would be gone by then.
+// Keeps the head of each connection's next request, which is its request line and headers, until it has been parsed.
+// A shell writes to /dev/tcp line by line, and Node's parser reports only the packet with a mistake, so the request line
+// that names the handle would be gone by then.
 import { maxHeaderSize, type IncomingMessage, type Server } from "node:http";
 import type { Socket } from "node:net";
 import { Server as TlsServer } from "node:tls";
@@ -15,7 +16,7 @@ interface Parser {
   getCurrentBuffer(): Buffer;
 }
 
-export class Heads {
+export class RequestHeads {
   /** A connection's head so far, or the request whose body is still coming. */
   readonly #reading = new WeakMap<Socket, GrowingBuffer | IncomingMessage>();
 
@@ -46,16 +47,17 @@ export class Heads {
   }
 
   /** The parser has taken this request's head. */
-  end(request: IncomingMessage): void {
+  noteParsed(request: IncomingMessage): void {
     this.#reading.set(request.socket, request);
   }
 
   /** Whether a request has begun. The blank lines that some clients send between requests begin none. */
   hasBegun(socket: Socket): boolean {
-    return /\S/.test(this.of(socket)?.toString("latin1") ?? "");
+    return /\S/.test(this.getBytes(socket)?.toString("latin1") ?? "");
   }
 
-  of(socket: Socket): Buffer | undefined {
+  /** Gives what has come of a head that the parser has not taken yet. */
+  getBytes(socket: Socket): Buffer | undefined {
     const reading = this.#reading.get(socket);
     return reading instanceof GrowingBuffer ? reading.bytes : undefined;
   }

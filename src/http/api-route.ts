@@ -15,11 +15,12 @@ import type { Service } from "../service/service.js";
 import { BODY_LIMIT_BYTES } from "../signals/signal.js";
 import { sendAnswer } from "./api-answer.js";
 import { readBody } from "./api-body.js";
+import { watchDisconnect } from "./disconnect.js";
 import { readBearerToken } from "./headers.js";
 
 /** Room for 10,000 long ids. */
 const SETTINGS_LIMIT_BYTES = 8 * 1024 * 1024;
-/** A key may have been deleted while its request was waiting. */
+/** A read that took longer than this has its key checked again, since the key may have been deleted meanwhile. */
 const AUTHORIZED_FOR_MS = 1000;
 
 export const getRequestId = (response: Response) => (response.locals.requestId ??= randomUUID()) as string;
@@ -32,25 +33,12 @@ async function parseBody({ method, body = noFields }: Route, request: Request, r
   return parse(body, parseJsonBody(bytes, request.get("content-type")), "field");
 }
 
-/** Clients fold `…/signals/..` and `…/tokens/..` into the handle's own path with a slash at its end. */
+/** Clients fold `…/signals/..` into the handle's own path with a slash at its end, where a DELETE would delete the handle. */
 function refuseTrailingSlash(): never {
   throw invalid(
     "The path ends in a slash, so a name or an id may be missing from it.",
     "Leave the slash out. Write the ids . and .. as .%20 and ..%20, which no client folds away.",
   );
-}
-
-/** The listener keeps half-closed connections, so a caller who has left shows first as the end of its socket. */
-function watchCaller({ socket }: Request, response: Response): AbortSignal {
-  const left = new AbortController();
-  const leave = () => left.abort("left");
-  if (socket.readableEnded || socket.destroyed) leave();
-  socket.once("end", leave);
-  response.once("close", () => {
-    socket.off("end", leave);
-    leave();
-  });
-  return left.signal;
 }
 
 function logChange({ service, named, caller, requestId }: Call, operation: OperationId, answer: unknown): void {
@@ -83,7 +71,7 @@ function createHandler(service: Service, operationId: OperationId) {
       requestId,
       lease,
       header: (field) => request.get(field),
-      watchCaller: () => (left ??= watchCaller(request, response)),
+      watchCaller: () => (left ??= watchDisconnect(request, response)),
     };
     const answer = await operate(call).finally(
       () => isRead && performance.now() - authorizedMs > AUTHORIZED_FOR_MS && authorize(),
