@@ -4,8 +4,8 @@ import { buildProgram, printError, runProgram } from "./program.js";
 
 const program = buildProgram();
 
-/** The server is left out, since it must outlive whatever reads its log. */
-program.hook("preSubcommand", (_, command) => {
+/** A server that runs is left out, since it must outlive whatever reads its log. Its help is not. */
+program.hook("preAction", (_, command) => {
   if (command.name() === "serve") for (const stream of streams) stream.off("error", endOnWriteError);
 });
 

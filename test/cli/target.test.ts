@@ -5,8 +5,8 @@ import type { Command } from "commander";
 import { buildProgram } from "../../src/cli/program.js";
 import { projectText } from "../support/files.js";
 import { listen } from "../support/listen.js";
-import { scratchFolder } from "../support/processes.js";
-import { startServer, useServer } from "../support/server.js";
+import { scratchFolder, start } from "../support/processes.js";
+import { bin, startServer, useServer } from "../support/server.js";
 import { runHere } from "./in-process.js";
 
 const server = useServer();
@@ -97,6 +97,12 @@ describe("the program", () => {
   it("tells its version", async () => {
     const { version } = JSON.parse(projectText("package.json"));
     expect(await server.cli(["--version"])).toMatchObject({ code: 0, stdout: `${version}\n` });
+  });
+
+  it.each(["serve", "wait"])("ends quietly when nobody reads the help of %s", async (command) => {
+    const { child, finished } = start(process.execPath, [bin, command, "--help"]);
+    child.stdout.destroy();
+    expect(await finished).toMatchObject({ code: 141, stderr: "" });
   });
 
   it("has help with examples", async () => {
