@@ -40,6 +40,8 @@ export interface Call {
 }
 
 const TIMEOUT_SECONDS = 30;
+/** A timer that is set for longer than this fires at once. */
+const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
 export const toJsonBody = (value: object | string) => ({
   type: "application/json",
@@ -89,7 +91,7 @@ export class Connection {
     const stop = new AbortController();
     const abort = () => stop.abort();
     const limitSeconds = heldSeconds + timeoutSeconds;
-    const timer = setTimeout(abort, limitSeconds * 1000);
+    const timer = setTimeout(abort, Math.min(limitSeconds * 1000, LONGEST_TIMER_MS));
     signal?.addEventListener("abort", abort);
     try {
       const response = await transport(url.replace(/\/+$/, "") + path + formatQuery({ ...query, project }), {

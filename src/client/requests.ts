@@ -61,7 +61,10 @@ export interface HandleQuery extends PageQuery {
   prefix?: string;
   /** Lists every project that the key reaches. */
   all_projects?: boolean;
-  /** "newest" unless given. "deadline" lists pending handles alone, the nearest deadline first, and "settled" the others, the last to settle first. */
+  /**
+   * "newest" unless given. "deadline" lists pending handles alone, the nearest deadline first. "settled" lists the
+   * others, the last to settle first.
+   */
   sort?: "newest" | "deadline" | "settled";
 }
 

@@ -93,6 +93,16 @@ describe("an answer that is not waitcond's", () => {
     expect(error).toMatchObject({ name: "ConnectionError", message: expect.stringContaining(words) });
   });
 
+  it("is waited for under a limit that is longer than a timer can be", async () => {
+    const transport: Transport = (_, { signal }) =>
+      new Promise((resolve, reject) => {
+        signal.onabort = reject;
+        setTimeout(() => resolve(Response.json({ name: "web" })), 60_000);
+      });
+    const client = new Client({ url: "http://127.0.0.1", apiKey: "key", transport, timeoutSeconds: Infinity });
+    expect(await outcomeOf(client.getHandle("web"))).toEqual({ name: "web" });
+  });
+
   it("is given up when it never comes", async () => {
     const transport: Transport = (_, { signal }) => new Promise((_, reject) => (signal.onabort = reject));
     const client = new Client({ url: "http://127.0.0.1", apiKey: "key", transport, timeoutSeconds: 5 });
