@@ -7,7 +7,8 @@ import { invalid, problem, ProblemError } from "../problems/problem.js";
 import { tooBusy } from "../service/limits/answer-memory.js";
 import type { Pacer } from "../service/limits/pacer.js";
 import { MIB, type Reservation } from "../service/limits/request-memory.js";
-import { parseContentEncoding } from "../signals/gzip.js";
+import { chooseWording, findClient } from "../signals/client.js";
+import { parseContentEncoding, SEND_EVERY_BYTE } from "../signals/gzip.js";
 import { GrowingBuffer } from "./growing-buffer.js";
 
 const tooLarge = (limitBytes: number) =>
@@ -39,14 +40,14 @@ function receive(request: IncomingMessage, limitBytes: number, reservation: Rese
   });
 }
 
-function unpack(bytes: Buffer, limitBytes: number): Buffer {
+function unpack(bytes: Buffer, limitBytes: number, userAgent: string | undefined): Buffer {
   try {
     return gunzipSync(bytes, { maxOutputLength: limitBytes });
   } catch (error) {
     if ((error as NodeJS.ErrnoException).code === "ERR_BUFFER_TOO_LARGE") throw tooLarge(limitBytes);
     throw invalid(
       "Content-Encoding says gzip, but the body is not a whole gzip stream.",
-      "Use --data-binary, since curl -d drops some bytes of a file.",
+      chooseWording(findClient(userAgent), SEND_EVERY_BYTE),
     );
   }
 }
@@ -62,7 +63,7 @@ export async function readBody(request: IncomingMessage, limitBytes: number, res
   const bytes = await receive(request, limitBytes, reservation);
   if (reservation.isLarge || compression !== "none") await pacer.wait();
   if (compression === "none") return bytes;
-  const unpacked = unpack(bytes, limitBytes);
+  const unpacked = unpack(bytes, limitBytes, request.headers["user-agent"]);
   if (!reservation.add(unpacked.length)) throw noRoom();
   return unpacked;
 }

@@ -17,16 +17,16 @@ import type { SignalUrl, Site } from "./site.js";
 
 const noHost = problem("bad_http", "The request is HTTP/1.1 but has no Host header.", { cause: "no_host" });
 
+// The next two get their hints from fitHttpHint, which words them for the sender.
+
 /** Node discards whatever follows such a request, so a body that said failure would go unseen. */
 const hiddenBody = problem("bad_http", "The request asks for an Upgrade but has no Content-Length.", {
   cause: "upgrade",
-  hint: "Send a body or Content-Length: 0, or leave out curl's --http2.",
 });
 
 /** Some services take a word after the URL for a status. Ignoring it here would turn /fail into a success. */
 const pathGoesOn = problem("bad_http", "The URL's path goes on after the handle's endpoint or signal_url.", {
   cause: "extra_path",
-  hint: "Give fields in the query, as in ?status=FAILURE. With curl -T, end the URL without a slash.",
 });
 
 /**

@@ -28,7 +28,7 @@ export function measureUnpacked(body: Buffer): number {
   return unpackWhole(body)?.length ?? (looksGzipped(body) ? BODY_LIMIT_BYTES : 0);
 }
 
-const SEND_EVERY_BYTE = {
+export const SEND_EVERY_BYTE = {
   curl: "Use --data-binary with a file or a pipe: curl -d and a shell's variable both drop some bytes.",
   wget: "Send it unpacked: --post-data and a shell's variable both drop some bytes.",
   other: "Send it as bytes and not as text, or send it unpacked.",

@@ -61,6 +61,14 @@ it("takes a gzipped body, and says what is wrong with one that it cannot unpack"
     expect((await post("/v1/handles", "{}", headers)).body.detail).toMatch(/gzip/);
 });
 
+it("words the hint about a broken gzip body for the program that sent it", async () => {
+  const hintFor = async (program: string) =>
+    (await post("/v1/handles", "{}", { "content-encoding": "gzip", "user-agent": program })).body.hint;
+  expect(await hintFor("curl/8.5.0")).toContain("--data-binary");
+  for (const program of ["Wget/1.21", "Go-http-client/1.1", "WindowsPowerShell/5.1"])
+    expect(await hintFor(program)).not.toMatch(/curl|--data-binary/);
+});
+
 it("refuses a field on a route that takes none, instead of ignoring it", async () => {
   const { name } = await server.create();
   const bound = await server.ok("PUT", `/v1/handles/${name}/tokens/a`, {});
