@@ -20,6 +20,7 @@ resource "waitcond_userdata" "web" {
   machine_id = each.key
   body       = <<-EOT
     #!/bin/sh
+    set -e
     waitcond-stage "making a key"
     waitcond-data "$(od -An -N8 -tx1 /dev/urandom | tr -d ' \n')"
   EOT

@@ -59,7 +59,7 @@ func (r *userdataResource) Schema(_ context.Context, _ resource.SchemaRequest, r
 			"id": schema.StringAttribute{Computed: true, MarkdownDescription: "`NAME/MACHINE_ID`, or the handle's name for a group."},
 			"revision": schema.StringAttribute{
 				Computed:            true,
-				MarkdownDescription: "Random, and new with each token. It is null for a token that was made without one, as by the modules of release 0.1.0.",
+				MarkdownDescription: "Random, and new with each token. It is null for a token that was made without one, such as one that was [moved here](../../../../docs/upgrading.md#from-the-opentofu-modules-to-the-provider).",
 			},
 			"rendered":   secret("The wrapped userdata, or null with no body."),
 			"token":      secret("The token that signals are sent with."),
