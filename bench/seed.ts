@@ -100,6 +100,7 @@ export async function copySignal(database: Database, name: string, copies: numbe
     await buildCopyStatement(database, "events", `handle_pk = ${pk} AND lane = 'result'`, copies, {
       seq: "seq + n",
       entry,
+      machine: `replace(machine, '${makeSeededId(0)}', ${id})`,
     }),
     `UPDATE handles SET last_seq = last_seq + ${copies},
        tally = '${JSON.stringify({ ...tally, firstMissing: undefined, received: signals, bytes: Number(tally?.bytes) * signals })}',
