@@ -1,4 +1,4 @@
-// The yardsticks: JSON echoes with no token and no storage. Prints its port.
+// The baselines: JSON echoes with no token and no storage. Prints its port.
 import { createServer, type RequestListener } from "node:http";
 import type { AddressInfo } from "node:net";
 import express from "express";

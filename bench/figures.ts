@@ -82,12 +82,18 @@ function printFigure(
 }
 
 /** Prints the median of the values, and whether it meets its target. */
-export function judge(work: string, measured: string, values: readonly number[], unit: string, bound: Bound): void {
+export function printMedian(
+  work: string,
+  measured: string,
+  values: readonly number[],
+  unit: string,
+  bound: Bound,
+): void {
   printFigure(work, measured, median(values), values, unit, bound);
 }
 
 /** What a measurement is compared with. Its values are from the same rounds, and in the same unit. */
-export interface Yardstick {
+export interface Baseline {
   readonly name: string;
   readonly values: readonly number[];
 }
@@ -96,14 +102,14 @@ export interface Yardstick {
  * Prints two medians and their quotient, so that a reader who divides them gets the figure. The brackets hold the
  * least and the greatest quotient of a single round.
  */
-export function judgeRatio(
+export function printRatio(
   work: string,
   values: readonly number[],
   unit: string,
-  yardstick: Yardstick,
+  baseline: Baseline,
   bound?: Bound,
 ): void {
-  const measured = `${formatSpread(values, unit)} against ${formatSpread(yardstick.values, unit)}`;
-  const rounds = values.map((value, round) => value / (yardstick.values[round] ?? NaN));
-  printFigure(work, measured, median(values) / median(yardstick.values), rounds, ` × ${yardstick.name}`, bound);
+  const measured = `${formatSpread(values, unit)} against ${formatSpread(baseline.values, unit)}`;
+  const rounds = values.map((value, round) => value / (baseline.values[round] ?? NaN));
+  printFigure(work, measured, median(values) / median(baseline.values), rounds, ` × ${baseline.name}`, bound);
 }

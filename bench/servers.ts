@@ -1,9 +1,9 @@
-// The built server with its default settings, and the yardsticks.
+// Starts the built server with its default settings and calls its API. It also starts the echo servers that it is compared with.
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
-import type { Reply } from "./answer.js";
+import type { Reply } from "./answer-reader.js";
 import { defer, makeScratchFolder, startNode } from "./cleanup.js";
 import { createDatabase, readNumber, type Database } from "./database.js";
 import { sendLoad, type Load, type Sent } from "./load.js";
@@ -151,12 +151,12 @@ export class Waitcond {
   }
 
   /** Asks the database itself, not the server. */
-  ask(query: string): Promise<number> {
+  queryNumber(query: string): Promise<number> {
     return readNumber(this.database, query);
   }
 
   countSignals(): Promise<number> {
-    return this.ask("SELECT count(*) FROM signals");
+    return this.queryNumber("SELECT count(*) FROM signals");
   }
 
   /** Fails unless every signal that was answered is then found stored. */

@@ -1,6 +1,6 @@
 // A client on bare sockets. It shares two cores with the server, so it must cost as little as it can.
 import { connect, type Socket } from "node:net";
-import { AnswerReader, type Reply } from "./answer.js";
+import { AnswerReader, type Reply } from "./answer-reader.js";
 
 export interface Target {
   readonly endpoint: string;

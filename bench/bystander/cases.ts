@@ -4,7 +4,7 @@ import { deadlines, webhooks } from "./deadlines.js";
 import { lockedRow } from "./locked-row.js";
 import { backup, labelFilters, retention } from "./many-handles.js";
 import { failureFilter, nearlyFullList, newExpect, reset, results } from "./many-signals.js";
-import { cloudConfig, describeUserdataCalls, userdataBesideSignalListener } from "./userdata.js";
+import { cloudConfig, defineUserdataCalls, userdataBesideSignalListener } from "./userdata.js";
 import type { HeavyWork } from "./work.js";
 
 export const cases: Record<string, HeavyWork> = {
@@ -14,8 +14,8 @@ export const cases: Record<string, HeavyWork> = {
   labels: labelFilters,
   retention,
   backup,
-  userdata: describeUserdataCalls(false),
-  "userdata-connected": describeUserdataCalls(true),
+  userdata: defineUserdataCalls(false),
+  "userdata-connected": defineUserdataCalls(true),
   "userdata-signal-listen": userdataBesideSignalListener,
   lock: lockedRow,
   unread: idleReaders,

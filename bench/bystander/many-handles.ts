@@ -72,14 +72,14 @@ export const retention: HeavyWork = {
     return {
       dueMs,
       async run() {
-        await server.waitUntil(async () => (await server.ask(anyLeft)) === 0, 100);
+        await server.waitUntil(async () => (await server.queryNumber(anyLeft)) === 0, 100);
         return {
           async check() {
             await checkSummary(server, 1);
             for (const table of ["labels", "tokens", "signals", "events"])
               requireEqual(
                 `The ${table} left`,
-                await server.ask(`SELECT count(*) FROM ${table} WHERE handle_pk ${keys}`),
+                await server.queryNumber(`SELECT count(*) FROM ${table} WHERE handle_pk ${keys}`),
                 0,
               );
           },

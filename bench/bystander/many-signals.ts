@@ -33,7 +33,7 @@ async function seedFullFleet(server: Waitcond): Promise<void> {
 function waitForPurge(server: Waitcond): Promise<void> {
   let before = NaN;
   return server.waitUntil(async () => {
-    const stored = await server.ask("SELECT count(*) FROM signals WHERE id LIKE 'vm-%'");
+    const stored = await server.queryNumber("SELECT count(*) FROM signals WHERE id LIKE 'vm-%'");
     const isStill = stored === before;
     before = stored;
     return isStill;
@@ -50,8 +50,7 @@ export const nearlyFullList: HeavyWork = {
     await createFleet(server, { expect: listSeededIds(EXPECTED) });
     await server.seed((database) => copySignal(database, "fleet", EXPECTED - 3));
     // The last signal is a real one, so that the handle is copied as the server leaves it.
-    const signal = { status: "SUCCESS", id: makeSeededId(EXPECTED - 2) };
-    await server.call("POST", "/v1/handles/fleet/signals", signal);
+    await server.signal("fleet", { id: makeSeededId(EXPECTED - 2) });
     await server.seed((database) => copyHandles(database, ["fleet"], LISTED - 1));
     return {
       async run() {

@@ -5,11 +5,10 @@ import { fileURLToPath } from "node:url";
 import { cleanUp, defer, startNode } from "../cleanup.js";
 import { createDatabase } from "../database.js";
 import { attempt, requireEqual } from "../failures.js";
-import { formatSpread, judge, median, printFailure, printRow } from "../figures.js";
+import { formatSpread, printMedian, median, printFailure, printRow } from "../figures.js";
 import { options } from "../options.js";
 import { sleepUntil } from "../scenarios/deadlines.js";
 import { Waitcond, type Handle } from "../servers.js";
-
 import type { Orders, Report } from "./sender.js";
 import type { Done, HeavyWork } from "./work.js";
 
@@ -61,7 +60,7 @@ export async function checkBystanders(
   const { timesMs, misses } = report;
   if (misses.length > 0) throw new Error(`${misses.length} bystanders were not counted. ${String(misses[0])}`);
   const query = `SELECT count(*) FROM signals JOIN handles ON pk = handle_pk WHERE name = '${name}'`;
-  requireEqual("The bystanders in the database", (await server.ask(query)) - warmUps, timesMs.length);
+  requireEqual("The bystanders in the database", (await server.queryNumber(query)) - warmUps, timesMs.length);
 }
 
 async function runOnce({ prepare, hasSignalListener }: HeavyWork, postgresUrl?: string): Promise<Run> {
@@ -113,7 +112,7 @@ function printRuns(work: string, runs: readonly Run[], targetMs: number): void {
   ].join("; ");
   const slowestMs = runs.map(({ waitsMs }) => Math.max(...waitsMs));
   const failure = runs.at(-1)?.failure;
-  if (failure === undefined) judge(work, measured, slowestMs, " ms", { under: targetMs });
+  if (failure === undefined) printMedian(work, measured, slowestMs, " ms", { under: targetMs });
   else printFailure(work, `${failure} (${measured})`, formatSpread(slowestMs, " ms"));
   for (const request of Object.keys(runs[0]?.timesMs ?? {}))
     printRow(

@@ -10,7 +10,7 @@ const SCRIPT = "#!/bin/sh\necho configured\n";
 const CLOUD_CONFIG_BYTES = 256 * 1024;
 
 /** With `isConnected`, the calls come over connections that are open already, as they do from a proxy. */
-export const describeUserdataCalls = (isConnected: boolean): HeavyWork => ({
+export const defineUserdataCalls = (isConnected: boolean): HeavyWork => ({
   title: `2,000 calls at once wrap userdata for one handle, over ${isConnected ? "open" : "new"} connections`,
   async prepare(server) {
     const { endpoint } = await server.createOne({ name: "fleet", count: CALLS, timeout: "1d" });
@@ -30,7 +30,7 @@ export const describeUserdataCalls = (isConnected: boolean): HeavyWork => ({
             requireEqual("The different wrappers that name the handle", wrappers.size, CALLS);
             requireEqual(
               "The bound tokens",
-              await server.ask("SELECT count(*) FROM tokens WHERE bound_id <> ''"),
+              await server.queryNumber("SELECT count(*) FROM tokens WHERE bound_id <> ''"),
               CALLS,
             );
           },
@@ -41,8 +41,8 @@ export const describeUserdataCalls = (isConnected: boolean): HeavyWork => ({
 });
 
 export const userdataBesideSignalListener: HeavyWork = {
-  ...describeUserdataCalls(false),
-  title: `${describeUserdataCalls(false).title}, with --signal-listen`,
+  ...defineUserdataCalls(false),
+  title: `${defineUserdataCalls(false).title}, with --signal-listen`,
   hasSignalListener: true,
 };
 

@@ -1,5 +1,5 @@
 // What a piece of heavy work is, and the ways of asking that several of them share.
-import type { Reply } from "../answer.js";
+import type { Reply } from "../answer-reader.js";
 import { requireEqual } from "../failures.js";
 import { median } from "../figures.js";
 import type { Waitcond } from "../servers.js";

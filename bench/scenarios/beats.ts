@@ -1,10 +1,10 @@
 // What beats cost: a fleet at the usual pace, more machines than the server can take, and one that prints a gigabyte.
 import { setTimeout as sleep } from "node:timers/promises";
-import { Beaters, makeOutput, prepareBeats, USUAL_PACE_SECONDS } from "../beaters.js";
+import { BeatingMachines, makeOutput, prepareBeats, USUAL_PACE_SECONDS } from "../beating-machines.js";
 import { checkBystanders, startSender, TARGET_MS } from "../bystander/run.js";
 import { createDatabase } from "../database.js";
 import { requireEqual } from "../failures.js";
-import { formatSpread, judge, median, printRow } from "../figures.js";
+import { formatSpread, printMedian, median, printRow } from "../figures.js";
 import { options } from "../options.js";
 import { Waitcond, type Handle } from "../servers.js";
 
@@ -37,9 +37,9 @@ const buildSettings = (machines: number, lostAfterSeconds: number) => ({
 });
 
 /** Counts the machines that are lost or were so for a while. A timeline keeps only its handle's last 1,000 losses. */
-async function countLost(server: Waitcond, handles: readonly Handle[], beaters: Beaters): Promise<number> {
+async function countLost(server: Waitcond, handles: readonly Handle[], beating: BeatingMachines): Promise<number> {
   const get = async <Answer>(path: string) => JSON.parse(await server.call("GET", path)) as Answer;
-  const answered = Object.keys(beaters.paceSeconds).length;
+  const answered = Object.keys(beating.paceSeconds).length;
   let [lost, listed] = [0, 0];
   for (const { name } of handles) {
     const fleet = await get<{ machines: { booting: number; lost: number } }>(`/v1/handles/${name}/fleet`);
@@ -59,22 +59,22 @@ async function countLost(server: Waitcond, handles: readonly Handle[], beaters: 
 }
 
 /** Gives the function that tells the server's share of one core, and the rate of beats, from now until it is called. */
-function startMeter(server: Waitcond, beaters: Beaters) {
-  const [startMs, cpuSeconds, answered] = [performance.now(), server.readCpuSeconds(), beaters.answered];
+function startMeter(server: Waitcond, beating: BeatingMachines) {
+  const [startMs, cpuSeconds, answered] = [performance.now(), server.readCpuSeconds(), beating.answered];
   return () => {
     const seconds = (performance.now() - startMs) / 1000;
     const percent = ((server.readCpuSeconds() - cpuSeconds) / seconds) * 100;
-    return { percent, rate: formatSpread([(beaters.answered - answered) / seconds], " beats a second") };
+    return { percent, rate: formatSpread([(beating.answered - answered) / seconds], " beats a second") };
   };
 }
 
-function describeBeats({ answered, missed, firstMiss = "", latestMs }: Beaters): string {
+function describeBeats({ answered, missed, firstMiss = "", latestMs }: BeatingMachines): string {
   const misses =
     missed === 0 ? "" : `, ${formatCount(missed)} not (${firstMiss.replace(/[\s|]+/g, " ").slice(0, 120)})`;
   return `${formatCount(answered)} beats answered${misses}; sent up to ${formatSpread([latestMs], " ms")} late`;
 }
 
-async function measureFleet(handleCount: number, seconds: number, postgresUrl?: string): Promise<void> {
+async function measureBeats(handleCount: number, seconds: number, postgresUrl?: string): Promise<void> {
   const server = await Waitcond.start(await createDatabase(postgresUrl));
   const handles = await server.create(handleCount, buildSettings(Math.ceil(MACHINES / handleCount), 60));
   const target = await server.createOne({ name: "bystander", count: 100_000, timeout: "1d" });
@@ -87,37 +87,37 @@ async function measureFleet(handleCount: number, seconds: number, postgresUrl?: 
     }
   };
 
-  const beaters = new Beaters(server.port, handles, MACHINES);
+  const beating = new BeatingMachines(server.port, handles, MACHINES);
   sender.start();
   const bystanderSeconds = Math.min((seconds * BYSTANDER_STEPS) / STEPS, MOST_BYSTANDER_SECONDS);
   const reporting = sleep(bystanderSeconds * 1000, undefined, { ref: false }).then(sender.stop);
-  const readFirstPart = startMeter(server, beaters);
+  const readFirstPart = startMeter(server, beating);
   await passSteps(BYSTANDER_STEPS);
   const [first, report] = [readFirstPart(), await reporting];
-  const readLastPart = startMeter(server, beaters);
+  const readLastPart = startMeter(server, beating);
   await passSteps(STEPS - BYSTANDER_STEPS);
   const last = readLastPart();
-  const lost = await countLost(server, handles, beaters);
+  const lost = await countLost(server, handles, beating);
   await checkBystanders(server, target, report, sender.warmUps);
 
   const where = handleCount === 1 ? "one handle" : `${formatCount(handleCount)} handles`;
-  judge(
+  printMedian(
     `${nameDatabase(postgresUrl)}${formatCount(MACHINES)} machines beat on ${where}: the server's share of one core`,
     `${last.rate} in the last fifth of ${seconds} s; before it, with the bystanders, ${formatSpread([first.percent], "%")}`,
     [last.percent],
     "%",
     { under: 50 },
   );
-  judge(
+  printMedian(
     "… the slowest bystander",
     `${formatCount(report.timesMs.length)} bystanders, median ${formatSpread([median(report.timesMs)], " ms")}`,
     [findGreatest(report.timesMs)],
     " ms",
     { under: postgresUrl === undefined ? TARGET_MS.sqlite : TARGET_MS.postgres },
   );
-  judge(
+  printMedian(
     "… machines called lost",
-    `${describeBeats(beaters)}; slowest pace ${beaters.slowestPaceSeconds} s`,
+    `${describeBeats(beating)}; slowest pace ${beating.slowestPaceSeconds} s`,
     [lost],
     "",
     { most: 0 },
@@ -135,26 +135,26 @@ async function measureFleet(handleCount: number, seconds: number, postgresUrl?: 
 async function measureOverload(postgresUrl?: string): Promise<void> {
   const server = await Waitcond.start(await createDatabase(postgresUrl));
   const handles = await server.create(1, buildSettings(OVERLOAD_MACHINES, OVERLOAD_LOST_AFTER_SECONDS));
-  const beaters = new Beaters(server.port, handles, OVERLOAD_MACHINES);
+  const beating = new BeatingMachines(server.port, handles, OVERLOAD_MACHINES);
   await sleep(USUAL_PACE_SECONDS * 1000);
-  const readMeter = startMeter(server, beaters);
+  const readMeter = startMeter(server, beating);
   const paces: number[] = [];
   while (paces.length < STEPS) {
     await sleep((SECONDS * 1000) / STEPS);
-    paces.push(median(Object.values(beaters.paceSeconds)));
+    paces.push(median(Object.values(beating.paceSeconds)));
   }
   const { percent, rate } = readMeter();
-  judge(
+  printMedian(
     `${nameDatabase(postgresUrl)}${formatCount(OVERLOAD_MACHINES)} machines beat with a lost_after of ${OVERLOAD_LOST_AFTER_SECONDS} s: machines called lost`,
-    describeBeats(beaters),
-    [await countLost(server, handles, beaters)],
+    describeBeats(beating),
+    [await countLost(server, handles, beating)],
     "",
     { most: 0 },
   );
   printRow(
     "… the slowest pace that was given",
     `The median, every ${SECONDS / STEPS} s: ${paces.join(", ")} s; ${rate} on ${formatSpread([percent], "%")} of one core`,
-    `${beaters.slowestPaceSeconds} s`,
+    `${beating.slowestPaceSeconds} s`,
     "",
   );
 }
@@ -196,8 +196,8 @@ async function measureGigabyte(postgresUrl?: string): Promise<void> {
 }
 
 export const beatScenarios: Record<string, (postgresUrl?: string) => Promise<void>> = {
-  "one-handle": (postgresUrl) => measureFleet(1, FILLING_SECONDS, postgresUrl),
-  "many-handles": (postgresUrl) => measureFleet(Math.ceil(MACHINES / 10), SECONDS, postgresUrl),
+  "one-handle": (postgresUrl) => measureBeats(1, FILLING_SECONDS, postgresUrl),
+  "many-handles": (postgresUrl) => measureBeats(Math.ceil(MACHINES / 10), SECONDS, postgresUrl),
   overload: measureOverload,
   gigabyte: measureGigabyte,
 };

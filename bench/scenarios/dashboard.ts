@@ -4,9 +4,9 @@
 /// <reference lib="dom.iterable" />
 import { setTimeout as sleep } from "node:timers/promises";
 import { chromium, type Page } from "playwright-core";
-import { makeOutput, prepareBeats, USUAL_PACE_SECONDS } from "../beaters.js";
+import { makeOutput, prepareBeats, USUAL_PACE_SECONDS } from "../beating-machines.js";
 import { defer } from "../cleanup.js";
-import { formatSpread, judge, printRow } from "../figures.js";
+import { formatSpread, printMedian, printRow } from "../figures.js";
 import { options } from "../options.js";
 import { adminKey, Waitcond, type Handle } from "../servers.js";
 
@@ -66,7 +66,7 @@ async function watch(page: Page, server: Waitcond): Promise<void> {
   }, SECONDS);
   const share = (100 * (server.readCpuSeconds() - cpuSeconds)) / SECONDS;
   const measured = `${formatSpread([framesMs.length / SECONDS])} frames a second, for ${SECONDS} s`;
-  judge("… the longest frame", measured, framesMs.slice(-1), " ms", { under: 200 });
+  printMedian("… the longest frame", measured, framesMs.slice(-1), " ms", { under: 200 });
   const tools = await page.context().newCDPSession(page);
   await tools.send("HeapProfiler.collectGarbage");
   const { usedSize } = await tools.send("Runtime.getHeapUsage");
@@ -138,15 +138,21 @@ async function startFleet(server: Waitcond) {
   return { handle, checks, measureRate };
 }
 
-async function measureFleet(): Promise<void> {
+async function measureFleetPage(): Promise<void> {
   const server = await Waitcond.start();
   const { handle, checks, measureRate } = await startFleet(server);
   const page = await signIn(server);
   await page.goto(`${server.url}/#/handles/fleet`);
   const opening = await time(page, async () => (await page.reload(), ["[role=rowheader]", nameMachine(0)]));
-  judge(`${MACHINES.toLocaleString("en")} machines: the page opens`, "From a reload to the first row", opening, " ms", {
-    under: 2000,
-  });
+  printMedian(
+    `${MACHINES.toLocaleString("en")} machines: the page opens`,
+    "From a reload to the first row",
+    opening,
+    " ms",
+    {
+      under: 2000,
+    },
+  );
 
   const rows = page.getByRole("rowgroup");
   const jumping = await time(page, async (round) => {
@@ -154,18 +160,18 @@ async function measureFleet(): Promise<void> {
     await rows.evaluate((box, share) => box.scrollTo(0, box.scrollHeight * share), (number - 3) / MACHINES);
     return ["[role=rowheader]", nameMachine(number)];
   });
-  judge("… a jump in the list", "Until its rows are there", jumping, " ms", { under: 1000 });
+  printMedian("… a jump in the list", "Until its rows are there", jumping, " ms", { under: 1000 });
   const finding = await time(page, async (round) => {
     await page.getByLabel("Find a machine").fill(nameMachine(MACHINES - 1 - round));
     return ["[role=rowheader]", nameMachine(MACHINES - 1 - round)];
   });
-  judge("… a search", "With the pause of 250 ms after typing", finding, " ms", { under: 1000 });
+  printMedian("… a search", "With the pause of 250 ms after typing", finding, " ms", { under: 1000 });
   await page.getByLabel("Find a machine").fill("");
   const hearing = await time(page, async (round) => {
     await report(handle, { id: nameMachine(MACHINES - 1 - round), status: "FAILURE", reason: `cause ${round}` });
     return [".trouble", round < 2 ? `cause ${round}` : `${round - 1} failed in other ways`];
   });
-  judge("… a failure shows", "From its signal", hearing, " ms", { under: 3000 });
+  printMedian("… a failure shows", "From its signal", hearing, " ms", { under: 3000 });
   await watch(page, server);
   for (const check of checks) check();
   printRow(
@@ -176,7 +182,7 @@ async function measureFleet(): Promise<void> {
   );
 }
 
-async function measureLog(): Promise<void> {
+async function measureLogPage(): Promise<void> {
   const server = await Waitcond.start();
   const handle = await server.createOne({ name: "noisy", timeout: "1d" });
   const beat = prepareBeats(server.port, handle, "a");
@@ -191,15 +197,15 @@ async function measureLog(): Promise<void> {
 
   const hearing = await time(page, (round) => Promise.resolve([".log", (mark = `mark ${round}`)]));
   const rate = formatSpread([offset / MIB / ((performance.now() - startedMs) / 1000)], " MiB a second");
-  judge("A log at full pace: a line shows", `The machine sends ${rate}`, hearing, " ms", { under: 1000 });
+  printMedian("A log at full pace: a line shows", `The machine sends ${rate}`, hearing, " ms", { under: 1000 });
   await watch(page, server);
   const finding = await time(page, async (round) => {
     const sought = output.split("\n")[(round + 3) * 50]?.slice(-12) ?? "";
     await page.getByLabel("Search the output").fill(sought);
     return [".chosen mark", sought];
   });
-  judge("… a search", "Until the match is shown", finding, " ms", { under: 500 });
+  printMedian("… a search", "Until the match is shown", finding, " ms", { under: 500 });
   check();
 }
 
-export const dashboardScenarios = { "dashboard/fleet": measureFleet, "dashboard/log": measureLog };
+export const dashboardScenarios = { "dashboard/fleet": measureFleetPage, "dashboard/log": measureLogPage };

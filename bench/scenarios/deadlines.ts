@@ -1,6 +1,7 @@
+// How long 10,000 deadlines in one millisecond take to reach the disk, and what signals to another handle feel of it.
 import { setTimeout as sleep } from "node:timers/promises";
 import { requireEqual } from "../failures.js";
-import { formatSpread, judge, printRow } from "../figures.js";
+import { formatSpread, printMedian, printRow } from "../figures.js";
 import { options } from "../options.js";
 import { copyHandles, copyHandlesDue } from "../seed.js";
 import { Waitcond } from "../servers.js";
@@ -25,12 +26,12 @@ export async function sleepUntil(timeMs: number): Promise<void> {
 /** Resolves when the last timeout is on disk. A read through the API would not tell, since it goes by the clock. */
 export function waitForTimeouts(server: Waitcond, dueMs: number): Promise<void> {
   const query = `SELECT count(*) FROM (SELECT 1 FROM handles WHERE due_ms <= ${dueMs} ORDER BY due_ms DESC LIMIT 1) AS due`;
-  return server.waitUntil(async () => (await server.ask(query)) === 0, 20);
+  return server.waitUntil(async () => (await server.queryNumber(query)) === 0, 20);
 }
 
 export async function checkTimeouts(server: Waitcond): Promise<void> {
   const query = "SELECT count(*) FROM handles WHERE project = 'default' AND state = 'timed_out'";
-  requireEqual("The handles that timed out", await server.ask(query), DEADLINES);
+  requireEqual("The handles that timed out", await server.queryNumber(query), DEADLINES);
 }
 
 /** Eight senders signal to another handle meanwhile. */
@@ -55,7 +56,7 @@ async function run(): Promise<{ lagMs: number; worstMs: number }> {
 export async function measureDeadlines(): Promise<void> {
   const runs = [];
   while (runs.length < RUNS) runs.push(await run());
-  judge(
+  printMedian(
     "10,000 of 100,000 pending handles come due at once",
     "Until the last is on disk",
     runs.map(({ lagMs }) => lagMs),

@@ -1,3 +1,4 @@
+// How long a good signal takes while its own address floods the server with bad tokens.
 import { formatSpread, printRow } from "../figures.js";
 import { makeFreshId } from "../load.js";
 import { Waitcond } from "../servers.js";

@@ -1,8 +1,8 @@
 // Memory, and how fast the command starts.
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import { judgeAgainst, startOtherBuild } from "../against.js";
-import { formatSpread, interleave, judge, judgeRatio, median, printRow } from "../figures.js";
+import { printAgainstOtherBuild, startOtherBuild } from "../other-build.js";
+import { formatSpread, interleave, printMedian, printRatio, median, printRow } from "../figures.js";
 import { options } from "../options.js";
 import { adminKey, Waitcond } from "../servers.js";
 import { parkWaiters } from "./waiters.js";
@@ -30,10 +30,10 @@ export async function measureMemory(): Promise<void> {
     waiting.push(server.readResidentMiB());
     await server.stop();
   }
-  judge("Resident memory, idle", "3 s after the start", idle, " MiB", { under: 110 });
-  judgeAgainst("Resident memory, idle", idle, otherIdle, " MiB");
-  judge("Resident memory, idle", "30 s after the start", later, " MiB", { under: 110 });
-  judge("Resident memory with 10,000 waiters", "Once all are parked", waiting, " MiB", { most: 300 });
+  printMedian("Resident memory, idle", "3 s after the start", idle, " MiB", { under: 110 });
+  printAgainstOtherBuild("Resident memory, idle", idle, otherIdle, " MiB");
+  printMedian("Resident memory, idle", "30 s after the start", later, " MiB", { under: 110 });
+  printMedian("Resident memory with 10,000 waiters", "Once all are parked", waiting, " MiB", { most: 300 });
 }
 
 export async function measureSoak(): Promise<void> {
@@ -70,6 +70,6 @@ export async function measureCommand(): Promise<void> {
     31,
   );
   for (const name of ["--help", "show"] as const) {
-    judgeRatio(`\`waitcond ${name}\``, times[name], " ms", { name: "`node -e 0`", values: times.node }, { most: 3 });
+    printRatio(`\`waitcond ${name}\``, times[name], " ms", { name: "`node -e 0`", values: times.node }, { most: 3 });
   }
 }

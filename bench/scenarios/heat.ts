@@ -4,7 +4,7 @@ import { chmodSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { defer, makeScratchFolder } from "../cleanup.js";
-import { formatSpread, interleave, judgeRatio, printRow } from "../figures.js";
+import { formatSpread, interleave, printRatio, printRow } from "../figures.js";
 import { sendLoad } from "../load.js";
 import { Waitcond } from "../servers.js";
 import type { Target } from "../wire.js";
@@ -68,7 +68,7 @@ export async function measureHeat(): Promise<void> {
     ["one handle", rates.one],
     ["1,000 handles", rates.many],
   ] as const) {
-    judgeRatio(
+    printRatio(
       `Signals to ${handles}, beside Heat`,
       values,
       "/s",

@@ -1,7 +1,8 @@
+// The time of one signal on an idle server, against that of an echo and a synced commit.
 import { join } from "node:path";
-import { judgeAgainst, startOtherBuild } from "../against.js";
+import { printAgainstOtherBuild, startOtherBuild } from "../other-build.js";
 import { defer, makeScratchFolder } from "../cleanup.js";
-import { formatSpread, interleave, judgeRatio, median, printRow } from "../figures.js";
+import { formatSpread, interleave, printRatio, median, printRow } from "../figures.js";
 import { makeFreshId, sendLoad } from "../load.js";
 import { startEcho, Waitcond } from "../servers.js";
 import BetterSqlite from "../sqlite.js";
@@ -39,6 +40,6 @@ export async function measureLatency(): Promise<void> {
   const floor = echo.map((ms, round) => ms + (commit[round] ?? NaN));
   printRow("Express echo, one at a time", formatSpread(echo, " ms"), "", "");
   printRow("A synced commit of one row", formatSpread(commit, " ms"), "", "");
-  judgeRatio("One signal at a time", signal, " ms", { name: "(echo + commit)", values: floor }, { most: 1.5 });
-  judgeAgainst("One signal at a time", signal, others, " ms", { most: 1 });
+  printRatio("One signal at a time", signal, " ms", { name: "(echo + commit)", values: floor }, { most: 1.5 });
+  printAgainstOtherBuild("One signal at a time", signal, others, " ms", { most: 1 });
 }

@@ -1,5 +1,5 @@
 // Whether a signal costs more as things grow. The cost is the time per signal at 64 at a time, a new connection each.
-import { interleave, judgeRatio, median } from "../figures.js";
+import { interleave, printRatio, median } from "../figures.js";
 import { makeFreshId } from "../load.js";
 import { copyHandles } from "../seed.js";
 import { Waitcond, type Handle } from "../servers.js";
@@ -23,7 +23,7 @@ async function compare(
   small: () => Promise<number>,
 ): Promise<void> {
   const costs = await interleave({ large, small });
-  judgeRatio(work, costs.large, unit, { name: "the smaller case", values: costs.small }, { most: 1.3 });
+  printRatio(work, costs.large, unit, { name: "the smaller case", values: costs.small }, { most: 1.3 });
 }
 
 export async function measureFullHandles(): Promise<void> {

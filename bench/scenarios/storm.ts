@@ -1,4 +1,5 @@
-import { formatSpread, judge } from "../figures.js";
+// Whether any signal is lost when 10,000 machines connect at once.
+import { formatSpread, printMedian } from "../figures.js";
 import { makeFreshId } from "../load.js";
 import { options } from "../options.js";
 import { Waitcond } from "../servers.js";
@@ -25,7 +26,7 @@ export async function measureStorm(): Promise<void> {
     lost += MACHINES - Math.min(counted.length, await server.countSignals());
     await server.stop();
   }
-  judge(
+  printMedian(
     "Refused, reset or lost, of 10,000 connections opened at once",
     `All answered in ${formatSpread(seconds, " s")}`,
     [lost],

@@ -1,6 +1,7 @@
-import { judgeAgainst, startOtherBuild } from "../against.js";
+// Signals a second, against echo servers that store nothing, and on PostgreSQL against SQLite.
+import { printAgainstOtherBuild, startOtherBuild } from "../other-build.js";
 import { createDatabase } from "../database.js";
-import { formatSpread, interleave, judgeRatio, printRow } from "../figures.js";
+import { formatSpread, interleave, printRatio, printRow } from "../figures.js";
 import { sendLoad } from "../load.js";
 import { startEcho, Waitcond, type Handle } from "../servers.js";
 
@@ -40,8 +41,8 @@ export async function measureThroughput(): Promise<void> {
       ["1,000 handles", rates.many, rates.otherMany, keepAlive ? 2.5 : 1.75],
     ] as const) {
       const work = `Signals to ${handles}, ${way}`;
-      judgeRatio(work, ours, "/s", { name: "Express", values: rates.express }, { least });
-      judgeAgainst(work, ours, others, "/s", { least: 1 });
+      printRatio(work, ours, "/s", { name: "Express", values: rates.express }, { least });
+      printAgainstOtherBuild(work, ours, others, "/s", { least: 1 });
     }
     await server.stop();
     await other?.stop();
@@ -58,8 +59,8 @@ export async function measurePostgresThroughput(serverUrl: string): Promise<void
       sqlite: await prepareMany(onSqlite, keepAlive),
     });
     const work = `PostgreSQL: signals to 1,000 handles, ${describeWay(keepAlive)}`;
-    judgeRatio(work, postgres, "/s", { name: "SQLite", values: sqlite }, { least: 0.4 });
-    judgeAgainst(work, postgres, others, "/s", { least: 1 });
+    printRatio(work, postgres, "/s", { name: "SQLite", values: sqlite }, { least: 0.4 });
+    printAgainstOtherBuild(work, postgres, others, "/s", { least: 1 });
     for (const started of [server, onSqlite, other]) await started?.stop();
   }
 }

@@ -1,6 +1,7 @@
+// How soon a waiter hears of the deciding signal while 10,000 others are waiting.
 import { setTimeout as sleep } from "node:timers/promises";
 import { createDatabase } from "../database.js";
-import { interleave, judgeRatio, median } from "../figures.js";
+import { interleave, printRatio, median } from "../figures.js";
 import { Waitcond, type Handle } from "../servers.js";
 import { requireOk, prepareSignals, Wire } from "../wire.js";
 
@@ -53,7 +54,7 @@ async function measureHearing(work: string, waitAt: Waitcond, signalAt: Waitcond
       return median(trials.map(({ heardMs }) => heardMs));
     },
   });
-  judgeRatio(work, heard, " ms", { name: "the signal's round trip", values: signals.slice(-heard.length) }, { most });
+  printRatio(work, heard, " ms", { name: "the signal's round trip", values: signals.slice(-heard.length) }, { most });
 }
 
 export async function measureWaiters(): Promise<void> {

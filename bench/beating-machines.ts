@@ -18,6 +18,8 @@ const LINE_BYTES = 100;
 const PATIENCE_MS = 10_000;
 /** Past so many open connections a beat waits its turn, so that this process does not run out of files. */
 const MOST_CONNECTIONS = 4000;
+/** Setting 10,000 machines up takes a quarter of a second. Those that came due meanwhile would all beat at once. */
+const SETUP_MS = 1000;
 
 /** Makes lines of random text, since a database could compress text that repeats. */
 export function makeOutput(bytes: number): string {
@@ -27,8 +29,6 @@ export function makeOutput(bytes: number): string {
   );
   return `${lines.join("\n").slice(0, bytes - 1)}\n`;
 }
-/** Setting 10,000 machines up takes a quarter of a second. Those that came due meanwhile would all beat at once. */
-const SETUP_MS = 1000;
 
 /** Gives the function that sends one machine's output since an offset. It throws if the beat is refused. */
 export function prepareBeats(port: number, { endpoint, token }: Target, id: string) {
@@ -52,7 +52,7 @@ export function prepareBeats(port: number, { endpoint, token }: Target, id: stri
   };
 }
 
-export class Beaters {
+export class BeatingMachines {
   answered = 0;
   /** Beats that were refused or got no answer, and why the first of them was. */
   missed = 0;

@@ -1,6 +1,6 @@
 // The other build, which --against names. Without that flag, nothing here starts or prints anything.
 import { createDatabase } from "./database.js";
-import { judgeRatio, type Bound } from "./figures.js";
+import { printRatio, type Bound } from "./figures.js";
 import { options } from "./options.js";
 import { Waitcond } from "./servers.js";
 
@@ -10,7 +10,13 @@ export async function startOtherBuild(postgresUrl?: string): Promise<Waitcond | 
   return Waitcond.start(await createDatabase(postgresUrl), { command: options.otherCommand });
 }
 
-export function judgeAgainst(work: string, ours: number[], others: number[], unit: string, bound?: Bound): void {
+export function printAgainstOtherBuild(
+  work: string,
+  ours: number[],
+  others: number[],
+  unit: string,
+  bound?: Bound,
+): void {
   if (options.otherCommand === undefined) return;
-  judgeRatio(`${work}, side by side`, ours, unit, { name: "the other build", values: others }, bound);
+  printRatio(`${work}, side by side`, ours, unit, { name: "the other build", values: others }, bound);
 }
