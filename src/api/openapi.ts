@@ -7,6 +7,8 @@ import * as answers from "./responses.js";
 import { pathParameters, routes, type OperationId, type Route } from "./routes.js";
 import { changes, settings } from "./settings.js";
 
+const freeText = z.union([z.string(), z.unknown()]).optional().describe("Text. Any other value is taken as its JSON");
+
 /** This schema is for the document alone: the signal reader takes much that no schema can describe. */
 const signalFields = z
   .object({
@@ -20,9 +22,9 @@ const signalFields = z
       .optional()
       .describe("In place of status: 0 is success, all else failure"),
     id: z.union([z.string(), z.number()]).nullish(),
-    reason: z.string().optional(),
+    reason: freeText,
     data: z.unknown().optional(),
-    log: z.string().optional(),
+    log: freeText,
   })
   .describe("Give a status or an exit_code, here or in the query. A failure may count even if another field is wrong");
 

@@ -1,3 +1,4 @@
+import { z } from "zod";
 import * as answers from "../../src/api/responses.js";
 import { routes } from "../../src/api/routes.js";
 import { ask } from "../support/api.js";
@@ -55,4 +56,12 @@ it("describes every field of real answers", async () => {
   }
   const { body } = await server.signal({ token, endpoint }, "{a}");
   expect(answers.problemDocument.parse(body)).toEqual(body);
+});
+
+it("allows a signal's reason and log that are not text, as the server does", async () => {
+  const signal = { status: "SUCCESS", reason: [1], log: { a: 1 } };
+  expect(z.fromJSONSchema(document.components.schemas.SignalFields).safeParse(signal).success).toBe(true);
+  const handle = await server.create();
+  await server.signal(handle, signal);
+  expect((await server.read(handle, "/signals")).items).toMatchObject([{ reason: "[1]", log: '{"a":1}' }]);
 });
