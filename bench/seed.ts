@@ -60,6 +60,12 @@ const MOMENTS = {
   expiry: { at: ["expires_ms"], from: ["settled_ms", "touched_ms"] },
 };
 
+/** Retention keeps a handle whose tally has news from the last minute, as a snapshot for its waiters. */
+async function backdateTally(database: Database, name: string, toMs: number): Promise<string> {
+  const rows = await database.read(`SELECT tally FROM handles WHERE pk = ${await findKey(database, name)}`);
+  return JSON.stringify({ ...(JSON.parse(String(rows[0]?.[0])) as object), lastSignalMs: toMs, concludedMs: toMs });
+}
+
 /** Makes copies of a handle that all reach their deadline, or their expiry, in one millisecond some seconds from now. */
 export async function copyHandlesDue(
   database: Database,
@@ -77,6 +83,7 @@ export async function copyHandlesDue(
     ...at.map((column) => `${column} = ${dueMs}`),
     ...from.map((column) => `${column} = ${dueMs - DAY_MS}`),
   ];
+  if (moment === "expiry") changes.push(`tally = '${await backdateTally(database, name, dueMs - DAY_MS)}'`);
   await database.write([`UPDATE handles SET ${changes.join()} WHERE pk ${keys}`]);
   return { keys, dueMs };
 }
