@@ -4,7 +4,9 @@ import { marked } from "marked";
 import { projectPath } from "../support/files.js";
 
 const root = pathToFileURL(projectPath());
-const manual = readdirSync(new URL("docs", root)).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : []));
+const manual = readdirSync(new URL("docs", root), { recursive: true }).flatMap((name) =>
+  name.endsWith(".md") ? `docs/${name}` : [],
+);
 
 function partsOf(page: URL) {
   const [links, anchors] = [[] as string[], [] as string[]];

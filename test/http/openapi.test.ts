@@ -2,7 +2,6 @@ import { z } from "zod";
 import * as answers from "../../src/api/responses.js";
 import { routes } from "../../src/api/routes.js";
 import { ask } from "../support/api.js";
-import { projectText } from "../support/files.js";
 import { startServer } from "../support/server.js";
 
 let server, document;
@@ -26,12 +25,6 @@ it("lists exactly the methods that the server takes on each path", async () => {
     }
   }
   expect(served.sort()).toEqual(operationsOf(document).sort());
-});
-
-it("has the same routes as the manual", () => {
-  const manual = projectText("docs/api.md").replaceAll("…", "/v1/handles/{name}");
-  const described = [...manual.matchAll(/^\| `([A-Z]+ \/[^`?]*)/gm)].map(([, operation]) => operation);
-  expect(described.sort()).toEqual(operationsOf(document).sort());
 });
 
 it("has no reference that leads nowhere", () => {

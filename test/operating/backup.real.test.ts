@@ -17,7 +17,7 @@ import { codeBlocks, replacing } from "../support/files.js";
 
 /** Runs the commands under a heading of the manual, with its folders changed. */
 async function follow(heading: string, dataFolder: string, backups: string) {
-  const [commands] = codeBlocks("docs/operating.md")[heading];
+  const [commands] = codeBlocks("docs/backups.md")[heading];
   const script = replacing(commands, { "/var/lib/waitcond": dataFolder, "/var/backups/waitcond": backups });
   const cwd = scratchFolder();
   symlinkSync(bin, join(cwd, "waitcond"));

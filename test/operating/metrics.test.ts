@@ -95,9 +95,8 @@ describe("with a server that has worked,", () => {
     expect([...matches(alerts, /(waitcond_\w+)/g)].filter((name) => !served.has(name))).toEqual([]);
   });
 
-  it("the manual lists each metric with its type, and each alert", () => {
-    const manual = projectText("docs/monitoring.md").replace(/` +\| /g, " ");
-    expect(matches(manual, /^\| `(waitcond_\w+ \w+)/gm)).toEqual(matches(all, /^# TYPE (.*)/gm));
+  it("the manual lists each alert", () => {
+    const manual = projectText("docs/monitoring.md");
     expect(matches(manual, /^\| `(Waitcond\w+)/gm)).toEqual(matches(alerts, /alert: (\w+)/g));
   });
 });

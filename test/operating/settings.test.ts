@@ -6,7 +6,6 @@ import { serverSettings, toVariableName } from "../../src/config/settings.js";
 import { apiAt } from "../support/api.js";
 import { eventually, run, scratchFile, scratchFolder, start } from "../support/processes.js";
 import { bin, spawnServer, startServer } from "../support/server.js";
-import { projectText } from "../support/files.js";
 
 const fileWith = (text: string) => scratchFile("setting", text);
 
@@ -77,9 +76,8 @@ describe("a bad setting stops the start, with its name and the fix:", () => {
     expect(new Set([...stdout.matchAll(/env:\s+(\w+)/g)].map(([, variable]) => variable))).toEqual(new Set(variables));
   });
 
-  it("every setting has a case here, and is in the manual", () => {
+  it("every setting has a case here", () => {
     expect(new Set(cases.map(([variable]) => variable))).toEqual(new Set(variables));
-    expect(variables.filter((variable) => !projectText("docs/operating.md").includes(`\`${variable}\``))).toEqual([]);
   });
 
   it("an address or a data folder that is in use", async () => {

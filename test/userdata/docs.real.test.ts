@@ -8,7 +8,7 @@ import { useServer } from "../support/server.js";
 import { codeBlocks } from "../support/files.js";
 import { boot, dashCurl, paste, prepare } from "./machine.js";
 
-const [cloudConfig, byCommand, byRoute, shScript, rebootScript, ...untested] = Object.values(
+const [cloudConfig, byCommand, withCheck, shScript, rebootScript, byRoute, ...untested] = Object.values(
   codeBlocks("docs/userdata.md"),
 ).flat();
 
@@ -21,6 +21,7 @@ it("has no example without a test", () => {
 describeWith("dash", "curl")("the examples", () => {
   it.each([
     ["command", byCommand],
+    ["command and a ready check", withCheck],
     ["route", byRoute],
   ])("wrap the cloud-config with the %s, and with no warning", async (_, commands) => {
     await server.ok("PUT", "/v1/handles/web");

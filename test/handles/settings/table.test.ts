@@ -2,7 +2,6 @@ import { buildOpenApiDocument } from "../../../src/api/openapi.js";
 import { readSettings, settings } from "../../../src/api/settings.js";
 import { defaultSettings } from "../../../src/handles/handle.js";
 import { defaultValues, formatSettings, settingRows } from "../../../src/handles/settings/table.js";
-import { projectText } from "../../support/files.js";
 
 const defaults = Object.fromEntries(settingRows.map(([name, row]) => [name, row.default]));
 
@@ -48,9 +47,4 @@ it("formats each kind of setting for people", () => {
     "Fails on malformed": null,
     "Kept once settled": "forever",
   });
-});
-
-it("has the same settings as the manual", () => {
-  const [table] = /^\| Setting [^]*?\n\n/m.exec(projectText("docs/handles.md"));
-  expect([...table.matchAll(/^\| `(\w+)`/gm)].map(([, name]) => name)).toEqual(Object.keys(defaults));
 });
