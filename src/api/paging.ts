@@ -31,7 +31,10 @@ export function cursorOf<Position>(position: z.ZodType<Position>) {
 
 /** Gives the query parameters of a list whose items are sorted by `position`. */
 export function paging<Position>(position: z.ZodType<Position>) {
-  return { limit: filter(wholeNumber(1, 1000)).default(100), cursor: cursorOf(position) };
+  return {
+    limit: filter(wholeNumber(1, 1000)).default(100).describe("How many to give at most"),
+    cursor: cursorOf(position),
+  };
 }
 
 /** `found` holds one more than the limit, if there are more. */

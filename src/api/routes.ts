@@ -8,6 +8,16 @@ import { signalRoutes } from "./routes/signals.js";
 
 export { noFields, pathParameters, type Route } from "./routes/route.js";
 
+/** The OpenAPI document and the manual list the routes under these headings. */
+export const routeGroups = {
+  Handles: handleRoutes,
+  Signals: signalRoutes,
+  Machines: machineRoutes,
+  Projects: projectRoutes,
+  Administration: adminRoutes,
+  Server: doctorRoutes,
+};
+
 export const routes = {
   ...handleRoutes,
   ...signalRoutes,

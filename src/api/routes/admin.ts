@@ -17,14 +17,17 @@ const webhookTarget = z.strictObject({
   url: textUpTo(URL_LIMIT_CHARACTERS)
     .meta({ format: "uri" })
     .pipe(z.url({ protocol: /^https?$/, normalize: true, error: "must be an http or https URL" }))
-    .pipe(textUpTo(URL_LIMIT_CHARACTERS)),
+    .pipe(textUpTo(URL_LIMIT_CHARACTERS))
+    .describe("Where messages are posted"),
   socket_path: textUpTo(SOCKET_PATH_LIMIT_BYTES, SOCKET_PATH_RULE)
     .refine((path) => /^\/[^\0]+$/.test(path) && Buffer.byteLength(path) <= SOCKET_PATH_LIMIT_BYTES, {
       error: SOCKET_PATH_RULE,
     })
     .nullish()
     .describe("Connect to this unix socket, and take only the Host header and the path from the URL"),
-  events: listOf(oneOf(webhookEvents), 1, 32, "must be a list of 1 to 32 events: leave it out for all").nullish(),
+  events: listOf(oneOf(webhookEvents), 1, 32, "must be a list of 1 to 32 events: leave it out for all")
+    .nullish()
+    .describe("The events to send"),
 });
 
 const WEBHOOK = "/v1/webhooks/{name}";
@@ -35,11 +38,12 @@ export const adminRoutes = {
     path: "/v1/keys",
     role: "admin",
     summary: "Make an API key",
+    details: "The answer has the key, which is shown only this once.",
     query: noQuery,
     body: z.strictObject({
-      name,
-      role: oneOf(roles),
-      project: name.nullish(),
+      name: name.describe("It must be unique across projects"),
+      role: oneOf(roles).describe("What the key may do"),
+      project: name.nullish().describe("Without one, the project that the request is for"),
       subprojects: boolean.nullish().describe("Also reach each project named PROJECT.MORE"),
     }),
     answer: answers.newApiKey,
@@ -73,6 +77,7 @@ export const adminRoutes = {
     path: WEBHOOK,
     role: "admin",
     summary: "Register a webhook, or change it; its secret stays",
+    details: "The answer has the secret that signs its messages.",
     query: noQuery,
     body: webhookTarget,
     answer: answers.webhook,
@@ -107,7 +112,7 @@ export const adminRoutes = {
     role: "admin",
     summary: "A webhook's deliveries, newest first, each with its last error",
     query: query({
-      state: filter(oneOf(answers.delivery.shape.state.options)),
+      state: filter(oneOf(answers.delivery.shape.state.options)).describe("Just those in this state"),
       ...paging(z.tuple([z.int(), word])),
     }),
     answer: answers.page(answers.delivery),

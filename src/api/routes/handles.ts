@@ -7,7 +7,10 @@ import { userdataParameters } from "../userdata.js";
 import { boolean, duration, prose, signalId, wholeNumber } from "../values.js";
 import { HANDLE, noFields, noQuery, query, revision, waitSeconds, word, type Route } from "./route.js";
 
-const waiting = query({ timeout: waitSeconds.default(25), id: signalId.optional() });
+const waiting = query({
+  timeout: waitSeconds.default(25),
+  id: signalId.optional().describe("Wait for this one machine"),
+});
 
 /** What a change of settings does about the round that the handle is in. */
 const round = {
@@ -22,6 +25,7 @@ export const handleRoutes = {
     path: "/v1/handles",
     role: "write",
     summary: "Create a handle",
+    details: "The name is optional. One that is in use is a 409.",
     query: noQuery,
     body: settings,
     answer: answers.ownedHandle,
@@ -31,6 +35,7 @@ export const handleRoutes = {
     path: HANDLE,
     role: "write",
     summary: "Create a handle, or bring it to these settings",
+    details: "A setting that is left out gets its default. It is safe to repeat, and the answer has changed.",
     query: query(round),
     body: settings,
     answer: answers.changedHandle,
@@ -40,6 +45,7 @@ export const handleRoutes = {
     path: HANDLE,
     role: "write",
     summary: "Change just the settings given",
+    details: "A setting that is null gets its default. The answer has changed.",
     query: query({ create: boolean.default(false).describe("Create the handle if there is none"), ...round }),
     body: changes,
     answer: answers.changedHandle,
@@ -58,6 +64,7 @@ export const handleRoutes = {
     path: HANDLE,
     role: "read",
     summary: "Read a handle",
+    details: "The answer has its credentials, unless the key is a read key.",
     query: noQuery,
     answer: answers.shownHandle,
   },
@@ -66,6 +73,7 @@ export const handleRoutes = {
     path: HANDLE,
     role: "write",
     summary: "Delete a handle",
+    details: "It is safe to repeat. Waiters are told cancelled, unless the handle had settled. Its rejections stay.",
     query: noQuery,
     answer: answers.deletion,
   },
@@ -74,6 +82,7 @@ export const handleRoutes = {
     path: `${HANDLE}/start`,
     role: "write",
     summary: "Start a held clock, or reopen a handle that ended badly",
+    details: "It does nothing to a handle whose clock is running, or that has succeeded.",
     query: noQuery,
     body: noFields,
     answer: answers.actedHandle,
@@ -83,8 +92,9 @@ export const handleRoutes = {
     path: `${HANDLE}/cancel`,
     role: "write",
     summary: "Cancel a pending handle",
+    details: "It does nothing to a handle that has settled.",
     query: noQuery,
-    body: z.strictObject({ reason: prose.nullish() }),
+    body: z.strictObject({ reason: prose.nullish().describe("Why, for whoever waits") }),
     answer: answers.actedHandle,
   },
   extendHandle: {
@@ -92,8 +102,9 @@ export const handleRoutes = {
     path: `${HANDLE}/extend`,
     role: "write",
     summary: "Move a pending handle's deadline, for this round",
+    details: "It is a 409 if the handle has settled or its clock is held.",
     query: noQuery,
-    body: z.strictObject({ by: duration(1, 7 * 86_400) }),
+    body: z.strictObject({ by: duration(1, 7 * 86_400).describe("How much more time, such as 5m") }),
     answer: answers.handle,
   },
   resetHandle: {
@@ -103,9 +114,11 @@ export const handleRoutes = {
     summary: "Begin the next generation, with no signals",
     query: noQuery,
     body: z.strictObject({
-      keep_token: boolean.nullish(),
-      generation: wholeNumber(1).nullish(),
-      revision: revision.nullish(),
+      keep_token: boolean.nullish().describe("Leave the tokens good"),
+      generation: wholeNumber(1).nullish().describe("Do nothing if the handle is already past this generation"),
+      revision: revision
+        .nullish()
+        .describe("Names the new round. Do nothing if the handle is already at this revision"),
     }),
     answer: answers.changedHandle,
   },
@@ -132,6 +145,7 @@ export const handleRoutes = {
     path: `${HANDLE}/wait`,
     role: "read",
     summary: "Wait until the handle settles, or one id has a result",
+    details: "The answer is always a 200, so look at its state.",
     query: waiting,
     answer: answers.awaitedHandle,
   },
@@ -148,6 +162,7 @@ export const handleRoutes = {
     path: `${HANDLE}/userdata`,
     role: "write",
     summary: "Wrap userdata so that it always reports",
+    details: "The body is the userdata as it is, and so is the answer.",
     query: query(userdataParameters),
     body: "userdata",
     answer: "userdata",
@@ -157,6 +172,7 @@ export const handleRoutes = {
     path: "/v1/userdata/check",
     role: "write",
     summary: "Find the kind of userdata and the mistakes in it, with no handle and no change",
+    details: "It gives the kind, format and warnings that wrapping would give, or the same refusal.",
     query: query(userdataParameters),
     body: "userdata",
     answer: answers.userdataCheck,

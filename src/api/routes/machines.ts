@@ -25,7 +25,7 @@ const FOUND_AT_ONCE = 200;
 const someText = filter(textUpTo(VALUE_LIMIT_CHARACTERS).trim());
 
 const machineFilters = {
-  state: repeatable(oneOf(machineStates), ",").default([]),
+  state: repeatable(oneOf(machineStates), ",").default([]).describe("Just those in any of these states"),
   search: someText.describe("A part of the id, in any letter case. An id that is all of it comes first"),
   cause: someText.describe("Just those that failed with this cause of the fleet's failures"),
   stage: someText.describe("Just those that have no result and are in this stage, or failed in it"),
@@ -39,8 +39,8 @@ export const machineRoutes = {
     role: "read",
     summary: "Each machine's state and stages, in the order of the ids",
     query: query({
-      id: signalId.optional(),
-      state: repeatable(oneOf(machineStates), ",").default([]),
+      id: signalId.optional().describe("Just this machine"),
+      state: machineFilters.state,
       ...paging(z.string().refine(isValidId)),
     }),
     answer: answers.page(answers.machine),
@@ -50,7 +50,10 @@ export const machineRoutes = {
     path: `${HANDLE}/machines/{id}/log`,
     role: "write",
     summary: "A machine's output; with timeout, waits for more",
-    query: query({ after: filter(wholeNumber(0)).default(0), timeout: waitSeconds.default(0) }),
+    query: query({
+      after: filter(wholeNumber(0)).default(0).describe("The next of the answer before"),
+      timeout: waitSeconds.default(0),
+    }),
     answer: answers.machineLog,
   },
   getFleet: {
@@ -70,8 +73,8 @@ export const machineRoutes = {
     summary: "Any stretch of the machines that match, with their number",
     query: query({
       ...machineFilters,
-      offset: filter(wholeNumber(0)).default(0),
-      limit: filter(wholeNumber(1, FOUND_AT_ONCE)).default(100),
+      offset: filter(wholeNumber(0)).default(0).describe("How many machines to skip"),
+      limit: filter(wholeNumber(1, FOUND_AT_ONCE)).default(100).describe("How many to give at most"),
     }),
     answer: answers.foundMachines,
   },
@@ -99,9 +102,7 @@ export const machineRoutes = {
     query: query({
       include: repeatable(oneOf(feedParts), ",")
         .default([])
-        .describe(
-          "events and machines by default. handle alone passes over all that has happened. output is not for a read key",
-        ),
+        .describe("handle alone passes over all that has happened. output is not for a read key"),
       timeout: waitSeconds.default(0),
       cursor: cursorOf(z.tuple([word, z.int().min(0), z.int().min(0)])),
     }),
@@ -112,7 +113,8 @@ export const machineRoutes = {
     path: `${HANDLE}/token`,
     role: "write",
     summary: "The credentials and revision of an id, or without one of the handle. It makes no token",
-    query: query({ id: signalId.optional() }),
+    details: "They are null for an id that has no bound token.",
+    query: query({ id: signalId.optional().describe("The machine whose bound token is wanted") }),
     answer: answers.foundToken,
   },
   bindToken: {
@@ -128,9 +130,10 @@ export const machineRoutes = {
     path: `${HANDLE}/machines/{id}`,
     role: "write",
     summary: "Name a machine's revision. A new one forgets the old result and revokes the old token",
+    details: "It is safe to repeat. The answer has credentials that are bound to the id.",
     query: noQuery,
     body: z.strictObject({
-      revision,
+      revision: revision.describe("Any text that changes whenever the machine is built anew"),
       keep_token: boolean.nullish().describe("For a machine that is rebuilt with the userdata that it had"),
       keep_result: boolean.nullish().describe("For a machine that is running already"),
       token: textUpTo(VALUE_LIMIT_CHARACTERS).trim().nullish().describe("For a rollback: the token to make good again"),
@@ -175,6 +178,7 @@ export const machineRoutes = {
     path: `${HANDLE}/revoke`,
     role: "write",
     summary: "Revoke every token, and keep the results",
+    details: "The answer has the new credentials.",
     query: noQuery,
     body: noFields,
     answer: answers.ownedHandle,

@@ -12,10 +12,13 @@ export const projectRoutes = {
     path: "/v1/handles",
     role: "read",
     summary: "List handles, newest first",
+    details: "Each has its number of lost machines, and lacks expect, missing and the credentials.",
     query: query({
-      state: repeatable(oneOf(states), ",").default([]),
-      label: repeatable(textUpTo(VALUE_LIMIT_CHARACTERS).includes("=", { error: "must be key=value" })).default([]),
-      prefix: word.optional(),
+      state: repeatable(oneOf(states), ",").default([]).describe("Just those in any of these states"),
+      label: repeatable(textUpTo(VALUE_LIMIT_CHARACTERS).includes("=", { error: "must be key=value" }))
+        .default([])
+        .describe("Just those with this label, as key=value. May repeat"),
+      prefix: word.optional().describe("Just those whose name begins with this"),
       all_projects: boolean.default(false).describe("List every project that the key reaches"),
       sort: oneOf(["newest", "deadline", "settled"])
         .default("newest")
@@ -37,6 +40,7 @@ export const projectRoutes = {
     path: "/v1/changes",
     role: "read",
     summary: "Wait until the lists of handles or rejections have changed",
+    details: "With no cursor it answers at once. Beats are no change.",
     query: query({
       cursor: filter(textUpTo(VALUE_LIMIT_CHARACTERS)).describe(
         "The next of the answer before. Any other is answered at once",
@@ -51,6 +55,7 @@ export const projectRoutes = {
     path: "/v1/projects",
     role: "read",
     summary: "List the projects that the key reaches, by name",
+    details: "A project is listed if it has handles, keys or webhooks.",
     query: query(paging(name)),
     answer: answers.page(answers.project),
   },

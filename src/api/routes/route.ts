@@ -9,6 +9,8 @@ export interface Route {
   /** The least role that may call it. */
   readonly role: Role;
   readonly summary: string;
+  /** Whole sentences that follow the summary in the OpenAPI document and the manual. */
+  readonly details?: string;
   readonly query: z.ZodObject;
   /** JSON of this shape, or bytes that the operation reads itself. */
   readonly body?: z.ZodObject | "signal" | "userdata";
@@ -27,7 +29,7 @@ export const query = <Shape extends z.ZodRawShape>(shape: Shape) =>
 
 export const noQuery = query({});
 export const noFields = z.strictObject({});
-export const waitSeconds = filter(duration(0, 43_200));
+export const waitSeconds = filter(duration(0, 43_200)).describe("For how many seconds to wait");
 const WORD_RULE = "must be up to 200 of A-Z a-z 0-9 . _ : -";
 export const word = textUpTo(200, WORD_RULE).regex(/^[\w.:-]*$/, { error: WORD_RULE });
 
