@@ -9,6 +9,7 @@ import { StandardOutput } from "../service/telemetry/log-output.js";
 import { createLog, logFault, type Log } from "../service/telemetry/log.js";
 import { readOpenFileLimit } from "./open-files.js";
 import { startServer, type RunningServer } from "./server.js";
+import { notifySystemd } from "./systemd.js";
 
 /** When the database's thread has died, senders and load balancers are told so for this long before the process ends. */
 const AFTER_DEATH_MS = 2000;
@@ -67,6 +68,7 @@ export async function runServer(given: Given): Promise<void> {
     `waitcond ${version} is listening on ${server.url}`,
   );
   if (isTerminal) for (const step of next) lifecycle.info(step);
+  notifySystemd(log);
 
   const cause = await Promise.race([told, server.died]);
   if (typeof cause === "string") {

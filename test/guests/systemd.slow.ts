@@ -49,10 +49,8 @@ describeWithGuest("under systemd, the installed package", () => {
     await guest.shell("mount -o ro /dev/vdb /mnt; tar xf /mnt/local.tar -C /usr/local");
     // The guest has no sudo.
     const install = codeBlocks("docs/operating.md").systemd[0].replaceAll("sudo -u waitcond", "runuser -u waitcond --");
-    const lines = replacing(install, { "10.0.0.5": GUEST_ADDRESS }).trim().split("\n");
-    await guest.shell(["cd /usr/local/lib/node_modules/waitcond", ...lines.slice(0, -1)].join("\n"));
-    await untilReady();
-    expect(await guest.shell(lines.at(-1))).toContain("admin");
+    const lines = replacing(install, { "10.0.0.5": GUEST_ADDRESS });
+    expect(await guest.shell(`cd /usr/local/lib/node_modules/waitcond\n${lines}`)).toContain("admin");
   }, 2 * BOOT_LIMIT_MS);
 
   it("runs confined, with no warning from itself or from systemd", async () => {
@@ -123,6 +121,13 @@ describeWithGuest("under systemd, the installed package", () => {
     await signal(handle, "b");
     expect(await read(name)).toMatchObject({ state: "succeeded" });
     expect(JSON.parse(await api(`/v1/handles/${brief.name}/wait?timeout=60`))).toMatchObject({ state: "timed_out" });
+  });
+
+  it("fails to start with a bad setting, and is ready once a start has returned", async () => {
+    await guest.shell("echo WAITCOND_LOG_LEVEL=loud >>/etc/waitcond/waitcond.env");
+    expect(await guest.attempt("systemctl restart waitcond")).toMatchObject({ code: 1 });
+    await guest.shell("sed -i /loud/d /etc/waitcond/waitcond.env; systemctl restart waitcond");
+    await api("/readyz");
   });
 
   it("takes a backup inside the unit's sandbox, which the manual's steps restore", async () => {
