@@ -47,10 +47,10 @@ describeWithGuest("under systemd, the installed package", () => {
   beforeAll(async () => {
     guest = await bootWithShell(await packUsrLocal(), RELOCATE_NODE);
     await guest.shell("mount -o ro /dev/vdb /mnt; tar xf /mnt/local.tar -C /usr/local");
-    // The guest has no sudo.
-    const install = codeBlocks("docs/operating.md").systemd[0].replaceAll("sudo -u waitcond", "runuser -u waitcond --");
-    const lines = replacing(install, { "10.0.0.5": GUEST_ADDRESS });
-    expect(await guest.shell(`cd /usr/local/lib/node_modules/waitcond\n${lines}`)).toContain("admin");
+    const [install] = codeBlocks("docs/operating.md")["Run it under systemd"];
+    // The guest has no npm.
+    const changes = { "10.0.0.5": GUEST_ADDRESS, "$(npm root --global)": "/usr/local/lib/node_modules" };
+    expect(await guest.shell(replacing(install, changes))).toContain("admin");
   }, 2 * BOOT_LIMIT_MS);
 
   it("runs confined, with no warning from itself or from systemd", async () => {
@@ -140,7 +140,7 @@ describeWithGuest("under systemd, the installed package", () => {
     await signal(handle, "lost");
 
     await guest.shell(`systemctl stop waitcond
-      runuser -u waitcond -- sh -e <<'END'\n${codeBlocks("docs/operating.md").Restore[0]}END
+      runuser -u waitcond -- sh -e <<'END'\n${codeBlocks("docs/backups.md").Restore[0]}END
       systemctl start waitcond`);
     await untilReady();
     expect(await read("saved")).toMatchObject({ state: "pending", received: 0 });
