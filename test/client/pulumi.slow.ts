@@ -1,5 +1,5 @@
 // The Pulumi program of docs/pulumi.md under the real engine, with its state in a folder. It needs `pulumi` on PATH:
-//   npm run jest -- --selectProjects=quick --testMatch "**/pulumi.slow.ts"
+//   npm run test:slow -- pulumi
 import { appendFileSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { jest } from "@jest/globals";

@@ -1,4 +1,4 @@
-// The boots that every change must pass. `npm run test:guests` adds those in the files named *.slow.ts.
+// The boots that every change must pass. `npm run test:slow` has those in the files named *.slow.ts.
 import { jest } from "@jest/globals";
 import { BOOT_LIMIT_MS, bootWrapped, COUNT_BOOTS, describeWithGuest, prepareGuest } from "./guest.js";
 

@@ -1,6 +1,6 @@
 // The rest of an upgrade from the real release 0.1.0: its engines, a large database, a kill, and going back.
 //
-//   npm run jest -- --selectProjects=real --testMatch "**/upgrade.slow.ts"
+//   npm run test:slow -- upgrade
 import { mkdirSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { jest } from "@jest/globals";
