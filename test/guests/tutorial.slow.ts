@@ -43,7 +43,6 @@ async function openTerminal() {
 /** Each line of the page's excerpt must have been printed, but for its numbers. */
 function expectPrinted({ stdout }, excerpt: string) {
   const blur = (text: string) => text.replace(/(\d+[hms]?[.:]?)+/g, "N");
-  process.stderr.write(stdout);
   for (const line of excerpt.split("\n")) expect(blur(stdout)).toContain(blur(line).replace("…", "").trim());
 }
 
