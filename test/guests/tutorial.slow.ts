@@ -55,6 +55,7 @@ describeWithGuest("a new user", () => {
     const waited = await type(replacing(commands, { "waitcond wait": "sh boot.sh\nwaitcond wait" }));
     expectPrinted(waited, diagnosis);
     expect(waited.code).toBe(1);
+    await type('kill "$(cat machine.pid)"');
   });
 
   it("finds the tutorial's mistake, fixes it, and gets the machine's address", async () => {
