@@ -3,7 +3,7 @@
 export const code = (text) => `\`${text}\``;
 
 /** Help is plain text, in which Markdown would take some characters for its own. */
-export const escapeText = (help) => help.replace(/[<*\$]/g, "\\$&");
+export const escapeText = (help) => help.replace(/[<*\\$]/g, "\\$&");
 
 export function renderTable(heads, rows) {
   if (rows.length === 0) return "";

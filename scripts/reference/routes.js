@@ -9,10 +9,10 @@ const resolve = (schema) => document.components.schemas[nameOf(schema)] ?? schem
 function renderField(name, given, isRequired) {
   const schema = resolve(given);
   const choices = [schema, schema.items, ...(schema.anyOf ?? [])].flatMap((each) => each?.enum ?? []);
-  const meaning = [schema.description && escapeText(schema.description), choices.map(code).join(", ")];
+  const meaning = [schema.description, choices.length > 0 && `Takes ${choices.map(code).join(", ")}`];
   const hasDefault = schema.default !== undefined && schema.default?.length !== 0 && schema.default !== null;
-  const fallback = hasDefault ? code(schema.default) : "";
-  return [code(name), isRequired ? "Required" : fallback, meaning.filter(Boolean).join(": ")];
+  const fallback = hasDefault ? [schema.default].flat().map(code).join(", ") : "";
+  return [code(name), isRequired ? "Required" : fallback, escapeText(meaning.filter(Boolean).join(". "))];
 }
 
 function renderQuery({ parameters = [] }) {
@@ -55,7 +55,7 @@ export function renderRoutes() {
     return [`## ${name}`, renderTable(["Route", "Does"], rows), tagged.map(renderOperation)];
   };
   return renderPage("Routes", "the tables in src/api/routes", [
-    "[Call the API](../api.md) explains requests, lists, errors and waits. A running server describes the fields of every answer at `/openapi.json`. The routes under `/v1` are also methods of the [TypeScript client](../typescript.md), with the names that head them here, and each takes `project` in its query.",
+    "[Call the API](../api.md) explains requests, lists, errors and waits. A running server describes the fields of every answer at `/openapi.json`. The routes under `/v1` are also methods of the [TypeScript client](../typescript.md), mostly under the names that head them here, and each takes `project` in its query.",
     document.tags.map(renderTag),
   ]);
 }

@@ -48,7 +48,7 @@ export const instances = z.strictObject({
     .nullish()
     .describe("The names of the machines that share the handle's own token"),
   planned: boolean.nullish().describe("No machine has changed yet, and null stands for one that is about to be made"),
-  plan: planId.nullish().describe("With planned: this plan's id. It then counts only once it is among the applied"),
+  plan: planId.nullish().describe("With `planned`: this plan's id. It then counts only once it is in `applied`"),
   applied: listOf(planId, 0, APPLIED_PLANS_KEPT, `must be a list of up to ${APPLIED_PLANS_KEPT} plans' ids`)
     .nullish()
     .describe("The last plans that were applied, oldest first, with the one that is being applied"),

@@ -1,10 +1,8 @@
 // Builds the OpenAPI 3.1 document from the route table and the schemas that validate requests.
 import { z } from "zod";
-import { webhookEvents } from "../handles/events.js";
-import { settingRows } from "../handles/settings/table.js";
 import { STREAM } from "../signals/signal.js";
 import * as answers from "./responses.js";
-import { pathParameters, routes, type OperationId, type Route } from "./routes.js";
+import { pathParameters, routeGroups, type Route } from "./routes.js";
 import { changes, settings } from "./settings.js";
 
 const freeText = z.union([z.string(), z.unknown()]).optional().describe("Text. Any other value is taken as its JSON");
@@ -30,23 +28,8 @@ const signalFields = z
 
 type Defaults = Record<string, unknown>;
 
-/** The defaults that an operation applies itself, and that its schemas therefore do not know. */
-const operationDefaults: Partial<Record<OperationId, Defaults>> = {
-  // `Changes` gets none, since a setting that is left out of it stays.
-  createHandle: Object.fromEntries(settingRows.map(([name, row]) => [name, row.default])),
-  resetHandle: { keep_token: false },
-  awaitVerdict: { start: false, data: false },
-  listRejections: { this_round: false },
-  getFleet: { logs: false },
-  searchMachines: { slow: false },
-  searchMachineIds: { slow: false },
-  getFeed: { include: ["events", "machines"] },
-  replaceMachine: { keep_result: false },
-  putInstances: { planned: false },
-  retireResults: { ids: [], more: false },
-  createKey: { subprojects: false },
-  putWebhook: { events: webhookEvents },
-};
+/** The heading of the routes that take a token in place of a key. */
+const FROM_MACHINES = "Requests from machines";
 
 const WAIT_OUTCOMES = {
   409: "The wait ended badly",
@@ -115,7 +98,7 @@ function describeResponses(components: Components, content: object, outcomes: Re
 function describeApiOperation(
   components: Components,
   operationId: string,
-  { path, role, summary, query, body, answer }: Route,
+  { path, role, summary, details, query, body, defaults, answer }: Route,
 ) {
   const inPath = Object.entries(pathParameters.shape).filter(([name]) => path.includes(`{${name}}`));
   const content = (schema: z.ZodType | "signal" | "userdata" | "text", suffix: "Request" | "Answer") => {
@@ -132,12 +115,11 @@ function describeApiOperation(
     required: typeof body === "object" ? !body.safeParse({}).success : body === "userdata",
     content: content(body, "Request"),
   };
-  const defaults = operationDefaults[operationId as OperationId];
   if (typeof body === "object" && defaults !== undefined) components.addDefaults(body, defaults);
   return {
     operationId,
     summary,
-    description: `Needs a key with the role ${role} or higher.`,
+    description: `${details ?? ""} It needs a key with the role ${role}${role === "admin" ? "" : " or higher"}.`.trim(),
     parameters: [
       ...describeParameters(Object.fromEntries(inPath.map(([name, schema]) => [name, schema.unwrap()])), "path"),
       ...describeParameters(query.shape, "query", defaults),
@@ -153,6 +135,7 @@ function describeApiOperation(
 
 function describeSignalOperations(components: Components, suffix: string, inPath: string[], security: object[]) {
   const describeMethod = (method: string) => ({
+    tags: [FROM_MACHINES],
     operationId: `${method}Signal${suffix}`,
     summary: "Signal as a machine. The fields may also come as a form or in the query",
     security,
@@ -177,7 +160,7 @@ function describeCallOperations(components: Components) {
       .optional()
       .describe("Where the body begins in the stream. Without it, the body is appended"),
     stream: z.string().regex(STREAM).optional().describe("Random for each boot"),
-    logs: z.enum(["live", "keep"]).default("live").describe("keep keeps the output after the machine's success"),
+    logs: z.enum(["live", "keep"]).default("live").describe("`keep` keeps the output after the machine's success"),
     body: z
       .enum(["log"])
       .optional()
@@ -186,9 +169,10 @@ function describeCallOperations(components: Components) {
   const dataQuery = {
     id: z.string().min(1).optional().describe("One of that handle's machines"),
     field: z.string().min(1).max(255).optional().describe("One key of the data"),
-    timeout: z.number().min(0).max(43_200).default(25),
+    timeout: z.number().min(0).max(43_200).default(25).describe("For how many seconds to wait"),
   };
   const beat = {
+    tags: [FROM_MACHINES],
     operationId: "postBeat",
     summary: "Beat as a machine, with its output since the last beat",
     security,
@@ -197,8 +181,9 @@ function describeCallOperations(components: Components) {
     responses: describeResponses(components, components.content(answers.beatAnswer)),
   };
   const data = {
+    tags: [FROM_MACHINES],
     operationId: "getOthersData",
-    summary: "Wait, as a machine, for the data of a handle that reads names",
+    summary: "Wait, as a machine, for the data of a handle that the setting `reads` names",
     security,
     parameters: [...inPath("id", "name"), ...describeParameters(dataQuery, "query")],
     responses: describeResponses(components, { ...plainText, "application/json": { schema: {} } }, WAIT_OUTCOMES),
@@ -209,7 +194,7 @@ function describeCallOperations(components: Components) {
 export function buildOpenApiDocument(version: string, publicUrl: string) {
   const components = new Components({ ...answers, settings, changes, signalFields });
   const describeOpenRoute = (operationId: string, summary: string, content: object) => ({
-    get: { operationId, summary, security: [], responses: describeResponses(components, content) },
+    get: { tags: ["Server"], operationId, summary, security: [], responses: describeResponses(components, content) },
   });
   const paths: Record<string, object> = {
     "/signal/{id}": describeSignalOperations(components, "", ["id"], [{ token: [] }, { bearerToken: [] }]),
@@ -217,18 +202,22 @@ export function buildOpenApiDocument(version: string, publicUrl: string) {
     ...describeCallOperations(components),
     "/healthz": describeOpenRoute("getHealth", "Whether the process is up", components.content(answers.health)),
     "/readyz": describeOpenRoute("getReadiness", "Whether signals can be stored", components.content(answers.health)),
-    "/openapi.json": describeOpenRoute("getOpenApi", "This document", {
+    "/openapi.json": describeOpenRoute("getOpenApi", "The OpenAPI document", {
       "application/json": { schema: { type: "object" } },
     }),
   };
-  for (const [operationId, route] of Object.entries<Route>(routes)) {
-    paths[route.path] = { ...paths[route.path], [route.method]: describeApiOperation(components, operationId, route) };
+  for (const [tag, group] of Object.entries(routeGroups)) {
+    for (const [operationId, route] of Object.entries<Route>(group)) {
+      const operation = { tags: [tag], ...describeApiOperation(components, operationId, route) };
+      paths[route.path] = { ...paths[route.path], [route.method]: operation };
+    }
   }
   return {
     openapi: "3.1.0",
     info: { title: "waitcond", version, summary: "A wait-condition signal server" },
     servers: [{ url: publicUrl }],
     security: [{ apiKey: [] }],
+    tags: [...Object.keys(routeGroups), FROM_MACHINES].map((name) => ({ name })),
     paths,
     components: {
       schemas: components.schemas(),

@@ -20,7 +20,7 @@ function decodeCursor(cursor: string): unknown {
 /** Gives the query parameter that stands for a `position`. */
 export function cursorOf<Position>(position: z.ZodType<Position>) {
   const cursor = textUpTo(CURSOR_LIMIT_CHARACTERS, CURSOR_RULE)
-    .describe("The next of the page before")
+    .describe("The `next` of the page before")
     .transform((given, context) => {
       const { data } = position.safeParse(decodeCursor(given));
       if (data === undefined) context.addIssue({ code: "custom", message: CURSOR_RULE });

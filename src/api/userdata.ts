@@ -28,15 +28,25 @@ const encoding = z.preprocess((given) => (given === "gzip base64" ? "gzip+base64
 
 export const userdataParameters = {
   format: filter(oneOf(userdataFormats)).describe("Without one, the body's kind decides"),
-  id: signalId.optional(),
+  id: signalId
+    .optional()
+    .describe("The machine's id, to which the token is then bound. Without one, it is the host name"),
   ca: textUpTo(CA_LIMIT_CHARACTERS)
     .optional()
     .describe("A private CA to embed, as PEM. The URL and headers together may take 16 KiB"),
-  ready: repeatable(readyCheck).default([]).describe("Success waits until each of these holds on the machine"),
-  ready_timeout: filter(duration(1, 43_200)).transform((given) => Math.ceil(given ?? DEFAULT_READY_SECONDS)),
-  ignore: repeatable(moduleName, ",").default([]).describe("The cloud-init modules whose failure is tolerated"),
-  logs: filter(oneOf(logModes)).transform((given) => given ?? "live"),
-  proxy: filter(proxy).describe("For the wrapper's own requests"),
-  encoding: filter(encoding),
+  ready: repeatable(readyCheck)
+    .default([])
+    .describe("Success waits until each of these holds on the machine. May repeat"),
+  ready_timeout: filter(duration(1, 43_200))
+    .transform((given) => Math.ceil(given ?? DEFAULT_READY_SECONDS))
+    .describe("For how many seconds all the ready checks together may fail"),
+  ignore: repeatable(moduleName, ",")
+    .default([])
+    .describe("The cloud-init modules whose failure is tolerated. May repeat"),
+  logs: filter(oneOf(logModes))
+    .transform((given) => given ?? "live")
+    .describe("Which output leaves the machine"),
+  proxy: filter(proxy).describe("The URL of a proxy for the wrapper's own requests, or none"),
+  encoding: filter(encoding).describe("Compress or encode the answer"),
   as: filter(oneOf(["json"])).describe("Answer with the userdata, its kind and the warnings, as JSON"),
 };

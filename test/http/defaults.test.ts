@@ -6,7 +6,7 @@ import { startServer, type Server } from "../support/server.js";
 /** No value stands for leaving these out. Each is a filter, a condition or an extra, or depends on something else. */
 const WITHOUT_DEFAULT = {
   everywhere: "project id cursor",
-  postBeat: "offset stream",
+  postBeat: "offset stream body",
   getOthersData: "field",
   createHandle: "name",
   putHandle: "name",

@@ -46,6 +46,7 @@ export const adminRoutes = {
       project: name.nullish().describe("Without one, the project that the request is for"),
       subprojects: boolean.nullish().describe("Also reach each project named PROJECT.MORE"),
     }),
+    defaults: { subprojects: false },
     answer: answers.newApiKey,
   },
   listKeys: {
@@ -80,6 +81,7 @@ export const adminRoutes = {
     details: "The answer has the secret that signs its messages.",
     query: noQuery,
     body: webhookTarget,
+    defaults: { events: webhookEvents },
     answer: answers.webhook,
   },
   getWebhook: {

@@ -1,5 +1,6 @@
 // A handle's own routes: its settings, its clock, its waits and its userdata.
 import { z } from "zod";
+import { settingRows } from "../../handles/settings/table.js";
 import { cursorOf } from "../paging.js";
 import * as answers from "../responses.js";
 import { changes, settings } from "../settings.js";
@@ -28,6 +29,8 @@ export const handleRoutes = {
     details: "The name is optional. One that is in use is a 409.",
     query: noQuery,
     body: settings,
+    // These go into `Settings` alone, since a setting that is left out of `Changes` stays.
+    defaults: Object.fromEntries(settingRows.map(([name, row]) => [name, row.default])),
     answer: answers.ownedHandle,
   },
   putHandle: {
@@ -35,7 +38,8 @@ export const handleRoutes = {
     path: HANDLE,
     role: "write",
     summary: "Create a handle, or bring it to these settings",
-    details: "A setting that is left out gets its default. It is safe to repeat, and the answer has changed.",
+    details:
+      "A setting that is left out gets its default. It is safe to repeat, and `changed` in the answer says whether it did anything.",
     query: query(round),
     body: settings,
     answer: answers.changedHandle,
@@ -45,7 +49,7 @@ export const handleRoutes = {
     path: HANDLE,
     role: "write",
     summary: "Change just the settings given",
-    details: "A setting that is null gets its default. The answer has changed.",
+    details: "A setting that is null gets its default. `changed` in the answer says whether it did anything.",
     query: query({ create: boolean.default(false).describe("Create the handle if there is none"), ...round }),
     body: changes,
     answer: answers.changedHandle,
@@ -73,7 +77,7 @@ export const handleRoutes = {
     path: HANDLE,
     role: "write",
     summary: "Delete a handle",
-    details: "It is safe to repeat. Waiters are told cancelled, unless the handle had settled. Its rejections stay.",
+    details: "It is safe to repeat. Waiters are told `cancelled`, unless the handle had settled. Its rejections stay.",
     query: noQuery,
     answer: answers.deletion,
   },
@@ -120,6 +124,7 @@ export const handleRoutes = {
         .nullish()
         .describe("Names the new round. Do nothing if the handle is already at this revision"),
     }),
+    defaults: { keep_token: false },
     answer: answers.changedHandle,
   },
   awaitVerdict: {
@@ -131,13 +136,14 @@ export const handleRoutes = {
     body: z.strictObject({
       start: boolean
         .optional()
-        .describe("Start a held clock, and without a cursor reopen a bad end. Not for a read key"),
-      cursor: cursorOf(z.tuple([word, z.int().min(0)])).describe("That of the last answer in this wait"),
+        .describe("Start a held clock, and without a `cursor` reopen a handle that ended badly. Not for a read key"),
+      cursor: cursorOf(z.tuple([word, z.int().min(0)])).describe("The `cursor` of the last answer in this wait"),
       timeout: waitSeconds.describe("For how long to hold the request: 25 with a cursor, else 0"),
       id: signalId.optional().describe("Wait for this one machine"),
-      count: wholeNumber(1).optional().describe("Fail if the handle succeeds with fewer"),
+      count: wholeNumber(1).optional().describe("Fail if the handle succeeds with fewer successes than this"),
       data: boolean.optional().describe("Add the data to a success. Not for a read key"),
     }),
+    defaults: { start: false, data: false },
     answer: answers.verdict,
   },
   waitForHandle: {
@@ -145,7 +151,7 @@ export const handleRoutes = {
     path: `${HANDLE}/wait`,
     role: "read",
     summary: "Wait until the handle settles, or one id has a result",
-    details: "The answer is always a 200, so look at its state.",
+    details: "The answer is always a 200, so look at its `state`.",
     query: waiting,
     answer: answers.awaitedHandle,
   },
@@ -153,7 +159,7 @@ export const handleRoutes = {
     method: "get",
     path: `${HANDLE}/result`,
     role: "read",
-    summary: "The same wait, with the outcome as the status: 200, 409 or 503",
+    summary: "Wait likewise, with the outcome as the HTTP status: 200, 409 or 503",
     query: waiting,
     answer: answers.result,
   },
@@ -172,7 +178,7 @@ export const handleRoutes = {
     path: "/v1/userdata/check",
     role: "write",
     summary: "Find the kind of userdata and the mistakes in it, with no handle and no change",
-    details: "It gives the kind, format and warnings that wrapping would give, or the same refusal.",
+    details: "It gives the `kind`, `format` and `warnings` that wrapping would give, or the same refusal.",
     query: query(userdataParameters),
     body: "userdata",
     answer: answers.userdataCheck,

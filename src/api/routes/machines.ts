@@ -49,9 +49,9 @@ export const machineRoutes = {
     method: "get",
     path: `${HANDLE}/machines/{id}/log`,
     role: "write",
-    summary: "A machine's output; with timeout, waits for more",
+    summary: "A machine's output; with a timeout, waits for more",
     query: query({
-      after: filter(wholeNumber(0)).default(0).describe("The next of the answer before"),
+      after: filter(wholeNumber(0)).default(0).describe("The `next` of the answer before"),
       timeout: waitSeconds.default(0),
     }),
     answer: answers.machineLog,
@@ -64,6 +64,7 @@ export const machineRoutes = {
     query: query({
       logs: filter(boolean).describe("Add the last lines of the unfinished, and of each cause. Not for a read key"),
     }),
+    defaults: { logs: false },
     answer: answers.fleet,
   },
   searchMachines: {
@@ -76,6 +77,7 @@ export const machineRoutes = {
       offset: filter(wholeNumber(0)).default(0).describe("How many machines to skip"),
       limit: filter(wholeNumber(1, FOUND_AT_ONCE)).default(100).describe("How many to give at most"),
     }),
+    defaults: { slow: false },
     answer: answers.foundMachines,
   },
   searchMachineIds: {
@@ -84,6 +86,7 @@ export const machineRoutes = {
     role: "read",
     summary: "The ids of all the machines that match",
     query: query(machineFilters),
+    defaults: { slow: false },
     answer: answers.foundIds,
   },
   getArrivals: {
@@ -98,14 +101,15 @@ export const machineRoutes = {
     method: "get",
     path: `${HANDLE}/feed`,
     role: "read",
-    summary: "Events, machines' changes and output since a cursor; with timeout, waits for more",
+    summary: "Events, machines' changes and output since a cursor; with a timeout, waits for more",
     query: query({
       include: repeatable(oneOf(feedParts), ",")
         .default([])
-        .describe("handle alone passes over all that has happened. output is not for a read key"),
+        .describe("What to tell of. `handle` alone only says when to look again. `output` is not for a read key"),
       timeout: waitSeconds.default(0),
       cursor: cursorOf(z.tuple([word, z.int().min(0), z.int().min(0)])),
     }),
+    defaults: { include: ["events", "machines"] },
     answer: answers.feed,
   },
   getToken: {
@@ -134,10 +138,13 @@ export const machineRoutes = {
     query: noQuery,
     body: z.strictObject({
       revision: revision.describe("Any text that changes whenever the machine is built anew"),
-      keep_token: boolean.nullish().describe("For a machine that is rebuilt with the userdata that it had"),
-      keep_result: boolean.nullish().describe("For a machine that is running already"),
+      keep_token: boolean
+        .nullish()
+        .describe("Leave the token good, for a machine that is rebuilt with the userdata that it had"),
+      keep_result: boolean.nullish().describe("Keep the result and the token, for a machine that is running already"),
       token: textUpTo(VALUE_LIMIT_CHARACTERS).trim().nullish().describe("For a rollback: the token to make good again"),
     }),
+    defaults: { keep_result: false },
     answer: answers.replacement,
   },
   putInstances: {
@@ -147,6 +154,7 @@ export const machineRoutes = {
     summary: "Name the machines that exist now. What those that they replace have reported no longer counts",
     query: noQuery,
     body: instances,
+    defaults: { planned: false },
     answer: answers.handleWithInstances,
   },
   checkpointHandle: {
@@ -171,6 +179,7 @@ export const machineRoutes = {
       keep: wholeNumber(0).nullish().describe("At most so many of the other earlier successes go on counting"),
       more: boolean.nullish().describe("Leave the checkpoint open for another call"),
     }),
+    defaults: { ids: [], more: false },
     answer: answers.handle,
   },
   revokeTokens: {

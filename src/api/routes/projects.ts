@@ -12,7 +12,7 @@ export const projectRoutes = {
     path: "/v1/handles",
     role: "read",
     summary: "List handles, newest first",
-    details: "Each has its number of lost machines, and lacks expect, missing and the credentials.",
+    details: "Each has its number of `lost` machines, and lacks `expect`, `missing` and the credentials.",
     query: query({
       state: repeatable(oneOf(states), ",").default([]).describe("Just those in any of these states"),
       label: repeatable(textUpTo(VALUE_LIMIT_CHARACTERS).includes("=", { error: "must be key=value" }))
@@ -22,7 +22,9 @@ export const projectRoutes = {
       all_projects: boolean.default(false).describe("List every project that the key reaches"),
       sort: oneOf(["newest", "deadline", "settled"])
         .default("newest")
-        .describe("deadline lists pending handles, nearest first, and settled the others, the last to settle first"),
+        .describe(
+          "`deadline` lists the pending handles, nearest first. `settled` lists the others, the last to settle first",
+        ),
       ...paging(z.tuple([z.int(), z.int()])),
     }),
     answer: answers.page(answers.listedHandle),
@@ -43,7 +45,7 @@ export const projectRoutes = {
     details: "With no cursor it answers at once. Beats are no change.",
     query: query({
       cursor: filter(textUpTo(VALUE_LIMIT_CHARACTERS)).describe(
-        "The next of the answer before. Any other is answered at once",
+        "The `next` of the answer before. Any other is answered at once",
       ),
       timeout: waitSeconds.default(25),
       all_projects: boolean.default(false).describe("Watch every project that the key reaches"),

@@ -14,6 +14,8 @@ export interface Route {
   readonly query: z.ZodObject;
   /** JSON of this shape, or bytes that the operation reads itself. */
   readonly body?: z.ZodObject | "signal" | "userdata";
+  /** The defaults that the operation applies itself, and that the schemas therefore do not know. */
+  readonly defaults?: Record<string, unknown>;
   /** Userdata is text, gzip or JSON, as the request asks. */
   readonly answer: z.ZodType | "text" | "userdata";
 }

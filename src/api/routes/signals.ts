@@ -33,7 +33,7 @@ export const signalRoutes = {
     path: `${HANDLE}/data`,
     role: "write",
     summary: "Each stored result's data, by id",
-    details: "This is Heat's data attribute.",
+    details: "This is Heat's `data` attribute.",
     query: noQuery,
     answer: answers.dataMap,
   },
@@ -45,7 +45,7 @@ export const signalRoutes = {
     query: query({
       id: signalId.optional().describe("Just this machine's"),
       status: filter(oneOf(statuses)).describe("Just those with this status"),
-      brief: boolean.default(false).describe("Leave out data and log"),
+      brief: boolean.default(false).describe("Leave out `data` and `log`"),
       ...paging(z.string().refine(isValidId)),
     }),
     answer: answers.page(answers.signal),
@@ -67,7 +67,7 @@ export const signalRoutes = {
     role: "write",
     summary: "Forget an id's result and revoke its bound token",
     query: query({
-      keep_token: boolean.default(false).describe("Leaves the token good, for a machine rebuilt as it was"),
+      keep_token: boolean.default(false).describe("Leave the token good, for a machine rebuilt as it was"),
       revision: revision.optional().describe("Do nothing unless the id is at this revision"),
     }),
     answer: answers.handleAfterForgetting,
@@ -76,10 +76,10 @@ export const signalRoutes = {
     method: "get",
     path: `${HANDLE}/events`,
     role: "read",
-    summary: "The timeline; with timeout, waits for the next event",
+    summary: "The timeline; with a timeout, waits for the next event",
     query: query({
       id: filter(signalId).describe("Just the events of this machine, in every round"),
-      after: filter(wholeNumber(0)).default(0).describe("Just the events with a higher seq than this"),
+      after: filter(wholeNumber(0)).default(0).describe("Just the events with a higher `seq` than this"),
       timeout: waitSeconds.default(0),
       order: oneOf(["asc", "desc"]).default("asc").describe("Oldest or newest first"),
       ...paging(z.int()),
@@ -95,15 +95,16 @@ export const signalRoutes = {
     query: query({
       handle: filter(name).describe("Just those of the handle with this name"),
       this_round: filter(boolean).describe(
-        "With handle: none from before a reset, or of a deleted handle of that name",
+        "With `handle`: none from before a reset, or of a deleted handle of that name",
       ),
-      id: filter(signalId).describe("With handle: this round's, of the machine that now has this id"),
+      id: filter(signalId).describe("With `handle`: just this round's, of the machine that now has this id"),
       handle_prefix: filter(word).describe("The beginning of a handle's name, in any letter case"),
       code: filter(word).describe("Just those with this code"),
       code_prefix: filter(word).describe("The beginning of a code or of a cause, in any letter case"),
       since: filter(since).describe("An RFC 3339 time, or how long ago, such as 10m"),
       ...paging(z.tuple([z.int(), word])),
     }),
+    defaults: { this_round: false },
     answer: answers.page(answers.rejection),
   },
 } as const satisfies Record<string, Route>;

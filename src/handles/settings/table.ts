@@ -40,7 +40,7 @@ export const settingsTable = {
     max: COUNT_LIMIT,
     default: null,
     flag: "-c, --count <n>",
-    help: "successes that are needed",
+    help: "successes that are needed (default: 1, or the number of expected ids)",
     negatedHelp: "let the count follow --expect",
     field: { label: "Count", help: "How many machines must succeed. Left empty, it is 1, or all of the expected ids." },
   },
