@@ -64,6 +64,8 @@ export interface Tally {
   readonly lastRefusal?: RefusalDigest;
   /** The refusal that fails the handle under `fail_on_malformed`. */
   readonly malformed?: RefusalDigest;
+  /** The total of rejections before `malformed` was set. It marks the refusals in the log that can take its place. */
+  readonly fatalSince?: number;
   /** The first few ids that seem to have several senders. */
   readonly sharedIds?: readonly string[];
   /** The first few ids whose result went when another machine was named, and that have had none since. */

@@ -80,3 +80,47 @@ it("drops refusals that name no id when a whole group is replaced, but not a str
   await put(handle, "/instances", { group: ["new"] });
   expect((await server.read(handle)).reason).toMatch(/; 1 signal refused for token_/);
 });
+
+describe("a departed machine's malformed signal is not followed by", () => {
+  async function expectCleanStart({ handle, a }) {
+    await sendBroken(a);
+    await forget(handle, "a");
+    expect((await post(handle, "/start")).state).toBe("pending");
+  }
+
+  it("another's refused beat", async () => {
+    const machines = await deploy({ fail_on_malformed: true });
+    await sendBroken(machines.a);
+    expect((await server.beat(machines.b, "id=c")).body.code).toBe("unexpected_id");
+    await expectCleanStart(machines);
+  });
+
+  it("another's from before fail_on_malformed was set", async () => {
+    const machines = await deploy();
+    await sendBroken(machines.b);
+    await server.ok("PATCH", handlePath(machines.handle), { fail_on_malformed: true });
+    await expectCleanStart(machines);
+  });
+
+  it("another's that failed an earlier wait", async () => {
+    const { handle, a, b } = await deploy({ fail_on_malformed: true });
+    await sendBroken(b);
+    expect((await post(handle, "/start")).state).toBe("failed");
+    await post(handle, "/start");
+    for (const machine of [a, b]) await server.signal(machine, { status: "SUCCESS" });
+    await expectCleanStart({ handle, a: await bind(handle, "a", "2") });
+  });
+});
+
+it("fails the wait for a malformed signal that a machine which stays has sent before as well", async () => {
+  const { handle, a, b } = await deploy();
+  await sendBroken(b);
+  await server.ok("PATCH", handlePath(handle), { fail_on_malformed: true });
+  await sendBroken(a);
+  await sendBroken(b);
+  await forget(handle, "a");
+  expect((await post(handle, "/start")).state).toBe("failed");
+  const [last] = (await server.ok("GET", `/v1/rejections?handle=${handle.name}`)).items;
+  expect(last).toMatchObject({ id: "b", times: 2 });
+  expect(last).not.toHaveProperty("fatal_since");
+});

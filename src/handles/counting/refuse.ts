@@ -20,20 +20,26 @@ export interface Rejection {
 
 export interface LoggedRefusal {
   readonly digest: RefusalDigest;
-  readonly source: string;
+  /** What `markIfFatal` gave for it. */
+  readonly fatalSince: number | undefined;
 }
 
 const hadGoodToken = (digest: RefusalDigest | undefined) => typeof digest?.detail === "string";
 
-function isFatal({ settings, state }: Handle, { digest, source }: LoggedRefusal): boolean {
+/**
+ * Gives a mark if a refusal fails the wait, and all that fail one wait get the same. Only a signal can fail it by being
+ * malformed. A beat or a read of data cannot.
+ */
+export function markIfFatal(handle: Handle, rejection: Rejection, isSignal: boolean): number | undefined {
+  const { settings, state, tally } = handle;
+  const { refusal, goodToken, source } = rejection;
   // An operator sees the refusal and tries again, where a machine's script would stay broken until the timeout.
-  const isFromMachine = hadGoodToken(digest) && !isOperator(source);
-  return (
-    isFromMachine && problemTypes[digest.code].malformed === true && settings.failOnMalformed && state === "pending"
-  );
+  const isFromMachine = isSignal && goodToken && !isOperator(source);
+  if (!(isFromMachine && problemTypes[refusal.code].malformed && settings.failOnMalformed && state === "pending"))
+    return undefined;
+  return tally.malformed === undefined ? tally.rejections : (tally.fatalSince ?? tally.rejections);
 }
 
-/** Only a signal can fail a handle by being malformed. A beat or a read of data cannot. */
 export function refuse(handle: Handle, rejection: Rejection, isSignal = true): Step {
   const { refusal, goodToken, source, requestId, excerpt, marks } = rejection;
   const { code, cause = null, detail, hint } = refusal;
@@ -42,12 +48,12 @@ export function refuse(handle: Handle, rejection: Rejection, isSignal = true): S
 
   const { rejections, lastRefusal, malformed } = handle.tally;
   const outranked = !goodToken && hadGoodToken(lastRefusal);
-  const fatal = isSignal && isFatal(handle, { digest, source });
+  const fatalSince = markIfFatal(handle, rejection, isSignal);
   const tally = {
     ...handle.tally,
     rejections: rejections + 1,
     lastRefusal: outranked ? lastRefusal : digest,
-    malformed: malformed ?? (fatal ? digest : undefined),
+    ...(fatalSince !== undefined && { malformed: malformed ?? digest, fatalSince }),
   };
   return {
     handle: { ...handle, tally },
@@ -93,11 +99,14 @@ export function dropRefusals(
   dropped: number,
   others: readonly LoggedRefusal[],
 ): Partial<Tally> {
-  const { rejections, pastRejections = 0 } = handle.tally;
+  const { rejections, pastRejections = 0, fatalSince } = handle.tally;
   let { lastRefusal, malformed } = handle.tally;
   if (mayBeFrom(lastRefusal, departures))
     lastRefusal = (others.findLast(({ digest }) => hadGoodToken(digest)) ?? others.at(-1))?.digest;
-  if (mayBeFrom(malformed, departures)) malformed = others.find((other) => isFatal(handle, other))?.digest;
+  if (mayBeFrom(malformed, departures)) {
+    const mayFail = handle.state === "pending" && fatalSince !== undefined;
+    malformed = mayFail ? others.find((other) => other.fatalSince === fatalSince)?.digest : undefined;
+  }
   // Retention may have deleted their rows already, and then `dropped` is too low.
   return { lastRefusal, malformed, pastRejections: lastRefusal === undefined ? rejections : pastRejections + dropped };
 }

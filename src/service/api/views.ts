@@ -56,14 +56,18 @@ export function showEvent(caller: Caller, { seq, atMs, generation, entry }: Stor
 }
 
 export function showRejection(caller: Caller, row: ListedRejection): Api.Rejection {
-  const { excerpt, excerpt_marks, ...details } = row.details;
+  const { cause, detail, hint, source, user_agent, excerpt, excerpt_marks } = row.details;
   return {
     at: formatTime(row.at_ms),
     handle: row.handle_name === "" ? null : row.handle_name,
     labels: row.labels,
     id: row.sender_id,
     code: row.code,
-    ...details,
+    cause,
+    detail,
+    hint,
+    source,
+    user_agent,
     request_id: row.request_id,
     times: row.times,
     good_token: row.good_token === 1,

@@ -93,7 +93,7 @@ export async function readAttachedRefusals(sql: Sql, stored: StoredHandle): Prom
     values,
   );
   return rows.map(({ code, good_token, sender_id, details }) => {
-    const { cause, detail, source } = JSON.parse(details) as RejectionDetails;
-    return { digest: { code, cause, detail: good_token === 1 ? detail : null, id: sender_id }, source };
+    const { cause, detail, fatal_since: fatalSince } = JSON.parse(details) as RejectionDetails;
+    return { digest: { code, cause, detail: good_token === 1 ? detail : null, id: sender_id }, fatalSince };
   });
 }

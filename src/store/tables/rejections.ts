@@ -47,6 +47,8 @@ export interface RejectionDetails {
   user_agent: string | null;
   excerpt: string;
   excerpt_marks?: ExcerptMarks;
+  /** Its mark, if it failed a wait when it last came. It is not shown, and keeps no equal ones from folding. */
+  fatal_since?: number;
 }
 
 export type StoredRejection = Omit<RejectionRow, "details"> & { details: RejectionDetails };
@@ -56,24 +58,17 @@ export interface NewRejection {
   /** 0 if the handle does not exist. */
   readonly generation: number;
   readonly rejection: Rejection;
+  readonly fatalSince?: number;
 }
 
-function toRejectionRow({ handle, generation, rejection }: NewRejection, nowMs: number): RejectionRow {
+function toRejectionRow({ handle, generation, rejection, fatalSince }: NewRejection, nowMs: number): RejectionRow {
   const { refusal, source, userAgent: user_agent, excerpt, marks: excerpt_marks } = rejection;
   const { code, cause = null, detail, hint } = refusal;
-  const details = JSON.stringify({
-    cause,
-    detail,
-    hint,
-    source,
-    user_agent,
-    excerpt,
-    excerpt_marks,
-  } satisfies RejectionDetails);
+  const shown = { cause, detail, hint, source, user_agent, excerpt, excerpt_marks };
   const { id = "", project = "", name = "" } = handle ?? {};
   const good_token = Number(rejection.goodToken);
   const sender_id = rejection.goodToken ? rejection.id : null;
-  const identity = `${id} ${generation} ${good_token} ${code} ${details} ${sender_id ?? ""}`;
+  const identity = `${id} ${generation} ${good_token} ${code} ${JSON.stringify(shown)} ${sender_id ?? ""}`;
   return {
     fingerprint: createHash("sha256").update(identity).digest("base64url").slice(0, 22),
     position: nextPosition(nowMs),
@@ -85,7 +80,7 @@ function toRejectionRow({ handle, generation, rejection }: NewRejection, nowMs: 
     at_ms: nowMs,
     times: 1,
     request_id: rejection.requestId,
-    details,
+    details: JSON.stringify({ ...shown, fatal_since: fatalSince } satisfies RejectionDetails),
     generation,
     cause: cause ?? "",
     sender_id,
@@ -105,7 +100,7 @@ export async function saveRejections(sql: Sql, refused: readonly NewRejection[],
   await sql.insert(
     "rejections",
     rows,
-    `(fingerprint) DO UPDATE SET times = rejections.times + excluded.times,
+    `(fingerprint) DO UPDATE SET times = rejections.times + excluded.times, details = excluded.details,
        position = excluded.position, at_ms = excluded.at_ms, request_id = excluded.request_id`,
   );
 }

@@ -1,7 +1,7 @@
 // What all requests to a handle's URLs go through, whether they are signals or a machine's other calls: the lock on
 // their handles, the check of their tokens, and the record of those that are refused.
 import type { Claims } from "../../../auth/tokens.js";
-import { refuse, type Rejection } from "../../../handles/counting/refuse.js";
+import { markIfFatal, refuse, type Rejection } from "../../../handles/counting/refuse.js";
 import { problem, type Refusal } from "../../../problems/problem.js";
 import type { ExcerptMarks } from "../../../signals/excerpt.js";
 import type { Reading } from "../../../signals/signal.js";
@@ -115,11 +115,12 @@ export async function beginRejections(
   async function reject({ arrival, stored, refusal, goodToken, id }: RefusedArrival): Promise<Refused> {
     const { handleId, source, userAgent, requestId, excerpt, marks } = arrival;
     const rejection = { refusal, goodToken, id, source, userAgent, requestId, excerpt, marks };
+    const fatalSince = stored && markIfFatal(stored.handle, rejection, areSignals);
     if (stored !== undefined) await transaction.apply(stored, refuse(stored.handle, rejection, areSignals));
     const known = stored?.handle ?? deleted.get(handleId);
     const handle = known && { id: known.id, project: known.project, name: known.name };
     transaction.noteListChange(handle?.project ?? "");
-    rejections.push({ handle, generation: stored?.handle.generation ?? 0, rejection });
+    rejections.push({ handle, generation: stored?.handle.generation ?? 0, rejection, fatalSince });
     return { refusal, handle };
   }
   return { reject, save: () => saveRejections(sql, rejections, nowMs) };
