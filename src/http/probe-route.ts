@@ -5,6 +5,7 @@ import type { Request, RequestHandler, Response } from "express";
 import type { ProbeEcho } from "../api/responses.js";
 import { buildProbeToken, findProbeId } from "../auth/probes.js";
 import { problem, ProblemError } from "../problems/problem.js";
+import { MIB, RequestMemory } from "../service/limits/request-memory.js";
 import type { Service } from "../service/service.js";
 import { holdIdle } from "../service/waiting/idle-holds.js";
 import { readSignal } from "../signals/read.js";
@@ -15,6 +16,8 @@ import { SignalBody } from "./signal-body.js";
 import type { Site } from "./site.js";
 
 const LONGEST_HOLD_SECONDS = 43_200;
+/** A probe's URL is no secret, so its bodies must take no memory from signals. */
+const BODIES_LIMIT_BYTES = 8 * MIB;
 /** None is a 5xx, for which a proxy may take the node out of service. */
 const REFUSALS = ["invalid_json", "token_invalid", "handle_not_found"] as const;
 
@@ -69,9 +72,11 @@ async function obeyQuery(service: Service, { socket }: Request, query: string): 
 
 /** Passes on every request whose path names no probe. */
 export function answerProbes(service: Service, site: Site): RequestHandler {
+  const bodies = new RequestMemory(BODIES_LIMIT_BYTES);
+
   async function read(request: Request, response: Response, id: string): Promise<ProbeEcho> {
     const isKnown = await service.client.query("hasProbe", { id });
-    const body = new SignalBody(request, service.memory.signalBodies.reserve());
+    const body = new SignalBody(request, bodies.reserve());
     try {
       const bytes = await body.read(isKnown);
       if (!body.isWhole) response.setHeader("Connection", "close");

@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { request as httpRequest } from "node:http";
 import { ask } from "../support/api.js";
 import { eventually } from "../support/processes.js";
 import { startServer, useServer } from "../support/server.js";
@@ -58,4 +60,18 @@ it("holds a bounded number of requests, frees those whose caller has left, and a
   await Promise.race(held);
   await own.stop();
   expect((await Promise.all(held)).filter((status) => status === 200)).toHaveLength(100);
+});
+
+it("keeps the bodies of probes within a small bound, apart from the memory of signals", async () => {
+  const own = await startServer();
+  const { endpoint } = await own.ok("POST", "/v1/probes");
+  const bytes = Buffer.alloc(1_000_000);
+  const options = { method: "POST", headers: { "content-length": bytes.length + 1 }, agent: false };
+  const stalled = Array.from({ length: 16 }, () => httpRequest(endpoint, options).on("error", () => undefined));
+  for (const request of stalled) request.write(bytes);
+  const [{ statusCode }] = await Promise.any(stalled.map((request) => once(request, "response")));
+  expect(statusCode).toBe(503);
+  expect((await own.api("GET", "/metrics")).text).toMatch(/^waitcond_request_body_bytes\S* 0$/m);
+  for (const request of stalled) request.destroy();
+  await own.stop();
 });
