@@ -53,7 +53,7 @@ describeWith(
       `server { listen 127.0.0.1:${port} ssl; ${files} location / { proxy_pass ${server.url}; } }`,
       port,
     );
-    const { said } = await examine(server, ...(isInUserdata ? [] : ["--ca", caFile]));
+    const { said } = await examine(server, ...(isInUserdata ? [] : ["--ca-file", caFile]));
     const way = ["--noproxy", "*", "--resolve", `wait.test:${port}:127.0.0.1`, `${url}/healthz`];
     const { code } = await run("curl", [...(ca ? ["--cacert", caFile] : []), ...way]);
     expect([said.tls, code]).toEqual([said.tls, said.tls.startsWith("failed") ? 60 : 0]);
@@ -69,7 +69,7 @@ describeWith(
     expect(await judge([own], middle)).toMatch(/^passed/);
   });
 
-  it("is good by --ca, which must then be handed to machines", async () => {
+  it("is good by --ca-file, which must then be handed to machines", async () => {
     const said = await judge([await certify(root, "wait.test")], root, { isInUserdata: false });
     expect(said).toMatch(/^warning: .*does not hand to machines.*WAITCOND_USERDATA_CA/);
   });

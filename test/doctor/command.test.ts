@@ -80,9 +80,9 @@ describe("a server that machines can reach", () => {
   it.each([
     [["--wait", "13h"], "The longest wait is 12h"],
     [["--wait", "soon"], "Give seconds"],
-    [["--ca", "/nonexistent"], "Cannot read /nonexistent"],
-    [["--ca", scratchFile("ca.pem", "text")], "holds no PEM certificate"],
-    [["--ca", scratchFile("ca.pem", "-----BEGIN CERTIFICATE-----\nMIIB")], "damaged or cut short"],
+    [["--ca-file", "/nonexistent"], "Cannot read /nonexistent"],
+    [["--ca-file", scratchFile("ca.pem", "text")], "holds no PEM certificate"],
+    [["--ca-file", scratchFile("ca.pem", "-----BEGIN CERTIFICATE-----\nMIIB")], "damaged or cut short"],
   ])("is not asked with bad flags (%#)", async (args, said) => {
     expect(await runDoctor(server, ...args)).toEqual({ code: 2, stdout: "", stderr: expect.stringContaining(said) });
   });
@@ -118,7 +118,10 @@ describe("the public URL", () => {
   it("fails as it is by default, and the server's warning leads to the doctor", async () => {
     const server = await spawnServer();
     const { failed, said } = await examine(server);
-    expect([failed, said.address]).toEqual([["address"], expect.stringContaining("leads each machine to itself")]);
+    expect([failed, said.address]).toEqual([
+      ["address"],
+      expect.stringMatching(/leads each machine to itself.*fine while you try/),
+    ]);
     expect(server.logged("public_url_local")[0].msg).toContain("waitcond doctor");
   });
 

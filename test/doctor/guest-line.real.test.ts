@@ -57,7 +57,7 @@ describe.each([
       const { file } = await certify(ca, "127.0.0.1");
       const server = await startServer({ WAITCOND_TLS_CERT: `${file}.pem`, WAITCOND_TLS_KEY: `${file}.key` });
       const env = { ...server.env, WAITCOND_URL: server.url.replace("http", "https") };
-      const line = (await examine({ env }, "--ca", `${ca.file}.pem`))[field];
+      const line = (await examine({ env }, "--ca-file", `${ca.file}.pem`))[field];
       const trusting = (caFile: string) => ({ cwd: dirname(caFile), env: { SSL_CERT_FILE: caFile } });
       expect(await runLine(line, trusting(scratchFile("ca.pem", ca.cert)))).toBe(REACHED);
       expect(await runLine(line, trusting(scratchFile("ca.pem", (await certify()).cert)))).toBe(MISSED);

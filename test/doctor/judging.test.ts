@@ -17,6 +17,11 @@ it.each([
   expect(judgeAddress(host, resolved).status).toBe(status);
 });
 
+it("the address by which QEMU's guests know their host is left to a guest to test", () => {
+  for (const code of ["ETIMEDOUT", "ENETUNREACH"])
+    expect(judgeConnection(new URL("http://10.0.2.2:8040"), { code }).hint).toMatch(/expected.*QEMU.*in a guest/);
+});
+
 it("a connection that times out points to a firewall", () => {
   expect(judgeConnection(new URL("http://wait.example"), { code: "ETIMEDOUT" }).hint).toContain("firewalls");
 });

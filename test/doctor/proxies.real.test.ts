@@ -34,7 +34,7 @@ describeWith("nginx", "openssl")("behind path-prefix.conf,", () => {
     const nginx = await startNginx(site.replace("127.0.0.1:8040", new URL(server.url).host), port);
     const before = await readTraces(server);
     const env = isDirect ? server.env : { ...server.env, WAITCOND_URL: url };
-    const report = await examine({ env }, "--ca", `${ca.file}.pem`, "--wait", wait);
+    const report = await examine({ env }, "--ca-file", `${ca.file}.pem`, "--wait", wait);
     expect(await readTraces(server)).toEqual(before);
     await nginx.stop();
     await server.stop();

@@ -23,11 +23,11 @@ export function addDoctorCommand(program: Command): void {
       "line that tests the way from a machine. It touches no handle. Exits 1 when a check fails.",
     examples: [
       "waitcond doctor",
-      "waitcond doctor --ca ca.pem --wait 10m",
+      "waitcond doctor --ca-file ca.pem --wait 10m",
       "waitcond doctor --wait 0 --field guest_sh",
     ],
   })
-    .option("--ca <file>", "a private CA that machines are given, as PEM", parseNonEmpty)
+    .option("--ca-file <file>", "a private CA that machines are given, as PEM", parseNonEmpty)
     .option("--wait <duration>", "how long a request must last, or 0 to skip that", parseWait, POLL_SECONDS);
   setAction(command, async ({ client, url }, flags) => {
     // These load Node's TLS and DNS, which would slow the start of every other command.
@@ -35,7 +35,7 @@ export function addDoctorCommand(program: Command): void {
       import("../doctor/ca.js"),
       import("../doctor/examine.js"),
     ]);
-    const ca = flags.ca === undefined ? undefined : await readCa(flags.ca);
+    const ca = flags.caFile === undefined ? undefined : await readCa(flags.caFile);
     const display = new DoctorDisplay(url, isForPrograms(flags));
     const report = await new Examination(client, { ca, waitSeconds: flags.wait }, display).run();
     display.finish(report);

@@ -1,4 +1,4 @@
-// Reads the private CA that was given with --ca, and chooses whom the doctor trusts.
+// Reads the private CA that was given with --ca-file, and chooses whom the doctor trusts.
 import { X509Certificate } from "node:crypto";
 import { readText } from "../arguments.js";
 import { CommandError } from "../errors.js";

@@ -8,8 +8,9 @@ export interface Failure {
   readonly message: string;
 }
 
-const SET_URL = "Set WAITCOND_PUBLIC_URL to the address at which machines reach the server";
 const ONLY_FROM_HERE = "If the way is closed only from here, the line below will pass on a machine.";
+/** In QEMU's user networking and VirtualBox's NAT, guests reach their host's loopback at this address. */
+const HOST_OF_GUESTS = "10.0.2.2";
 
 /** Gives an IPv6 address without its brackets. */
 export const getHost = ({ hostname }: URL) => hostname.replace(/^\[|\]$/g, "");
@@ -19,18 +20,23 @@ export const isWildcard = (host: string) => host === "0.0.0.0" || host === "::";
 
 /** `resolved` holds the host's addresses, as this machine finds them. */
 export function judgeAddress(host: string, resolved: readonly string[] | Failure): Finding {
-  if (isWildcard(host)) return failed(`${host} is an address to listen on, and leads nowhere.`, `${SET_URL}.`);
+  if (isWildcard(host))
+    return failed(
+      `${host} is an address to listen on, and leads nowhere.`,
+      "Set WAITCOND_PUBLIC_URL to the address at which machines reach the server.",
+    );
   if (isLoopback(host)) {
     return failed(
       `${host} leads each machine to itself, so no other machine can signal.`,
-      `${SET_URL}. With no proxy in front, also set WAITCOND_LISTEN=0.0.0.0:8040.`,
+      "That is fine while you try waitcond on this machine alone. For others, set WAITCOND_PUBLIC_URL to the " +
+        "address at which they reach the server. With no proxy in front, also set WAITCOND_LISTEN=0.0.0.0:8040.",
     );
   }
   if ("code" in resolved) {
     const what = resolved.code === "ENOTFOUND" ? "does not resolve" : `could not be looked up (${resolved.code})`;
     return failed(`The name ${host} ${what}.`, `Add it to DNS, or correct WAITCOND_PUBLIC_URL. ${ONLY_FROM_HERE}`);
   }
-  if (resolved.includes(host)) return passed(`${host} is an address that other machines can use.`);
+  if (resolved.includes(host)) return passed(`${host} is not a loopback or wildcard address.`);
   const detail = `${host} resolves to ${resolved.join(", ")}`;
   if (!resolved.every((address) => isLoopback(address) || isWildcard(address))) return passed(`${detail}.`);
   return warning(
@@ -64,6 +70,13 @@ export function describeFailure(failure: Failure): string {
 export function judgeConnection(url: URL, failure: Failure | undefined): Finding {
   if (failure === undefined) return passed(`${url.host} takes connections.`);
   const detail = `Cannot connect to ${url.host}: ${describeFailure(failure)}.`;
+  if (url.hostname === HOST_OF_GUESTS && /^(ETIMEDOUT|E(HOST|NET)UNREACH|ECONNREFUSED)$/.test(failure.code)) {
+    return failed(
+      detail,
+      `That is expected on a host of QEMU or VirtualBox guests, since only they reach it as ${HOST_OF_GUESTS}. ` +
+        "Run the line below in a guest to test the way.",
+    );
+  }
   if (isNotTls(failure))
     return failed(detail, "Begin WAITCOND_PUBLIC_URL with http://, or give it the port that has TLS.");
   if (/^(ERR_SSL_|ECONNRESET)/.test(failure.code))
@@ -88,7 +101,7 @@ export function judgeUnreachable(error: WaitcondError): Finding {
   if (!(error instanceof ConnectionError))
     return failed("waitcond answers, but has no API at this URL.", "Check the port and the path in WAITCOND_URL.");
   const hint = isUntrusted(error)
-    ? "WAITCOND_URL needs a name that the certificate has. Give a private CA with --ca."
+    ? "WAITCOND_URL needs a name that the certificate has. Give a private CA with --ca-file."
     : "Check that the server is running, and that WAITCOND_URL leads to it.";
   const cause = describeFailure({ ...toFailure(error.cause ?? {}), message: error.message });
   return failed(`Cannot reach waitcond: ${cause}.`, hint);

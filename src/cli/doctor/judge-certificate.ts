@@ -14,10 +14,10 @@ export interface Handshake {
   readonly distrust: string | null;
 }
 
-/** Whom a machine trusts: the public CAs, the CA that the server puts in userdata, or the one given with --ca. */
+/** Whom a machine trusts: the public CAs, the CA that the server puts in userdata, or the one given with --ca-file. */
 export type Trust = "public" | "userdata" | "flag";
 
-const HAND_OVER = 'set WAITCOND_USERDATA_CA on the server, or add --ca FILE to "waitcond userdata"';
+const HAND_OVER = 'set WAITCOND_USERDATA_CA on the server, or add --ca-file FILE to "waitcond userdata"';
 
 export const plainHttp = warning(
   "The URL is plain HTTP, so tokens and data cross the network in the clear.",
@@ -78,11 +78,11 @@ function explainDistrust({ chain, distrust }: Handshake, trust: Trust): Finding 
   const issuer = quoteName(last.issuer);
   const isWhole = last.subject === last.issuer;
   const sendChain = "Serve the whole chain: the certificate and then its intermediates, as in fullchain.pem.";
-  const privateCa = `Machines need the CA's certificate: ${HAND_OVER}. Then run the doctor with --ca FILE.`;
+  const privateCa = `Machines need the CA's certificate: ${HAND_OVER}. Then run the doctor with --ca-file FILE.`;
   if (!/SELF_SIGNED|UNABLE_TO|SIGNATURE_FAILURE/.test(distrust ?? ""))
     return failed(`The certificate is not trusted: ${distrust ?? ""}.`, "Have it issued anew, as a server's.");
   if (trust !== "public") {
-    const ca = trust === "flag" ? "the CA in --ca" : "the CA in WAITCOND_USERDATA_CA";
+    const ca = trust === "flag" ? "the CA in --ca-file" : "the CA in WAITCOND_USERDATA_CA";
     const hint = isWhole
       ? "Give that CA in its place."
       : `Either that is another CA, or an intermediate is missing. ${sendChain}`;
@@ -96,7 +96,7 @@ function explainDistrust({ chain, distrust }: Handshake, trust: Trust): Finding 
   if (chain.length === 1 && own.infoAccess?.includes("CA Issuers")) {
     return failed(
       `The intermediate certificate ${issuer} is missing. A browser fetches it, but curl does not.`,
-      `${sendChain} If the CA is a private one, also give --ca FILE.`,
+      `${sendChain} If the CA is a private one, also give --ca-file FILE.`,
     );
   }
   return failed(
@@ -115,7 +115,7 @@ export function judgeCertificate(handshake: Handshake, host: string, trust: Trus
   if (trust === "public") return passed(`The certificate is good ${until}.`);
   if (trust === "userdata") return passed(`The certificate is good ${until}, by the CA that wrapped userdata carries.`);
   return warning(
-    `The certificate is good ${until} by the CA in --ca, which the server does not hand to machines.`,
+    `The certificate is good ${until} by the CA in --ca-file, which the server does not hand to machines.`,
     `Unless their image has it, ${HAND_OVER}.`,
   );
 }
