@@ -44,3 +44,25 @@ it("adds no line to a part in which another header names a boundary", async () =
   const [part] = await splitMime(await wrap(undefined, mimeOf(["application/x-own\nX-Own: a; boundary=C", text])));
   expect(part.content.toString()).toBe(text);
 });
+
+describe("MIME as people and their tools write it is not damaged", () => {
+  const listScripts = async (body: string) =>
+    (await splitMime(await wrap(undefined, body)))
+      .filter(({ type }) => type === "text/x-shellscript")
+      .map(({ content }) => content.toString().replaceAll("\r\n", "\n").trim());
+
+  it("with the mixed line ends of Terraform's cloudinit_config", async () => {
+    const head = 'Content-Type: multipart/mixed; boundary="MIMEBOUNDARY"\nMIME-Version: 1.0\r\n\r\n';
+    const headers = "Content-Transfer-Encoding: 7bit\r\nContent-Type: text/x-shellscript\r\nMime-Version: 1.0\r\n";
+    const part = `--MIMEBOUNDARY\r\n${headers}\r\n${SCRIPT}\n\r\n`;
+    expect(await listScripts(`${head}${part}${part}--MIMEBOUNDARY--\r\n`)).toEqual([SCRIPT, SCRIPT]);
+  });
+
+  it.each(["\n--//--\n", "\n--//--", "\n--//-- \n", "\n", ""])("with // and the ending %j", async (ending) => {
+    const body =
+      'MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="//"\n\n' +
+      `--//\nContent-Type: text/x-shellscript; charset="us-ascii"\n\n${SCRIPT}\n` +
+      `--//\nContent-Type: text/x-shellscript\nContent-Transfer-Encoding: base64\n\n${btoa(SCRIPT)}${ending}`;
+    for (const text of [body, body.replaceAll("\n", "\r\n")]) expect(await listScripts(text)).toEqual([SCRIPT, SCRIPT]);
+  });
+});
