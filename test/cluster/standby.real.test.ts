@@ -1,5 +1,5 @@
 // A primary with a real synchronous standby, which stops and comes back.
-import { postgresAt, put } from "../store/support.js";
+import { postgresAt, put, storedIds } from "../store/support.js";
 import { ask } from "../support/api.js";
 import { postgresSettings } from "../support/database.js";
 import { describeWithPostgres, queryAt, startPostgres, startStandby } from "../support/postgres.js";
@@ -7,6 +7,7 @@ import { eventually } from "../support/processes.js";
 import { spawnServer } from "../support/server.js";
 
 const CONNECTIONS_PER_NODE = 12;
+const READS_AT_ONCE = 4;
 const AWAY = "PostgreSQL's synchronous standby does not confirm commits.";
 
 async function startPair() {
@@ -74,6 +75,31 @@ describeWithPostgres()("while the synchronous standby is away", () => {
       await creating;
       await expect(postgresAt(url)).rejects.toThrow(`Cannot open the database. ${AWAY}`);
       await awaitEnd(stuck);
+    },
+    120_000,
+  );
+
+  it.concurrent(
+    "gives no read of an ended commit on a node that was too busy to see it wait",
+    async () => {
+      const { url, standby } = await startPair();
+      const [writer, busy] = [await postgresAt(url), await postgresAt(url)];
+      let isBusy = true;
+      const crowd = Array.from({ length: READS_AT_ONCE }, () =>
+        busy
+          .read(async (sql) => {
+            while (isBusy) await sql.query("SELECT pg_sleep(0.1)");
+          })
+          .catch(() => undefined),
+      );
+      await standby.shutDown();
+      await expect(put(writer, "a")).rejects.toThrow(AWAY);
+      const reading = storedIds(busy);
+      isBusy = false;
+      await expect(reading).rejects.toThrow(AWAY);
+      await Promise.all(crowd);
+      await standby.launch();
+      expect(await eventually(() => storedIds(busy))).toEqual(["a"]);
     },
     120_000,
   );

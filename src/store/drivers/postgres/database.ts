@@ -108,8 +108,10 @@ export class PostgresDatabase implements Database {
     return this.#lockQueues.run(key, () => this.#run(this.#pools[priority], WRITE, work));
   }
 
-  read<Result>(work: Work<Result>): Promise<Result> {
-    return this.#lockQueues.run(undefined, () => this.#run(this.#pools.reads, READ, work));
+  async read<Result>(work: Work<Result>): Promise<Result> {
+    const result = await this.#lockQueues.run(undefined, () => this.#run(this.#pools.reads, READ, work));
+    await this.#standby.vouchForRead();
+    return result;
   }
 
   /** Only a real write finds out that this is a standby. */

@@ -2,7 +2,8 @@
 //
 // A commit waits for the standby without limit, even after its client has gone, so it has to be ended. That does not
 // roll it back: it becomes visible while the primary alone has it. So every node first stops reading and writing, well
-// before any node ends a commit, and goes on only when the standby has confirmed a later one.
+// before any node ends a commit, and goes on only when the standby has confirmed a later one. A node that could not
+// look in time, as when a pooler's connections are all stuck, gives no read without such a confirmation.
 import { setTimeout as sleep } from "node:timers/promises";
 import type pg from "pg";
 import { Unavailable } from "../../database.js";
@@ -10,6 +11,8 @@ import { Unavailable } from "../../database.js";
 const LOOK_EVERY_MS = 1000;
 const STOP_AFTER_SECONDS = 5;
 const END_AFTER_SECONDS = 10;
+/** When no commit is stuck, none can be ended for this long. */
+const SAFE_FOR_MS = (END_AFTER_SECONDS - STOP_AFTER_SECONDS) * 1000;
 
 /** Tells our commits from those of other programs. It comes first, since PostgreSQL shows only a statement's beginning. */
 const COMMIT_MARK = "/* waitcond commit */";
@@ -23,12 +26,18 @@ export const BEFORE_COMMIT = `${COMMIT_MARK}
 
 /** Finds the commits of every node, even of one that has been killed. */
 const END_STUCK_COMMITS = `
-  SELECT CASE WHEN query_start < now() - interval '${END_AFTER_SECONDS} s' THEN pg_terminate_backend(pid) END
+  SELECT CASE WHEN query_start < now() - interval '${END_AFTER_SECONDS} s' THEN pg_terminate_backend(pid) END AS ended
   FROM pg_stat_activity
   WHERE wait_event = 'SyncRep' AND query_start < now() - interval '${STOP_AFTER_SECONDS} s'
     AND datname = current_database() AND usename = session_user AND starts_with(query, '${COMMIT_MARK}')`;
 
-const HAS_STANDBY = "SELECT 1 WHERE current_setting('synchronous_standby_names') <> '' AND NOT pg_is_in_recovery()";
+const LOOK = `SELECT current_setting('synchronous_standby_names') <> '' AND NOT pg_is_in_recovery() AS has_standby,
+  count(*) > 0 AS is_stuck, count(ended) FROM (${END_STUCK_COMMITS}) AS stuck`;
+
+interface Look {
+  readonly has_standby: boolean;
+  readonly is_stuck: boolean;
+}
 
 export class StandbyAway extends Unavailable {
   constructor() {
@@ -44,13 +53,16 @@ export const isWaitCancelled = ({ routine }: Pick<pg.DatabaseError, "routine">) 
 
 /** Transactions that run even while the standby is away. */
 export interface StandbyAccess {
-  query(text: string): Promise<unknown[]>;
+  query(text: string): Promise<Look[]>;
   commitNothing(): Promise<void>;
 }
 
 export class StandbyWatch {
   #isAway = false;
-  #isConfirming = false;
+  #hasStandby = false;
+  /** Until this `performance.now()`, the standby has every commit that a read can see. */
+  #safeUntilMs = 0;
+  #confirming: Promise<void> | undefined;
   readonly #closing = new AbortController();
 
   constructor(
@@ -61,7 +73,14 @@ export class StandbyWatch {
   /** A node that starts has not seen what became of earlier commits, so it too needs a confirmed one first. */
   async start(): Promise<void> {
     void this.#keepLooking();
-    if ((await this.database.query(HAS_STANDBY)).length > 0) await this.database.commitNothing();
+    await this.#look();
+    await this.vouchForRead();
+  }
+
+  /** Resolves if the standby has all that a read can have seen so far. That takes a commit only after a late look. */
+  async vouchForRead(): Promise<void> {
+    const readMs = performance.now();
+    while (this.#hasStandby && readMs > this.#safeUntilMs) await this.#confirm();
   }
 
   get isAway(): boolean {
@@ -80,19 +99,33 @@ export class StandbyWatch {
   async #keepLooking(): Promise<void> {
     while (await sleep(LOOK_EVERY_MS, true, { signal: this.#closing.signal }).catch(() => false)) {
       // Any other outage is told by the requests that meet it.
-      const stuck = await this.database.query(END_STUCK_COMMITS).catch(() => []);
-      if (stuck.length > 0) this.noteAway();
-      if (this.#isAway && !this.#isConfirming) void this.#confirm();
+      await this.#look().catch(() => undefined);
+      if (this.#isAway) this.#confirm().catch(() => undefined);
     }
   }
 
+  async #look(): Promise<void> {
+    const beganMs = performance.now();
+    const [look] = await this.database.query(LOOK);
+    this.#hasStandby = look?.has_standby === true;
+    if (look?.is_stuck) this.noteAway();
+    // A look that comes late may have missed a commit that was stuck and has been ended since.
+    if (!this.#isAway && performance.now() <= this.#safeUntilMs) this.#noteSafe(beganMs);
+  }
+
+  #noteSafe(atMs: number): void {
+    this.#safeUntilMs = Math.max(this.#safeUntilMs, atMs + SAFE_FOR_MS);
+  }
+
   /** The standby takes the log in order, so with this commit it has all those before it. */
-  async #confirm(): Promise<void> {
-    this.#isConfirming = true;
-    await this.database.commitNothing().then(
-      () => (this.#isAway = false),
-      () => undefined,
-    );
-    this.#isConfirming = false;
+  #confirm(): Promise<void> {
+    const beganMs = performance.now();
+    return (this.#confirming ??= this.database
+      .commitNothing()
+      .then(() => {
+        this.#isAway = false;
+        this.#noteSafe(beganMs);
+      })
+      .finally(() => (this.#confirming = undefined)));
   }
 }
