@@ -1,6 +1,6 @@
 namespace: waitcond
 name: waitcond
-version: 0.1.0
+version: 0.2.0
 description: Create waitcond handles, wrap userdata, and wait for the machines that report.
 readme: README.md
 authors:

@@ -128,12 +128,10 @@ describeWith(
       expect(await runEach("curl", scripts)).toMatchObject(scripts.map(() => ({ state: "succeeded" })));
     });
 
-    it("the curl_cli of release 0.1.0 alone is a success, or behind Caddy is told to be read anew", async () => {
+    it("the curl_cli of release 0.1.0 alone is a success, or behind Caddy is refused as empty", async () => {
       const [handle] = await runEach("curl", [['curl -fisS -X POST -H Content-Type:application/json "$URL"']]);
-      const hints = (await rejectionsOf(handle)).map(({ hint }) => hint);
-      expect([handle.state, hints]).toEqual(
-        way === "through Caddy" ? ["pending", [expect.stringContaining("0.1.0")]] : ["succeeded", []],
-      );
+      const causes = (await rejectionsOf(handle)).map(({ cause }) => cause);
+      expect([handle.state, causes]).toEqual(way === "through Caddy" ? ["pending", ["empty_body"]] : ["succeeded", []]);
     });
 
     it("a body that nginx drops or finds empty leaves a bare request too, but only through nginx", async () => {
