@@ -2,20 +2,18 @@ import { serverSettings, toVariableName } from "../../src/config/settings.js";
 import { formatSetting, settingRows } from "../../src/handles/settings/table.js";
 import { code, escapeText, renderPage, renderTable } from "./markdown.js";
 
-/** Gives the default and the meaning. A default that no one value can tell stands at the end of the help. */
-function describe(fullHelp, value) {
-  const [, help, told = "none"] = /^(.*?)(?: \(default: (.*)\))?$/.exec(fullHelp);
-  return [value ? code(value) : escapeText(told), escapeText(help)];
-}
-
 function renderHandleSetting([name, row]) {
   const value = row.default === false ? "false" : formatSetting(row, row.default);
-  return [code(name), code(/--[\w-]+/.exec(row.flag)[0]), ...describe(row.help, value)];
+  const fallback = value === null ? (row.defaultHelp ?? "none") : code(value);
+  return [code(name), code(/--[\w-]+/.exec(row.flag)[0]), fallback, escapeText(row.help)];
 }
 
+/** A default that the server works out at its start stands at the end of the help. */
 function renderServerSetting([name, setting]) {
+  const [, help, told = "none"] = /^(.*?)(?: \(default: (.*)\))?$/.exec(setting.help);
   const variables = [name, ...(setting.secret ? [`${name}File`] : [])].map(toVariableName);
-  return [variables.map(code).join(", "), ...describe(setting.help, setting.default)];
+  const fallback = setting.default === undefined ? escapeText(told) : code(setting.default);
+  return [variables.map(code).join(", "), fallback, escapeText(help)];
 }
 
 export const renderSettings = () =>

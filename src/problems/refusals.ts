@@ -68,7 +68,7 @@ export const refusals = {
   token_revoked: {
     status: 401,
     title: "The token was revoked",
-    hint: "The handle was reset or this machine was forgotten. Read the handle again for a new token.",
+    hint: "The handle was reset, its tokens were revoked, or this machine was forgotten. Read the handle again for a new token.",
   },
   token_wrong_handle: {
     status: 401,

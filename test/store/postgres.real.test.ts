@@ -97,6 +97,14 @@ describeWithPostgres()("opening PostgreSQL", () => {
     await expect(postgresAt(url)).rejects.toThrow(/encoding is LATIN1/);
   });
 
+  it("tells a user who may not create tables what it needs", async () => {
+    const url = new URL(await freshDatabase());
+    const user = `guest_of_${nameOf(url.href)}`;
+    await queryAt(url.href, `CREATE ROLE ${user} LOGIN PASSWORD 'secret'`);
+    Object.assign(url, { username: user, password: "secret" });
+    await expect(postgresAt(url.href)).rejects.toThrow(/permission denied.*must own the database/);
+  });
+
   it("names the cause of a failed start, and never the password", async () => {
     const { host, pathname } = new URL(await freshDatabase());
     for (const [url, cause] of [

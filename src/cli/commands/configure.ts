@@ -43,8 +43,7 @@ function buildOption(row: SettingRow, help: string) {
 /** The defaults are only told, since a flag that is left out must not change a handle that exists. */
 function addSettingOptions<Args extends unknown[]>(command: Command<Args>): Command<Args> {
   for (const [name, row] of settingRows) {
-    const usual =
-      name === "count" ? "1, or all of --expect" : formatSetting(row, row.default as SettingValues[typeof name]);
+    const usual = row.defaultHelp ?? formatSetting(row, row.default as SettingValues[typeof name]);
     command.addOption(
       buildOption(row, command.name() === "create" && usual !== null ? `${row.help} (default: ${usual})` : row.help),
     );

@@ -19,6 +19,8 @@ export type SettingRow = SettingKind & {
   /** The flag of `waitcond create` and `waitcond update`, and its help. */
   readonly flag: string;
   readonly help: string;
+  /** Tells a default that is no one value. */
+  readonly defaultHelp?: string;
   /** With this help, the command also has a --no- flag, which sets a boolean to false and any other setting to null. */
   readonly negatedHelp?: string;
   /** The setting's name in `waitcond show` and on the dashboard. Without a title, it gets no line of its own. */
@@ -40,7 +42,8 @@ export const settingsTable = {
     max: COUNT_LIMIT,
     default: null,
     flag: "-c, --count <n>",
-    help: "successes that are needed (default: 1, or the number of expected ids)",
+    help: "successes that are needed",
+    defaultHelp: "1, or all of --expect",
     negatedHelp: "let the count follow --expect",
     field: { label: "Count", help: "How many machines must succeed. Left empty, it is 1, or all of the expected ids." },
   },

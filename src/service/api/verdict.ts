@@ -74,7 +74,9 @@ export const verdictOperations = {
   async awaitVerdict(call) {
     const { service, caller, named, body } = call;
     if ((body.start || body.data) && !hasRole(caller, "write"))
-      throw new ProblemError(problem("forbidden", "start and data need a key with the role write or higher."));
+      throw new ProblemError(
+        problem("forbidden", "To start the clock or get the data, a wait needs a key with the role write or higher."),
+      );
     const { result, started, cursor } = await startAndWait(call);
     const url = `${service.settings.publicUrl}/#/handles/${named.name}?project=${named.project}`;
     const common = { started, cursor, url };

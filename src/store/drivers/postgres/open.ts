@@ -40,6 +40,7 @@ async function migrate(connection: Connection): Promise<void> {
 
 /** Node's codes for a certificate that is not trusted, or is another host's. */
 const UNTRUSTED = /CERT|^UNABLE_TO_/;
+const INSUFFICIENT_PRIVILEGE = "42501";
 
 function explain(error: unknown, { tls }: Target): string {
   const { message } = toFault(error);
@@ -47,6 +48,8 @@ function explain(error: unknown, { tls }: Target): string {
     return `It offers no TLS, which ${tls.askedBy} asks for. Turn TLS on there, or ask for plain text with sslmode=disable.`;
   if (tls !== undefined && UNTRUSTED.test((error as NodeJS.ErrnoException).code ?? ""))
     return `${message} With ${tls.askedBy}, waitcond verifies the certificate and its host name. Name its authority in sslrootcert.`;
+  if ((error as NodeJS.ErrnoException).code === INSUFFICIENT_PRIVILEGE)
+    return `${message} waitcond creates and changes its own tables, so its user must own the database or the schema.`;
   return message;
 }
 
