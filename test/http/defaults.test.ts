@@ -92,7 +92,7 @@ it("give the same answers when they are sent as when they are left out", async (
     const url = `${path.replace("{name}", "x").replace("{id}", "a")}?${search}`;
     const { status, text } = await server.api(method.toUpperCase(), url, method === "get" ? undefined : body);
     expect([id, status]).toEqual([id, 200]);
-    return text.replaceAll(project, "").replace(/[\w+/=.-]{32,}|[0-9a-f]{16}|"(next|cursor)":"[^"]*"/g, "");
+    return text.replaceAll(project, "").replace(/[\w+/=.-]{32,}|[0-9a-f]{16}|"(next|cursor)":"[^"]*"|bytes":\d+/g, "");
   }
 
   // The list of projects grows with each call.

@@ -36,13 +36,16 @@ it("abandons a delivery at a 410", async () => {
 });
 
 it.each([
-  ["seconds", () => "1200", 2],
-  ["a date", () => new Date(Date.now() + 1_800_000).toUTCString(), 3],
-  ["over an hour", () => "9".repeat(400), 6],
+  ["seconds", () => "1200", 20],
+  ["a date", () => new Date(server.clock.now() + 1_800_000).toUTCString(), 30],
+  ["over an hour", () => "9".repeat(400), 60],
   ["nonsense", () => "soon", 0],
-])("reads a Retry-After of %s", async (_, retryAfter, tensOfMinutes) => {
+])("reads a Retry-After of %s", async (_, retryAfter, asked) => {
   const { created_at, next_attempt_at } = await deliveryAfter("503 Busy", `Retry-After: ${retryAfter()}`);
-  expect(Math.round((Date.parse(next_attempt_at) - Date.parse(created_at)) / 600_000)).toBe(tensOfMinutes);
+  const minutes = Math.round((Date.parse(next_attempt_at) - Date.parse(created_at)) / 60_000);
+  // A pause is made up to a fifth longer at random.
+  expect(minutes).toBeGreaterThanOrEqual(asked);
+  expect(minutes).toBeLessThanOrEqual(asked * 1.2);
 });
 
 it("shows a secret with its webhook, and in no list", async () => {
