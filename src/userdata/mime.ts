@@ -59,6 +59,11 @@ async function readPart(node: Node, body: Buffer, index: number): Promise<Part> 
     const hint = "Check its Content-Transfer-Encoding, and the boundary line that ends it.";
     throw refuseDamaged(`has text that is not base64 in part ${index + 1}, which is declared as base64`, hint);
   }
+  // Such a part would be decoded here, and decoders differ on what is not quoted-printable.
+  if (node.encoding === "quoted-printable" && needsBase64(body)) {
+    const hint = "Encode it, or remove its Content-Transfer-Encoding.";
+    throw refuseDamaged(`has text that is not ASCII in part ${index + 1}, which is declared as quoted-printable`, hint);
+  }
   const content = Buffer.concat((await node.getDecoder().end(body).toArray()) as Buffer[]);
   const isEncoded = needsBase64(body);
   if (isEncoded && node.headers !== false) node.headers.update("Content-Transfer-Encoding", "base64");

@@ -12,7 +12,8 @@ const MARK = "# Wrapped by waitcond.";
 const MIME = /^(?:From |[\w-]+:)/;
 /** A body with one of these headers must be taken for its kind. As a script it could succeed by doing nothing. */
 const HEADERS = {
-  "cloud-init": /^(?:#cloud-|#include|#part-handler|## template: jinja|Content-Type: multipart\/)/,
+  "cloud-init":
+    /^(?:#cloud-config|#cloud-boothook|#include|#part-handler|## template: jinja|Content-Type: multipart\/)/,
   ignition: /^\{\s*"ignition":/,
   powershell: /^(?:#ps1(?:_sysnative|_x86)?|rem cmd)\n/,
   "ec2-windows": /^(?:<powershell>|version: 1.1\ntasks:\n- task: )/,

@@ -19,6 +19,11 @@ it.each([
   ],
   ["plain text that is declared as base64", encoded.replace(btoa("#!/bin/sh"), SCRIPT), "part 1"],
   [
+    "raw UTF-8 that is declared as quoted-printable",
+    mimeOf(["text/x-shellscript\nContent-Transfer-Encoding: quoted-printable", "#!/bin/sh\necho é==\nexit 3"]),
+    "not ASCII",
+  ],
+  [
     "an inner multipart with no part",
     mimeOf(["text/plain", "a"], ["multipart/mixed; boundary=C", `--D\n\n${SCRIPT}`]),
     "within",
