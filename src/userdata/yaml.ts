@@ -6,6 +6,8 @@ import { findColumnNumber, findLineNumber } from "./text.js";
 /** Parsing holds up all other userdata, so a text that is larger than any cloud takes is not parsed. */
 export const YAML_LIMIT_CHARACTERS = 256 * 1024;
 const LEXED_LIMIT_CHARACTERS = 8 * YAML_LIMIT_CHARACTERS;
+/** The parser takes some hundreds of bytes for each token. An ordinary document of the largest size has fewer. */
+const TOKENS_LIMIT = 150_000;
 
 export interface YamlMistake {
   readonly line: number;
@@ -49,6 +51,7 @@ interface Lexed {
   unclosed?: number;
   /** PyYAML ends an anchor's name at a colon, and so reads on in another way. */
   hasOddAnchor?: boolean;
+  isTooDense?: boolean;
 }
 
 function lex(text: string): Lexed {
@@ -57,7 +60,9 @@ function lex(text: string): Lexed {
   let offset = 0;
   let isBlockNext = false;
   let isScalarNext = false;
+  let tokens = 0;
   for (const token of new Lexer().lex(text)) {
+    if (++tokens > TOKENS_LIMIT) return { isTooDense: true };
     const type: CST.TokenType | null = isScalarNext ? null : CST.tokenType(token);
     if (type === "flow-error-end") break;
     const isQuoted = type === "single-quoted-scalar" || type === "double-quoted-scalar";
@@ -121,6 +126,17 @@ function findUnloadable(document: Document.Parsed): Found | undefined {
   return found;
 }
 
+/** The parser makes an Error for each mistake, and the stack traces of a text full of them would fill a small heap. */
+function parseWithoutStacks(text: string): Document.Parsed {
+  const { stackTraceLimit } = Error;
+  Error.stackTraceLimit = 0;
+  try {
+    return parseDocument(text, { version: "1.1", uniqueKeys: false, prettyErrors: false });
+  } finally {
+    Error.stackTraceLimit = stackTraceLimit;
+  }
+}
+
 export function readYaml(text: string): YamlReading {
   if (text.length > YAML_LIMIT_CHARACTERS) return {};
   const refuse = ([offset, what]: Found) => ({
@@ -134,8 +150,8 @@ export function readYaml(text: string): YamlReading {
   let joined = text.replace(/-(?=[,\]}])/g, "_");
   for (let lexed = 0; ; lexed += text.length) {
     if (lexed > LEXED_LIMIT_CHARACTERS) return {};
-    const { stray, unclosed, hasOddAnchor } = lex(joined);
-    if (hasOddAnchor) return {};
+    const { stray, unclosed, hasOddAnchor, isTooDense } = lex(joined);
+    if (hasOddAnchor || isTooDense) return {};
     if (stray !== undefined && stray[0] < (unclosed ?? Infinity)) return refuse(stray);
     if (unclosed === undefined) break;
     const next = joinLines(joined, unclosed);
@@ -143,7 +159,7 @@ export function readYaml(text: string): YamlReading {
     joined = next;
   }
 
-  const document = parseDocument(joined, { version: "1.1", uniqueKeys: false, prettyErrors: false });
+  const document = parseWithoutStacks(joined);
   if (document.errors.some(({ code }) => code === "RESOURCE_EXHAUSTION")) return {};
   // PyYAML lets a block of text begin on the line below its key, with no indent.
   if (document.errors.length > 0 && /: *\n *[|>][-+]? *\n/.test(text)) return {};

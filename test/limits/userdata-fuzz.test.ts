@@ -163,6 +163,20 @@ describeWith("python3")("userdata", () => {
     });
   }
 
+  it.each([
+    ["a stray sign on each line", "a: b\n", "=\n", ""],
+    ["closing brackets", "a: b\n", "]", ""],
+    ["commas", "a: [", ",", "]"],
+    ["empty maps", "a: [", "{},", "]"],
+    ["bad escapes", 'a: "', "\\q", '"'],
+  ])("that is YAML full of %s fits in a small heap", async (_, head, unit, tail) => {
+    for (const characters of [70_000, 140_000, 260_000]) {
+      const body = Buffer.from(`#cloud-config\n${head}${unit.repeat(characters / unit.length)}${tail}\n`);
+      const { outcome } = await asAdmin({ method: "POST", path: "/v1/userdata/check", body });
+      expect(["200", "invalid_request"]).toContain(outcome);
+    }
+  });
+
   it(
     "is refused with a reason, or wrapped as its own kind with all of its text",
     async () => {
