@@ -10,20 +10,14 @@ export interface Migration {
   readonly script: string;
 }
 
-function readScripts(kind: Kind): string[] {
+/** The files of a database's migrations, in order. Their number is the newest version. */
+export function listMigrations(kind: Kind): URL[] {
   const folder = new URL(`../../../migrations/${kind}/`, import.meta.url);
   return readdirSync(folder)
     .filter((file) => /^\d+_.*\.sql$/.test(file))
     .sort()
-    .map((file) => readFileSync(new URL(file, folder), "utf8"));
+    .map((file) => new URL(file, folder));
 }
-
-/**
- * Begins each transaction on PostgreSQL, and fails it once a newer release has migrated the database. A migration takes
- * the same table's lock first, so none can come between this check and the commit.
- */
-export const REQUIRE_SCHEMA = `LOCK TABLE waitcond_schema IN ACCESS SHARE MODE;
-  SELECT waitcond_require_schema(${readScripts("postgres").length})`;
 
 /**
  * Older nodes may be in the middle of transactions, which take their locks in another order than a migration does. So
@@ -43,14 +37,15 @@ function buildLocking(appliedScripts: string[]): string {
  * that is cut short leaves the data as the earlier release can open it.
  */
 export function planMigration(kind: Kind, version: number): Migration | undefined {
-  const scripts = readScripts(kind);
-  if (version > scripts.length) {
+  const files = listMigrations(kind);
+  if (version > files.length) {
     throw new StartError(
-      `The database is at schema version ${version}, and this waitcond knows only up to ${scripts.length}. ` +
+      `The database is at schema version ${version}, and this waitcond knows only up to ${files.length}. ` +
         "A newer waitcond has migrated it: upgrade this one, or restore a backup from before.",
     );
   }
-  if (version === scripts.length) return undefined;
+  if (version === files.length) return undefined;
+  const scripts = files.map((file) => readFileSync(file, "utf8"));
   const locking = kind === "postgres" ? [buildLocking(scripts.slice(0, version))] : [];
-  return { version: scripts.length, script: [...locking, ...scripts.slice(version)].join("\n") };
+  return { version: files.length, script: [...locking, ...scripts.slice(version)].join("\n") };
 }

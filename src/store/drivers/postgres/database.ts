@@ -10,7 +10,7 @@ import {
   type Work,
   type WriteOptions,
 } from "../../database.js";
-import { REQUIRE_SCHEMA } from "../migrations.js";
+import { listMigrations } from "../migrations.js";
 import type { Notifier } from "./notifier.js";
 import { Connection, cut, LIMIT_IDLING } from "./connection.js";
 import { LockConflict, throwFault } from "./faults.js";
@@ -28,6 +28,12 @@ const STATEMENT_LIMIT_MS = 30_000;
 const LOCK_TRY_MS = 200;
 
 // Settings are made in each transaction, since behind a pooler the next may run in another session.
+/**
+ * Begins each transaction, and fails it once a newer release has migrated the database. A migration takes the same
+ * table's lock first, so none can come between this check and the commit.
+ */
+const REQUIRE_SCHEMA = `LOCK TABLE waitcond_schema IN ACCESS SHARE MODE;
+  SELECT waitcond_require_schema(${listMigrations("postgres").length})`;
 const LIMITS = `SET LOCAL statement_timeout = ${STATEMENT_LIMIT_MS};
   SET LOCAL lock_timeout = ${LOCK_TRY_MS};
   ${LIMIT_IDLING};
