@@ -15,7 +15,7 @@ const USAGE = `Usage: npm run bench -- [SCENARIO...] [FLAG...]
   --runs N         Start so many servers where each run has its own: bystanders, storm, deadlines, memory
   --limit SECONDS  Give a piece of heavy work up after so long; by default 300
   --machines N     Let so many machines beat or boot; by default 10,000, and 20,000 to overload the server
-  --seconds N      Let them beat for so long; by default 600 on one handle, and otherwise 120
+  --seconds N      Let them beat for so long; by default 720 on one handle, and otherwise 120
   --profile DIR    Run the measured server with --cpu-prof, into a folder in DIR for each scenario`;
 
 export function refuse(mistake: string): never {
