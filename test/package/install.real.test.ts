@@ -12,11 +12,12 @@ const readme = codeBlocks("README.md");
 const { devDependencies } = JSON.parse(projectText("package.json"));
 const nodes = [
   { name: "this Node", node: process.execPath },
-  { name: "the LTS Node", node: join(ltsNode, "bin/node") },
+  // npm 12 refuses git URLs and install scripts unless they are allowed.
+  { name: "the LTS Node with npm 12", node: join(ltsNode, "bin/node"), npm: "npm@12" },
 ];
 
-/** A user whose shell finds `node`, with a home for global packages and for data. */
-async function userWith(node: string) {
+/** A user whose shell finds `node`, with a home for global packages and for data. `npm` replaces Node's own. */
+async function userWith({ node, npm }: { node: string; npm?: string }) {
   const home = scratchFolder();
   const prefix = dirname(dirname(node));
   const env = {
@@ -49,6 +50,7 @@ async function userWith(node: string) {
     return { url: `http://${env.WAITCOND_LISTEN}`, adminKey };
   }
 
+  if (npm !== undefined) await types(`npm install --global ${npm}`, home);
   return { home, types, serves };
 }
 
@@ -59,9 +61,9 @@ async function expectFirstWait(user, server, cwd: string, lines = readme["A firs
   await sees(page, "2 of 2");
 }
 
-for (const { name, node } of nodes) {
+for (const { name, ...programs } of nodes) {
   describeWith(
-    node,
+    programs.node,
     "git",
     "setsid",
     "chromium",
@@ -75,17 +77,19 @@ for (const { name, node } of nodes) {
     it(
       "a fresh clone runs the server and the first wait, as the README has them",
       async () => {
-        const user = await userWith(node);
+        const user = await userWith(programs);
         await expectFirstWait(user, await user.serves(readme.Run[0], clone), clone);
       },
       LIMIT_MS,
     );
 
-    it(
-      "the README's global install gives a working command",
-      async () => {
-        const user = await userWith(node);
-        await user.types(readme["Install the command"][0], clone);
+    it.each(["a clone", "a git URL"])(
+      "the README's global install from %s gives a working command",
+      async (source) => {
+        const user = await userWith(programs);
+        const [inClone, fromGit] = readme["Install the command"];
+        if (source === "a clone") await user.types(inClone, clone);
+        else await user.types(fromGit.replace("GIT_URL", `git+file://${clone}`), user.home);
         const server = await user.serves("waitcond serve", user.home);
         await expectFirstWait(user, server, user.home, readme["A first wait"][0].replaceAll("npx ", ""));
       },
@@ -98,10 +102,11 @@ for (const { name, node } of nodes) {
     ])(
       "a project that installs it from %s has the command, the dashboard and the typed client",
       async (_, source) => {
-        const user = await userWith(node);
+        const user = await userWith(programs);
         const project = scratchFolder();
         const manifest = { type: "module", allowScripts: { "better-sqlite3": true } };
         writeFileSync(join(project, "package.json"), JSON.stringify(manifest));
+        writeFileSync(join(project, ".npmrc"), "allow-git=root\n");
         const types = ["typescript", "@types/node"].map((each) => `"${each}@${devDependencies[each]}"`);
         await user.types(`npm install ${source()} ${types.join(" ")}`, project);
         const server = await user.serves("npx waitcond serve", project);
