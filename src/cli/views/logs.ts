@@ -1,7 +1,7 @@
 // Shows machines' output as it comes, and says why there is none.
 import { once } from "node:events";
 import type { Feed, HandleSummary, Machine } from "../../client/index.js";
-import { spokenId } from "../../text/wording.js";
+import { formatCount, spokenId } from "../../text/wording.js";
 import { isForPrograms, printEach, type OutputFlags } from "../output.js";
 import { LineAssembler, type OutputLine } from "../terminal/line-assembler.js";
 import { measureLine } from "../terminal/table.js";
@@ -60,7 +60,7 @@ export class LogDisplay {
 
   #renderPiece({ id, text, dropped }: Piece): Line[] {
     const beforeGap = dropped === 0 ? [] : this.#assembler.end(id);
-    const note = `[${dropped.toLocaleString("en")} ${dropped === 1 ? "byte was" : "bytes were"} dropped]`;
+    const note = `[${formatCount(dropped)} ${dropped === 1 ? "byte was" : "bytes were"} dropped]`;
     return [
       ...beforeGap.map((line) => this.#renderLine(line)),
       ...(dropped === 0 ? [] : [[...this.#renderPrefix(id), styled("yellow", note)]]),

@@ -2,7 +2,7 @@
 import type { Fleet, Machine, MachineState } from "../../client/index.js";
 import { oneLine } from "../../text/sanitize.js";
 import { formatDuration } from "../../text/time.js";
-import { spokenId } from "../../text/wording.js";
+import { formatCount, spokenId } from "../../text/wording.js";
 import { renderFacts, renderTable } from "../terminal/table.js";
 import { bold, dim, styled, type Line, type Span } from "../terminal/text.js";
 import { colourWord, formatAgo, formatClockTime, formatMoment, LINE_CHARACTERS } from "./common.js";
@@ -12,7 +12,6 @@ export const TROUBLE_FIRST = ["failed", "lost", "booting", "missing", "succeeded
 const NONE = dim("-");
 const BAR_COLUMNS = 10;
 
-const formatCount = (count: number) => count.toLocaleString("en");
 const renderCount = (count: number) => (count === 0 ? NONE : formatCount(count));
 const renderSeconds = (seconds?: number | null) => (typeof seconds === "number" ? formatDuration(seconds) : NONE);
 const renderStage = (stage: string | null) => (stage === null ? NONE : oneLine(stage, LINE_CHARACTERS));

@@ -1,6 +1,7 @@
 // The one table of a handle's settings. The API's schemas, the stored form, the defaults, the command's flags, the
 // client's types and the dashboard's card and forms are all made from it. The command and the dashboard bundle this file.
 import { formatDuration } from "../../text/time.js";
+import { formatCount } from "../../text/wording.js";
 
 /** The values that a setting takes. Durations are in seconds, and the bounds of a list are on its length. */
 export type SettingKind =
@@ -231,7 +232,7 @@ export function formatSetting({ kind }: SettingRow, value: SettingValues[Setting
   if (value === null || value === false) return null;
   if (value === true) return "yes";
   if (typeof value === "string") return value;
-  if (typeof value === "number") return kind === "integer" ? value.toLocaleString("en") : formatDuration(value);
+  if (typeof value === "number") return kind === "integer" ? formatCount(value) : formatDuration(value);
   const items = kind === "labels" ? Object.entries(value).map((pair) => pair.join("=")) : Object.values(value);
   return items.join(", ") || null;
 }
