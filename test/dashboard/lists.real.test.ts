@@ -51,9 +51,11 @@ describeWith("chromium")("the dashboard's lists", () => {
 
   it("does not take an answer that was slow on its way for a clock that is wrong", async () => {
     const page = await visit(server, "#/?name=db");
+    // With a reload, the first request to be held could be one of the page that is going away.
+    await page.goto("about:blank");
     const polls: Route[] = [];
     await page.route(/\/v1\/changes/, (route) => void polls.push(route));
-    await page.reload();
+    await page.goto(`${server.url}/#/?name=db`);
     const first = await eventually(() => polls.find((poll) => !poll.request().url().includes("cursor")));
     const response = await first.fetch();
     await page.clock.setSystemTime(Date.now() + 1_200_000);
